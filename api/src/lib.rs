@@ -1,0 +1,1 @@
+//! Compile, load and launch GPU kernels with gpuc.

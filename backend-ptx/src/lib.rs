@@ -1,0 +1,1 @@
+//! The PTX back end of gpuc.

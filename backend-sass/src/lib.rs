@@ -1,0 +1,1 @@
+//! The Fermi back end of gpuc.

@@ -1,0 +1,198 @@
+//! Errors and warnings, as data.
+
+use crate::{Span, limits};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Severity {
+    Error,
+    Warning,
+    Note,
+}
+
+impl Severity {
+    pub fn name(self) -> &'static str {
+        match self {
+            Severity::Error => "error",
+            Severity::Warning => "warning",
+            Severity::Note => "note",
+        }
+    }
+}
+
+macro_rules! codes {
+    ($($variant:ident $name:literal $meaning:literal,)*) => {
+        /// The kind of a diagnostic. Users' tools match on the names, so a name never changes.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+        #[non_exhaustive]
+        pub enum Code {
+            $(#[doc = $meaning] $variant,)*
+        }
+
+        impl Code {
+            pub const ALL: &[Code] = &[$(Code::$variant),*];
+
+            pub fn name(self) -> &'static str {
+                match self { $(Code::$variant => $name,)* }
+            }
+
+            pub fn meaning(self) -> &'static str {
+                match self { $(Code::$variant => $meaning,)* }
+            }
+        }
+    };
+}
+
+codes! {
+    Input "input" "A file cannot be read or written, or is not of the kind that its name says.",
+    Syntax "syntax" "The text does not follow the language's grammar.",
+    Preprocessor "preprocessor" "A directive or a macro is wrong, or `#error` or `#warning` was reached.",
+    UnknownName "unknown-name" "Nothing of this name is declared here.",
+    AmbiguousName "ambiguous-name" "A name or a call could mean more than one thing.",
+    Redefinition "redefinition" "A name is defined twice, or its declarations disagree.",
+    Undefined "undefined" "Something is declared and used, but never defined.",
+    Type "type" "A value does not have the type that its place needs.",
+    Arguments "arguments" "The arguments of a call fit no routine of that name.",
+    NotConstant "not-constant" "A value must be known when compiling, and is not.",
+    Range "range" "A constant does not fit where it is used.",
+    Declaration "declaration" "A declaration breaks a rule of its language.",
+    Misplaced "misplaced" "A statement or a construct is not allowed here.",
+    StaticAssertion "static-assertion" "A static assertion is false.",
+    OldStyle "old-style" "An obsolete form is used.",
+    UnknownInstruction "unknown-instruction" "The instruction set has no such opcode or modifier.",
+    Operand "operand" "An instruction's operands are wrong in number, kind, type or alignment.",
+    Architecture "architecture" "The code needs a newer architecture or PTX version than the one chosen.",
+    Resources "resources" "A kernel needs more registers, parameters or memory than the chip has.",
+    Suspicious "suspicious" "The code is valid, but probably not what was meant.",
+    Unsupported "unsupported" "The code may be valid, but gpuc cannot compile it yet.",
+    Limit "limit" "The input passes one of gpuc's limits of size or nesting.",
+    Internal "internal" "gpuc has a fault of its own.",
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Label {
+    pub span: Span,
+    pub text: String,
+}
+
+/// An edit that probably mends the fault.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fix {
+    pub span: Span,
+    pub replacement: String,
+}
+
+/// Boxed, so that a `Result` with this error stays small on the paths that succeed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Diagnostic(Box<Details>);
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Details {
+    pub severity: Severity,
+    pub code: Code,
+    pub span: Span,
+    pub message: String,
+    pub labels: Vec<Label>,
+    pub help: Option<String>,
+    pub fix: Option<Fix>,
+}
+
+impl std::ops::Deref for Diagnostic {
+    type Target = Details;
+
+    fn deref(&self) -> &Details {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Diagnostic {
+    fn deref_mut(&mut self) -> &mut Details {
+        &mut self.0
+    }
+}
+
+impl Diagnostic {
+    #[cold]
+    pub fn new(severity: Severity, code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        let message = message.into();
+        Diagnostic(Box::new(Details { severity, code, span, message, labels: Vec::new(), help: None, fix: None }))
+    }
+
+    pub fn error(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Error, code, span, message)
+    }
+
+    pub fn warning(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
+        Diagnostic::new(Severity::Warning, code, span, message)
+    }
+
+    /// Points at another place that is involved.
+    pub fn label(mut self, span: Span, text: impl Into<String>) -> Diagnostic {
+        self.labels.push(Label { span, text: text.into() });
+        self
+    }
+
+    pub fn help(mut self, text: impl Into<String>) -> Diagnostic {
+        self.help = Some(text.into());
+        self
+    }
+
+    pub fn fix(mut self, span: Span, replacement: impl Into<String>) -> Diagnostic {
+        self.fix = Some(Fix { span, replacement: replacement.into() });
+        self
+    }
+}
+
+/// What one run has to report, in the order found.
+#[derive(Debug, Default)]
+pub struct Diagnostics {
+    list: Vec<Diagnostic>,
+    errors: usize,
+}
+
+impl Diagnostics {
+    pub fn push(&mut self, diagnostic: Diagnostic) {
+        if self.is_full() {
+            return;
+        }
+        self.errors += usize::from(diagnostic.severity == Severity::Error);
+        self.list.push(diagnostic);
+        if self.is_full() {
+            let message = format!("stopped reporting after {} errors", limits::ERRORS);
+            self.list.push(Diagnostic::new(Severity::Note, Code::Limit, Span::NONE, message));
+        }
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.errors > 0
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.errors
+    }
+
+    /// Whether further diagnostics are dropped, so that a reader may as well stop.
+    pub fn is_full(&self) -> bool {
+        self.errors >= limits::ERRORS
+    }
+
+    pub fn as_slice(&self) -> &[Diagnostic] {
+        &self.list
+    }
+
+    /// Takes back all but the first `kept`, as after a trial parse.
+    pub fn split_off(&mut self, kept: usize) -> Vec<Diagnostic> {
+        let taken = self.list.split_off(kept);
+        self.errors -= taken.iter().filter(|diagnostic| diagnostic.severity == Severity::Error).count();
+        taken
+    }
+
+    pub fn into_vec(self) -> Vec<Diagnostic> {
+        self.list
+    }
+}
+
+impl Extend<Diagnostic> for Diagnostics {
+    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, diagnostics: I) {
+        diagnostics.into_iter().for_each(|diagnostic| self.push(diagnostic));
+    }
+}

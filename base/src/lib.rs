@@ -1,0 +1,21 @@
+//! What every other crate shares: source positions, diagnostics, targets and limits.
+//!
+//! This crate is internal to gpuc. Its interface may change in any release.
+
+mod diagnostic;
+pub mod limits;
+mod options;
+mod render;
+mod source;
+
+pub use diagnostic::{Code, Diagnostic, Diagnostics, Fix, Label, Severity};
+pub use options::{AddressSize, Arch, Options, PtxVersion};
+pub use render::{ErrorFormat, render};
+pub use source::{FileId, Location, SourceFile, SourceMap, Span};
+
+/// Runs `work`, on a new piece of stack if little is left. Every recursion over the user's input goes through
+/// here, because a library runs on its caller's stack, which may be small.
+#[inline]
+pub fn with_stack<R>(work: impl FnOnce() -> R) -> R {
+    stacker::maybe_grow(128 << 10, 2 << 20, work)
+}

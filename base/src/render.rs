@@ -1,0 +1,121 @@
+//! Diagnostics as text: for people, for editors and for programs.
+
+use std::fmt::Write;
+use std::ops::Range;
+
+use codespan_reporting::files::{Error, Files};
+use codespan_reporting::{diagnostic as codespan, term};
+use serde_json::{Value, json};
+
+use crate::{Diagnostic, FileId, Severity, SourceMap, Span};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum ErrorFormat {
+    /// The source lines, with the places marked.
+    #[default]
+    Human,
+    /// gcc's `file:line:col: error: text`.
+    Short,
+    /// One object a line.
+    Json,
+}
+
+/// The whole text of one diagnostic, ending in a newline. Only the human format has colour.
+pub fn render(diagnostic: &Diagnostic, sources: &SourceMap, format: ErrorFormat, colour: bool) -> String {
+    match format {
+        ErrorFormat::Human => human(diagnostic, sources, colour).unwrap_or_else(|| short(diagnostic, sources)),
+        ErrorFormat::Short => short(diagnostic, sources),
+        ErrorFormat::Json => format!("{}\n", to_json(diagnostic, sources)),
+    }
+}
+
+/// A generated file may be one huge line, and showing it would bury the message.
+const LONGEST_LINE_SHOWN: usize = 2_000;
+
+fn human(diagnostic: &Diagnostic, sources: &SourceMap, colour: bool) -> Option<String> {
+    let severity = match diagnostic.severity {
+        Severity::Error => codespan::Severity::Error,
+        Severity::Warning => codespan::Severity::Warning,
+        Severity::Note => codespan::Severity::Note,
+    };
+    let mut shown =
+        codespan::Diagnostic::new(severity).with_code(diagnostic.code.name()).with_message(&diagnostic.message);
+    let others = diagnostic.labels.iter().map(|label| (codespan::LabelStyle::Secondary, label.span, &*label.text));
+    for (style, span, text) in std::iter::once((codespan::LabelStyle::Primary, diagnostic.span, "")).chain(others) {
+        let Some((id, line)) = sources.line(span) else { continue };
+        let file = sources.file(id);
+        if file.line_range(line as usize - 1)?.len() > LONGEST_LINE_SHOWN {
+            return None;
+        }
+        shown.labels.push(codespan::Label::new(style, id, file.range(span)).with_message(text));
+    }
+    shown.notes.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
+    let mut buffer = if colour { term::termcolor::Buffer::ansi() } else { term::termcolor::Buffer::no_color() };
+    term::emit_to_write_style(&mut buffer, &term::Config::default(), sources, &shown).ok()?;
+    String::from_utf8(buffer.into_inner()).ok()
+}
+
+fn short(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
+    let mut text = String::new();
+    let mut line = |span: Span, severity: &str, message: &str| {
+        let message = message.replace(['\n', '\r'], " ");
+        let _ = match sources.location(span) {
+            Some(at) => {
+                writeln!(text, "{}:{}:{}: {severity}: {message}", sources.file(at.file).name, at.line, at.column)
+            }
+            None => writeln!(text, "gpuc: {severity}: {message}"),
+        };
+    };
+    line(diagnostic.span, diagnostic.severity.name(), &diagnostic.message);
+    diagnostic.labels.iter().for_each(|label| line(label.span, "note", &label.text));
+    diagnostic.help.iter().for_each(|help| line(diagnostic.span, "note", help));
+    text
+}
+
+fn to_json(diagnostic: &Diagnostic, sources: &SourceMap) -> Value {
+    let place = |span: Span| {
+        let start = sources.location(span)?;
+        let file = sources.file(start.file);
+        let bytes = file.range(span);
+        let after = file.start + bytes.end as u32;
+        let end = sources.location(Span::new(after, after))?;
+        Some(json!({
+            "file": file.name, "line": start.line, "column": start.column, "end_line": end.line,
+            "end_column": end.column, "byte_start": bytes.start, "byte_end": bytes.end,
+        }))
+    };
+    let labels: Vec<Value> =
+        diagnostic.labels.iter().map(|label| json!({"span": place(label.span), "message": label.text})).collect();
+    json!({
+        "severity": diagnostic.severity.name(),
+        "code": diagnostic.code.name(),
+        "message": diagnostic.message,
+        "span": place(diagnostic.span),
+        "labels": labels,
+        "help": diagnostic.help,
+        "fix": diagnostic.fix.as_ref().map(|fix| json!({"span": place(fix.span), "replacement": fix.replacement})),
+    })
+}
+
+impl<'a> Files<'a> for SourceMap {
+    type FileId = FileId;
+    type Name = &'a str;
+    type Source = &'a str;
+
+    fn name(&'a self, id: FileId) -> Result<&'a str, Error> {
+        Ok(&self.file(id).name)
+    }
+
+    fn source(&'a self, id: FileId) -> Result<&'a str, Error> {
+        Ok(&self.file(id).text)
+    }
+
+    fn line_index(&'a self, id: FileId, at: usize) -> Result<usize, Error> {
+        Ok(self.file(id).line_index(at))
+    }
+
+    fn line_range(&'a self, id: FileId, index: usize) -> Result<Range<usize>, Error> {
+        let file = self.file(id);
+        file.line_range(index).ok_or(Error::LineTooLarge { given: index, max: file.line_starts().len() - 1 })
+    }
+}

@@ -1,0 +1,1 @@
+//! Runs PTX and Fermi machine code on the CPU.

@@ -1,0 +1,1 @@
+//! The C, Pascal and PTX front ends of gpuc.

@@ -1,0 +1,1 @@
+//! The Fermi instruction set: its table, assembler, disassembler and cubins.

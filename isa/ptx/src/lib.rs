@@ -1,0 +1,1 @@
+//! The PTX instruction set: its table and parser.

@@ -1,0 +1,91 @@
+//! PTX instructions that the IR does not model. Each keeps its opcode, its SSA operands and its effects.
+
+use gpuc_base::{Arch, PtxVersion};
+
+use crate::{Effects, Type, Variable};
+
+/// A position in [`Function::opaques`](crate::Function::opaques). Equal instructions share one.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct OpaqueId(pub u32);
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Opaque {
+    /// As today's PTX spells it, with all modifiers: `bfe.u32`, `ex2.approx.ftz.f32`.
+    pub opcode: Box<str>,
+    pub operands: Vec<OpaqueOperand>,
+    /// With none the operation is `Void`, and with several a `Tuple`.
+    pub results: Vec<Type>,
+    pub effects: Effects,
+    /// Lanes that give the same operands may get different results, as from `%laneid` or an atomic.
+    pub divergent: bool,
+    pub least_arch: Arch,
+    pub least_version: PtxVersion,
+}
+
+/// The shape of one operand in the instruction's text.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub enum OpaqueOperand {
+    /// One of the operation's results.
+    Result(u32),
+    /// One of the operation's arguments, which is always given in a register. The address of a texture, surface or
+    /// sampler is given as its name.
+    Arg(u32),
+    /// An argument that PTX lets be a register or a literal.
+    ArgOrConst(u32),
+    /// A register that stays out of SSA, because the instruction uses it after it has been issued.
+    Pinned(Variable),
+    /// A literal, a special register or `_`.
+    Text(Box<str>),
+    /// `!a`
+    Not(Box<OpaqueOperand>),
+    /// `-a`
+    Minus(Box<OpaqueOperand>),
+    /// `a.b0`: an operand and its selector, with the dot.
+    Selected(Box<OpaqueOperand>, Box<str>),
+    /// `a|b`
+    Pair(Box<[OpaqueOperand; 2]>),
+    /// `{a, b}`
+    Vector(Vec<OpaqueOperand>),
+    /// `[a+offset]`, or `[a, b]` for a texture.
+    Address(Vec<OpaqueOperand>, i64),
+}
+
+impl OpaqueOperand {
+    /// Visits the operands that hold no other, from left to right.
+    pub fn for_each_leaf(&self, visit: &mut impl FnMut(&OpaqueOperand)) {
+        match self {
+            Self::Not(inner) | Self::Minus(inner) | Self::Selected(inner, _) => inner.for_each_leaf(visit),
+            Self::Pair(parts) => parts.iter().for_each(|part| part.for_each_leaf(visit)),
+            Self::Vector(parts) | Self::Address(parts, _) => parts.iter().for_each(|part| part.for_each_leaf(visit)),
+            leaf => visit(leaf),
+        }
+    }
+
+    pub fn for_each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut OpaqueOperand)) {
+        match self {
+            Self::Not(inner) | Self::Minus(inner) | Self::Selected(inner, _) => inner.for_each_leaf_mut(visit),
+            Self::Pair(parts) => parts.iter_mut().for_each(|part| part.for_each_leaf_mut(visit)),
+            Self::Vector(parts) | Self::Address(parts, _) => {
+                parts.iter_mut().for_each(|part| part.for_each_leaf_mut(visit));
+            }
+            leaf => visit(leaf),
+        }
+    }
+}
+
+impl Opaque {
+    /// A pure instruction of the form `opcode result, arguments...` that every architecture has.
+    pub fn pure(opcode: &str, result: Type, arguments: u32) -> Opaque {
+        Opaque {
+            opcode: opcode.into(),
+            operands: std::iter::once(OpaqueOperand::Result(0))
+                .chain((0..arguments).map(OpaqueOperand::ArgOrConst))
+                .collect(),
+            results: vec![result],
+            effects: Effects::NONE,
+            divergent: false,
+            least_arch: Arch::SM_20,
+            least_version: PtxVersion(20),
+        }
+    }
+}

@@ -1,0 +1,155 @@
+//! The types of values and of memory.
+
+use gpuc_base::AddressSize;
+
+/// The type of a value. Integers have no sign: operations carry it. Addresses are integers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Type {
+    /// No result.
+    Void,
+    Pred,
+    /// Sixteen bits that can be moved, converted and given to opaque operations, but have no arithmetic.
+    /// C's `short` is an `I32` that is kept extended.
+    I16,
+    I32,
+    I64,
+    F32,
+    F64,
+    /// Several results, which only [`Op::Extract`](crate::Op::Extract) can use.
+    Tuple,
+}
+
+impl Type {
+    pub fn bits(self) -> u32 {
+        match self {
+            Type::Void | Type::Tuple => 0,
+            Type::Pred => 1,
+            Type::I16 => 16,
+            Type::I32 | Type::F32 => 32,
+            Type::I64 | Type::F64 => 64,
+        }
+    }
+
+    pub fn is_int(self) -> bool {
+        matches!(self, Type::I16 | Type::I32 | Type::I64)
+    }
+
+    pub fn is_float(self) -> bool {
+        matches!(self, Type::F32 | Type::F64)
+    }
+
+    /// All the type's bits set.
+    pub fn mask(self) -> u64 {
+        u64::MAX.checked_shr(64 - self.bits()).unwrap_or(0)
+    }
+
+    /// A constant's bits, read as a signed number.
+    pub fn signed(self, bits: u64) -> i64 {
+        let unused = 64 - self.bits().max(1);
+        (bits << unused) as i64 >> unused
+    }
+
+    /// The integer type of the same width.
+    pub fn as_int(self) -> Type {
+        match self {
+            Type::F32 => Type::I32,
+            Type::F64 => Type::I64,
+            other => other,
+        }
+    }
+}
+
+/// A scalar as it lies in memory or in a parameter.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Scalar {
+    U8,
+    S8,
+    U16,
+    S16,
+    /// The only one whose value is an `I16`. The four above are extended to `I32`.
+    B16,
+    U32,
+    S32,
+    U64,
+    S64,
+    F32,
+    F64,
+}
+
+impl Scalar {
+    pub fn bytes(self) -> u32 {
+        match self {
+            Scalar::U8 | Scalar::S8 => 1,
+            Scalar::U16 | Scalar::S16 | Scalar::B16 => 2,
+            Scalar::U32 | Scalar::S32 | Scalar::F32 => 4,
+            Scalar::U64 | Scalar::S64 | Scalar::F64 => 8,
+        }
+    }
+
+    pub fn is_signed(self) -> bool {
+        matches!(self, Scalar::S8 | Scalar::S16 | Scalar::S32 | Scalar::S64)
+    }
+
+    /// The type that a load gives and a store takes.
+    pub fn value_type(self) -> Type {
+        match self {
+            Scalar::U8 | Scalar::S8 | Scalar::U16 | Scalar::S16 | Scalar::U32 | Scalar::S32 => Type::I32,
+            Scalar::B16 => Type::I16,
+            Scalar::U64 | Scalar::S64 => Type::I64,
+            Scalar::F32 => Type::F32,
+            Scalar::F64 => Type::F64,
+        }
+    }
+
+    /// The scalar that holds all of a value of this type. A predicate has none, and gets a byte.
+    pub fn holding(ty: Type) -> Scalar {
+        match ty {
+            Type::I16 => Scalar::B16,
+            Type::I32 => Scalar::U32,
+            Type::I64 => Scalar::U64,
+            Type::F32 => Scalar::F32,
+            Type::F64 => Scalar::F64,
+            Type::Pred | Type::Void | Type::Tuple => Scalar::U8,
+        }
+    }
+
+    /// The unsigned integer of 1, 2, 4 or 8 bytes.
+    pub fn unsigned(bytes: u32) -> Scalar {
+        match bytes {
+            1 => Scalar::U8,
+            2 => Scalar::U16,
+            4 => Scalar::U32,
+            _ => Scalar::U64,
+        }
+    }
+
+    /// The name in PTX, without its dot.
+    pub fn name(self) -> &'static str {
+        ["u8", "s8", "u16", "s16", "b16", "u32", "s32", "u64", "s64", "f32", "f64"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Space {
+    Generic,
+    Global,
+    Shared,
+    Local,
+    Const,
+    /// A kernel's parameters, which are read-only.
+    Param,
+}
+
+impl Space {
+    /// Only generic and global addresses are ever 64 bits wide.
+    pub fn address_type(self, size: AddressSize) -> Type {
+        match (self, size) {
+            (Space::Generic | Space::Global, AddressSize::Bits64) => Type::I64,
+            _ => Type::I32,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        ["generic", "global", "shared", "local", "const", "param"][self as usize]
+    }
+}
