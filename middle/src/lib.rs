@@ -3,8 +3,19 @@
 //! A front end fills a [`Module`] through a [`Builder`]. The pipeline optimises it and prepares it for a back end.
 //! This crate is internal to gpuc. Its interface, and the IR's text, may change in any release.
 
+pub mod analysis;
 mod builder;
 mod ir;
+mod link;
+pub mod passes;
+mod pipeline;
+#[cfg(test)]
+mod testing;
+mod text;
+mod verify;
 
 pub use builder::Builder;
 pub use ir::*;
+pub use pipeline::{Backend, optimise, prepare};
+pub use text::FunctionText;
+pub use verify::{Fault, VerifyError, verify, verify_function};

@@ -1,0 +1,227 @@
+//! Dominators and post-dominators, by the iteration of Cooper, Harvey and Kennedy.
+//!
+//! Post-dominators come from petgraph. Dominators are needed after every change to the graph, and petgraph keeps
+//! its in hash maps, so here the same iteration runs on vectors. A test holds it to petgraph's answer.
+
+use fixedbitset::FixedBitSet;
+use petgraph::algo::dominators::simple_fast;
+use petgraph::visit;
+
+use super::{Cfg, Lists};
+use crate::{Block, id, index};
+
+#[derive(Clone, Debug)]
+pub struct Dominators {
+    nodes: Vec<Node>,
+    preorder: Vec<Block>,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Node {
+    parent: Block,
+    /// The position in the preorder, and the size of the subtree that starts there.
+    first: u32,
+    size: u32,
+}
+
+impl Dominators {
+    pub fn new(cfg: &Cfg) -> Dominators {
+        let order = cfg.order();
+        let mut nodes = vec![Node { parent: order[0], first: 0, size: 0 }; cfg.block_bound()];
+        find_parents(cfg, &mut nodes);
+        for &block in order[1..].iter().rev() {
+            let node = nodes[index(block)];
+            nodes[index(node.parent)].size += node.size;
+        }
+        // While numbering, `size` counts up again as each child takes its range.
+        let mut preorder = order.to_vec();
+        nodes[index(order[0])].size = 1;
+        for &block in &order[1..] {
+            let Node { parent, size, .. } = nodes[index(block)];
+            let first = nodes[index(parent)].first + nodes[index(parent)].size;
+            nodes[index(parent)].size += size;
+            nodes[index(block)] = Node { parent, first, size: 1 };
+            preorder[first as usize] = block;
+        }
+        Dominators { nodes, preorder }
+    }
+
+    /// The immediate dominator. The entry has none.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        Some(self.nodes[index(block)].parent).filter(|&parent| parent != block)
+    }
+
+    /// Whether every path to `block` passes `by`. A block dominates itself.
+    #[inline]
+    pub fn dominates(&self, by: Block, block: Block) -> bool {
+        let (by, block) = (self.nodes[index(by)], self.nodes[index(block)]);
+        block.first.wrapping_sub(by.first) < by.size
+    }
+
+    /// Each block, then those that it dominates. Siblings keep the graph's order.
+    pub fn preorder(&self) -> &[Block] {
+        &self.preorder
+    }
+
+    /// `block` and all that it dominates.
+    pub fn subtree(&self, block: Block) -> &[Block] {
+        let node = self.nodes[index(block)];
+        &self.preorder[node.first as usize..][..node.size as usize]
+    }
+
+    pub fn children(&self, block: Block) -> impl Iterator<Item = Block> {
+        let mut rest = &self.subtree(block)[1..];
+        std::iter::from_fn(move || {
+            let child = *rest.first()?;
+            rest = &rest[self.nodes[index(child)].size as usize..];
+            Some(child)
+        })
+    }
+
+    /// For each block, the joins where its dominance ends.
+    pub fn frontiers(&self, cfg: &Cfg) -> Lists<Block> {
+        let mut pairs = Vec::new();
+        let mut last_join = vec![None; self.nodes.len()];
+        for &join in cfg.order().iter().filter(|&&block| cfg.incoming(block).len() > 1) {
+            for mut runner in cfg.predecessors(join) {
+                while runner != self.nodes[index(join)].parent && last_join[index(runner)].replace(join) != Some(join) {
+                    pairs.push((index(runner) as u32, join));
+                    runner = self.nodes[index(runner)].parent;
+                }
+            }
+        }
+        Lists::new(self.nodes.len(), &pairs)
+    }
+}
+
+/// Leaves each reachable node with its parent, and a size of 1.
+fn find_parents(cfg: &Cfg, nodes: &mut [Node]) {
+    nodes[index(cfg.order()[0])].size = 1;
+    loop {
+        let (mut changed, mut skipped) = (false, false);
+        for &block in &cfg.order()[1..] {
+            // The latest predecessor first: then the edges from a long chain climb it only once.
+            let mut parent = None;
+            for from in cfg.predecessors(block).rev() {
+                if nodes[index(from)].size == 0 || cfg.goes_back(from, block) {
+                    skipped = true;
+                }
+                if nodes[index(from)].size != 0 {
+                    parent = Some(parent.map_or(from, |found| meet(cfg, nodes, found, from)));
+                }
+            }
+            let (node, parent) = (&mut nodes[index(block)], parent.expect("an earlier block leads here"));
+            changed |= node.size == 0 || node.parent != parent;
+            (node.parent, node.size) = (parent, 1);
+        }
+        if !(changed && skipped) {
+            return;
+        }
+    }
+}
+
+fn meet(cfg: &Cfg, nodes: &[Node], mut a: Block, mut b: Block) -> Block {
+    while a != b {
+        let later = if cfg.position(a) > cfg.position(b) { &mut a } else { &mut b };
+        *later = nodes[index(*later)].parent;
+    }
+    a
+}
+
+/// Paths that never end are left out.
+#[derive(Clone, Debug)]
+pub struct PostDominators {
+    parents: Vec<Option<Block>>,
+}
+
+impl PostDominators {
+    pub fn new(cfg: &Cfg) -> PostDominators {
+        PostDominators::towards(cfg, |_| true)
+    }
+
+    /// Counts only the paths that end in a block that `is_end` accepts.
+    pub fn towards(cfg: &Cfg, is_end: impl Fn(Block) -> bool) -> PostDominators {
+        let ends = cfg.order().iter().copied().filter(|&block| cfg.successors(block).is_empty() && is_end(block));
+        let graph = Backwards { cfg, ends: ends.collect() };
+        let root = cfg.block_bound();
+        let found = simple_fast(&graph, root);
+        let parents = (0..root).map(|block| found.immediate_dominator(block).filter(|&at| at != root).map(id));
+        PostDominators { parents: parents.collect() }
+    }
+
+    /// The first block that every path from `block` passes, if there is one.
+    pub fn parent(&self, block: Block) -> Option<Block> {
+        self.parents[index(block)]
+    }
+}
+
+/// The graph with its edges turned, and one more node that leads to every end.
+struct Backwards<'a> {
+    cfg: &'a Cfg,
+    ends: Vec<Block>,
+}
+
+impl visit::GraphBase for Backwards<'_> {
+    type NodeId = usize;
+    type EdgeId = (usize, usize);
+}
+
+impl visit::Visitable for Backwards<'_> {
+    type Map = FixedBitSet;
+
+    fn visit_map(&self) -> FixedBitSet {
+        FixedBitSet::with_capacity(self.cfg.block_bound() + 1)
+    }
+
+    fn reset_map(&self, map: &mut FixedBitSet) {
+        *map = self.visit_map();
+    }
+}
+
+impl visit::IntoNeighbors for &Backwards<'_> {
+    type Neighbors = smallvec::IntoIter<[usize; 4]>;
+
+    fn neighbors(self, node: usize) -> Self::Neighbors {
+        let before: smallvec::SmallVec<[usize; 4]> = if node == self.cfg.block_bound() {
+            self.ends.iter().copied().map(index).collect()
+        } else {
+            self.cfg.predecessors(id(node)).map(index).collect()
+        };
+        before.into_iter()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::graph;
+
+    #[test]
+    fn dominators_of_random_graphs_agree_with_petgraph() {
+        let mut seed = 1u64;
+        let mut below = |bound: usize| {
+            seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
+            (seed >> 33) as usize % bound
+        };
+        for _ in 0..500 {
+            let count = 2 + below(14);
+            let edges: Vec<Vec<usize>> =
+                (0..count).map(|_| (0..below(5).min(2)).map(|_| 1 + below(count - 1)).collect()).collect();
+            let cfg = Cfg::new(&graph(&edges.iter().map(Vec::as_slice).collect::<Vec<_>>()));
+            let (ours, theirs) = (Dominators::new(&cfg), simple_fast(&cfg, cfg.order()[0]));
+            for &block in cfg.order() {
+                assert_eq!(ours.parent(block), theirs.immediate_dominator(block), "{edges:?}");
+                for &by in cfg.order() {
+                    assert_eq!(ours.dominates(by, block), theirs.dominators(block).unwrap().any(|found| found == by));
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn a_diamond_joins_and_two_exits_do_not() {
+        let post = PostDominators::new(&Cfg::new(&graph(&[&[1, 2], &[3], &[3], &[4, 5], &[], &[]])));
+        assert_eq!(post.parent(id(0)), Some(id(3)));
+        assert_eq!(post.parent(id(3)), None);
+    }
+}

@@ -1,0 +1,270 @@
+//! Joins modules by the names of their functions and variables, and drops what nothing uses.
+
+use gpuc_base::{Code, Diagnostic, Diagnostics, Span};
+use la_arena::{Arena, Idx};
+use rustc_hash::FxHashMap;
+
+use crate::analysis::Cfg;
+use crate::*;
+
+/// What functions and variables have in common, for linking.
+trait Symbol: Sized {
+    fn name(&self) -> &str;
+    fn span(&self) -> Span;
+    fn linkage(&self) -> Linkage;
+    fn is_defined(&self) -> bool;
+    fn agrees_with(&self, other: &Self) -> bool;
+}
+
+impl Symbol for Function {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn span(&self) -> Span {
+        self.span
+    }
+
+    fn linkage(&self) -> Linkage {
+        self.linkage
+    }
+
+    fn is_defined(&self) -> bool {
+        self.has_body()
+    }
+
+    /// PTX does not tell a pointer from an integer, nor one sign from the other.
+    fn agrees_with(&self, other: &Function) -> bool {
+        let (ours, theirs, size) = (&self.signature, &other.signature, self.address_size);
+        let records = |signature: &Signature| -> Vec<ParamKind> {
+            let kinds = signature.params.iter().chain(&signature.results).copied();
+            kinds.filter(|kind| matches!(kind, ParamKind::Bytes { .. })).collect()
+        };
+        self.is_kernel == other.is_kernel
+            && ours.argument_types(size).map(Type::as_int).eq(theirs.argument_types(size).map(Type::as_int))
+            && ours.returned_types(size).map(Type::as_int).eq(theirs.returned_types(size).map(Type::as_int))
+            && records(ours) == records(theirs)
+    }
+}
+
+impl Symbol for Global {
+    fn name(&self) -> &str {
+        &self.name
+    }
+
+    fn span(&self) -> Span {
+        self.span
+    }
+
+    fn linkage(&self) -> Linkage {
+        self.linkage
+    }
+
+    fn is_defined(&self) -> bool {
+        self.linkage != Linkage::Imported
+    }
+
+    fn agrees_with(&self, other: &Global) -> bool {
+        self.space == other.space && (self.size == other.size || self.size == 0 || other.size == 0)
+    }
+}
+
+/// Where each of `theirs` goes in `ours`, and whether it takes that place or defers to what is there.
+fn place_symbols<T: Symbol>(ours: &Arena<T>, theirs: &Arena<T>, diagnostics: &mut Diagnostics) -> Vec<(Idx<T>, bool)> {
+    let shared = ours.iter().filter(|(_, symbol)| symbol.linkage() != Linkage::Internal);
+    let known: FxHashMap<&str, Idx<T>> = shared.map(|(id, symbol)| (symbol.name(), id)).collect();
+    let mut next = ours.len();
+    let places = theirs.values().map(|new| {
+        let Some(&place) = known.get(new.name()).filter(|_| new.linkage() != Linkage::Internal) else {
+            next += 1;
+            return (id(next - 1), true);
+        };
+        let old = &ours[place];
+        let is_strong = |symbol: &T| symbol.is_defined() && symbol.linkage() != Linkage::Weak;
+        let fault = match () {
+            _ if is_strong(old) && is_strong(new) => "is defined twice",
+            _ if !old.agrees_with(new) => "is declared in two ways that disagree",
+            _ => return (place, is_strong(new) || !old.is_defined()),
+        };
+        let error = Diagnostic::error(Code::Redefinition, new.span(), format!("`{}` {fault}", new.name()));
+        diagnostics.push(error.label(old.span(), "the other one is here"));
+        (place, false)
+    });
+    places.collect()
+}
+
+fn put<T>(arena: &mut Arena<T>, place: Idx<T>, symbol: T) {
+    if index(place) < arena.len() {
+        arena[place] = symbol;
+    } else {
+        arena.alloc(symbol);
+    }
+}
+
+impl Module {
+    /// Takes in `other`. After an error, the module is only fit to be dropped.
+    pub fn link(&mut self, mut other: Module, diagnostics: &mut Diagnostics) {
+        if self.address_size != other.address_size {
+            let span = other.functions.values().next().map_or(Span::NONE, |function| function.span);
+            diagnostics.push(Diagnostic::error(Code::Input, span, "32-bit and 64-bit code cannot be linked together"));
+            return;
+        }
+        let functions = place_symbols(&self.functions, &other.functions, diagnostics);
+        let globals = place_symbols(&self.globals, &other.globals, diagnostics);
+        other.renumber(|old| functions[index(old)].0, |old| globals[index(old)].0);
+        for ((_, function), (place, _)) in other.functions.into_iter().zip(functions).filter(|(_, place)| place.1) {
+            put(&mut self.functions, place, function);
+        }
+        for ((_, global), (place, _)) in other.globals.into_iter().zip(globals).filter(|(_, place)| place.1) {
+            put(&mut self.globals, place, global);
+        }
+        self.cast_across_calls();
+    }
+
+    /// A PTX `.b32` parameter may be another source's `float`, so a linked call may need bit casts.
+    fn cast_across_calls(&mut self) {
+        let size = self.address_size;
+        let types = |function: &Function| -> (Vec<Type>, Vec<Type>) {
+            (function.signature.argument_types(size).collect(), function.signature.returned_types(size).collect())
+        };
+        let signatures: Vec<_> = self.functions.values().map(types).collect();
+        for function in self.functions.values_mut() {
+            for block in (0..function.blocks.len()).map(id::<BlockData>) {
+                let mut insts = Vec::new();
+                for inst in std::mem::take(&mut function[block].insts) {
+                    if let Op::Call(callee) = function[inst].op {
+                        cast_call(function, inst, &signatures[index(callee)], &mut insts);
+                    }
+                    insts.push(inst);
+                }
+                function[block].insts = insts;
+            }
+        }
+    }
+
+    fn renumber(&mut self, function_at: impl Fn(FuncId) -> FuncId, global_at: impl Fn(GlobalId) -> GlobalId) {
+        for function in self.functions.values_mut() {
+            function.map_floating(|op| match op {
+                Op::FuncAddr(old) => Op::FuncAddr(function_at(old)),
+                Op::GlobalAddr(old) => Op::GlobalAddr(global_at(old)),
+                other => other,
+            });
+            for inst in function.insts.values_mut() {
+                if let Op::Call(callee) = &mut inst.op {
+                    *callee = function_at(*callee);
+                }
+            }
+        }
+        for address in self.globals.values_mut().flat_map(|global| &mut global.addresses) {
+            match &mut address.target {
+                AddressTarget::Generic(global) | AddressTarget::InSpace(global) => *global = global_at(*global),
+                AddressTarget::Function(function) => *function = function_at(*function),
+            }
+        }
+    }
+
+    /// Whether the module's user may ask for something of this linkage.
+    pub(crate) fn roots(&self) -> impl Fn(Linkage) -> bool + use<> {
+        let is_library = !self.functions.values().any(|function| function.is_kernel && function.has_body());
+        move |linkage| {
+            linkage == Linkage::Exported || (is_library && matches!(linkage, Linkage::Linkable | Linkage::Weak))
+        }
+    }
+
+    /// Removes the functions and variables that nothing reaches. The rest keep their order, but not their ids.
+    pub fn drop_unused(&mut self) {
+        let mut used = Used {
+            functions: vec![false; self.functions.len()],
+            globals: vec![false; self.globals.len()],
+            work: Vec::new(),
+        };
+        let is_root = self.roots();
+        let functions = self.functions.iter().filter(|(_, function)| function.is_kernel || is_root(function.linkage));
+        functions.for_each(|(id, _)| used.reach(AddressTarget::Function(id)));
+        let globals = self.globals.iter().filter(|(_, global)| is_root(global.linkage));
+        globals.for_each(|(id, _)| used.reach(AddressTarget::InSpace(id)));
+        while let Some(symbol) = used.work.pop() {
+            match symbol {
+                AddressTarget::Function(id) => self.functions[id].for_each_symbol(|symbol, _| used.reach(symbol)),
+                AddressTarget::Generic(id) | AddressTarget::InSpace(id) => {
+                    self.globals[id].addresses.iter().for_each(|address| used.reach(address.target));
+                }
+            }
+        }
+        if used.functions.contains(&false) || used.globals.contains(&false) {
+            let (functions, globals) =
+                (keep(&mut self.functions, &used.functions), keep(&mut self.globals, &used.globals));
+            // Dead instructions may still name what an earlier round dropped.
+            let renumbered = |places: &[usize], old: usize| places.get(old).copied().unwrap_or(DROPPED);
+            self.renumber(|old| id(renumbered(&functions, index(old))), |old| id(renumbered(&globals, index(old))));
+        }
+    }
+}
+
+fn cast_call(function: &mut Function, call: Value, (args, results): &(Vec<Type>, Vec<Type>), insts: &mut Vec<Value>) {
+    let span = function[call].span;
+    for (position, &ty) in args.iter().enumerate().take(function[call].args.len()) {
+        let arg = function[call].args[position];
+        if function[arg].ty != ty {
+            let cast = function.insts.alloc(Inst::new(Op::Bitcast, ty, &[arg], span));
+            insts.push(cast);
+            function[call].args[position] = cast;
+        }
+    }
+    if let [ty] = results[..]
+        && function[call].ty != ty
+    {
+        let real = function.insts.alloc(Inst { ty, ..function[call].clone() });
+        insts.push(real);
+        function[call] = Inst::new(Op::Bitcast, function[call].ty, &[real], span);
+    }
+}
+
+const DROPPED: usize = u32::MAX as usize;
+
+/// Gives each old entry's new position.
+fn keep<T>(arena: &mut Arena<T>, used: &[bool]) -> Vec<usize> {
+    let entries = std::mem::take(arena).into_iter().zip(used);
+    entries.map(|((_, entry), &used)| if used { index(arena.alloc(entry)) } else { DROPPED }).collect()
+}
+
+struct Used {
+    functions: Vec<bool>,
+    globals: Vec<bool>,
+    work: Vec<AddressTarget>,
+}
+
+impl Used {
+    fn reach(&mut self, symbol: AddressTarget) {
+        let seen = match symbol {
+            AddressTarget::Function(id) => &mut self.functions[index(id)],
+            AddressTarget::Generic(id) | AddressTarget::InSpace(id) => &mut self.globals[index(id)],
+        };
+        if !std::mem::replace(seen, true) {
+            self.work.push(symbol);
+        }
+    }
+}
+
+impl Function {
+    /// Visits each mention of a function or a variable in reachable code, with the call if it is a direct one.
+    pub fn for_each_symbol(&self, mut visit: impl FnMut(AddressTarget, Option<Value>)) {
+        if !self.has_body() {
+            return;
+        }
+        let mut mention = |value: Value| match self[value].op {
+            Op::Call(callee) => visit(AddressTarget::Function(callee), Some(value)),
+            Op::FuncAddr(function) => visit(AddressTarget::Function(function), None),
+            Op::GlobalAddr(global) => visit(AddressTarget::InSpace(global), None),
+            _ => {}
+        };
+        for block in Cfg::reachable(self) {
+            let is_floating = |value: &Value| self[*value].op.is_floating();
+            for &inst in &self[block].insts {
+                mention(inst);
+                self[inst].args.iter().copied().filter(is_floating).for_each(&mut mention);
+            }
+            self[block].end.uses().filter(is_floating).for_each(&mut mention);
+        }
+    }
+}

@@ -1,0 +1,47 @@
+//! Copies instructions within a function, or from one function into another.
+
+use crate::*;
+
+/// The copy of each value of the original, as far as one has been made.
+pub struct Copies {
+    values: Vec<Option<Value>>,
+}
+
+impl Copies {
+    pub fn new(original: &Function) -> Copies {
+        Copies { values: vec![None; original.insts.len()] }
+    }
+
+    pub fn set(&mut self, original: Value, copy: Value) {
+        self.values[index(original)] = Some(copy);
+    }
+
+    pub fn find(&self, original: Value) -> Option<Value> {
+        self.values.get(index(original)).copied().flatten()
+    }
+
+    /// Within one function, a value that has no copy stands for itself.
+    pub fn get(&self, original: Value) -> Value {
+        self.find(original).unwrap_or(original)
+    }
+
+    /// A new instruction of the same function, in no block yet, on the copies of the operands.
+    pub fn copy_inst(&mut self, function: &mut Function, original: Value) -> Value {
+        let mut inst = function[original].clone();
+        inst.args.iter_mut().for_each(|arg| *arg = self.get(*arg));
+        let copy = function.insts.alloc(inst);
+        self.set(original, copy);
+        copy
+    }
+
+    pub fn copy_end(&self, end: &Terminator) -> Terminator {
+        let mut end = end.clone();
+        end.map_uses(|value| self.get(value));
+        end
+    }
+
+    /// Makes values stand for themselves again.
+    pub fn forget(&mut self, originals: impl IntoIterator<Item = Value>) {
+        originals.into_iter().for_each(|original| self.values[index(original)] = None);
+    }
+}

@@ -1,0 +1,132 @@
+//! Turns `Copy` and `Clear` into loads and stores: in line if there are few, and in a loop if not.
+
+use gpuc_base::Span;
+
+use crate::analysis::Cfg;
+use crate::*;
+
+const MOST_IN_LINE: u32 = 16;
+
+/// One side of a copy.
+#[derive(Clone, Copy)]
+pub(crate) struct Place {
+    pub space: Space,
+    pub address: Value,
+}
+
+/// A `Copy`, or a `Clear` if it has no source.
+#[derive(Clone, Copy)]
+pub(crate) struct Transfer {
+    pub to: Place,
+    pub from: Option<Place>,
+    pub size: u32,
+    pub align: u32,
+    pub span: Span,
+}
+
+impl Transfer {
+    pub fn of(inst: &Inst) -> Option<Transfer> {
+        let (size, align, to, from) = match inst.op {
+            Op::Copy { size, align, to, from } => (size, align, to, Some(Place { space: from, address: inst.args[1] })),
+            Op::Clear { size, align, space } => (size, align, space, None),
+            _ => return None,
+        };
+        let to = Place { space: to, address: inst.args[0] };
+        Some(Transfer { to, from, size, align: u32::from(align).max(1), span: inst.span })
+    }
+
+    /// What the address of the byte at `offset` is known to be a multiple of.
+    pub fn align_at(&self, offset: u32) -> u32 {
+        1 << (self.align | offset | 16).trailing_zeros()
+    }
+
+    /// Appends the instructions that move `lanes` scalars at `offset`.
+    pub fn move_piece(&self, function: &mut Function, offset: u32, scalar: Scalar, lanes: u8, out: &mut Vec<Value>) {
+        let align = self.align_at(offset) as u8;
+        let access = |place: Place| Access { lanes, align, offset: offset as i32, ..Access::new(place.space, scalar) };
+        let ty = scalar.value_type();
+        let zero = self.from.is_none().then(|| function.constant(ty, 0));
+        let mut emit = |op, ty, args: &[Value]| {
+            out.push(function.insts.alloc(Inst::new(op, ty, args, self.span)));
+            out[out.len() - 1]
+        };
+        let mut args = Args::from_slice(&[self.to.address]);
+        match self.from {
+            None => args.extend(std::iter::repeat_n(zero, lanes.into()).flatten()),
+            Some(from) if lanes == 1 => args.push(emit(Op::Load(access(from)), ty, &[from.address])),
+            Some(from) => {
+                let tuple = emit(Op::Load(access(from)), Type::Tuple, &[from.address]);
+                args.extend((0..lanes.into()).map(|lane| emit(Op::Extract(lane), ty, &[tuple])));
+            }
+        }
+        emit(Op::Store(access(self.to)), Type::Void, &args);
+    }
+
+    /// Moves the bytes from `offset` on, in the widest pieces that alignment allows.
+    fn move_rest(&self, function: &mut Function, mut offset: u32, out: &mut Vec<Value>) {
+        while offset < self.size {
+            let bytes = self.align_at(offset).min(1 << (self.size - offset).ilog2());
+            self.move_piece(function, offset, Scalar::unsigned(bytes.min(4)), bytes.div_ceil(4) as u8, out);
+            offset += bytes;
+        }
+    }
+
+    /// Ends `block` with a loop over the whole pieces, and gives the block after it.
+    fn move_in_loop(&self, function: &mut Function, block: Block) -> Block {
+        let (body, after) = (function.add_block(), function.add_block());
+        let (step, whole) = (self.align_at(0), self.size - self.size % self.align_at(0));
+        let [zero, step_value, end] = [0, step, whole].map(|bytes| function.constant(Type::I32, bytes.into()));
+        let offset = function.add_block_param(body, Type::I32);
+        let mut insts = Vec::new();
+        let mut emit = |function: &mut Function, op, ty, args: &[Value]| {
+            insts.push(function.insts.alloc(Inst::new(op, ty, args, self.span)));
+            insts[insts.len() - 1]
+        };
+        let next = emit(function, Op::Int(IntOp::Add), Type::I32, &[offset, step_value]);
+        let more = emit(function, Op::Compare(IntCond::Ne), Type::Pred, &[next, end]);
+        let mut advance = |place: Place| {
+            let ty = function[place.address].ty;
+            let offset =
+                if ty == Type::I32 { offset } else { emit(function, Op::Extend { signed: false }, ty, &[offset]) };
+            Place { address: emit(function, Op::PtrAdd, ty, &[place.address, offset]), ..place }
+        };
+        let turn = Transfer { to: advance(self.to), from: self.from.map(advance), size: step, ..*self };
+        turn.move_rest(function, 0, &mut insts);
+        let edge = |to, arg: Value| Edge { to, args: Args::from_slice(&[arg]) };
+        (function[block].end, function[block].end_span) = (Terminator::Jump(edge(body, zero)), self.span);
+        let end = Terminator::Branch(more, [edge(body, next), Edge::new(after)]);
+        function[body] = BlockData { insts, end, end_span: self.span, ..std::mem::take(&mut function[body]) };
+        let mut rest = Vec::new();
+        self.move_rest(function, whole, &mut rest);
+        function[after].insts = rest;
+        after
+    }
+}
+
+/// Gives whether there was anything to expand.
+pub fn expand_transfers(function: &mut Function) -> bool {
+    let has_transfer =
+        |block: &Block| function[*block].insts.iter().any(|&inst| Transfer::of(&function[inst]).is_some());
+    let blocks: Vec<Block> = Cfg::reachable(function).filter(has_transfer).collect();
+    for &first in &blocks {
+        let BlockData { insts, end, end_span, .. } = &mut function[first];
+        let (insts, end, end_span) = (std::mem::take(insts), std::mem::take(end), *end_span);
+        let (mut block, mut out) = (first, Vec::new());
+        for inst in insts {
+            match Transfer::of(&function[inst]) {
+                None => out.push(inst),
+                Some(transfer) if transfer.size / transfer.align_at(0) <= MOST_IN_LINE => {
+                    transfer.move_rest(function, 0, &mut out);
+                }
+                Some(transfer) => {
+                    function[block].insts = out;
+                    block = transfer.move_in_loop(function, block);
+                    out = std::mem::take(&mut function[block].insts);
+                }
+            }
+        }
+        let last = &mut function[block];
+        (last.insts, last.end, last.end_span) = (out, end, end_span);
+    }
+    !blocks.is_empty()
+}

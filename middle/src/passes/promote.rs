@@ -1,0 +1,186 @@
+//! Turns variables into SSA values: Cytron's placement of block parameters, pruned by liveness.
+//!
+//! It expects `Get` and `Set` anywhere, and leaves only those of pinned variables. A variable that is set in one
+//! block, which dominates all its reads, needs no search at all, and most are like that.
+
+use super::Aliases;
+use crate::analysis::{Cfg, Dominators, Lists};
+use crate::*;
+
+pub fn promote_variables(function: &mut Function) {
+    if function.variables.is_empty() {
+        return;
+    }
+    let cfg = Cfg::new(function);
+    promote_in(function, &cfg, &Dominators::new(&cfg));
+}
+
+pub(crate) fn promote_in(function: &mut Function, cfg: &Cfg, dominators: &Dominators) {
+    let joins = if cfg.order().len() > 1 { find_joins(function, cfg, dominators) } else { Vec::new() };
+    rename(function, dominators, &Lists::new(cfg.block_bound(), &joins));
+    if !function.variables.values().any(|variable| variable.pinned) {
+        function.variables.clear();
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Touch {
+    /// The block reads the variable before it sets it.
+    Reads(Block),
+    Sets(Block),
+}
+
+fn touches(function: &Function, cfg: &Cfg) -> Lists<Touch> {
+    let mut last: Vec<Option<Touch>> = vec![None; function.variables.len()];
+    let mut pairs = Vec::with_capacity(4 * function.variables.len());
+    for &block in cfg.order() {
+        for &inst in &function[block].insts {
+            let (variable, touch) = match function[inst].op {
+                Op::Get(variable) => (variable, Touch::Reads(block)),
+                Op::Set(variable) => (variable, Touch::Sets(block)),
+                _ => continue,
+            };
+            let last = &mut last[index(variable)];
+            if *last != Some(touch) && *last != Some(Touch::Sets(block)) && !function.variables[variable].pinned {
+                *last = Some(touch);
+                pairs.push((index(variable) as u32, touch));
+            }
+        }
+    }
+    Lists::new(function.variables.len(), &pairs)
+}
+
+/// What is known of a block, for the variable whose number each field holds.
+#[derive(Clone, Copy, Default)]
+struct Marks {
+    sets: u32,
+    live_in: u32,
+    joined: u32,
+}
+
+/// Each block that needs a parameter, with the variable.
+fn find_joins(function: &Function, cfg: &Cfg, dominators: &Dominators) -> Vec<(u32, Variable)> {
+    let touches = touches(function, cfg);
+    let (mut frontiers, mut marks) = (None, vec![Marks::default(); cfg.block_bound()]);
+    let (mut joins, mut work) = (Vec::new(), Vec::new());
+    for (mark, (variable, _)) in (1..).zip(function.variables.iter()) {
+        let touches = touches.get(index(variable));
+        let reads = || touches.iter().filter_map(|touch| if let Touch::Reads(at) = *touch { Some(at) } else { None });
+        let sets = || touches.iter().filter_map(|touch| if let Touch::Sets(at) = *touch { Some(at) } else { None });
+        let Some(first_set) = sets().next() else { continue };
+        let single = sets().nth(1).is_none();
+        if reads().all(|at| single && at != first_set && dominators.dominates(first_set, at)) {
+            continue;
+        }
+        sets().for_each(|at| marks[index(at)].sets = mark);
+        work.extend(reads());
+        while let Some(block) = work.pop() {
+            if std::mem::replace(&mut marks[index(block)].live_in, mark) != mark {
+                work.extend(cfg.predecessors(block).filter(|&from| marks[index(from)].sets != mark));
+            }
+        }
+        let frontiers = frontiers.get_or_insert_with(|| dominators.frontiers(cfg));
+        work.extend(sets());
+        while let Some(block) = work.pop() {
+            for &join in frontiers.get(index(block)) {
+                let marks = &mut marks[index(join)];
+                if marks.live_in == mark && std::mem::replace(&mut marks.joined, mark) != mark {
+                    joins.push((index(join) as u32, variable));
+                    work.push(join);
+                }
+            }
+        }
+    }
+    joins
+}
+
+/// The value of each variable at one point of a walk down the dominator tree.
+struct Current {
+    values: Vec<Option<Value>>,
+    /// What to put back on leaving a block's subtree.
+    undo: Vec<(Block, Variable, Option<Value>)>,
+}
+
+impl Current {
+    fn get(&self, function: &mut Function, variable: Variable) -> Value {
+        self.values[index(variable)].unwrap_or_else(|| function.undef(function.variables[variable].ty))
+    }
+
+    fn set(&mut self, block: Block, variable: Variable, value: Value) {
+        self.undo.push((block, variable, self.values[index(variable)].replace(value)));
+    }
+
+    fn enter(&mut self, dominators: &Dominators, block: Block) {
+        while let Some((_, variable, old)) = self.undo.pop_if(|(set_in, ..)| !dominators.dominates(*set_in, block)) {
+            self.values[index(variable)] = old;
+        }
+    }
+}
+
+fn rename(function: &mut Function, dominators: &Dominators, joins: &Lists<Variable>) {
+    let count = function.variables.len();
+    let mut current = Current { values: vec![None; count], undo: Vec::with_capacity(2 * count) };
+    let mut aliases = Aliases::new(function);
+    for &block in dominators.preorder() {
+        current.enter(dominators, block);
+        for &variable in joins.get(index(block)) {
+            current.set(block, variable, function.add_block_param(block, function.variables[variable].ty));
+        }
+        let mut insts = std::mem::take(&mut function[block].insts);
+        insts.retain(|&inst| {
+            aliases.resolve_args(function, inst);
+            match function[inst].op {
+                Op::Get(variable) | Op::Set(variable) if function.variables[variable].pinned => return true,
+                Op::Get(variable) => aliases.set(inst, current.get(function, variable)),
+                Op::Set(variable) => current.set(block, variable, function[inst].args[0]),
+                _ => return true,
+            }
+            false
+        });
+        let mut end = std::mem::take(&mut function[block].end);
+        end.map_uses(|value| aliases.resolve(value));
+        for edge in end.edges_mut() {
+            edge.args.extend(joins.get(index(edge.to)).iter().map(|&variable| current.get(function, variable)));
+        }
+        (function[block].insts, function[block].end) = (insts, end);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::testing::{function_of, verified_text};
+
+    #[test]
+    fn only_a_variable_that_is_live_around_the_loop_gets_a_parameter() {
+        let (mut b, params) = function_of(1);
+        let (count, scratch) = (b.new_variable(Type::I32), b.new_variable(Type::I32));
+        let (body, done) = (b.new_block(), b.new_block());
+        b.set(count, params[0]);
+        b.set(scratch, params[0]);
+        b.fall_into(body);
+        let old = b.get(count);
+        let new = b.int_with(IntOp::Sub, old, 1);
+        b.set(count, new);
+        b.set(scratch, old);
+        let again = b.is_nonzero(new);
+        b.branch(again, body, done);
+        b.switch_to(done);
+        let result = b.get(scratch);
+        b.ret(&[result]);
+        let mut function = b.finish();
+        promote_variables(&mut function);
+        insta::assert_snapshot!(verified_text(function), @r"
+        internal function @f(u32) -> u32 {
+        b0(v0: i32):
+            jump b1(v0)
+        b1(v11: i32):
+            v5: i32 = sub v11, 1
+            v9: pred = compare.ne v5, 0
+            branch v9, b1(v5), b2
+        b2:
+            return v11
+        }
+        ");
+    }
+}
