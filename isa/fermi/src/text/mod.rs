@@ -1,0 +1,3 @@
+//! Instructions and cubins as text.
+
+mod print;
