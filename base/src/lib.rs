@@ -5,11 +5,13 @@
 mod diagnostic;
 pub mod limits;
 mod options;
+mod parallel;
 mod render;
 mod source;
 
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Fix, Label, Severity};
 pub use options::{AddressSize, Arch, Options, PtxVersion};
+pub use parallel::map_in_parallel;
 pub use render::{ErrorFormat, render};
 pub use source::{FileId, Location, SourceFile, SourceMap, Span};
 

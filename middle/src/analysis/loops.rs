@@ -21,7 +21,8 @@ pub struct Loop {
     pub latches: SmallVec<[Incoming; 2]>,
 }
 
-#[derive(Clone, Debug)]
+/// The default has no loop, and serves for a graph without cycles.
+#[derive(Clone, Debug, Default)]
 pub struct Loops {
     /// A loop stands before those around it.
     pub all: Arena<Loop>,

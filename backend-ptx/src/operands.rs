@@ -1,0 +1,190 @@
+//! Registers and literals, and how each value comes to be one.
+
+use gpuc_middle::*;
+
+use crate::body::Body;
+use crate::text::{Hex, Part, Text, put};
+
+/// The files of registers, by width.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum File {
+    Pred,
+    B16,
+    B32,
+    B64,
+}
+
+impl File {
+    pub const ALL: [File; 4] = [File::Pred, File::B16, File::B32, File::B64];
+
+    pub fn of(ty: Type) -> File {
+        match ty.bits() {
+            16 => File::B16,
+            32 => File::B32,
+            64 => File::B64,
+            _ => File::Pred,
+        }
+    }
+
+    pub fn type_name(self) -> &'static str {
+        ["pred", "b16", "b32", "b64"][self as usize]
+    }
+
+    pub fn prefix(self) -> &'static str {
+        ["%p", "%rs", "%r", "%rd"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Operand {
+    Register(File, u32),
+    Literal(Type, u64),
+}
+
+impl Part for Operand {
+    #[inline]
+    fn append_to(self, text: &mut Text) {
+        match self {
+            Operand::Register(file, number) => put!(*text, file.prefix(), number),
+            Operand::Literal(Type::F32, bits) => put!(*text, "0f", Hex(bits, 8)),
+            Operand::Literal(Type::F64, bits) => put!(*text, "0d", Hex(bits, 16)),
+            Operand::Literal(Type::Pred, bits) => put!(*text, bits),
+            // PTX reads a decimal without its sign first, and this one does not fit.
+            Operand::Literal(Type::I64, bits) if bits == 1 << 63 => put!(*text, "0x", Hex(bits, 16)),
+            Operand::Literal(ty, bits) => put!(*text, ty.signed(bits)),
+        }
+    }
+}
+
+/// The name of what a floating value is the address of.
+#[derive(Clone, Copy)]
+pub enum Symbol<'a> {
+    Named(&'a str),
+    Param(&'a str, u32),
+    Slot(SlotId),
+}
+
+impl Part for Symbol<'_> {
+    fn append_to(self, text: &mut Text) {
+        match self {
+            Symbol::Named(name) => put!(*text, name),
+            Symbol::Param(function, position) => put!(*text, function, "_param_", position),
+            Symbol::Slot(slot) => put!(*text, "$local", index(slot)),
+        }
+    }
+}
+
+/// A PTX type such as `s32`: a letter and the width of an IR type.
+#[derive(Clone, Copy)]
+pub struct Typed(pub char, pub Type);
+
+impl Typed {
+    pub fn int(signed: bool, ty: Type) -> Typed {
+        Typed(if signed { 's' } else { 'u' }, ty)
+    }
+
+    /// The type of a move or a selection.
+    pub fn plain(ty: Type) -> Typed {
+        Typed(if ty.is_float() { 'f' } else { 'b' }, ty)
+    }
+}
+
+impl Part for Typed {
+    #[inline]
+    fn append_to(self, text: &mut Text) {
+        match File::of(self.1) {
+            File::Pred => put!(*text, ".pred"),
+            file => put!(*text, '.', self.0, &file.type_name()[1..]),
+        }
+    }
+}
+
+impl<'a> Body<'a> {
+    pub fn temporary(&mut self, ty: Type) -> Operand {
+        let file = File::of(ty);
+        self.register_counts[file as usize] += 1;
+        Operand::Register(file, self.register_counts[file as usize])
+    }
+
+    /// The register that the value is written to.
+    #[inline]
+    pub fn register(&mut self, value: Value) -> Operand {
+        let (leader, ty) = (self.groups.leader(value), self.function[value].ty);
+        if self.registers[index(leader)] == 0 {
+            self.temporary(ty);
+            self.registers[index(leader)] = self.register_counts[File::of(ty) as usize];
+        }
+        Operand::Register(File::of(ty), self.registers[index(leader)])
+    }
+
+    pub fn pinned(&mut self, variable: Variable) -> Operand {
+        self.pinned.resize(self.function.variables.len(), None);
+        let register =
+            self.pinned[index(variable)].unwrap_or_else(|| self.temporary(self.function.variables[variable].ty));
+        *self.pinned[index(variable)].insert(register)
+    }
+
+    /// The value as a register or a literal. An address is put in its register at the function's start.
+    #[inline]
+    pub fn operand(&mut self, value: Value) -> Operand {
+        let Inst { op, ty, .. } = self.function[value];
+        match op {
+            Op::Const(bits) if ty != Type::Pred => Operand::Literal(ty, bits),
+            Op::Undef if ty != Type::Pred => Operand::Literal(ty, 0),
+            _ if op.is_floating() => self.in_register(value),
+            _ => self.register(value),
+        }
+    }
+
+    pub fn in_register(&mut self, value: Value) -> Operand {
+        let Inst { op, ty, .. } = self.function[value];
+        let is_new = op.is_floating() && self.registers[index(value)] == 0;
+        let register = self.register(value);
+        if is_new {
+            match self.symbol(value) {
+                Some(symbol) => put!(self.prologue, "\tmov", Typed('u', ty), " ", register, ", ", symbol, ";\n"),
+                None => {
+                    let literal = Operand::Literal(ty, self.function.as_constant(value).unwrap_or(0));
+                    put!(self.prologue, "\tmov", Typed::plain(ty), " ", register, ", ", literal, ";\n");
+                }
+            }
+        }
+        register
+    }
+
+    pub fn symbol(&mut self, value: Value) -> Option<Symbol<'a>> {
+        Some(match self.function[value].op {
+            Op::GlobalAddr(global) => Symbol::Named(self.unit.names.global(global)),
+            Op::FuncAddr(function) => Symbol::Named(self.unit.names.function(function)),
+            Op::ParamAddr(position) => Symbol::Param(self.name, position),
+            Op::SlotAddr(slot) => {
+                self.slots.push(slot);
+                Symbol::Slot(slot)
+            }
+            _ => return None,
+        })
+    }
+
+    /// Ends an instruction whose opcode has been written: its result, if it has one, and then `args`.
+    #[inline]
+    pub fn operands(&mut self, result: Value, args: &[Value]) {
+        put!(self.text, ' ', self.register(result));
+        for &arg in args {
+            put!(self.text, ", ", self.operand(arg));
+        }
+        put!(self.text, ";\n");
+    }
+
+    /// The registers of an instruction's results, one for each of `types`. `following` starts with its extracts.
+    pub fn results(&mut self, inst: Value, following: &[Value], types: &[Type]) -> smallvec::SmallVec<[Operand; 4]> {
+        if self.function[inst].ty != Type::Tuple {
+            return types.iter().map(|_| self.register(inst)).collect();
+        }
+        let mut found: smallvec::SmallVec<[Option<Operand>; 4]> = smallvec::smallvec![None; types.len()];
+        for &extract in following {
+            let Op::Extract(position) = self.function[extract].op else { break };
+            found[position as usize] = Some(self.register(extract));
+        }
+        found.into_iter().zip(types).map(|(found, &ty)| found.unwrap_or_else(|| self.temporary(ty))).collect()
+    }
+}
