@@ -1,1 +1,76 @@
-fn main() {}
+//! The `gpuc` command.
+
+mod check;
+mod compile;
+mod context;
+mod output;
+mod run;
+
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+use clap::{Arg, ArgMatches, Command};
+use gpuc_api::Settings;
+
+use context::{Context, Failure};
+
+fn command(wants_help: bool) -> Command {
+    let with_flags = |command: Command| {
+        let kind = Arg::new("kind").short('x').long("x").value_name("KIND");
+        let format = Arg::new("error-format").long("error-format").value_name("FORMAT");
+        let command = command
+            .arg(kind.help("Read the inputs as c, cu, pas, ptx, sass, cubin or fatbin, whatever their names"))
+            .arg(format.value_parser(["human", "short", "json"]).help("How diagnostics look [default: human]"))
+            .args_override_self(true);
+        if wants_help { command.after_help(format!("Compile flags:\n{}", gpuc_api::flag_help())) } else { command }
+    };
+    with_flags(compile::command())
+        .version(env!("CARGO_PKG_VERSION"))
+        .subcommand_negates_reqs(true)
+        .args_conflicts_with_subcommands(true)
+        .arg_required_else_help(true)
+        .subcommand(with_flags(check::command()))
+        .subcommand(with_flags(run::command()))
+}
+
+/// Takes out the compile flags, whose one-dash long spellings clap cannot read, and parses the rest.
+fn parse() -> Result<(Settings, ArgMatches), Failure> {
+    let (mut settings, mut words, mut rest) = (Settings::default(), std::env::args_os(), Vec::<OsString>::new());
+    rest.extend(words.next());
+    while let Some(word) = words.next() {
+        let text = word.to_str().unwrap_or_default();
+        if text == "--" {
+            rest.extend(std::iter::once(word).chain(&mut words));
+        } else if !settings.take_flag(text, || words.next()?.into_string().ok()).map_err(Failure::usage)? {
+            rest.push(word);
+        }
+    }
+    let wants_help = rest.len() < 3 || rest.iter().any(|word| word == "-h" || word == "--help" || word == "help");
+    Ok((settings, command(wants_help).get_matches_from(rest)))
+}
+
+fn dispatch() -> Result<(), Failure> {
+    let (settings, matches) = parse()?;
+    let (name, matches) = matches.subcommand().unwrap_or(("", &matches));
+    let context = Context::new(settings, matches)?;
+    match name {
+        "check" => check::check(&context, matches),
+        "run" => run::run(&context, matches),
+        _ => compile::compile(context, matches),
+    }
+}
+
+fn main() -> ExitCode {
+    std::panic::set_hook(Box::new(|panic| {
+        output::to_stderr(&format!(
+            "gpuc: internal error: {panic}\nThis is a fault in gpuc, not in your program. Please report it to the \
+             project, with the command line and the input.\n"
+        ));
+        if std::env::var_os("RUST_BACKTRACE").is_some() {
+            output::to_stderr(&std::backtrace::Backtrace::force_capture().to_string());
+        }
+    }));
+    std::panic::catch_unwind(dispatch)
+        .unwrap_or(Err(Failure::Reported))
+        .map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
+}

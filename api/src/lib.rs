@@ -1,1 +1,22 @@
-//! Compile, load and launch GPU kernels with gpuc.
+//! Compiles, loads and launches kernels. The command and the drop-in libraries are thin clients of this crate.
+//!
+//! Its interface is not yet part of gpuc's public surface, and may change in any release.
+
+mod compile;
+mod entries;
+mod fermi;
+mod flags;
+mod job;
+pub mod launch;
+mod pending;
+mod runnable;
+mod settings;
+mod source;
+
+pub use compile::{Compilation, Emit, check, compile};
+pub use flags::{FlagError, flag_help};
+pub use gpuc_base::{AddressSize, Arch, ErrorFormat};
+pub use job::Messages;
+pub use runnable::{Image, KernelSource, Runnable, compile_to_run};
+pub use settings::{Settings, Warnings};
+pub use source::{Kind, Source};

@@ -13,6 +13,7 @@ mod names;
 mod opaque;
 mod operands;
 mod registers;
+mod report;
 mod select;
 mod text;
 
@@ -20,6 +21,7 @@ use gpuc_base::{Code, Diagnostic, Diagnostics, FileId, Options, PtxVersion, Sour
 use gpuc_middle::{Function, Module, index};
 
 use names::Names;
+pub use report::report;
 use text::{Text, put};
 
 /// What the text of every function may need.

@@ -18,4 +18,4 @@ pub use builder::Builder;
 pub use ir::*;
 pub use pipeline::{Backend, optimise, prepare};
 pub use text::FunctionText;
-pub use verify::{Fault, VerifyError, verify, verify_function};
+pub use verify::{Fault, VerifyError, verifies, verify, verify_function};

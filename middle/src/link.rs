@@ -179,7 +179,7 @@ impl Module {
             work: Vec::new(),
         };
         let is_root = self.roots();
-        let functions = self.functions.iter().filter(|(_, function)| function.is_kernel || is_root(function.linkage));
+        let functions = self.functions.iter().filter(|(_, function)| is_root(function.linkage));
         functions.for_each(|(id, _)| used.reach(AddressTarget::Function(id)));
         let globals = self.globals.iter().filter(|(_, global)| is_root(global.linkage));
         globals.for_each(|(id, _)| used.reach(AddressTarget::InSpace(id)));

@@ -41,6 +41,12 @@ impl fmt::Display for VerifyError {
     }
 }
 
+/// Whether every stage's result is verified: in debug builds, and where `GPUC_VERIFY` is set.
+pub fn verifies() -> bool {
+    static ASKED: std::sync::LazyLock<bool> = std::sync::LazyLock::new(|| std::env::var_os("GPUC_VERIFY").is_some());
+    cfg!(debug_assertions) || *ASKED
+}
+
 pub fn verify(module: &Module) -> Result<(), VerifyError> {
     module.functions.values().try_for_each(|function| verify_function(function, Some(module)))
 }

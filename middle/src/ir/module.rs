@@ -85,7 +85,7 @@ pub struct AddressInit {
     pub addend: i64,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AddressTarget {
     /// The variable's generic address.
     Generic(GlobalId),

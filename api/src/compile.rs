@@ -1,0 +1,85 @@
+//! From inputs to one output.
+
+use gpuc_base::{Arch, Code, Diagnostic, Span};
+
+use crate::job::Job;
+use crate::{Messages, Settings, Source, fermi};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Emit {
+    #[default]
+    Ptx,
+    Cubin,
+    Sass,
+    Fatbin,
+    Ir,
+}
+
+impl Emit {
+    pub const ALL: &[Emit] = &[Emit::Ptx, Emit::Cubin, Emit::Sass, Emit::Fatbin, Emit::Ir];
+
+    /// The word after `--emit`, which is also the output's extension.
+    pub fn name(self) -> &'static str {
+        ["ptx", "cubin", "sass", "fatbin", "ir"][self as usize]
+    }
+
+    pub fn is_machine_code(self) -> bool {
+        matches!(self, Emit::Cubin | Emit::Sass | Emit::Fatbin)
+    }
+
+    pub(crate) fn default_arch(self) -> Arch {
+        if self.is_machine_code() { Arch::SM_20 } else { Arch::SM_75 }
+    }
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Compilation {
+    /// There is none if there are errors.
+    pub output: Option<Vec<u8>>,
+    pub messages: Messages,
+    /// Each kernel's resources, if the settings are verbose.
+    pub report: String,
+    /// The symbol of each of the settings' name expressions.
+    pub lowered_names: Vec<Option<String>>,
+}
+
+/// Compiles, assembles or disassembles the inputs, and links them into one module.
+pub fn compile(inputs: &[Source], emit: Emit, settings: &Settings) -> Compilation {
+    let mut job = Job::new(settings, emit.default_arch());
+    let output = if settings.preprocess_only { preprocess(&mut job, inputs) } else { build(&mut job, inputs, emit) };
+    let (report, lowered_names) = (std::mem::take(&mut job.report), job.symbols.split_off(settings.entries.len()));
+    let messages = job.finish();
+    Compilation { output: output.filter(|_| !messages.has_errors()), messages, report, lowered_names }
+}
+
+/// Finds all that a compile would report. Each input goes as far as its own kind of output.
+pub fn check(inputs: &[Source], settings: &Settings) -> Messages {
+    let has_machine_code = inputs.iter().any(|source| source.kind.language().is_none());
+    let is_fermi = has_machine_code || settings.arch.is_some_and(Arch::is_fermi);
+    compile(inputs, if is_fermi { Emit::Cubin } else { Emit::Ptx }, settings).messages
+}
+
+fn preprocess(job: &mut Job, inputs: &[Source]) -> Option<Vec<u8>> {
+    let texts = inputs.iter().map(|source| match source.kind.language() {
+        Some(language) => job.preprocess(source, language),
+        None => job.fail(Diagnostic::error(Code::Input, Span::NONE, format!("`{}` has no preprocessor", source.name))),
+    });
+    Some(texts.collect::<Option<String>>()?.into_bytes())
+}
+
+pub(crate) fn build(job: &mut Job, inputs: &[Source], emit: Emit) -> Option<Vec<u8>> {
+    if matches!(emit, Emit::Cubin | Emit::Sass) && !job.options.arch.is_fermi() {
+        let message = format!("gpuc has machine code for sm_20 and sm_21 only, not for {}", job.options.arch);
+        let error = Diagnostic::error(Code::Architecture, Span::NONE, message);
+        return job.fail(error.help("use `--emit ptx`: the driver turns PTX into code for any GPU"));
+    }
+    let machine: Vec<&Source> = inputs.iter().filter(|source| source.kind.language().is_none()).collect();
+    let module = if machine.len() < inputs.len() { Some(job.read(inputs)?) } else { None };
+    if machine.is_empty() && !emit.is_machine_code() {
+        let module = job.optimise(module.unwrap_or_default())?;
+        return Some(if emit == Emit::Ir { module.to_string() } else { job.ptx(module)? }.into_bytes());
+    }
+    fermi::build(job, module, &machine, emit)
+}

@@ -1,0 +1,159 @@
+//! The state of one compile, and the steps that its different ends share.
+
+use std::io;
+use std::path::Path;
+
+use crate::pending::{Files, Language, Request};
+use gpuc_base::{Arch, Code, Diagnostic, Diagnostics, ErrorFormat, FileId, Options, Severity, SourceMap, Span};
+use gpuc_middle::{Backend, Module};
+
+use crate::source::{decode, read_file};
+use crate::{Settings, Source, Warnings, entries};
+
+/// The errors and warnings of a compile, with the sources that they point into.
+#[derive(Debug, Default)]
+pub struct Messages {
+    sources: SourceMap,
+    list: Vec<Diagnostic>,
+}
+
+impl Messages {
+    pub fn is_empty(&self) -> bool {
+        self.list.is_empty()
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.list.iter().any(|diagnostic| diagnostic.severity == Severity::Error)
+    }
+
+    pub fn render(&self, format: ErrorFormat, colour: bool) -> String {
+        self.list.iter().map(|diagnostic| gpuc_base::render(diagnostic, &self.sources, format, colour)).collect()
+    }
+
+    /// One error about a file as a whole.
+    pub fn input_error(message: String) -> Messages {
+        Messages { sources: SourceMap::default(), list: vec![Diagnostic::error(Code::Input, Span::NONE, message)] }
+    }
+}
+
+pub(crate) struct Job<'a> {
+    pub settings: &'a Settings,
+    pub options: Options,
+    pub sources: SourceMap,
+    pub diagnostics: Diagnostics,
+    /// What `-v` prints.
+    pub report: String,
+    /// The symbol of each of the settings' entries, and then of each name expression.
+    pub symbols: Vec<Option<String>>,
+}
+
+impl Files for Settings {
+    fn read(&self, path: &Path) -> io::Result<String> {
+        match self.headers.iter().find(|(name, _)| Path::new(name) == path.strip_prefix(".").unwrap_or(path)) {
+            Some((_, text)) => Ok(text.clone()),
+            None => Ok(decode(&read_file(path)?).into_owned()),
+        }
+    }
+}
+
+impl<'a> Job<'a> {
+    pub fn new(settings: &'a Settings, default_arch: Arch) -> Job<'a> {
+        Job {
+            settings,
+            options: Options { arch: settings.arch.unwrap_or(default_arch), ..settings.options },
+            sources: SourceMap::default(),
+            diagnostics: Diagnostics::default(),
+            report: String::new(),
+            symbols: vec![None; settings.entries.len() + settings.name_expressions.len()],
+        }
+    }
+
+    pub fn fail<T>(&mut self, error: Diagnostic) -> Option<T> {
+        self.diagnostics.push(error);
+        None
+    }
+
+    pub fn add_text(&mut self, source: &Source) -> Option<FileId> {
+        let too_large =
+            || Diagnostic::error(Code::Limit, Span::NONE, format!("with `{}` the sources are too large", source.name));
+        self.sources.add(source.name.clone(), source.text().into_owned()).or_else(|| self.fail(too_large()))
+    }
+
+    fn request<'r>(&self, language: Language, entries: &'r [String]) -> Request<'r>
+    where
+        'a: 'r,
+    {
+        let settings = self.settings;
+        let mut request: Request<'r> = Request::new(language, self.options);
+        (request.defines, request.undefines) = (&settings.defines, &settings.undefines);
+        (request.include_folders, request.pre_includes) = (&settings.include_folders, &settings.pre_includes);
+        (request.entries, request.device_by_default) = (entries, settings.device_by_default);
+        request
+    }
+
+    pub fn preprocess(&mut self, source: &Source, language: Language) -> Option<String> {
+        let (file, request) = (self.add_text(source)?, self.request(language, &[]));
+        Some(crate::pending::preprocess(&mut self.sources, file, &request, &mut self.diagnostics))
+    }
+
+    /// Reads the sources that are not machine code, and links them. Every one is read, even after an error.
+    pub fn read(&mut self, inputs: &[Source]) -> Option<Module> {
+        let entries = [&self.settings.entries[..], &self.settings.name_expressions].concat();
+        let mut linked: Option<Module> = None;
+        for (source, language) in inputs.iter().filter_map(|source| Some((source, source.kind.language()?))) {
+            let (file, request) = (self.add_text(source)?, self.request(language, &entries));
+            let compiled =
+                crate::pending::compile_with_symbols(&mut self.sources, file, &request, &mut self.diagnostics);
+            let Some((module, symbols)) = compiled else { continue };
+            self.symbols.iter_mut().zip(symbols).for_each(|(known, found)| *known = known.take().or(found));
+            match &mut linked {
+                Some(linked) => linked.link(module, &mut self.diagnostics),
+                None => linked = Some(module),
+            }
+        }
+        let module = linked.filter(|_| !self.diagnostics.has_errors())?;
+        // Old PTX brings its own width.
+        self.options.address_size = module.address_size;
+        self.verify(&module, "the front end")?;
+        Some(module)
+    }
+
+    /// Keeps the kernels that were asked for, and optimises them.
+    pub fn optimise(&mut self, mut module: Module) -> Option<Module> {
+        entries::select(self, &mut module)?;
+        gpuc_middle::optimise(&mut module, &self.options);
+        self.verify(&module, "the optimiser")?;
+        Some(module)
+    }
+
+    fn verify(&mut self, module: &Module, stage: &str) -> Option<()> {
+        match gpuc_middle::verifies().then(|| gpuc_middle::verify(module)) {
+            Some(Err(fault)) => {
+                self.fail(Diagnostic::error(Code::Internal, Span::NONE, format!("{stage} left wrong IR {fault}")))
+            }
+            _ => Some(()),
+        }
+    }
+
+    pub fn ptx(&mut self, mut module: Module) -> Option<String> {
+        gpuc_middle::prepare(&mut module, Backend::Ptx);
+        if self.settings.verbose {
+            self.report += &gpuc_backend_ptx::report(&module);
+        }
+        gpuc_backend_ptx::emit(&mut module, &self.sources, &self.options, &mut self.diagnostics)
+    }
+
+    /// Applies `-w` and `-Werror`.
+    pub fn finish(self) -> Messages {
+        let mut list = self.diagnostics.into_vec();
+        match self.settings.warnings {
+            Warnings::Show => {}
+            Warnings::Hide => list.retain(|diagnostic| diagnostic.severity != Severity::Warning),
+            Warnings::AreErrors => {
+                let warnings = list.iter_mut().filter(|diagnostic| diagnostic.severity == Severity::Warning);
+                warnings.for_each(|warning| warning.severity = Severity::Error);
+            }
+        }
+        Messages { sources: self.sources, list }
+    }
+}

@@ -1,0 +1,1 @@
+//! Loads a module on a device and launches its kernels.

@@ -1,0 +1,156 @@
+//! Turns an input into an image that a device loads. A plain function gets a kernel that calls it.
+
+use gpuc_base::{Arch, Code, Diagnostic, Span};
+use gpuc_middle::*;
+
+use crate::job::Job;
+use crate::{Emit, Kind, Messages, Settings, Source, compile, entries, fermi};
+
+#[derive(Clone, Debug)]
+pub enum Image {
+    Ptx(String),
+    Cubin(Vec<u8>),
+    Fatbin(Vec<u8>),
+}
+
+/// What the source says of the chosen kernel, beyond what the image holds.
+#[derive(Clone, Debug)]
+pub struct KernelSource {
+    pub(crate) symbol: String,
+    pub(crate) name: String,
+    pub(crate) params: Vec<(ParamKind, SourceParam)>,
+    /// What a plain function gives. The kernel takes a pointer for each, after the parameters, and thread N of the
+    /// launch stores its result at position N.
+    pub(crate) results: Vec<ParamKind>,
+}
+
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Runnable {
+    pub image: Image,
+    /// There is none if the input was an image already, and then the kernel is still to be chosen.
+    pub kernel: Option<KernelSource>,
+    /// Each kernel's resources, if the settings are verbose.
+    pub report: String,
+}
+
+/// With no `kernel`, the source must have just one. Source lines are always recorded, for faults to name.
+pub fn compile_to_run(source: &Source, kernel: Option<&str>, settings: &Settings) -> (Option<Runnable>, Messages) {
+    let mut settings = settings.clone();
+    settings.options.line_info = true;
+    let kernel = kernel.or(settings.entries.first().map(String::as_str)).map(str::to_owned);
+    settings.entries.clear();
+    // The front end instantiates a template for a name like this.
+    settings.name_expressions = kernel.iter().filter(|name| name.contains('<')).cloned().collect();
+    let is_fermi = source.kind == Kind::Sass || settings.arch.is_some_and(Arch::is_fermi);
+    let mut job = Job::new(&settings, if is_fermi { Arch::SM_20 } else { Arch::SM_75 });
+    let kernel = kernel.as_deref();
+    let built = match source.kind {
+        Kind::Cubin => Some((Image::Cubin(source.bytes.clone()), None)),
+        Kind::Fatbin => Some((Image::Fatbin(source.bytes.clone()), None)),
+        Kind::Sass => {
+            compile::build(&mut job, std::slice::from_ref(source), Emit::Cubin).map(|bytes| (Image::Cubin(bytes), None))
+        }
+        Kind::Ptx if !is_fermi && settings.defines.is_empty() && loads_as_it_is(&source.text(), kernel) => {
+            Some((Image::Ptx(source.text().into_owned()), None))
+        }
+        _ => from_source(&mut job, source, kernel),
+    };
+    let report = std::mem::take(&mut job.report);
+    let messages = job.finish();
+    (built.filter(|_| !messages.has_errors()).map(|(image, kernel)| Runnable { image, kernel, report }), messages)
+}
+
+/// Whether this is modern PTX with no other language or macro in it, and the kernel is one of its entries.
+fn loads_as_it_is(ptx: &str, kernel: Option<&str>) -> bool {
+    let mut entries = ptx.split(".entry").skip(1).filter_map(|rest| rest.split(['(', '{']).next());
+    ptx.contains(".address_size")
+        && !ptx.lines().any(|line| line.trim_start().starts_with('#'))
+        && entries.any(|entry| {
+            kernel.is_none_or(|name| entry.trim() == name || entry.contains(&format!("{}{name}", name.len())))
+        })
+}
+
+fn from_source(job: &mut Job, source: &Source, name: Option<&str>) -> Option<(Image, Option<KernelSource>)> {
+    let mut module = job.read(std::slice::from_ref(source))?;
+    let symbol = job.symbols.first().cloned().flatten();
+    let chosen = match choose(&module, symbol.as_deref().or(name), &source.name) {
+        Ok(chosen) => chosen,
+        Err(error) => return job.fail(error),
+    };
+    let function = &module.functions[chosen];
+    let described = function.source_params.iter().cloned().chain(std::iter::repeat_with(SourceParam::default));
+    let (name, results) = (entries::shown_name(function).to_owned(), function.signature.results.clone());
+    let params = function.signature.params.iter().copied().zip(described).collect();
+    let kernel = if function.is_kernel { chosen } else { module.functions.alloc(calling_kernel(chosen, function)) };
+    for (id, function) in module.functions.iter_mut().filter(|(_, function)| function.has_body()) {
+        function.linkage = if id == kernel { Linkage::Exported } else { Linkage::Internal };
+    }
+    let kernel = KernelSource { symbol: module.functions[kernel].name.clone(), name, params, results };
+    let image = if job.options.arch.is_fermi() {
+        Image::Cubin(fermi::build(job, Some(module), &[], Emit::Cubin)?)
+    } else {
+        let module = job.optimise(module)?;
+        Image::Ptx(job.ptx(module)?)
+    };
+    Some((image, Some(kernel)))
+}
+
+fn choose(module: &Module, name: Option<&str>, file: &str) -> Result<FuncId, Diagnostic> {
+    if let Some(name) = name {
+        return entries::find(module, name);
+    }
+    match &entries::offered(module)[..] {
+        [] => Err(Diagnostic::error(Code::UnknownName, Span::NONE, format!("`{file}` has no kernel and no function"))),
+        [only] => Ok(*only),
+        several => {
+            let error =
+                Diagnostic::error(Code::AmbiguousName, Span::NONE, format!("`{file}` has more than one thing to run"));
+            Err(error
+                .help(format!("after the file, name one of {}", entries::listed(module, several, entries::shown_name))))
+        }
+    }
+}
+
+fn calling_kernel(id: FuncId, callee: &Function) -> Function {
+    let Signature { params, results } = &callee.signature;
+    let pointers = results.iter().map(|_| ParamKind::Pointer { restrict: false });
+    let signature = Signature { params: params.iter().copied().chain(pointers).collect(), results: Vec::new() };
+    let mut kernel = Function::new("__gpuc_call", signature, callee.address_size);
+    (kernel.is_kernel, kernel.span) = (true, callee.span);
+    let mut b = Builder::new(kernel);
+    let thread = thread_number(&mut b);
+    let places = results.iter().enumerate().map(|(position, &kind)| {
+        let first = b.param(params.len() + position);
+        let offset = b.int_with(IntOp::Mul, thread, kind.layout(callee.address_size).0.into());
+        (kind, b.ptr_add(first, offset))
+    });
+    let (records, scalars): (Vec<_>, Vec<_>) = places.partition(|(kind, _)| matches!(kind, ParamKind::Bytes { .. }));
+    let args: Vec<Value> =
+        records.iter().map(|record| record.1).chain((0..params.len()).map(|at| b.param(at))).collect();
+    for (mut value, (kind, place)) in b.call(id, &callee.signature, &args).into_iter().zip(scalars) {
+        let scalar = if let ParamKind::Scalar(scalar) = kind { scalar } else { Scalar::holding(b.ty(value)) };
+        if kind == ParamKind::Pred {
+            value = b.pred_to_int(value, Type::I32);
+        }
+        b.store(Access::new(Space::Generic, scalar), place, value);
+    }
+    b.ret(&[]);
+    b.finish()
+}
+
+/// The thread's position in the whole launch, as wide as an address.
+fn thread_number(b: &mut Builder) -> Value {
+    let ty = b.address_type(Space::Generic);
+    let mut number = b.constant(ty, 0);
+    let blocks = [Axis::Z, Axis::Y, Axis::X].map(|axis| [Special::GridDim(axis), Special::BlockIdx(axis)]);
+    let threads = [Axis::Z, Axis::Y, Axis::X].map(|axis| [Special::BlockDim(axis), Special::ThreadIdx(axis)]);
+    for specials in blocks.into_iter().chain(threads) {
+        for (op, special) in [IntOp::Mul, IntOp::Add].into_iter().zip(specials) {
+            let value = b.special(special);
+            let value = b.resize(value, ty, false);
+            number = b.int(op, number, value);
+        }
+    }
+    number
+}

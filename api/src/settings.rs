@@ -1,0 +1,40 @@
+//! What the user asked of a compile.
+
+use std::path::PathBuf;
+
+use gpuc_base::{Arch, Options};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Warnings {
+    #[default]
+    Show,
+    Hide,
+    AreErrors,
+}
+
+/// Start from the default, and change it with nvcc's flags through [`Settings::take_flag`].
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Settings {
+    /// With none, the kind of output decides.
+    pub arch: Option<Arch>,
+    pub defines: Vec<String>,
+    pub undefines: Vec<String>,
+    pub include_folders: Vec<PathBuf>,
+    pub pre_includes: Vec<String>,
+    /// Headers in memory, by the name that includes them. They come before files.
+    pub headers: Vec<(String, String)>,
+    /// The kernels to keep, or to instantiate. With none, all are kept.
+    pub entries: Vec<String>,
+    /// Further kernels and variables to instantiate and to report the symbols of.
+    pub name_expressions: Vec<String>,
+    pub warnings: Warnings,
+    pub preprocess_only: bool,
+    /// Report each kernel's resources.
+    pub verbose: bool,
+    /// Machine code is bare bytes, and a listing bare instructions.
+    pub raw: bool,
+    pub device_by_default: bool,
+    /// Its `arch` is replaced by the one above.
+    pub(crate) options: Options,
+}

@@ -1,0 +1,1 @@
+//! C and CUDA C++, and files that mix languages.

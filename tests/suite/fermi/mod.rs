@@ -1,0 +1,1 @@
+//! Fermi machine code.

@@ -1,0 +1,1 @@
+//! The maths library and the CUDA C++ libraries.

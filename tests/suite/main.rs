@@ -1,0 +1,10 @@
+//! Tests of the whole product, through the command. They are one program, so that there is one link.
+
+mod c;
+mod command;
+mod fermi;
+mod library;
+mod optimiser;
+mod pascal;
+mod ptx;
+mod run;

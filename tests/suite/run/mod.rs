@@ -1,0 +1,1 @@
+//! `gpuc run` and the emulator.
