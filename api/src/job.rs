@@ -3,8 +3,8 @@
 use std::io;
 use std::path::Path;
 
-use crate::pending::{Files, Language, Request};
 use gpuc_base::{Arch, Code, Diagnostic, Diagnostics, ErrorFormat, FileId, Options, Severity, SourceMap, Span};
+use gpuc_frontend::{Files, Language, Request};
 use gpuc_middle::{Backend, Module};
 
 use crate::source::{decode, read_file};
@@ -88,12 +88,13 @@ impl<'a> Job<'a> {
         (request.defines, request.undefines) = (&settings.defines, &settings.undefines);
         (request.include_folders, request.pre_includes) = (&settings.include_folders, &settings.pre_includes);
         (request.entries, request.device_by_default) = (entries, settings.device_by_default);
+        request.files = settings;
         request
     }
 
     pub fn preprocess(&mut self, source: &Source, language: Language) -> Option<String> {
         let (file, request) = (self.add_text(source)?, self.request(language, &[]));
-        Some(crate::pending::preprocess(&mut self.sources, file, &request, &mut self.diagnostics))
+        Some(gpuc_frontend::preprocess(&mut self.sources, file, &request, &mut self.diagnostics))
     }
 
     /// Reads the sources that are not machine code, and links them. Every one is read, even after an error.
@@ -103,7 +104,7 @@ impl<'a> Job<'a> {
         for (source, language) in inputs.iter().filter_map(|source| Some((source, source.kind.language()?))) {
             let (file, request) = (self.add_text(source)?, self.request(language, &entries));
             let compiled =
-                crate::pending::compile_with_symbols(&mut self.sources, file, &request, &mut self.diagnostics);
+                gpuc_frontend::compile_with_symbols(&mut self.sources, file, &request, &mut self.diagnostics);
             let Some((module, symbols)) = compiled else { continue };
             self.symbols.iter_mut().zip(symbols).for_each(|(known, found)| *known = known.take().or(found));
             match &mut linked {

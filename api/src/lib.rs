@@ -8,7 +8,6 @@ mod fermi;
 mod flags;
 mod job;
 pub mod launch;
-mod pending;
 mod runnable;
 mod settings;
 mod source;

@@ -4,8 +4,8 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 
-use crate::pending::Language;
 use gpuc_base::limits;
+use gpuc_frontend::Language;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]

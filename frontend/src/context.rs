@@ -1,0 +1,176 @@
+//! Everything that the three front ends share during one compile.
+
+use std::cell::RefCell;
+
+use bumpalo::Bump;
+use gpuc_base::{Code, Diagnostic, Diagnostics, Options, SourceMap, Span, limits, with_stack};
+use gpuc_middle::Module;
+use la_arena::Arena;
+
+use crate::entity::{Frame, Function, LabelData, Variable};
+use crate::names::{Name, Names};
+use crate::scope::{ScopeId, Scopes};
+use crate::token::{FIRST_STRETCH, Mode, Stretch, Token};
+use crate::tree::Stmt;
+use crate::types::{Enum, Record, TypeTable};
+use crate::{Request, c, lex, lower, pascal, ptx};
+
+/// Proof that a fault has been reported.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Failed;
+
+pub type Result<T, E = Failed> = std::result::Result<T, E>;
+
+pub struct Context<'a> {
+    pub arena: &'a Bump,
+    pub request: &'a Request<'a>,
+    pub options: Options,
+    pub sources: &'a mut SourceMap,
+    pub diagnostics: RefCell<Diagnostics>,
+    /// How many trial parses are open. Their diagnostics may be dropped, so need no costly help.
+    pub trials: u32,
+    depth: u32,
+
+    pub names: Names<'a>,
+    pub preprocessor: lex::State<'a>,
+    pub stretches: Vec<Stretch<'a>>,
+
+    pub types: TypeTable<'a>,
+    pub records: Arena<Record<'a>>,
+    pub enums: Arena<Enum>,
+    pub variables: Arena<Variable<'a>>,
+    pub functions: Arena<Function<'a>>,
+    pub labels: Arena<LabelData>,
+    pub scopes: Scopes<'a>,
+    /// The current scope.
+    pub scope: ScopeId,
+    pub frame: Frame<'a>,
+
+    pub module: Module,
+    pub lowering: lower::State<'a>,
+    pub c: c::State<'a>,
+    pub pascal: pascal::State<'a>,
+    pub ptx: ptx::State<'a>,
+}
+
+impl<'a> Context<'a> {
+    pub fn new(arena: &'a Bump, sources: &'a mut SourceMap, request: &'a Request<'a>) -> Context<'a> {
+        let scopes = Scopes::new();
+        Context {
+            arena,
+            request,
+            options: request.options,
+            sources,
+            diagnostics: RefCell::default(),
+            trials: 0,
+            depth: 0,
+            names: Names::new(arena),
+            preprocessor: lex::State::default(),
+            stretches: Vec::new(),
+            types: TypeTable::new(request.options.address_size),
+            records: Arena::new(),
+            enums: Arena::new(),
+            variables: Arena::with_capacity(48),
+            functions: Arena::with_capacity(8),
+            labels: Arena::with_capacity(16),
+            scope: scopes.file,
+            scopes,
+            frame: Frame::default(),
+            module: Module { address_size: request.options.address_size, ..Module::default() },
+            lowering: lower::State::default(),
+            c: c::State::default(),
+            pascal: pascal::State::default(),
+            ptx: ptx::State::default(),
+        }
+    }
+
+    #[inline]
+    pub fn text(&self, name: Name) -> &'a str {
+        self.names.text(name)
+    }
+
+    /// A copy that lives as long as the compile.
+    #[inline]
+    pub fn list<T: Copy>(&self, items: &[T]) -> &'a [T] {
+        self.arena.alloc_slice_copy(items)
+    }
+
+    #[cold]
+    pub fn report(&self, diagnostic: Diagnostic) -> Failed {
+        self.diagnostics.borrow_mut().push(diagnostic);
+        Failed
+    }
+
+    #[cold]
+    pub fn error(&self, code: Code, span: Span, message: impl Into<String>) -> Failed {
+        self.report(Diagnostic::error(code, span, message))
+    }
+
+    #[cold]
+    pub fn fail<T>(&self, code: Code, span: Span, message: impl Into<String>) -> Result<T> {
+        Err(self.error(code, span, message))
+    }
+
+    #[cold]
+    pub fn warn(&self, code: Code, span: Span, message: impl Into<String>) {
+        self.report(Diagnostic::warning(code, span, message));
+    }
+
+    pub fn error_count(&self) -> usize {
+        self.diagnostics.borrow().error_count()
+    }
+
+    /// Whether a new diagnostic is unlikely to be read.
+    pub fn is_quiet(&self) -> bool {
+        self.trials > 0 || self.diagnostics.borrow().is_full()
+    }
+
+    /// Counts one more level of nesting, which [`Self::ascend`] ends.
+    #[inline]
+    pub fn descend(&mut self, span: Span) -> Result<()> {
+        if self.depth >= limits::NESTING {
+            return self.fail(Code::Limit, span, format!("this is nested more than {} deep", limits::NESTING));
+        }
+        self.depth += 1;
+        Ok(())
+    }
+
+    #[inline]
+    pub fn ascend(&mut self) {
+        self.depth -= 1;
+    }
+
+    /// Runs `work` with no nesting counted, as for a template's instance, which has a limit of its own.
+    pub fn from_the_top<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let depth = std::mem::take(&mut self.depth);
+        let result = with_stack(|| work(self));
+        self.depth = depth;
+        result
+    }
+
+    /// What a `Stretch` or `Pragma` token stands for.
+    pub fn stretch(&self, token: Token) -> Stretch<'a> {
+        self.stretches[(token.name.0 - FIRST_STRETCH) as usize]
+    }
+
+    /// Parses and checks a stretch of declarations, in the current scope.
+    pub fn declarations(&mut self, stretch: Stretch<'a>) {
+        match stretch.mode {
+            Mode::C => c::declarations(self, stretch.tokens),
+            Mode::Pascal => pascal::declarations(self, stretch.tokens),
+            Mode::Ptx => ptx::declarations(self, stretch.tokens),
+        }
+    }
+
+    /// Parses and checks a stretch of statements. What it declares stays in the current scope.
+    pub fn statements(&mut self, stretch: Stretch<'a>, out: &mut Vec<Stmt<'a>>) {
+        if self.descend(stretch.tokens[0].span).is_ok() {
+            with_stack(|| match stretch.mode {
+                Mode::C => c::statements(self, stretch.tokens, out),
+                Mode::Pascal => pascal::statements(self, stretch.tokens, out),
+                Mode::Ptx => ptx::statements(self, stretch.tokens, out),
+            });
+            self.ascend();
+        }
+    }
+}

@@ -1,0 +1,259 @@
+//! Variables, functions and labels, and the state of the function that is being checked.
+
+use std::cell::Cell;
+
+use gpuc_base::{Code, Diagnostic, Span};
+use gpuc_middle::{FuncId, GlobalId, Inline, LaunchBounds, Linkage, Space};
+use la_arena::Idx;
+use rustc_hash::FxHashMap;
+
+use crate::context::{Context, Result};
+use crate::eval::Image;
+use crate::names::{Name, n};
+use crate::scope::ScopeId;
+use crate::token::Mode;
+use crate::tree::{Expr, LoopLabels, Stmt};
+use crate::types::{FunctionType, Type};
+use crate::{c, pascal};
+
+pub type VariableId<'a> = Idx<Variable<'a>>;
+pub type FunctionId<'a> = Idx<Function<'a>>;
+pub type Label = Idx<LabelData>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Storage<'a> {
+    /// A register or local memory, of this function.
+    Local(Option<FunctionId<'a>>),
+    /// `Global`, `Shared` or `Const`.
+    Static(Space),
+    /// A variable of a CUDA program's host half. Device code can use only its value, if that is a constant.
+    Host,
+}
+
+#[derive(Debug)]
+pub struct Variable<'a> {
+    pub name: Name,
+    pub ty: Type,
+    pub span: Span,
+    pub storage: Storage<'a>,
+    /// An alignment above the type's own, or 0.
+    pub align: u32,
+    /// Its address is needed, so it cannot be a register.
+    pub in_memory: Cell<bool>,
+    /// See [`gpuc_middle::VariableData::pinned`].
+    pub pinned: Cell<bool>,
+    /// Its first value, if that is known when compiling. A static variable without one starts as zeros.
+    pub image: Option<&'a Image<'a>>,
+    /// Nothing ever changes it, so constant expressions may read its image.
+    pub is_constant: bool,
+
+    // These concern static variables alone.
+    pub linkage: Linkage,
+    pub is_managed: bool,
+    /// Its name in the module, if that is not `name`.
+    pub symbol: Option<&'a str>,
+    /// Set by [`Context::global_id`].
+    pub ir: Option<GlobalId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Body<'a> {
+    /// Only declared. It is imported if it is used.
+    Missing,
+    /// The front end of the function's mode checks it when it is first needed.
+    Deferred,
+    /// It is being checked, or could not be.
+    Unfinished,
+    Checked(&'a [Stmt<'a>]),
+    /// Its front end writes the IR itself, into the function that [`Context::function_id`] gives.
+    Ir,
+}
+
+#[derive(Debug)]
+pub struct Function<'a> {
+    pub name: Name,
+    pub span: Span,
+    /// A function type.
+    pub ty: Type,
+    pub mode: Mode,
+    pub home: ScopeId,
+    /// Its name in the module. Without one, that is `name`, or C++'s mangling of it.
+    pub symbol: Option<&'a str>,
+    /// `Exported` and `Linkable` functions are always lowered; others only if they are used.
+    pub linkage: Linkage,
+    pub is_kernel: bool,
+    /// Part of the library, where operators neither fuse nor flush, whatever the options.
+    pub built_in: bool,
+    /// Signed overflow wraps.
+    pub wraps: bool,
+    pub inline: Inline,
+    pub bounds: Option<Box<LaunchBounds>>,
+    /// Local variables of the parameters' types.
+    pub params: &'a [VariableId<'a>],
+    /// Each parameter's type in the source's words, or nothing for C's words.
+    pub param_type_texts: &'a [&'a str],
+    /// The variable that is returned by a bare `Return` and at the end of the body.
+    pub result: Option<VariableId<'a>>,
+    pub body: Body<'a>,
+    /// The routine in which it is nested, whose variables it may use. Calls pass their addresses unseen.
+    pub parent: Option<FunctionId<'a>>,
+    pub captures: Vec<VariableId<'a>>,
+    pub nested_callees: Vec<FunctionId<'a>>,
+    pub cpp: c::FunctionInfo<'a>,
+    /// Set by [`Context::function_id`].
+    pub ir: Option<FuncId>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct LabelData {
+    pub name: Name,
+    /// Where it is placed, or else first named.
+    pub span: Span,
+    pub is_placed: bool,
+    /// How many `Guarded` statements surround it.
+    pub guards: u32,
+}
+
+/// What statements of every language share while one function is checked.
+#[derive(Debug, Default)]
+pub struct Frame<'a> {
+    pub function: Option<FunctionId<'a>>,
+    /// The labels that the source names, by their exact spelling.
+    pub labels: FxHashMap<Name, Label>,
+    /// The innermost loop.
+    pub in_loop: Option<LoopLabels>,
+    /// Where C's `break` goes: after the innermost loop or switch.
+    pub break_to: Option<Label>,
+    /// How many `Guarded` statements are open.
+    pub guards: u32,
+}
+
+impl<'a> Context<'a> {
+    /// A variable that no scope knows yet. A static one starts with internal linkage.
+    pub fn new_variable(&mut self, name: Name, ty: Type, storage: Storage<'a>, span: Span) -> VariableId<'a> {
+        self.variables.alloc(Variable {
+            name,
+            ty,
+            span,
+            storage,
+            align: 0,
+            in_memory: Cell::new(false),
+            pinned: Cell::new(false),
+            image: None,
+            is_constant: false,
+            linkage: Linkage::Internal,
+            is_managed: false,
+            symbol: None,
+            ir: None,
+        })
+    }
+
+    /// A variable of the current function.
+    pub fn new_local(&mut self, name: Name, ty: Type, span: Span) -> VariableId<'a> {
+        self.new_variable(name, ty, Storage::Local(self.frame.function), span)
+    }
+
+    /// Evaluates `value` once, by a statement added to `out`, and gives what reads the result.
+    pub fn hold(&mut self, value: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Expr<'a> {
+        let held = self.new_local(n::EMPTY, value.ty.unqualified(), value.span);
+        out.push(Stmt::Init(held, value));
+        self.variable(held, value.span)
+    }
+
+    /// A function with internal linkage and no body, which no scope knows yet.
+    pub fn new_function(&mut self, name: Name, ty: Type, mode: Mode, span: Span) -> FunctionId<'a> {
+        let built_in = self.in_library();
+        self.functions.alloc(Function {
+            name,
+            span,
+            ty,
+            mode,
+            home: self.scope,
+            symbol: None,
+            linkage: Linkage::Internal,
+            is_kernel: false,
+            built_in,
+            wraps: mode != Mode::C || built_in,
+            inline: Inline::Auto,
+            bounds: None,
+            params: &[],
+            param_type_texts: &[],
+            result: None,
+            body: Body::Missing,
+            parent: None,
+            captures: Vec::new(),
+            nested_callees: Vec::new(),
+            cpp: c::FunctionInfo::default(),
+            ir: None,
+        })
+    }
+
+    pub fn signature(&self, function: FunctionId<'a>) -> FunctionType<'a> {
+        let unknown = FunctionType { result: Type::ERROR, params: &[], variadic: false };
+        self.as_function(self.functions[function].ty).unwrap_or(unknown)
+    }
+
+    /// Starts on a function's body, before its parameters are made. Give the result to [`Self::leave_function`].
+    pub fn enter_function(&mut self, function: FunctionId<'a>) -> Frame<'a> {
+        self.functions[function].body = Body::Unfinished;
+        std::mem::replace(&mut self.frame, Frame { function: Some(function), ..Frame::default() })
+    }
+
+    /// Gives the current function its body, and reports the labels that were named and never placed.
+    pub fn leave_function(&mut self, outer: Frame<'a>, body: &[Stmt<'a>]) {
+        let frame = std::mem::replace(&mut self.frame, outer);
+        let mut missing: Vec<LabelData> =
+            frame.labels.values().map(|&label| self.labels[label]).filter(|label| !label.is_placed).collect();
+        missing.sort_by_key(|label| (label.span, label.name));
+        for label in missing {
+            self.error(Code::Undefined, label.span, format!("there is no label `{}` here", self.text(label.name)));
+        }
+        if let Some(function) = frame.function {
+            self.functions[function].body = Body::Checked(self.list(body));
+        }
+    }
+
+    /// Checks a deferred body, if the function has one.
+    pub fn require_body(&mut self, function: FunctionId<'a>) {
+        if let Body::Deferred = self.functions[function].body {
+            match self.functions[function].mode {
+                Mode::Pascal => pascal::check_deferred(self, function),
+                _ => c::check_deferred(self, function),
+            }
+        }
+    }
+
+    /// A label with no name, for a `Stmt::Label` among the current statements.
+    pub fn new_label(&mut self) -> Label {
+        self.labels.alloc(LabelData { name: n::EMPTY, span: Span::NONE, is_placed: true, guards: self.frame.guards })
+    }
+
+    /// The current function's label of this spelling, which may be placed later.
+    pub fn named_label(&mut self, name: Name, span: Span) -> Label {
+        let fresh = LabelData { name, span, is_placed: false, guards: 0 };
+        *self.frame.labels.entry(name).or_insert_with(|| self.labels.alloc(fresh))
+    }
+
+    pub fn place_label(&mut self, name: Name, span: Span) -> Result<Stmt<'a>> {
+        let label = self.named_label(name, span);
+        if self.labels[label].is_placed {
+            let message = format!("the label `{}` is placed twice", self.text(name));
+            let first = self.labels[label].span;
+            return Err(self.report(Diagnostic::error(Code::Redefinition, span, message).label(first, "first here")));
+        }
+        self.labels[label] = LabelData { name, span, is_placed: true, guards: self.frame.guards };
+        Ok(Stmt::Label(label))
+    }
+
+    /// Starts on a loop's body. Give the second result to [`Self::leave_loop`].
+    pub fn enter_loop(&mut self) -> (LoopLabels, OuterLoop) {
+        let labels = LoopLabels { next: self.new_label(), exit: self.new_label() };
+        (labels, OuterLoop(self.frame.in_loop.replace(labels), self.frame.break_to.replace(labels.exit)))
+    }
+
+    pub fn leave_loop(&mut self, outer: OuterLoop) {
+        (self.frame.in_loop, self.frame.break_to) = (outer.0, outer.1);
+    }
+}
+
+pub struct OuterLoop(Option<LoopLabels>, Option<Label>);

@@ -1,0 +1,343 @@
+//! The interpreter of the typed tree.
+
+use gpuc_base::{Span, with_stack};
+use rustc_hash::FxHashMap;
+
+use super::memory::Object;
+use super::{Address, Base, Value, scalar};
+use crate::context::Context;
+use crate::entity::{Body, Label, VariableId};
+use crate::limits;
+use crate::tree::{BinaryOp, Expr, ExprKind, Loop, Stmt};
+use crate::types::{Bits, Repr, Type, TypeKind, extend};
+
+/// Why there is no constant.
+#[derive(Clone, Copy, Debug)]
+pub enum Stop {
+    NotConstant(Span),
+    DividesByZero(Span),
+    OutOfBounds(Span),
+    TooMuch,
+    Reported,
+}
+
+pub type Run<T> = Result<T, Stop>;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Flow {
+    Next,
+    /// Statements are passed over until this label is met.
+    Seek(Label),
+    Return,
+}
+
+pub struct Machine<'c, 'a> {
+    pub cx: &'c mut Context<'a>,
+    pub objects: Vec<Object<'a>>,
+    pub bytes: u64,
+    steps: u32,
+    calls: usize,
+    locals: FxHashMap<VariableId<'a>, Address<'a>>,
+    /// Where the current call leaves its result.
+    result: Address<'a>,
+}
+
+impl<'c, 'a> Machine<'c, 'a> {
+    pub fn new(cx: &'c mut Context<'a>) -> Self {
+        let result = Address::of(Base::Null);
+        Machine { cx, objects: Vec::new(), bytes: 0, steps: 0, calls: 0, locals: FxHashMap::default(), result }
+    }
+
+    pub fn spend(&mut self, steps: u32) -> Run<()> {
+        self.steps += steps;
+        if self.steps > limits::CONSTANT_STEPS { Err(Stop::TooMuch) } else { Ok(()) }
+    }
+
+    pub(super) fn value(&mut self, expr: Expr<'a>) -> Run<Value<'a>> {
+        with_stack(|| self.compute(expr))
+    }
+
+    fn truth(&mut self, expr: Expr<'a>) -> Run<bool> {
+        self.value(expr).map(scalar::truth)
+    }
+
+    fn integer(&mut self, expr: Expr<'a>) -> Run<u64> {
+        match self.value(expr)? {
+            Value::Int(bits) => Ok(bits),
+            _ => Err(Stop::NotConstant(expr.span)),
+        }
+    }
+
+    fn pointer(&mut self, expr: Expr<'a>) -> Run<Address<'a>> {
+        match self.value(expr)? {
+            Value::Address(address) => Ok(address),
+            Value::Int(offset) => Ok(Address { base: Base::Null, offset }),
+            Value::Float(_) => Err(Stop::NotConstant(expr.span)),
+        }
+    }
+
+    fn as_value(&self, address: Address<'a>) -> Value<'a> {
+        match address.base {
+            Base::Null => Value::Int(self.cx.repr(Type::ULONG).wrap(address.offset)),
+            _ => Value::Address(address),
+        }
+    }
+
+    fn compute(&mut self, expr: Expr<'a>) -> Run<Value<'a>> {
+        use ExprKind::*;
+        let (repr, unknown) = (self.cx.repr(expr.ty), Stop::NotConstant(expr.span));
+        let flag = |truth: bool| Value::Int(truth.into());
+        Ok(match expr.kind {
+            Error => return Err(Stop::Reported),
+            Int(bits) => Value::Int(bits),
+            Float(value) => Value::Float(value),
+            AddressOf(place) => self.place(place).map(|(address, _)| self.as_value(address))?,
+            Unary(op, operand) => scalar::unary(op, self.value(operand)?, repr).ok_or(unknown)?,
+            Binary(op, a, b) => {
+                let operands = (self.value(a)?, self.value(b)?);
+                binary(op, operands, repr, expr.span)?
+            }
+            Compare(op, a, b) => {
+                flag(scalar::compare(op, self.value(a)?, self.value(b)?, self.cx.repr(a.ty)).ok_or(unknown)?)
+            }
+            Offset(pointer, count, stride) => {
+                let moved = self.pointer(pointer)?.plus(self.integer(count)?.wrapping_mul(stride as u64));
+                self.as_value(moved)
+            }
+            Not(operand) => flag(!self.truth(operand)?),
+            And(a, b) => flag(self.truth(a)? && self.truth(b)?),
+            Or(a, b) => flag(self.truth(a)? || self.truth(b)?),
+            Conditional(condition, yes, no) => {
+                self.truth(condition).and_then(|truth| self.value(if truth { yes } else { no }))?
+            }
+            Convert(operand) => scalar::convert(self.value(operand)?, self.cx.repr(operand.ty), repr).ok_or(unknown)?,
+            Assign(..) | Update { .. } => self.modify(expr)?.1,
+            Intrinsic(intrinsic, args) => {
+                let values = args.iter().map(|arg| self.value(arg)).collect::<Run<Vec<_>>>()?;
+                scalar::intrinsic(intrinsic, &values, self.cx.repr(args.first().ok_or(unknown)?.ty), repr)
+                    .ok_or(unknown)?
+            }
+            Sequence(statements, last) => self.run_inside(statements, expr.span).and_then(|()| self.value(last))?,
+            Untyped(_) => return Err(unknown),
+            _ => {
+                let (address, bits) = self.place(expr)?;
+                self.load(address, expr.ty, bits, expr.span)?
+            }
+        })
+    }
+
+    /// Does an `Assign` or an `Update`, and gives its place and its value.
+    fn modify(&mut self, expr: Expr<'a>) -> Run<((Address<'a>, Option<Bits>), Value<'a>)> {
+        let (ExprKind::Assign(place, operand) | ExprKind::Update { place, operand, .. }) = expr.kind else {
+            return Err(Stop::NotConstant(expr.span));
+        };
+        let (mut value, (address, bits), mut old) = (self.value(operand)?, self.place(place)?, None);
+        if let ExprKind::Update { op, through, gives_old, .. } = expr.kind {
+            let (own, wide, unknown) = (self.cx.repr(place.ty), self.cx.repr(through), Stop::NotConstant(expr.span));
+            if let (Some(element), Value::Int(count)) = (self.cx.pointee(place.ty), value) {
+                value = Value::Int(count.wrapping_mul(self.cx.size_of(element)));
+            }
+            let before = self.load(address, place.ty, bits, place.span)?;
+            let result = binary(op, (scalar::convert(before, own, wide).ok_or(unknown)?, value), wide, expr.span)?;
+            (value, old) = (scalar::convert(result, wide, own).ok_or(unknown)?, gives_old.then_some(before));
+        }
+        self.store(address, place.ty, bits, value, place.span)?;
+        if let (Some(bits), Value::Int(whole)) = (bits, value) {
+            value = Value::Int(extend(whole, bits.width.into(), self.cx.is_signed(place.ty)));
+        }
+        Ok(((address, bits), old.unwrap_or(value)))
+    }
+
+    fn local(&mut self, id: VariableId<'a>) -> Address<'a> {
+        if let Some(&address) = self.locals.get(&id) {
+            return address;
+        }
+        let address = self.allocate(self.cx.variables[id].ty);
+        self.locals.insert(id, address);
+        address
+    }
+
+    fn place(&mut self, expr: Expr<'a>) -> Run<(Address<'a>, Option<Bits>)> {
+        use ExprKind::*;
+        let mut inner = |expr| with_stack(|| self.place(expr));
+        let address = match expr.kind {
+            Variable(id) => match (self.cx.variables[id].storage, self.locals.get(&id)) {
+                (_, Some(&address)) => address,
+                (crate::entity::Storage::Local(_), _) if self.calls > 0 && !self.cx.variables[id].is_constant => {
+                    self.local(id)
+                }
+                _ => Address::of(Base::Variable(id)),
+            },
+            Function(id) => Address::of(Base::Function(id)),
+            String(bytes) => Address::of(Base::String(bytes)),
+            Deref(pointer) => self.pointer(pointer)?,
+            Field(whole, offset) => inner(whole)?.0.plus(offset),
+            BitField(whole, offset, bits) => return Ok((inner(whole)?.0.plus(offset), Some(bits))),
+            Index(array, index) => {
+                let low = if let TypeKind::Array { low, .. } = self.cx.kind(array.ty) { low } else { 0 };
+                let start = with_stack(|| self.place(array))?.0;
+                start.plus(self.integer(index)?.wrapping_sub(low as u64).wrapping_mul(self.cx.size_of(expr.ty)))
+            }
+            Temporary(id, value, _) => {
+                let address = self.local(id);
+                self.initialise(address, value).map(|()| address)?
+            }
+            Conditional(condition, yes, no) if expr.is_place() => {
+                let chosen = if self.truth(condition)? { yes } else { no };
+                return with_stack(|| self.place(chosen));
+            }
+            Sequence(statements, last) if expr.is_place() => {
+                return self.run_inside(statements, expr.span).and_then(|()| self.place(last));
+            }
+            Assign(..) | Update { .. } if expr.is_place() => return Ok(self.modify(expr)?.0),
+            _ => {
+                let address = self.allocate(expr.ty);
+                self.initialise(address, expr).map(|()| address)?
+            }
+        };
+        Ok((address, None))
+    }
+
+    pub fn initialise(&mut self, at: Address<'a>, expr: Expr<'a>) -> Run<()> {
+        with_stack(|| match expr.kind {
+            ExprKind::Aggregate(parts) => {
+                self.clear(at, self.cx.size_of(expr.ty), expr.span)?;
+                parts.iter().try_for_each(|part| match part.bits {
+                    None => self.initialise(at.plus(part.offset), part.value),
+                    bits => self
+                        .value(part.value)
+                        .and_then(|value| self.store(at.plus(part.offset), part.value.ty, bits, value, expr.span)),
+                })
+            }
+            ExprKind::Constructed(id, statements) => {
+                self.locals.insert(id, at);
+                self.run_inside(statements, expr.span)
+            }
+            ExprKind::Call(callee, args) => self.call(callee, args, at, expr.span),
+            _ if expr.ty.is_void() => self.value(expr).map(drop),
+            _ => self.value(expr).and_then(|value| self.store(at, expr.ty, None, value, expr.span)),
+        })
+    }
+
+    fn call(&mut self, callee: Expr<'a>, args: &'a [Expr<'a>], result: Address<'a>, span: Span) -> Run<()> {
+        let Base::Function(id) = self.pointer(callee)?.base else { return Err(Stop::NotConstant(span)) };
+        if !self.cx.functions[id].cpp.is_constexpr && !self.cx.functions[id].built_in {
+            return Err(Stop::NotConstant(span));
+        }
+        self.spend(1)?;
+        let (kept, mut places) = (self.objects.len(), Vec::new());
+        for arg in args {
+            places.push(self.allocate(arg.ty));
+            self.initialise(places[places.len() - 1], arg)?;
+        }
+        // Arguments may have made temporaries, which a returned reference can name.
+        let is_disposable = self.objects.len() == kept + args.len();
+        self.cx.require_body(id);
+        let Body::Checked(body) = self.cx.functions[id].body else { return Err(Stop::NotConstant(span)) };
+        if self.calls >= limits::CONSTANT_CALL_DEPTH {
+            return Err(Stop::TooMuch);
+        }
+        let locals = self.cx.functions[id].params.iter().copied().zip(places).collect();
+        let (outer, own) = (
+            (std::mem::replace(&mut self.locals, locals), std::mem::replace(&mut self.result, result)),
+            self.objects.len(),
+        );
+        self.calls += 1;
+        let flow = self.run_list(body, Flow::Next);
+        self.calls -= 1;
+        (self.locals, self.result) = outer;
+        self.release(if is_disposable { kept } else { own });
+        match flow {
+            Ok(Flow::Return) => Ok(()),
+            Ok(Flow::Next) if self.cx.signature(id).result.is_void() => Ok(()),
+            Err(stop) if !self.cx.functions[id].built_in => Err(stop),
+            _ => Err(Stop::NotConstant(span)),
+        }
+    }
+
+    /// Statements in an expression, which nothing may jump out of.
+    fn run_inside(&mut self, statements: &'a [Stmt<'a>], span: Span) -> Run<()> {
+        if self.run_list(statements, Flow::Next)? == Flow::Next { Ok(()) } else { Err(Stop::NotConstant(span)) }
+    }
+
+    /// A label that the rest of the list lacks is sought once more, from its start.
+    fn run_list(&mut self, statements: &'a [Stmt<'a>], mut flow: Flow) -> Run<Flow> {
+        with_stack(|| {
+            loop {
+                let mut has_run = flow == Flow::Next;
+                for statement in statements {
+                    let before = flow;
+                    flow = self.run(statement, flow)?;
+                    has_run |= flow != before;
+                    if flow == Flow::Return {
+                        return Ok(flow);
+                    }
+                }
+                if flow == Flow::Next || !has_run {
+                    return Ok(flow);
+                }
+            }
+        })
+    }
+
+    fn run(&mut self, statement: &'a Stmt<'a>, flow: Flow) -> Run<Flow> {
+        self.spend(1)?;
+        match *statement {
+            Stmt::Label(label) if flow == Flow::Seek(label) => return Ok(Flow::Next),
+            Stmt::Block(statements) => return self.run_list(statements, flow),
+            Stmt::Loop(repeated) => return self.run_loop(repeated, flow),
+            Stmt::If(_, yes, no) if flow != Flow::Next => {
+                let after = self.run_list(yes, flow)?;
+                return if after == flow { self.run_list(no, flow) } else { Ok(after) };
+            }
+            _ if flow != Flow::Next => return Ok(flow),
+            Stmt::If(condition, yes, no) => {
+                return self.truth(condition).and_then(|truth| self.run_list(if truth { yes } else { no }, flow));
+            }
+            Stmt::Expr(expr) => _ = self.value(expr)?,
+            Stmt::Init(id, value) => {
+                let address = self.local(id);
+                self.initialise(address, value)?;
+            }
+            Stmt::Switch(switch) => {
+                let value = self.integer(switch.value)?;
+                let case = switch
+                    .cases
+                    .iter()
+                    .find(|&&(first, last, _)| value.wrapping_sub(first) <= last.wrapping_sub(first));
+                return Ok(Flow::Seek(case.map_or(switch.default, |case| case.2)));
+            }
+            Stmt::Label(_) => {}
+            Stmt::Goto(label, _) => return Ok(Flow::Seek(label)),
+            Stmt::Return(value, _) => {
+                return value.map_or(Ok(()), |value| self.initialise(self.result, value)).map(|()| Flow::Return);
+            }
+            Stmt::Guarded(_, cleanup) => return Err(Stop::NotConstant(cleanup.span)),
+            Stmt::Ptx(_) => return Err(Stop::NotConstant(Span::NONE)),
+        }
+        Ok(Flow::Next)
+    }
+
+    fn run_loop(&mut self, repeated: &'a Loop<'a>, mut flow: Flow) -> Run<Flow> {
+        loop {
+            self.spend(1)?;
+            if flow == Flow::Next && !repeated.before.map_or(Ok(true), |condition| self.truth(condition))? {
+                return Ok(Flow::Next);
+            }
+            match self.run_list(repeated.body, flow)? {
+                Flow::Seek(label) if label == repeated.labels.exit => return Ok(Flow::Next),
+                after if after == Flow::Next || after == Flow::Seek(repeated.labels.next) => flow = Flow::Next,
+                after => return Ok(after),
+            }
+            repeated.step.map(|step| self.value(step)).transpose()?;
+            if !repeated.after.map_or(Ok(true), |condition| self.truth(condition))? {
+                return Ok(Flow::Next);
+            }
+        }
+    }
+}
+
+fn binary<'a>(op: BinaryOp, (a, b): (Value<'a>, Value<'a>), repr: Repr, span: Span) -> Run<Value<'a>> {
+    let fault = if matches!((a, b), (Value::Int(_), Value::Int(0))) { Stop::DividesByZero } else { Stop::NotConstant };
+    scalar::binary(op, a, b, repr).ok_or(fault(span))
+}

@@ -1,0 +1,261 @@
+//! Lines that start with `#`, and the stack of conditionals, which Pascal's directives share.
+
+use gpuc_base::{Code, Span};
+
+use super::Preprocessor;
+use super::macros::Slot;
+use super::scanner::Scanner;
+use crate::names::{Name, n};
+use crate::token::{Mode, Token, TokenKind};
+
+pub struct Conditional {
+    span: Span,
+    /// One of its groups has been taken.
+    is_done: bool,
+    has_else: bool,
+}
+
+/// What a directive means for the conditionals.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Branch {
+    If,
+    ElseIf,
+    Else,
+    EndIf,
+}
+
+fn branch_of(name: Name) -> Option<Branch> {
+    Some(match name {
+        n::IF | n::IFDEF | n::IFNDEF => Branch::If,
+        n::ELIF | n::ELIFDEF | n::ELIFNDEF => Branch::ElseIf,
+        n::ELSE => Branch::Else,
+        n::ENDIF => Branch::EndIf,
+        _ => return None,
+    })
+}
+
+impl<'a> Preprocessor<'_, 'a> {
+    /// The rest of the line as C's tokens, with its `End`.
+    pub(super) fn line_tokens(&mut self, scanner: &mut Scanner<'a>) -> Vec<Token> {
+        let mut tokens = Vec::with_capacity(16);
+        while tokens.last().is_none_or(|last: &Token| last.kind != TokenKind::End) {
+            tokens.push(scanner.next(Mode::C, true, &mut self.cx.names));
+        }
+        tokens
+    }
+
+    pub(super) fn rest_of_line(&mut self) -> Vec<Token> {
+        let mut scanner = self.current.scanner;
+        let tokens = self.line_tokens(&mut scanner);
+        self.current.scanner = scanner;
+        tokens
+    }
+
+    pub(super) fn directive_word(&mut self) -> Token {
+        self.current.scanner.next(Mode::C, true, &mut self.cx.names)
+    }
+
+    /// Obeys the directive after this `#`. A marker or a pragma gives a token.
+    pub(super) fn directive(&mut self, hash: Token) -> Option<Token> {
+        let word = self.directive_word();
+        let span = hash.span.to(word.span);
+        match word.name {
+            _ if let Some(branch) = branch_of(word.name) => {
+                if !self.branch(branch, span, |this| this.c_condition(word)) {
+                    self.skip_groups();
+                } else if branch != Branch::If {
+                    self.rest_of_line();
+                }
+            }
+            n::DEFINE => {
+                let mut scanner = self.current.scanner;
+                let parsed = self.parse_definition(&mut scanner, None);
+                self.current.scanner = scanner;
+                parsed.into_iter().for_each(|(name, definition)| self.define(name, definition));
+            }
+            n::UNDEF => {
+                let name = self.macro_name()?;
+                self.set_slot(name, Slot::Undefined);
+            }
+            n::INCLUDE | n::INCLUDE_NEXT => self.include_directive(word.name == n::INCLUDE_NEXT, span),
+            n::ERROR | n::WARNING => self.message_directive(word, span),
+            n::PRAGMA => {
+                let tokens = self.rest_of_line();
+                return self.pragma(&tokens, span);
+            }
+            n::LINE => self.line_directive(None),
+            _ if word.kind == TokenKind::Number => self.line_directive(Some(word)),
+            n::EMPTY => {}
+            _ => return self.marker(word, span),
+        }
+        None
+    }
+
+    fn marker(&mut self, word: Token, span: Span) -> Option<Token> {
+        let text = self.cx.text(word.name);
+        let Some(mode) =
+            [Mode::C, Mode::Pascal, Mode::Ptx].into_iter().find(|mode| mode.name().eq_ignore_ascii_case(text))
+        else {
+            self.rest_of_line();
+            if !matches!(text, "ident" | "sccs") {
+                self.cx.error(Code::Preprocessor, span, format!("there is no directive `#{text}`"));
+            }
+            return None;
+        };
+        // A comment of either language may follow.
+        let before = self.current.scanner;
+        if self.current.scanner.next(mode, true, &mut self.cx.names).kind != TokenKind::End {
+            self.current.scanner = before;
+            let extra = self.current.scanner.next(self.mode, true, &mut self.cx.names);
+            if extra.kind != TokenKind::End {
+                self.cx.error(Code::Preprocessor, extra.span, format!("`#{text}` must stand alone on its line"));
+            }
+        }
+        self.mode = mode;
+        Some(Token { mode, ..Token::new(TokenKind::Marker, n::EMPTY, span) })
+    }
+
+    fn macro_name(&mut self) -> Option<Name> {
+        let name = self.rest_of_line()[0];
+        if name.kind != TokenKind::Identifier {
+            self.cx.error(Code::Preprocessor, name.span, "expected the name of a macro");
+            return None;
+        }
+        Some(name.name)
+    }
+
+    fn c_condition(&mut self, word: Token) -> bool {
+        if matches!(word.name, n::IF | n::ELIF) {
+            let line = self.rest_of_line();
+            return self.condition(&line);
+        }
+        self.macro_name().is_some_and(|name| self.is_defined(name) == matches!(word.name, n::IFDEF | n::ELIFDEF))
+    }
+
+    /// Updates the conditionals, and says whether the text that follows is read.
+    pub(super) fn branch(&mut self, branch: Branch, span: Span, test: impl FnOnce(&mut Self) -> bool) -> bool {
+        if branch == Branch::If {
+            let is_done = test(self);
+            self.conditionals.push(Conditional { span, is_done, has_else: false });
+            return is_done;
+        }
+        let is_open = self.conditionals.len() > self.current.conditionals;
+        let Some(mut open) = self.conditionals.pop_if(|_| is_open) else {
+            self.cx.error(Code::Preprocessor, span, "no conditional is open here");
+            return true;
+        };
+        if branch == Branch::EndIf {
+            return true;
+        }
+        if std::mem::replace(&mut open.has_else, branch == Branch::Else) {
+            self.cx.error(Code::Preprocessor, span, "this conditional has had its `else`");
+        }
+        let is_taken = !open.is_done && (branch == Branch::Else || test(self));
+        open.is_done |= is_taken;
+        self.conditionals.push(open);
+        is_taken
+    }
+
+    /// Passes text up to the next group that is taken, or the end of the conditional.
+    pub(super) fn skip_groups(&mut self) {
+        let mut depth = 0u32;
+        loop {
+            let token = self.current.scanner.next(self.mode, false, &mut self.cx.names);
+            let (word, branch) = match token.kind {
+                TokenKind::End => return,
+                TokenKind::Directive => (token, self.pascal_branch(token)),
+                TokenKind::Punctuation if token.name == n::HASH && token.has(Token::STARTS_LINE) => {
+                    let word = self.directive_word();
+                    (word, branch_of(word.name))
+                }
+                _ => continue,
+            };
+            let is_pascal = token.kind == TokenKind::Directive;
+            let test = |this: &mut Self| if is_pascal { this.pascal_condition(word) } else { this.c_condition(word) };
+            match branch {
+                Some(Branch::If) => depth += 1,
+                Some(Branch::EndIf) if depth > 0 => depth -= 1,
+                Some(branch) if depth == 0 && self.branch(branch, token.span.to(word.span), test) => {
+                    if !is_pascal {
+                        self.rest_of_line();
+                    }
+                    return;
+                }
+                _ => {}
+            }
+        }
+    }
+
+    /// Ends the current file, and says whether its includer goes on.
+    pub(super) fn close_file(&mut self) -> bool {
+        for open in self.conditionals.drain(self.current.conditionals.min(self.conditionals.len())..) {
+            self.cx.error(Code::Preprocessor, open.span, "this conditional never ends");
+        }
+        self.includers.pop().map(|includer| self.current = includer).is_some()
+    }
+
+    fn message_directive(&mut self, word: Token, span: Span) {
+        let scanner = &mut self.current.scanner;
+        let end = scanner.line_end(Mode::C);
+        let message = format!("#{} {}", self.cx.text(word.name), scanner.text[scanner.at..end].trim());
+        scanner.at = end;
+        if word.name == n::ERROR {
+            self.cx.error(Code::Preprocessor, span, message);
+        } else {
+            self.cx.warn(Code::Preprocessor, span, message);
+        }
+    }
+
+    /// It changes `__LINE__` and `__FILE__`. Diagnostics keep the true place.
+    fn line_directive(&mut self, number: Option<Token>) {
+        let mut line = self.rest_of_line();
+        let end = line.pop().map_or(Span::NONE, |end| end.span);
+        line.splice(0..0, number);
+        let line = self.expand_all(&line, |_, token| token);
+        let Some(number) = line.first().and_then(|token| self.spelling(*token).parse::<u32>().ok()) else {
+            self.cx.error(Code::Preprocessor, end, "`#line` needs a number");
+            return;
+        };
+        self.current.line_shift =
+            i64::from(number) - self.cx.sources.line(end).map_or(0, |(_, line)| i64::from(line) + 1);
+        if let Some(name) = line.get(1).filter(|token| token.kind == TokenKind::String) {
+            self.current.shown_name = Some(self.cx.text(name.name).trim_matches('"'));
+        }
+    }
+
+    pub(super) fn pragma_operator(&mut self, operator: Token) -> Option<Token> {
+        let [open, text, close] = [(); 3].map(|()| self.next_expanded());
+        if open.name != n::LPAREN || text.kind != TokenKind::String || close.name != n::RPAREN {
+            self.cx.error(Code::Preprocessor, operator.span, "`_Pragma` needs a string in brackets");
+            return None;
+        }
+        let quoted = self.cx.text(text.name);
+        let inner = quoted[quoted.find('"')? + 1..quoted.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
+        let tokens = self.cx.lex_text(&inner, Mode::C, operator.span);
+        self.pragma(&tokens, operator.span)
+    }
+
+    fn pragma(&mut self, tokens: &[Token], span: Span) -> Option<Token> {
+        let (&end, words) = tokens.split_last()?;
+        match (words.first()?.name, self.cx.text(words[0].name)) {
+            (n::ONCE, _) => self.mark_once(),
+            (n::UNROLL | n::NOUNROLL | n::PACK, _) if self.mode == Mode::C => {
+                let tokens = [&words[..1], &self.expand_all(&words[1..], |_, token| token), &[end]].concat();
+                return Some(self.cx.group_token(TokenKind::Pragma, Mode::C, &tokens, span));
+            }
+            (_, verb @ ("push_macro" | "pop_macro")) => {
+                let name = self.cx.names.intern(self.spelling(*words.get(2)?).trim_matches('"'));
+                if verb == "push_macro" {
+                    let slot = self.slot(name);
+                    self.table().pushed.push((name, slot));
+                } else {
+                    let at = self.table().pushed.iter().rposition(|pushed| pushed.0 == name)?;
+                    let (_, slot) = self.table().pushed.remove(at);
+                    self.set_slot(name, slot);
+                }
+            }
+            _ => {}
+        }
+        None
+    }
+}

@@ -1,0 +1,312 @@
+//! Macro expansion. A macro's result goes on a stack of pending tokens and is read again; the macro stays
+//! active, and so is not expanded, until a token from beyond its result is asked for.
+
+use gpuc_base::{Code, Span, with_stack};
+
+use super::macros::{Macro, Slot};
+use super::{Preprocessor, scanner};
+use crate::limits;
+use crate::names::n;
+use crate::token::{FIRST_STRETCH, Mode, Token, TokenKind};
+
+pub struct Expansion<'a> {
+    definition: &'a Macro<'a>,
+    /// How many pending tokens lie beneath its result.
+    floor: usize,
+}
+
+/// The arguments of one use of a macro.
+#[derive(Default)]
+struct Arguments {
+    tokens: Vec<Token>,
+    ends: Vec<usize>,
+    expanded: Vec<Option<Vec<Token>>>,
+}
+
+impl Arguments {
+    fn raw(&self, position: usize) -> &[Token] {
+        &self.tokens[position.checked_sub(1).map_or(0, |before| self.ends[before])..self.ends[position]]
+    }
+}
+
+impl<'a> Preprocessor<'_, 'a> {
+    #[inline]
+    fn next_raw(&mut self) -> Token {
+        while let Some(done) = self.expansions.pop_if(|it| self.pending.len() <= it.floor) {
+            done.definition.is_active.set(false);
+        }
+        self.pending.pop().unwrap_or_else(|| self.next_in_files())
+    }
+
+    #[inline]
+    pub(super) fn next_expanded(&mut self) -> Token {
+        loop {
+            let mut token = self.next_raw();
+            if token.kind != TokenKind::Identifier || token.has(Token::NEVER_EXPANDS) {
+                return token;
+            }
+            let definition = match self.slot(token.name) {
+                Slot::Defined(definition) => definition,
+                Slot::Dynamic if let Some(definition) = self.dynamic_macro(token) => definition,
+                _ => return token,
+            };
+            // Headers are C's: Pascal has its own `NAN` and `true`.
+            let is_foreign = self.mode != Mode::C && definition.span.is_none() && self.hides_foreign_name(token);
+            if definition.is_active.get() || is_foreign || self.stopped {
+                token.flags |= Token::NEVER_EXPANDS;
+                return token;
+            }
+            if !self.expand(token, definition) {
+                return token;
+            }
+        }
+    }
+
+    fn hides_foreign_name(&self, token: Token) -> bool {
+        (n::BOOL..=n::XOR_EQ_WORD).contains(&token.name) || matches!(self.cx.text(token.name), "NAN" | "INFINITY")
+    }
+
+    /// Pushes the macro's result, unless it needs arguments and has none.
+    fn expand(&mut self, name: Token, definition: &'a Macro<'a>) -> bool {
+        let mut arguments = Arguments::default();
+        if definition.params.is_some() {
+            let next = self.next_raw();
+            if next.name != n::LPAREN {
+                self.pending.push(next);
+                return false;
+            }
+            if !self.read_arguments(name, definition, &mut arguments) {
+                return true;
+            }
+        }
+        let mut result = Vec::with_capacity(definition.body.len() + arguments.tokens.len());
+        self.substitute(definition, definition.body, &mut arguments, name.span, &mut result);
+        if let Some(first) = result.first_mut() {
+            let spacing = Token::SPACE_BEFORE | Token::STARTS_LINE;
+            first.flags = first.flags & !spacing | name.flags & spacing;
+        }
+        if self.count_tokens(result.len() + 1, name.span) {
+            definition.is_active.set(true);
+            self.expansions.push(Expansion { definition, floor: self.pending.len() });
+            self.pending.extend(result.iter().rev());
+        }
+        true
+    }
+
+    /// Whether so many more tokens are within the limit.
+    fn count_tokens(&mut self, count: usize, span: Span) -> bool {
+        self.cx.preprocessor.expanded_tokens += count;
+        if self.cx.preprocessor.expanded_tokens > limits::EXPANDED_TOKENS {
+            self.stop(span, format!("macros make more than {} tokens", limits::EXPANDED_TOKENS));
+        }
+        !self.stopped
+    }
+
+    fn read_arguments(&mut self, name: Token, definition: &Macro<'a>, arguments: &mut Arguments) -> bool {
+        let (wanted, text) = (definition.params.map_or(0, <[_]>::len), self.cx.text(name.name));
+        let mut depth = 0;
+        loop {
+            let mut token = self.next_raw();
+            match token.name {
+                _ if token.kind == TokenKind::End => {
+                    self.cx.error(
+                        Code::Preprocessor,
+                        name.span,
+                        format!("the arguments of the macro `{text}` never end"),
+                    );
+                    self.pending.push(token);
+                    return false;
+                }
+                n::RPAREN if depth == 0 => break,
+                n::COMMA if depth == 0 && !(definition.is_variadic && arguments.ends.len() + 1 == wanted) => {
+                    arguments.ends.push(arguments.tokens.len());
+                    continue;
+                }
+                n::LPAREN => depth += 1,
+                n::RPAREN => depth -= 1,
+                _ if token.kind == TokenKind::Identifier
+                    && matches!(self.slot(token.name), Slot::Defined(it) if it.is_active.get()) =>
+                {
+                    token.flags |= Token::NEVER_EXPANDS;
+                }
+                _ => {}
+            }
+            arguments.tokens.push(token);
+        }
+        if wanted > 0 || !arguments.tokens.is_empty() || !arguments.ends.is_empty() {
+            arguments.ends.push(arguments.tokens.len());
+        }
+        if definition.is_variadic && arguments.ends.len() + 1 == wanted {
+            arguments.ends.push(arguments.tokens.len());
+        }
+        let given = arguments.ends.len();
+        if given != wanted {
+            self.cx.error(
+                Code::Preprocessor,
+                name.span,
+                format!("the macro `{text}` takes {wanted} arguments, not {given}"),
+            );
+        }
+        arguments.expanded.resize(given, None);
+        given == wanted && self.count_tokens(arguments.tokens.len(), name.span)
+    }
+
+    /// Expands tokens by themselves.
+    pub(super) fn expand_all(
+        &mut self,
+        tokens: &[Token],
+        mut step: impl FnMut(&mut Self, Token) -> Token,
+    ) -> Vec<Token> {
+        let mut result = Vec::with_capacity(tokens.len());
+        let span = tokens.first().map_or(Span::NONE, |first| first.span);
+        if self.stopped || self.cx.descend(span).is_err() {
+            self.stopped = true;
+            return result;
+        }
+        self.pending.push(Token::new(TokenKind::End, n::EMPTY, span));
+        self.pending.extend(tokens.iter().rev());
+        with_stack(|| {
+            loop {
+                match self.next_expanded() {
+                    token if token.kind == TokenKind::End => break,
+                    token => result.push(step(self, token)),
+                }
+            }
+        });
+        self.cx.ascend();
+        result
+    }
+
+    /// The next token without expansion, unless the list being expanded has ended.
+    pub(super) fn next_in_list(&mut self) -> Token {
+        let token = self.next_raw();
+        if token.kind == TokenKind::End {
+            self.pending.push(token);
+        }
+        token
+    }
+
+    fn substitute(
+        &mut self,
+        definition: &Macro<'a>,
+        body: &[Token],
+        arguments: &mut Arguments,
+        span: Span,
+        out: &mut Vec<Token>,
+    ) {
+        let params = definition.params.unwrap_or(&[]);
+        let position =
+            |token: Option<&Token>| token.and_then(|token| params.iter().position(|&name| name == token.name));
+        // Where the operand before a `##` starts in `out`.
+        let (mut at, mut operand_start, mut is_pasted) = (0, out.len(), false);
+        while let Some(&token) = body.get(at).filter(|_| !self.stopped) {
+            at += 1;
+            if token.name == n::HASH_HASH {
+                is_pasted = true;
+                continue;
+            }
+            let start = out.len();
+            let own = Token { span, flags: token.flags & Token::SPACE_BEFORE | Token::FROM_MACRO, ..token };
+            if let (n::HASH, Some(param)) = (token.name, position(body.get(at))) {
+                at += 1;
+                let quoted = self.quote(arguments.raw(param));
+                out.push(self.made_token(TokenKind::String, &quoted, own));
+            } else if let Some(param) = position(Some(&token)) {
+                let is_raw = is_pasted || body.get(at).is_some_and(|next| next.name == n::HASH_HASH);
+                out.extend_from_slice(if is_raw {
+                    arguments.raw(param)
+                } else {
+                    self.expanded_argument(arguments, param)
+                });
+                if let Some(first) = out.get_mut(start) {
+                    first.flags = first.flags & !Token::SPACE_BEFORE | token.flags & Token::SPACE_BEFORE;
+                }
+                // GNU's `, ## __VA_ARGS__` drops the comma if there are no arguments, and pastes nothing.
+                if is_pasted && definition.is_variadic && param + 1 == params.len() && body[at - 3].name == n::COMMA {
+                    out.truncate(out.len() - usize::from(out.len() == start));
+                    is_pasted = false;
+                }
+            } else if token.name == n::VA_OPT && definition.is_variadic {
+                let length = bracketed_length(&body[at..]);
+                if length >= 2
+                    && !self.expanded_argument(arguments, params.len() - 1).is_empty()
+                    && self.cx.descend(span).is_ok()
+                {
+                    with_stack(|| self.substitute(definition, &body[at + 1..at + length - 1], arguments, span, out));
+                    self.cx.ascend();
+                }
+                at += length;
+            } else {
+                out.push(own);
+            }
+            if !std::mem::take(&mut is_pasted) {
+                operand_start = start;
+            } else if operand_start < start && start < out.len() {
+                let right = out.remove(start);
+                out[start - 1] = self.paste(out[start - 1], right, span);
+            }
+            if out.len() > limits::EXPANDED_TOKENS {
+                self.count_tokens(out.len(), span);
+            }
+        }
+    }
+
+    fn expanded_argument<'t>(&mut self, arguments: &'t mut Arguments, position: usize) -> &'t [Token] {
+        if arguments.expanded[position].is_none() {
+            arguments.expanded[position] = Some(self.expand_all(arguments.raw(position), |_, token| token));
+        }
+        arguments.expanded[position].as_deref().unwrap_or(&[])
+    }
+
+    pub(super) fn spelling(&self, token: Token) -> &'a str {
+        if token.name.0 < FIRST_STRETCH { self.cx.text(token.name) } else { "" }
+    }
+
+    fn quote(&self, tokens: &[Token]) -> String {
+        let mut text = String::from('"');
+        for (at, &token) in tokens.iter().enumerate() {
+            if at > 0 && token.has(Token::SPACE_BEFORE) {
+                text.push(' ');
+            }
+            match token.kind {
+                TokenKind::String | TokenKind::Character => {
+                    text += &self.spelling(token).replace('\\', "\\\\").replace('"', "\\\"")
+                }
+                _ => text += self.spelling(token),
+            }
+        }
+        text + "\""
+    }
+
+    fn paste(&mut self, left: Token, right: Token, span: Span) -> Token {
+        let joined = [self.spelling(left), self.spelling(right)].concat();
+        match (!joined.is_empty()).then(|| scanner::shape(&joined, 0, Mode::C)) {
+            Some((kind, end, _)) if end == joined.len() => {
+                let flags = left.flags & !Token::NEVER_EXPANDS | Token::FROM_MACRO;
+                self.made_token(kind, &joined, Token { flags, span, ..left })
+            }
+            _ => {
+                self.cx.error(Code::Preprocessor, span, format!("`##` makes `{joined}`, which is not one token"));
+                left
+            }
+        }
+    }
+
+    fn made_token(&mut self, kind: TokenKind, text: &str, like: Token) -> Token {
+        self.cx.preprocessor.pasted_bytes += text.len();
+        if self.cx.preprocessor.pasted_bytes > limits::PASTED_BYTES {
+            self.stop(like.span, format!("`#` and `##` make more than {} bytes", limits::PASTED_BYTES));
+        }
+        Token { kind, mode: Mode::C, name: self.cx.names.intern(text), ..like }
+    }
+}
+
+/// How many tokens a leading pair of round brackets takes.
+fn bracketed_length(tokens: &[Token]) -> usize {
+    let mut depth = 0;
+    let closes = |token: &Token| {
+        depth += i32::from(token.name == n::LPAREN) - i32::from(token.name == n::RPAREN);
+        depth <= 0
+    };
+    tokens.iter().position(closes).map_or(0, |last| last + 1)
+}

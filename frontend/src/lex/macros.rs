@@ -1,0 +1,261 @@
+//! The table of macros. Built-in ones are looked up, and read, only when their name is first seen.
+
+use std::borrow::Cow;
+use std::cell::Cell;
+
+use gpuc_base::{AddressSize, Code, Diagnostic, Span};
+use gpuc_stdlib::{Item, Kind};
+
+use super::Preprocessor;
+use super::scanner::Scanner;
+use crate::Language;
+use crate::context::Result;
+use crate::names::{Name, n};
+use crate::token::{Mode, Token, TokenKind};
+
+#[derive(Debug)]
+pub struct Macro<'a> {
+    pub params: Option<&'a [Name]>,
+    /// The last parameter takes all further arguments.
+    pub is_variadic: bool,
+    pub body: &'a [Token],
+    /// It is being expanded.
+    pub is_active: Cell<bool>,
+    /// `NONE` if it is built in.
+    pub span: Span,
+}
+
+#[derive(Clone, Copy, Default)]
+pub enum Slot<'a> {
+    #[default]
+    Unseen,
+    Undefined,
+    Defined(&'a Macro<'a>),
+    /// Defined once its header has been included.
+    InHeader(&'static Item),
+    /// Its value depends on where it is used.
+    Dynamic,
+}
+
+#[derive(Default)]
+pub struct Table<'a> {
+    slots: Vec<Slot<'a>>,
+    /// The names that have been defined, for Pascal's search in any case.
+    pub defined: rustc_hash::FxHashMap<Name, Name>,
+    pub unfolded: Vec<Name>,
+    pub pushed: Vec<(Name, Slot<'a>)>,
+}
+
+const ASSERT: &str = "(...) ((__VA_ARGS__) ? (void)0 : __gpuc_assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))";
+
+impl<'a> Preprocessor<'_, 'a> {
+    pub(super) fn table(&mut self) -> &mut Table<'a> {
+        &mut self.cx.preprocessor.macros[usize::from(self.is_library)]
+    }
+
+    pub(super) fn set_slot(&mut self, name: Name, slot: Slot<'a>) {
+        let (slots, at) = (&mut self.table().slots, name.0 as usize);
+        if slots.len() <= at {
+            slots.resize((at + 1).next_power_of_two().max(512), Slot::Unseen);
+        }
+        slots[at] = slot;
+    }
+
+    /// `Undefined`, `Defined` or `Dynamic`.
+    #[inline]
+    pub(super) fn slot(&mut self, name: Name) -> Slot<'a> {
+        match self.table().slots.get(name.0 as usize).copied().unwrap_or_default() {
+            Slot::Unseen => {
+                let slot = self.built_in(name);
+                self.set_slot(name, slot);
+                self.slot(name)
+            }
+            Slot::InHeader(item) if self.is_library || item.is_visible(self.cx.preprocessor.headers) => {
+                let slot = self.parse_built_in(&gpuc_stdlib::file(item.file).1[item.head()]);
+                self.set_slot(name, slot);
+                slot
+            }
+            Slot::InHeader(_) => Slot::Undefined,
+            slot => slot,
+        }
+    }
+
+    pub(super) fn is_defined(&mut self, name: Name) -> bool {
+        // CUDA's qualifiers are macros in nvcc, and portable code tests for them.
+        !matches!(self.slot(name), Slot::Undefined)
+            || (n::GLOBAL..=n::ALIGN).contains(&name)
+            || matches!(
+                self.cx.text(name),
+                "__has_include" | "__has_attribute" | "__has_builtin" | "__has_cpp_attribute"
+            )
+    }
+
+    fn is_cpp(&self) -> bool {
+        self.is_library || self.cx.request.language == Language::Cuda
+    }
+
+    fn built_in(&mut self, name: Name) -> Slot<'a> {
+        if name <= if self.is_cpp() { n::XOR_EQ_WORD } else { n::PRAGMA_OPERATOR } {
+            return Slot::Undefined;
+        }
+        let text = self.cx.text(name);
+        if text.starts_with("__") || matches!(text, "NULL" | "assert" | "_LP64") {
+            if matches!(text, "__LINE__" | "__FILE__" | "__COUNTER__" | "assert") {
+                return Slot::Dynamic;
+            }
+            if let Some(rest) = self.predefined(text) {
+                return self.parse_built_in(self.cx.arena.alloc_str(&[text, &rest].concat()));
+            }
+        }
+        gpuc_stdlib::items(text).find(|item| item.kind == Kind::Macro).map_or(Slot::Undefined, Slot::InHeader)
+    }
+
+    /// What follows the name in the definition of a macro that depends on the language or the options.
+    fn predefined(&self, name: &str) -> Option<Cow<'static, str>> {
+        let options = self.cx.options;
+        let is_wide = options.address_size == AddressSize::Bits64;
+        let by_width = |wide, narrow| if is_wide { wide } else { narrow };
+        let flag = |is_set| if is_set { " 1" } else { " 0" };
+        Some(Cow::Borrowed(match name {
+            "__CUDA_ARCH__" | "__CUDA_ARCH_LIST__" => return Some(format!(" {}0", options.arch.number).into()),
+            "__cplusplus" if self.is_cpp() => " 201703L",
+            "__NVCC__" if self.is_cpp() => " 1",
+            "__STDC_VERSION__" if !self.is_cpp() => " 201112L",
+            "NULL" if self.cx.request.language == Language::Pascal && self.mode == Mode::Pascal => return None,
+            "NULL" if self.is_cpp() => " 0L",
+            "NULL" => " ((void *)0)",
+            "__LP64__" | "_LP64" if is_wide => " 1",
+            "__ILP32__" if !is_wide => " 1",
+            "__SIZEOF_POINTER__" | "__SIZEOF_LONG__" | "__SIZEOF_SIZE_T__" => by_width(" 8", " 4"),
+            "__LONG_MAX__" => by_width(" 9223372036854775807L", " 2147483647L"),
+            "__INT64_TYPE__" => by_width(" long", " long long"),
+            "__INT64_C" => by_width("(x) x##L", "(x) x##LL"),
+            "__UINT64_C" => by_width("(x) x##UL", "(x) x##ULL"),
+            "__USE_FAST_MATH__" if options.fast_functions => " 1",
+            "__GPUC_POINTER__" => by_width(" \"l\"", " \"r\""),
+            "__GPUC_FAST_FUNCTIONS__" => flag(options.fast_functions),
+            "__GPUC_FTZ__" => flag(options.flush_denormals),
+            "__GPUC_PREC_DIV__" => flag(options.precise_division),
+            "__GPUC_PREC_SQRT__" => flag(options.precise_sqrt),
+            "__GPUC_FTZ_TEXT__" if options.flush_denormals => " \".ftz\"",
+            "__GPUC_FTZ_TEXT__" => " \"\"",
+            _ => return None,
+        }))
+    }
+
+    /// The macro that a `Dynamic` name is at this place.
+    pub(super) fn dynamic_macro(&mut self, token: Token) -> Option<&'a Macro<'a>> {
+        let name = self.cx.text(token.name);
+        let rest = match name {
+            "assert" if self.mode != Mode::C => return None,
+            "assert" => {
+                let switch = self.cx.names.intern_kept("NDEBUG");
+                if self.is_defined(switch) { "(...) ((void)0)" } else { ASSERT }.to_owned()
+            }
+            "__LINE__" => {
+                let line = self.cx.sources.line(token.span).map_or(0, |(_, line)| line);
+                format!(" {}", i64::from(line) + self.current.line_shift)
+            }
+            "__FILE__" => {
+                let file = self.current.shown_name.unwrap_or(&self.cx.sources.file(self.current.file).name);
+                format!(" \"{}\"", file.replace('\\', "\\\\").replace('"', "\\\"").replace('\n', "\\n"))
+            }
+            _ => {
+                self.cx.preprocessor.counter += 1;
+                format!(" {}", self.cx.preprocessor.counter - 1)
+            }
+        };
+        match self.parse_built_in(self.cx.arena.alloc_str(&[name, &rest].concat())) {
+            Slot::Defined(definition) => Some(definition),
+            _ => None,
+        }
+    }
+
+    fn parse_built_in(&mut self, text: &'a str) -> Slot<'a> {
+        let parsed = self.parse_definition(&mut Scanner::new(text, 0), Some(Span::NONE));
+        parsed.map_or(Slot::Undefined, |(_, definition)| Slot::Defined(definition))
+    }
+
+    /// Reads what follows `#define`. `place` replaces the spans of text that is in no file.
+    pub(super) fn parse_definition(
+        &mut self,
+        scanner: &mut Scanner<'a>,
+        place: Option<Span>,
+    ) -> Result<(Name, &'a Macro<'a>)> {
+        let mut line = self.line_tokens(scanner);
+        place.iter().for_each(|&span| line.iter_mut().for_each(|token| token.span = span));
+        let name = line[0];
+        if name.kind != TokenKind::Identifier || name.name == n::DEFINED {
+            return self.cx.fail(Code::Preprocessor, name.span, "a macro needs a name");
+        }
+        let (mut params, mut is_variadic, mut body) = (None, false, &line[1..line.len() - 1]);
+        if line[1].name == n::LPAREN && !line[1].has(Token::SPACE_BEFORE) {
+            let (names, length) = self.parse_params(&line[2..], &mut is_variadic)?;
+            (params, body) = (Some(names), &body[1 + length..]);
+        }
+        if let Some(paste) = [body.first(), body.last()].into_iter().flatten().find(|it| it.name == n::HASH_HASH) {
+            return self.cx.fail(Code::Preprocessor, paste.span, "`##` needs a token on each side");
+        }
+        let definition =
+            Macro { params, is_variadic, body: self.cx.list(body), is_active: Cell::new(false), span: name.span };
+        Ok((name.name, self.cx.arena.alloc(definition)))
+    }
+
+    /// The parameters, and how many tokens they take with their `)`.
+    fn parse_params(&self, tokens: &[Token], is_variadic: &mut bool) -> Result<(&'a [Name], usize)> {
+        let (mut names, mut at) = (Vec::new(), 0);
+        while tokens[at].name != n::RPAREN || at > 0 {
+            let token = tokens[at];
+            if token.name == n::ELLIPSIS {
+                names.push(n::VA_ARGS);
+            } else if token.kind == TokenKind::Identifier && names.len() < 1000 && !names.contains(&token.name) {
+                names.push(token.name);
+                at += 1;
+            } else {
+                return self.cx.fail(Code::Preprocessor, token.span, "expected a new name for a macro's parameter");
+            }
+            *is_variadic = tokens[at].name == n::ELLIPSIS;
+            at += usize::from(*is_variadic);
+            match tokens[at].name {
+                n::RPAREN => break,
+                n::COMMA if !*is_variadic => at += 1,
+                _ => return self.cx.fail(Code::Preprocessor, tokens[at].span, "expected `,` or `)` after a parameter"),
+            }
+        }
+        Ok((self.cx.list(&names), at + 1))
+    }
+
+    pub(super) fn define(&mut self, name: Name, definition: &'a Macro<'a>) {
+        let spelled = |it: &Macro<'a>| (it.params, it.body.iter().map(|token| token.name).collect::<Vec<_>>());
+        if let Some(&Slot::Defined(old)) = self.table().slots.get(name.0 as usize)
+            && !old.span.is_none()
+            && spelled(old) != spelled(definition)
+        {
+            let message = format!("the macro `{}` is defined again, differently", self.cx.text(name));
+            self.cx.report(
+                Diagnostic::warning(Code::Redefinition, definition.span, message).label(old.span, "first defined here"),
+            );
+        }
+        self.set_slot(name, Slot::Defined(definition));
+        self.table().unfolded.push(name);
+    }
+
+    /// `-D`, `-U` and the files that are read first.
+    pub(super) fn apply_command_line(&mut self) {
+        let request = self.cx.request;
+        for define in request.defines {
+            let (name, value) = define.split_once('=').unwrap_or((define, "1"));
+            let text = self.cx.arena.alloc_str(&format!("{name} {value}"));
+            if let Ok((name, definition)) = self.parse_definition(&mut Scanner::new(text, 0), Some(Span::NONE)) {
+                self.define(name, definition);
+            }
+        }
+        for name in request.undefines {
+            let name = self.cx.names.intern(name);
+            self.set_slot(name, Slot::Undefined);
+        }
+        for name in request.pre_includes.iter().rev() {
+            self.include(name, true, false, Span::NONE);
+        }
+    }
+}

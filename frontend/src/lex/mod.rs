@@ -1,0 +1,256 @@
+//! From text to tokens: one scanner with a mode for each language, one preprocessor, and then the grouping of each
+//! stretch of another language into one token.
+
+mod condition;
+mod directive;
+mod expand;
+mod include;
+mod macros;
+mod pascal_directive;
+mod print;
+mod scanner;
+mod stretch;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use gpuc_base::{Code, Diagnostic, FileId, Span};
+use gpuc_stdlib::Headers;
+
+use crate::Language;
+use crate::context::{Context, Failed, Result};
+use crate::names::n;
+use crate::token::{FIRST_STRETCH, Mode, Stretch, Token, TokenKind};
+use directive::Conditional;
+use expand::Expansion;
+use scanner::Scanner;
+
+/// What the preprocessor keeps from one file to the next.
+#[derive(Default)]
+pub struct State<'a> {
+    /// The user's macros, and the library's.
+    macros: [macros::Table<'a>; 2],
+    /// The built-in headers that the user has included.
+    pub headers: Headers,
+    /// Headers that were not found, and were taken to be the host's.
+    pub missing_headers: Vec<&'a str>,
+    files: include::Known<'a>,
+    library_files: Vec<Option<FileId>>,
+    counter: u32,
+    expanded_tokens: usize,
+    pasted_bytes: usize,
+}
+
+/// A file that is being read.
+struct Open<'a> {
+    scanner: Scanner<'a>,
+    file: FileId,
+    /// How many conditionals were open at its start.
+    conditionals: usize,
+    /// What `#line` adds to line numbers, and the name that it gives.
+    line_shift: i64,
+    shown_name: Option<&'a str>,
+}
+
+struct Preprocessor<'c, 'a> {
+    cx: &'c mut Context<'a>,
+    mode: Mode,
+    is_library: bool,
+    current: Open<'a>,
+    includers: Vec<Open<'a>>,
+    conditionals: Vec<Conditional>,
+    expansions: Vec<Expansion<'a>>,
+    /// The tokens of expansions that have not been read, last first.
+    pending: Vec<Token>,
+    /// A limit was passed, so nothing more is read.
+    stopped: bool,
+}
+
+impl<'c, 'a> Preprocessor<'c, 'a> {
+    fn new(cx: &'c mut Context<'a>, file: FileId, scanner: Scanner<'a>, mode: Mode) -> Self {
+        Preprocessor {
+            is_library: cx.sources.file(file).built_in,
+            cx,
+            mode,
+            current: Open { scanner, file, conditionals: 0, line_shift: 0, shown_name: None },
+            includers: Vec::new(),
+            conditionals: Vec::new(),
+            expansions: Vec::new(),
+            pending: Vec::new(),
+            stopped: false,
+        }
+    }
+
+    /// The next token of the files, after directives.
+    #[inline]
+    fn next_in_files(&mut self) -> Token {
+        loop {
+            let token = self.current.scanner.next(self.mode, false, &mut self.cx.names);
+            let made = match token.kind {
+                TokenKind::Punctuation if token.name == n::HASH && token.has(Token::STARTS_LINE) => {
+                    self.directive(token)
+                }
+                TokenKind::Directive => self.pascal_directive(token),
+                TokenKind::End => (!self.close_file()).then_some(token),
+                _ => return token,
+            };
+            if let Some(token) = made {
+                return token;
+            }
+        }
+    }
+
+    fn stop(&mut self, span: Span, message: String) {
+        if !std::mem::replace(&mut self.stopped, true) {
+            self.cx.error(Code::Limit, span, message);
+        }
+        self.includers.clear();
+        self.conditionals.clear();
+        self.current.scanner.at = self.current.scanner.text.len();
+    }
+
+    /// All tokens, with markers still among them, and whether there is a marker.
+    fn run(&mut self) -> (Vec<Token>, bool) {
+        let mut tokens: Vec<Token> =
+            Vec::with_capacity((self.current.scanner.text.len() - self.current.scanner.at) / 3 + 8);
+        let mut is_mixed = false;
+        loop {
+            let token = self.next_expanded();
+            match token.kind {
+                TokenKind::Stray => self.report_stray(token),
+                TokenKind::End => {
+                    tokens.push(token);
+                    return (tokens, is_mixed);
+                }
+                TokenKind::Identifier if token.name == n::PRAGMA_OPERATOR => tokens.extend(self.pragma_operator(token)),
+                _ if token.mode != self.mode && self.glue(tokens.last_mut(), token) => {}
+                _ => {
+                    is_mixed |= token.kind == TokenKind::Marker;
+                    tokens.push(token);
+                }
+            }
+        }
+    }
+
+    /// Macros are read as C, which splits `:=` and `.reg`. This joins such a token to the one before it.
+    fn glue(&mut self, last: Option<&mut Token>, token: Token) -> bool {
+        let has_text = |token: Token| token.name.0 < FIRST_STRETCH && token.has(Token::FROM_MACRO);
+        let Some(last) = last.filter(|last| has_text(**last) && has_text(token) && last.span == token.span) else {
+            return false;
+        };
+        let joined = [self.cx.text(last.name), self.cx.text(token.name)].concat();
+        let (kind, end, _) = scanner::shape(&joined, 0, self.mode);
+        let is_one = !token.has(Token::SPACE_BEFORE) && end == joined.len() && kind != TokenKind::Stray;
+        if is_one {
+            *last = Token { kind, mode: self.mode, name: self.cx.names.intern(&joined), ..*last };
+        }
+        is_one
+    }
+
+    fn report_stray(&self, token: Token) {
+        let text = self.cx.text(token.name);
+        let first = text.chars().next().unwrap_or(' ');
+        let span = Span::new(token.span.start, token.span.end.min(token.span.start + first.len_utf8() as u32));
+        let error = |message: &str| Diagnostic::error(Code::Syntax, span, message);
+        let pasted = |plain: &str| {
+            error(&format!("`{first}` is not `{plain}`"))
+                .help("it may come from a web page or a word processor")
+                .fix(span, plain)
+        };
+        self.cx.report(match first {
+            '/' | '{' | '(' => error("this comment never ends"),
+            '"' | '\'' | 'L' | 'u' | 'U' | 'R' if text.len() > 1 || token.mode == Mode::C => {
+                error("this quotation is not closed")
+            }
+            '\u{201c}' | '\u{201d}' => pasted("\""),
+            '\u{2018}' | '\u{2019}' => pasted("'"),
+            '\u{2013}' | '\u{2014}' | '\u{2212}' => pasted("-"),
+            _ => error(&format!(
+                "`{}` (U+{:04X}) cannot stand here in {}",
+                first.escape_debug(),
+                u32::from(first),
+                token.mode.name()
+            )),
+        });
+    }
+
+    fn finish(&mut self) -> Result<&'a [Token]> {
+        let (errors, mode) = (self.cx.error_count(), self.mode);
+        let (tokens, is_mixed) = self.run();
+        if self.cx.error_count() > errors || self.stopped {
+            return Err(Failed);
+        }
+        if is_mixed { stretch::group(self.cx, &tokens, mode) } else { Ok(self.cx.list(&tokens)) }
+    }
+}
+
+impl<'a> Context<'a> {
+    fn scanner_of(&self, file: FileId) -> Scanner<'a> {
+        let source = self.sources.file(file);
+        let text = match &source.text {
+            Cow::Borrowed(text) => text,
+            Cow::Owned(text) => &*self.arena.alloc_str(text),
+        };
+        Scanner::new(text, source.start)
+    }
+
+    fn main_preprocessor(&mut self, main: FileId) -> Preprocessor<'_, 'a> {
+        let (request, scanner) = (self.request, self.scanner_of(main));
+        let first_header = if request.language == Language::Cuda { "cuda_runtime.h" } else { "compiler.h" };
+        for name in ["compiler.h", first_header] {
+            self.preprocessor.headers.0 |= gpuc_stdlib::header(name).unwrap_or_default().0;
+        }
+        let mut preprocessor = Preprocessor::new(self, main, scanner, request.language.mode());
+        preprocessor.apply_command_line();
+        preprocessor
+    }
+
+    /// As [`Self::tokenize`], after the request's defines.
+    pub fn tokenize_main(&mut self, main: FileId) -> Result<&'a [Token]> {
+        self.main_preprocessor(main).finish()
+    }
+
+    /// A file's tokens after preprocessing, each stretch of another language being one.
+    pub fn tokenize(&mut self, file: FileId, mode: Mode) -> Result<&'a [Token]> {
+        let scanner = self.scanner_of(file);
+        Preprocessor::new(self, file, scanner, mode).finish()
+    }
+
+    fn library_file(&mut self, number: u16) -> FileId {
+        let (files, at) = (&mut self.preprocessor.library_files, usize::from(number));
+        files.resize(files.len().max(at + 1), None);
+        let (name, text) = gpuc_stdlib::file(number);
+        *files[at].get_or_insert_with(|| self.sources.add_built_in(name, text))
+    }
+
+    /// The tokens of the library's Pascal unit of this name, in any case.
+    pub fn tokenize_unit(&mut self, name: &str) -> Option<Result<&'a [Token]>> {
+        let file = self.library_file(gpuc_stdlib::pascal_unit(name)?);
+        Some(self.tokenize(file, Mode::Pascal))
+    }
+
+    /// The tokens of a part of one of the library's files.
+    pub fn tokenize_library(&mut self, number: u16, part: Range<usize>) -> Result<&'a [Token]> {
+        let file = self.library_file(number);
+        let whole = self.scanner_of(file);
+        let scanner = Scanner { text: &whole.text[..part.end], at: part.start, ..whole };
+        Preprocessor::new(self, file, scanner, Mode::C).finish()
+    }
+
+    /// The tokens of a piece of text, with no preprocessing, up to `End`. All have this span; some may be stray.
+    pub fn lex_text(&mut self, text: &str, mode: Mode, span: Span) -> Vec<Token> {
+        let mut scanner = Scanner::new(self.arena.alloc_str(text), 0);
+        let mut tokens = Vec::new();
+        while tokens.last().is_none_or(|last: &Token| last.kind != TokenKind::End) {
+            tokens.push(Token { span, ..scanner.next(mode, false, &mut self.names) });
+        }
+        tokens
+    }
+
+    /// The one token that stands for these, which end with `End`.
+    fn group_token(&mut self, kind: TokenKind, mode: Mode, tokens: &[Token], span: Span) -> Token {
+        self.stretches.push(Stretch { mode, tokens: self.list(tokens) });
+        let name = crate::names::Name(FIRST_STRETCH + self.stretches.len() as u32 - 1);
+        Token { kind, mode, flags: Token::STARTS_LINE, name, span }
+    }
+}

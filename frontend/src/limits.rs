@@ -1,0 +1,40 @@
+//! The front end's limits, which docs/c.md states. Each is far above real use.
+
+/// Files that include one another.
+pub const INCLUDE_DEPTH: usize = 200;
+
+/// Files included in one compile, counting each time.
+pub const INCLUDES: usize = 100_000;
+
+/// Tokens that macros make in one compile.
+pub const EXPANDED_TOKENS: usize = 8 << 20;
+
+/// Bytes of the tokens that `#` and `##` make in one compile.
+pub const PASTED_BYTES: usize = 64 << 20;
+
+/// Operators in a row without brackets, as in `a + b + c`.
+pub const OPERATOR_CHAIN: u32 = 100_000;
+
+/// Templates whose instances need one another.
+pub const TEMPLATE_DEPTH: u32 = 256;
+
+/// Instances of templates in one compile.
+pub const TEMPLATE_INSTANCES: u32 = 50_000;
+
+/// Statements and calls run to find one constant.
+pub const CONSTANT_STEPS: u32 = 2_000_000;
+
+/// Calls in progress while finding a constant.
+pub const CONSTANT_CALL_DEPTH: usize = 512;
+
+/// Bytes of the objects that are written while finding one constant or first value.
+pub const CONSTANT_BYTES: u64 = 64 << 20;
+
+/// Bytes of one type.
+pub const TYPE_BYTES: u64 = 1 << 40;
+
+/// Bytes of one local variable, parameter or copied value.
+pub const VALUE_BYTES: u64 = 16 << 20;
+
+/// The greatest alignment.
+pub const ALIGNMENT: u64 = 1 << 20;

@@ -1,0 +1,203 @@
+//! From the typed tree to IR. It starts from what is exported, and lowers what that uses.
+
+mod call;
+mod expr;
+mod place;
+mod stmt;
+mod symbols;
+
+use gpuc_base::{Code, Span};
+use gpuc_middle::{self as ir, Block, Builder, Linkage, Module, Value, index};
+use rustc_hash::FxHashMap;
+
+use crate::context::Context;
+use crate::entity::{Body, FunctionId, Label, Storage, VariableId};
+use crate::limits;
+use crate::tree::{Expr, Stmt};
+use crate::types::{Repr, Type};
+pub use place::Place;
+
+#[derive(Default)]
+pub struct State<'a> {
+    /// Functions and variables that the module has, and whose bodies or first values it still lacks.
+    functions: Vec<FunctionId<'a>>,
+    variables: Vec<VariableId<'a>>,
+    strings: FxHashMap<&'a [u8], ir::GlobalId>,
+    /// Where each local variable is, with the function in which that holds.
+    homes: Vec<Option<(FunctionId<'a>, Place)>>,
+    blocks: Vec<Option<(FunctionId<'a>, Block)>>,
+    captures: FxHashMap<FunctionId<'a>, &'a [VariableId<'a>]>,
+    /// Some temporary has a destructor, so conditions must end before they are branched on.
+    pub destroys_temporaries: bool,
+}
+
+/// Writes the IR of one function.
+pub struct Lowering<'c, 'a> {
+    pub cx: &'c mut Context<'a>,
+    pub builder: Builder,
+    pub function: FunctionId<'a>,
+    /// How this function's operators treat floats.
+    float_mode: ir::FloatMode,
+    wraps: bool,
+    result_place: Option<Value>,
+    further_arguments: Option<Value>,
+    /// The clean-ups of the open `Guarded` statements.
+    guards: Vec<Expr<'a>>,
+    /// The current full expression's temporaries: a flag that says it was made, and its destructor's call.
+    temporaries: Vec<(ir::Variable, Expr<'a>)>,
+}
+
+/// The module, unless there are errors.
+pub fn module(cx: &mut Context) -> Option<Module> {
+    if cx.error_count() > 0 {
+        return None;
+    }
+    for number in 0..cx.functions.len() {
+        let (id, function) = (ir::id(number), &cx.functions[ir::id(number)]);
+        if matches!(function.linkage, Linkage::Exported | Linkage::Linkable) && !matches!(function.body, Body::Missing)
+        {
+            cx.function_id(id);
+        }
+    }
+    for number in 0..cx.variables.len() {
+        if matches!(cx.variables[ir::id(number)].linkage, Linkage::Exported | Linkage::Linkable) {
+            cx.global_id(ir::id(number));
+        }
+    }
+    let (mut functions_done, mut variables_done) = (0, 0);
+    while !cx.is_quiet() {
+        if let Some(&id) = cx.lowering.functions.get(functions_done) {
+            functions_done += 1;
+            function(cx, id);
+        } else if let Some(&id) = cx.lowering.variables.get(variables_done) {
+            variables_done += 1;
+            cx.define_global(id);
+        } else {
+            break;
+        }
+    }
+    (cx.error_count() == 0).then(|| std::mem::take(&mut cx.module))
+}
+
+fn function<'a>(cx: &mut Context<'a>, id: FunctionId<'a>) {
+    cx.require_body(id);
+    let target = cx.function_id(id);
+    match cx.functions[id].body {
+        Body::Checked(body) if cx.error_count() == 0 => {
+            cx.describe_function(id);
+            let builder = Builder::new(std::mem::take(&mut cx.module.functions[target]));
+            let mut lowering = Lowering::new(cx, id, builder);
+            lowering.receive_arguments();
+            lowering.body(body);
+            let finished = lowering.builder.finish();
+            cx.module.functions[target] = finished;
+        }
+        Body::Missing => cx.module.functions[target].linkage = Linkage::Imported,
+        _ => {}
+    }
+}
+
+impl<'c, 'a> Lowering<'c, 'a> {
+    fn new(cx: &'c mut Context<'a>, function: FunctionId<'a>, builder: Builder) -> Self {
+        let (is_users, wraps) = (!cx.functions[function].built_in, cx.functions[function].wraps);
+        let (ftz, fuse) = (is_users && cx.options.flush_denormals, is_users && cx.options.fmad);
+        Lowering {
+            cx,
+            builder,
+            function,
+            float_mode: ir::FloatMode { ftz, fuse, ..ir::FloatMode::PLAIN },
+            wraps,
+            result_place: None,
+            further_arguments: None,
+            guards: Vec::new(),
+            temporaries: Vec::new(),
+        }
+    }
+
+    fn body(&mut self, body: &'a [Stmt<'a>]) {
+        self.statements(body);
+        if self.builder.is_open() {
+            self.leave(None, self.builder.span);
+        }
+    }
+
+    /// The IR's type for a scalar, or an aggregate's address.
+    pub fn value_type(&self, ty: Type) -> ir::Type {
+        match self.cx.repr(ty) {
+            Repr::Void => ir::Type::I32,
+            Repr::Bool => ir::Type::Pred,
+            Repr::Aggregate => self.builder.address_type(ir::Space::Generic),
+            repr => symbols::scalar_of(repr).value_type(),
+        }
+    }
+
+    /// A size that the IR can hold.
+    fn checked_size(&self, ty: Type, span: Span) -> u32 {
+        self.cx.value_size(ty, span)
+    }
+
+    fn set_home(&mut self, id: VariableId<'a>, place: Place) {
+        let homes = &mut self.cx.lowering.homes;
+        homes.resize(self.cx.variables.len(), None);
+        homes[index(id)] = Some((self.function, place));
+    }
+
+    pub fn variable_place(&mut self, id: VariableId<'a>) -> Place {
+        if let Some(&Some((function, place))) = self.cx.lowering.homes.get(index(id))
+            && function == self.function
+        {
+            return place;
+        }
+        let variable = &self.cx.variables[id];
+        let (ty, align) = (variable.ty, self.cx.align_of(variable.ty).max(variable.align));
+        let place = match variable.storage {
+            Storage::Local(owner) if owner == Some(self.function) || !variable.is_constant => {
+                if variable.in_memory.get() || ty.is_volatile() || self.cx.repr(ty) == Repr::Aggregate {
+                    self.new_memory(ty, align, variable.span)
+                } else {
+                    let pinned = variable.pinned.get();
+                    let register = self.builder.new_variable(self.value_type(ty));
+                    self.builder.function.variables[register].pinned = pinned;
+                    Place::Register(register)
+                }
+            }
+            _ => {
+                let global = self.cx.global_id(id);
+                let space = self.cx.module.globals[global].space;
+                Place::at(self.builder.global_address(global, space), space, ty, align)
+            }
+        };
+        self.set_home(id, place);
+        place
+    }
+
+    fn new_memory(&mut self, ty: Type, align: u32, span: Span) -> Place {
+        let size = self.checked_size(ty, span).max(1);
+        Place::at(self.builder.new_slot(size, align), ir::Space::Local, ty, align)
+    }
+
+    /// The block that starts at a label.
+    pub fn block_of(&mut self, label: Label) -> Block {
+        let blocks = &mut self.cx.lowering.blocks;
+        blocks.resize(self.cx.labels.len(), None);
+        match blocks[index(label)] {
+            Some((function, block)) if function == self.function => block,
+            _ => blocks[index(label)].insert((self.function, self.builder.new_block())).1,
+        }
+    }
+}
+
+impl Context<'_> {
+    /// The size of something that is copied or lives in local memory.
+    fn value_size(&self, ty: Type, span: Span) -> u32 {
+        let size = self.size_of(ty);
+        if size > limits::VALUE_BYTES {
+            self.error(
+                Code::Limit,
+                span,
+                format!("a local variable or a copied value has {} bytes at most", limits::VALUE_BYTES),
+            );
+        }
+        size.min(limits::VALUE_BYTES) as u32
+    }
+}

@@ -1,0 +1,174 @@
+//! Statements, and the clean-ups that run when control leaves one.
+
+use gpuc_base::{Span, with_stack};
+use gpuc_middle::{self as ir, Args, Block, Inst, Op, index};
+
+use super::Lowering;
+use crate::entity::Label;
+use crate::ptx;
+use crate::tree::{Expr, Loop, Stmt, Switch};
+use crate::types::Repr;
+
+impl<'a> Lowering<'_, 'a> {
+    pub fn statements(&mut self, statements: &'a [Stmt<'a>]) {
+        with_stack(|| statements.iter().for_each(|statement| self.statement(statement)));
+    }
+
+    fn statement(&mut self, statement: &'a Stmt<'a>) {
+        match *statement {
+            Stmt::Expr(expr) => self.full_expression(|this| this.discard(expr)),
+            Stmt::Init(id, value) => self.full_expression(|this| {
+                let place = this.variable_place(id);
+                this.builder.span = value.span;
+                this.initialise(place, value);
+            }),
+            Stmt::Block(statements) => self.statements(statements),
+            Stmt::If(condition, yes, no) => self.if_statement(condition, yes, no),
+            Stmt::Loop(repeated) => self.loop_statement(repeated),
+            Stmt::Switch(switch) => self.switch(switch),
+            Stmt::Label(label) => {
+                let block = self.block_of(label);
+                self.builder.fall_into(block);
+            }
+            Stmt::Goto(label, span) => self.goto(label, span),
+            Stmt::Return(value, span) => self.leave(value, span),
+            Stmt::Guarded(statements, cleanup) => {
+                self.guards.push(cleanup);
+                self.statements(statements);
+                self.clean_up_to(self.guards.len() - 1);
+                self.guards.pop();
+            }
+            Stmt::Ptx(inline) => self.full_expression(|this| ptx::lower(this, inline)),
+        }
+    }
+
+    pub fn goto(&mut self, label: Label, span: Span) {
+        self.clean_up_to(self.cx.labels[label].guards as usize);
+        let block = self.block_of(label);
+        self.builder.span = span;
+        self.builder.jump(block);
+    }
+
+    fn clean_up_to(&mut self, kept: usize) {
+        for at in (kept..self.guards.len()).rev() {
+            if self.builder.is_open() {
+                self.discard(self.guards[at]);
+            }
+        }
+    }
+
+    /// Returns from the function.
+    pub fn leave(&mut self, value: Option<Expr<'a>>, span: Span) {
+        let ty = self.cx.signature(self.function).result;
+        let value = value.or_else(|| {
+            let id = self.cx.functions[self.function].result?;
+            Some(self.cx.expr(crate::tree::ExprKind::Variable(id), self.cx.variables[id].ty, span))
+        });
+        let mut returned = Args::new();
+        self.full_expression(|this| match (value, this.cx.repr(ty), this.result_place) {
+            (Some(value), _, Some(address)) => this.initialise(this.pointed_to(address, ty), value),
+            (Some(value), Repr::Void, _) => this.discard(value),
+            (Some(value), ..) => returned.push(this.passed(value)),
+            (None, Repr::Void | Repr::Aggregate, _) => {}
+            (None, repr, _) => returned.push(this.builder.undef(super::symbols::scalar_of(repr).value_type())),
+        });
+        self.clean_up_to(0);
+        self.builder.span = span;
+        self.builder.ret(&returned);
+    }
+
+    #[inline]
+    fn full_expression<R>(&mut self, evaluate: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = self.temporaries.len();
+        let result = evaluate(self);
+        while self.temporaries.len() > outer
+            && let Some((was_made, cleanup)) = self.temporaries.pop()
+        {
+            let ([destroy, join], truth) = ([(); 2].map(|()| self.builder.new_block()), self.builder.get(was_made));
+            self.builder.branch(truth, destroy, join);
+            self.builder.switch_to(destroy);
+            self.discard(cleanup);
+            self.builder.fall_into(join);
+            let no = self.builder.constant(ir::Type::Pred, 0);
+            self.builder.set(was_made, no);
+        }
+        result
+    }
+
+    /// Notes that a temporary has been made, on this path.
+    pub(super) fn destroy_later(&mut self, cleanup: Expr<'a>) {
+        let was_made = self.builder.new_variable(ir::Type::Pred);
+        let [no, yes] = [0, 1].map(|bits| self.builder.constant(ir::Type::Pred, bits));
+        let function = &mut self.builder.function;
+        let (entry, reset) =
+            (function.entry(), function.insts.alloc(Inst::new(Op::Set(was_made), ir::Type::Void, &[no], Span::NONE)));
+        function[entry].insts.insert(0, reset);
+        self.builder.set(was_made, yes);
+        self.temporaries.push((was_made, cleanup));
+    }
+
+    fn test(&mut self, condition: Expr<'a>, yes: Block, no: Block) {
+        if self.cx.lowering.destroys_temporaries {
+            let truth = self.full_expression(|this| this.condition(condition));
+            self.builder.branch(truth, yes, no);
+        } else {
+            self.branch(condition, yes, no);
+        }
+    }
+
+    fn if_statement(&mut self, condition: Expr<'a>, yes: &'a [Stmt<'a>], no: &'a [Stmt<'a>]) {
+        let [then, otherwise] = [(); 2].map(|()| self.builder.new_block());
+        let join = if no.is_empty() { otherwise } else { self.builder.new_block() };
+        self.test(condition, then, otherwise);
+        self.builder.switch_to(then);
+        self.statements(yes);
+        if !no.is_empty() {
+            self.builder.jump(join);
+            self.builder.switch_to(otherwise);
+            self.statements(no);
+        }
+        self.builder.fall_into(join);
+    }
+
+    /// The block of a loop's label, if something has jumped to it. The label is then free for use again.
+    fn take_block(&mut self, label: Label) -> Option<Block> {
+        let (function, block) = self.cx.lowering.blocks.get_mut(index(label))?.take()?;
+        (function == self.function).then_some(block)
+    }
+
+    fn loop_statement(&mut self, repeated: &'a Loop<'a>) {
+        let head = self.builder.new_block();
+        self.builder.function[head].unroll = repeated.unroll;
+        self.builder.span = repeated.span;
+        self.builder.fall_into(head);
+        let body = repeated.before.map(|_| self.builder.new_block());
+        let exit = self.block_of(repeated.labels.exit);
+        if let (Some(condition), Some(body)) = (repeated.before, body) {
+            self.test(condition, body, exit);
+            self.builder.switch_to(body);
+        }
+        self.statements(repeated.body);
+        if let Some(next) = self.take_block(repeated.labels.next) {
+            self.builder.fall_into(next);
+        }
+        if let Some(step) = repeated.step {
+            self.full_expression(|this| this.discard(step));
+        }
+        self.builder.span = repeated.span;
+        match repeated.after {
+            Some(condition) => self.test(condition, head, exit),
+            None => self.builder.jump(head),
+        }
+        self.take_block(repeated.labels.exit);
+        self.builder.switch_to(exit);
+    }
+
+    fn switch(&mut self, switch: &'a Switch<'a>) {
+        let value = self.full_expression(|this| this.passed(switch.value));
+        let mut cases: Vec<_> =
+            switch.cases.iter().map(|&(first, last, label)| (first, last, self.block_of(label))).collect();
+        let default = self.block_of(switch.default);
+        self.builder.span = switch.value.span;
+        self.builder.switch(value, self.cx.is_signed(switch.value.ty), &mut cases, default);
+    }
+}

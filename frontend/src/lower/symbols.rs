@@ -1,0 +1,214 @@
+//! The module's functions and variables, each made when it is first named.
+
+use gpuc_middle::{
+    self as ir, AddressInit, AddressTarget, Global, Linkage, ParamKind, Scalar, Signature, SourceParam, Space,
+};
+
+use crate::c;
+use crate::context::Context;
+use crate::entity::{Body, FunctionId, Storage, VariableId};
+use crate::eval::Base;
+use crate::types::{FunctionType, Repr, Type};
+
+/// How a scalar lies in memory.
+pub fn scalar_of(repr: Repr) -> Scalar {
+    match repr {
+        Repr::Int { bytes: 1, signed: true } => Scalar::S8,
+        Repr::Int { bytes: 2, signed: true } => Scalar::S16,
+        Repr::Int { bytes: 4, signed: true } => Scalar::S32,
+        Repr::Int { bytes: 8, signed: true } => Scalar::S64,
+        Repr::Int { bytes, .. } => Scalar::unsigned(bytes.into()),
+        Repr::Float { bytes: 4 } => Scalar::F32,
+        Repr::Float { .. } => Scalar::F64,
+        Repr::Bool | Repr::Void | Repr::Aggregate => Scalar::U8,
+    }
+}
+
+impl<'a> Context<'a> {
+    /// Whether a class's objects must stay where they were made, and so are passed and returned by address.
+    pub(super) fn stays_in_place(&self, ty: Type) -> bool {
+        self.as_record(ty).is_some_and(|id| self.records[id].class.stays_in_place)
+    }
+
+    fn param_kind(&self, ty: Type, is_kernel: bool) -> ParamKind {
+        match self.repr(ty) {
+            Repr::Aggregate if is_kernel || !self.stays_in_place(ty) => {
+                let span = self.as_record(ty).map_or(gpuc_base::Span::NONE, |id| self.records[id].span);
+                ParamKind::Bytes { size: self.value_size(ty, span).max(1), align: self.align_of(ty) }
+            }
+            Repr::Aggregate => ParamKind::Pointer { restrict: false },
+            repr => match self.pointee(ty).or_else(|| self.referent(ty)) {
+                Some(target) if self.as_function(target).is_none() => {
+                    ParamKind::Pointer { restrict: ty.qualifiers() & Type::RESTRICT != 0 }
+                }
+                _ => ParamKind::Scalar(scalar_of(repr)),
+            },
+        }
+    }
+
+    /// Unseen parameters: first a result that stays in place; last the further arguments, then the captures.
+    pub(super) fn ir_signature(&self, ty: FunctionType<'a>, captures: usize, is_kernel: bool) -> Signature {
+        let unseen = ParamKind::Pointer { restrict: false };
+        let mut signature = Signature::default();
+        signature.params.reserve_exact(ty.params.len());
+        if self.stays_in_place(ty.result) {
+            signature.params.push(unseen);
+        } else if !ty.result.is_void() {
+            signature.results.push(self.param_kind(ty.result.unqualified(), false));
+        }
+        signature.params.extend(ty.params.iter().map(|&param| self.param_kind(param, is_kernel)));
+        signature.params.extend(std::iter::repeat_n(unseen, usize::from(ty.variadic) + captures));
+        signature
+    }
+
+    /// The outer routines' variables that a nested routine uses, itself or through its calls.
+    pub(super) fn all_captures(&mut self, id: FunctionId<'a>) -> &'a [VariableId<'a>] {
+        if self.functions[id].parent.is_none() {
+            return &[];
+        }
+        if let Some(known) = self.lowering.captures.get(&id) {
+            return known;
+        }
+        let ancestors: Vec<_> =
+            std::iter::successors(self.functions[id].parent, |&it| self.functions[it].parent).collect();
+        let (mut reached, mut captures) = (indexmap::IndexSet::from([id]), indexmap::IndexSet::new());
+        let mut next = 0;
+        while let Some(&function) = reached.get_index(next) {
+            next += 1;
+            self.require_body(function);
+            reached.extend(&self.functions[function].nested_callees);
+            let is_outer = |it: &&VariableId<'a>| matches!(self.variables[**it].storage, Storage::Local(Some(owner)) if ancestors.contains(&owner));
+            captures.extend(self.functions[function].captures.iter().filter(is_outer).copied());
+        }
+        let captures = &*self.arena.alloc_slice_fill_iter(captures);
+        self.lowering.captures.insert(id, captures);
+        captures
+    }
+
+    /// The function's place in the module. Its body is lowered later, unless it is `Body::Ir`.
+    pub fn function_id(&mut self, id: FunctionId<'a>) -> ir::FuncId {
+        if let Some(known) = self.functions[id].ir {
+            return known;
+        }
+        let captures = self.all_captures(id).len();
+        let (name, source_name) = c::function_names(self, id);
+        let function = &self.functions[id];
+        let mut made = ir::Function::new(
+            name,
+            self.ir_signature(self.signature(id), captures, function.is_kernel),
+            self.options.address_size,
+        );
+        (made.source_name, made.span, made.is_kernel) = (source_name, function.span, function.is_kernel);
+        (made.linkage, made.built_in) = (function.linkage, function.built_in);
+        self.lowering.functions.push(id);
+        *self.functions[id].ir.insert(self.module.functions.alloc(made))
+    }
+
+    /// As [`Self::function_id`]; but a bare prototype of a built-in, such as `printf`, means the built-in.
+    pub(super) fn callee_id(&mut self, id: FunctionId<'a>) -> ir::FuncId {
+        let function = &self.functions[id];
+        if matches!(function.body, Body::Missing) && !function.built_in {
+            let wanted = self.ir_signature(self.signature(id), 0, false);
+            let is_alike = |cx: &Self, twin| {
+                let found = cx.ir_signature(cx.signature(twin), 0, false);
+                let layouts = |it: &Signature| {
+                    it.params
+                        .iter()
+                        .chain(&it.results)
+                        .map(|kind| kind.value_type(cx.options.address_size))
+                        .collect::<Vec<_>>()
+                };
+                found.params.len() == wanted.params.len() && layouts(&found) == layouts(&wanted)
+            };
+            if let Some(twin) =
+                c::built_ins_named(self, self.functions[id].name).into_iter().find(|&twin| is_alike(self, twin))
+            {
+                return self.function_id(twin);
+            }
+        }
+        self.function_id(id)
+    }
+
+    /// Copies to the module what only a function's definition settles.
+    pub(super) fn describe_function(&mut self, id: FunctionId<'a>) {
+        let function = &self.functions[id];
+        let Some(target) = function.ir else { return };
+        let is_described =
+            !function.built_in && self.module.functions[target].signature.params.len() == function.params.len();
+        let described = function.params.iter().enumerate().filter(|_| is_described).map(|(position, &param)| {
+            let ty = self.variables[param].ty;
+            let pointee = self.pointee(ty).or_else(|| self.referent(ty)).map(|target| self.repr(target));
+            SourceParam {
+                name: self.text(self.variables[param].name).to_owned(),
+                type_text: function
+                    .param_type_texts
+                    .get(position)
+                    .map_or_else(|| self.type_text(ty), |&text| text.to_owned()),
+                pointee: pointee.filter(|repr| !matches!(repr, Repr::Void | Repr::Aggregate)).map(scalar_of),
+            }
+        });
+        let source_params = described.collect();
+        let made = &mut self.module.functions[target];
+        for (kind, &param) in made.signature.params.iter_mut().zip(function.params).filter(|_| is_described) {
+            if let ParamKind::Pointer { restrict } = kind {
+                *restrict = self.variables[param].ty.qualifiers() & Type::RESTRICT != 0;
+            }
+        }
+        (made.source_params, made.inline, made.linkage, made.span) =
+            (source_params, function.inline, function.linkage, function.span);
+        made.bounds = function.bounds.as_deref().cloned().unwrap_or_default();
+    }
+
+    /// A static variable's place in the module. Its size and first value are copied there at the end.
+    pub fn global_id(&mut self, id: VariableId<'a>) -> ir::GlobalId {
+        let variable = &self.variables[id];
+        if let Some(known) = variable.ir {
+            return known;
+        }
+        let space = if let Storage::Static(space) = variable.storage { space } else { Space::Global };
+        let name = variable.symbol.unwrap_or(self.text(variable.name));
+        let mut global = Global::new(
+            if name.is_empty() { "unnamed" } else { name },
+            space,
+            self.size_of(variable.ty),
+            self.align_of(variable.ty),
+        );
+        (global.span, global.linkage) = (variable.span, variable.linkage);
+        self.lowering.variables.push(id);
+        *self.variables[id].ir.insert(self.module.globals.alloc(global))
+    }
+
+    pub(super) fn string_id(&mut self, bytes: &'a [u8]) -> ir::GlobalId {
+        *self.lowering.strings.entry(bytes).or_insert_with(|| {
+            let align = 1 << bytes.len().trailing_zeros().min(2);
+            let blank = Global::new("$str", Space::Global, bytes.len() as u64, align);
+            self.module.globals.alloc(Global { bytes: bytes.to_vec(), immutable: true, ..blank })
+        })
+    }
+
+    pub(super) fn define_global(&mut self, id: VariableId<'a>) {
+        let target = self.global_id(id);
+        let image = self.variables[id].image;
+        let mut addresses = Vec::new();
+        for &(offset, address) in image.map_or(&[][..], |image| image.addresses) {
+            let target = match address.base {
+                Base::Variable(variable) => AddressTarget::Generic(self.global_id(variable)),
+                Base::String(bytes) => AddressTarget::Generic(self.string_id(bytes)),
+                Base::Function(function) => AddressTarget::Function(self.callee_id(function)),
+                Base::Null | Base::Object(_) => continue,
+            };
+            addresses.push(AddressInit { offset, target, addend: address.offset as i64 });
+        }
+        let variable = &self.variables[id];
+        let (size, align) = (self.size_of(variable.ty), self.align_of(variable.ty).max(variable.align));
+        let global = &mut self.module.globals[target];
+        (global.linkage, global.managed) = (variable.linkage, variable.is_managed);
+        let least_size = u64::from(global.linkage != Linkage::Imported && global.handle.is_none());
+        (global.size, global.align) = (global.size.max(size).max(least_size), global.align.max(align));
+        if let Some(image) = image {
+            let length = image.bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1);
+            (global.bytes, global.addresses, global.immutable) =
+                (image.bytes[..length].to_vec(), addresses, variable.is_constant);
+        }
+    }
+}

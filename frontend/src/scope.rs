@@ -1,0 +1,333 @@
+//! The one chain of scopes that all languages share. The library's scope surrounds the file's.
+
+use gpuc_base::{Code, Diagnostic, Span};
+use la_arena::{Arena, Idx};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use crate::c;
+use crate::context::{Context, Failed, Result};
+use crate::entity::{FunctionId, VariableId};
+use crate::names::{Name, n};
+use crate::tree::Expr;
+use crate::types::Type;
+
+pub type ScopeId = Idx<Scope>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ScopeKind {
+    /// Also the file, a Pascal unit and the library.
+    Namespace,
+    /// The members of this record or enumeration.
+    Members(Type),
+    /// A template's arguments.
+    Template,
+    Block,
+}
+
+#[derive(Debug)]
+pub struct Scope {
+    pub kind: ScopeKind,
+    pub parent: Option<ScopeId>,
+    /// A namespace's name.
+    pub name: Name,
+    /// Scopes whose names are found here too, in order: base classes, used namespaces and Pascal units.
+    pub imports: Vec<ScopeId>,
+    /// Its names come from the library's index, on demand.
+    pub is_library: bool,
+    is_empty: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Symbol<'a> {
+    Variable(VariableId<'a>),
+    /// One function, or overloads.
+    Functions(&'a [Callable<'a>]),
+    Type(Type),
+    /// It stands for this expression: a constant, an enumerator, `threadIdx`, or a field opened by `with`.
+    Value(Expr<'a>),
+    Namespace(ScopeId),
+    /// Something that only C++ can use, such as a class template.
+    Cpp(c::Symbol<'a>),
+    /// Something that only Pascal can use, by its own numbering.
+    Pascal(u32),
+    /// Something that only PTX can use, by its own numbering.
+    Ptx(u32),
+    /// Its declaration was wrong, and has been reported.
+    Error,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Callable<'a> {
+    Function(FunctionId<'a>),
+    Template(c::TemplateId<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Binding<'a> {
+    pub name: Name,
+    pub symbol: Symbol<'a>,
+    pub span: Span,
+    pub scope: ScopeId,
+    /// The binding of the same name and scope that this one replaced.
+    replaced: Option<u32>,
+}
+
+pub struct Scopes<'a> {
+    pub all: Arena<Scope>,
+    pub library: ScopeId,
+    pub file: ScopeId,
+    /// Bindings of the user's namespaces from this position on are hidden, as they are from a template's body.
+    pub horizon: u32,
+    bindings: Vec<Binding<'a>>,
+    newest: FxHashMap<(ScopeId, Name), u32>,
+    /// The spellings in a scope, by their lower case. It covers `bindings[..folded]`, and only Pascal extends it.
+    spellings: FxHashMap<(ScopeId, Name), SmallVec<[Name; 2]>>,
+    folded: usize,
+}
+
+/// Set in the name under which C keeps a struct's, union's or enumeration's tag.
+const TAG: u32 = 1 << 30;
+
+pub fn tag(name: Name) -> Name {
+    Name(name.0 | TAG)
+}
+
+impl<'a> Scopes<'a> {
+    pub fn new() -> Scopes<'a> {
+        let mut all = Arena::with_capacity(64);
+        let library = all.alloc(Scope { is_library: true, ..Scope::new(ScopeKind::Namespace, None) });
+        let file = all.alloc(Scope::new(ScopeKind::Namespace, Some(library)));
+        Scopes {
+            all,
+            library,
+            file,
+            horizon: u32::MAX,
+            bindings: Vec::with_capacity(100),
+            newest: FxHashMap::with_capacity_and_hasher(100, Default::default()),
+            spellings: FxHashMap::default(),
+            folded: 0,
+        }
+    }
+
+    /// The horizon that hides all bindings still to come.
+    pub fn position(&self) -> u32 {
+        self.bindings.len() as u32
+    }
+}
+
+impl Scope {
+    fn new(kind: ScopeKind, parent: Option<ScopeId>) -> Scope {
+        Scope { kind, parent, name: n::EMPTY, imports: Vec::new(), is_library: false, is_empty: true }
+    }
+}
+
+impl<'a> Context<'a> {
+    pub fn new_scope(&mut self, kind: ScopeKind, parent: ScopeId) -> ScopeId {
+        self.scopes.all.alloc(Scope::new(kind, Some(parent)))
+    }
+
+    /// Enters a new block. To leave it, set `scope` to the result.
+    pub fn open_scope(&mut self) -> ScopeId {
+        let inner = self.new_scope(ScopeKind::Block, self.scope);
+        std::mem::replace(&mut self.scope, inner)
+    }
+
+    /// A scope and those around it, innermost first.
+    pub fn scope_chain(&self, from: ScopeId) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(from), |&scope| self.scopes.all[scope].parent)
+    }
+
+    /// Whether the current scope is in the library, and not in the user's source.
+    pub fn in_library(&self) -> bool {
+        self.scope_chain(self.scope).all(|scope| scope != self.scopes.file)
+    }
+
+    /// Binds a name, in place of any binding that it has in that scope.
+    pub fn bind(&mut self, scope: ScopeId, name: Name, symbol: Symbol<'a>, span: Span) {
+        let replaced = self.scopes.newest.insert((scope, name), self.scopes.bindings.len() as u32);
+        self.scopes.bindings.push(Binding { name, symbol, span, scope, replaced });
+        self.scopes.all[scope].is_empty = false;
+    }
+
+    /// Binds a name in the current scope, where it must be new.
+    pub fn declare(&mut self, name: Name, symbol: Symbol<'a>, span: Span) -> Result<()> {
+        match self.bound_in(self.scope, name) {
+            Some(first) if !matches!(first.symbol, Symbol::Error) => Err(self.redefinition(name, span, first.span)),
+            _ => {
+                self.bind(self.scope, name, symbol, span);
+                Ok(())
+            }
+        }
+    }
+
+    /// Adds to the functions of this name in a scope, or starts them.
+    pub fn add_overload(&mut self, scope: ScopeId, name: Name, callable: Callable<'a>, span: Span) -> Result<()> {
+        let earlier = match self.bound_in(scope, name) {
+            Some(Binding { symbol: Symbol::Functions(earlier), .. }) => earlier,
+            None | Some(Binding { symbol: Symbol::Error, .. }) => &[],
+            Some(other) => return Err(self.redefinition(name, span, other.span)),
+        };
+        let all = self.arena.alloc_slice_fill_with(earlier.len() + 1, |at| *earlier.get(at).unwrap_or(&callable));
+        self.bind(scope, name, Symbol::Functions(all), span);
+        Ok(())
+    }
+
+    pub fn redefinition(&self, name: Name, span: Span, first: Span) -> Failed {
+        let message = format!("`{}` is declared twice", self.text(name));
+        self.report(Diagnostic::error(Code::Redefinition, span, message).label(first, "first declared here"))
+    }
+
+    /// The binding in this very scope. It asks neither imports nor the library's index.
+    #[inline]
+    pub fn bound_in(&self, scope: ScopeId, name: Name) -> Option<Binding<'a>> {
+        let data = &self.scopes.all[scope];
+        if data.is_empty {
+            return None;
+        }
+        let mut at = *self.scopes.newest.get(&(scope, name))?;
+        while at >= self.scopes.horizon && data.kind == ScopeKind::Namespace && !data.is_library {
+            at = self.scopes.bindings[at as usize].replaced?;
+        }
+        Some(self.scopes.bindings[at as usize])
+    }
+
+    /// As [`Self::bound_in`], after reading the library's declarations of the name.
+    #[inline]
+    pub fn find_own(&mut self, scope: ScopeId, name: Name) -> Option<Binding<'a>> {
+        if self.scopes.all[scope].is_library {
+            c::load_from_library(self, scope, Name(name.0 & !TAG));
+        }
+        self.bound_in(scope, name)
+    }
+
+    /// A scope and all that it imports, each once, nearest first.
+    pub fn with_imports(&self, scope: ScopeId) -> SmallVec<[ScopeId; 8]> {
+        let mut found: SmallVec<[ScopeId; 8]> = smallvec::smallvec![scope];
+        let mut next = 0;
+        while let Some(&scope) = found.get(next) {
+            for import in &self.scopes.all[scope].imports {
+                if !found.contains(import) {
+                    found.push(*import);
+                }
+            }
+            next += 1;
+        }
+        found
+    }
+
+    /// The binding in a scope or in what it imports.
+    #[inline]
+    pub fn find_in(&mut self, scope: ScopeId, name: Name) -> Option<Binding<'a>> {
+        if self.scopes.all[scope].imports.is_empty() {
+            return self.find_own(scope, name);
+        }
+        self.with_imports(scope).into_iter().find_map(|scope| self.find_own(scope, name))
+    }
+
+    /// The innermost binding of this exact spelling.
+    pub fn lookup(&mut self, name: Name) -> Option<Binding<'a>> {
+        let mut scope = self.scope;
+        loop {
+            if let Some(found) = self.find_in(scope, name) {
+                return Some(found);
+            }
+            scope = self.scopes.all[scope].parent?;
+        }
+    }
+
+    /// Pascal's rule for one scope, without its imports: the exact spelling, then a single match in any case.
+    pub fn find_own_any_case(&mut self, scope: ScopeId, name: Name, span: Span) -> Result<Option<Binding<'a>>> {
+        if let Some(exact) = self.find_own(scope, name) {
+            return Ok(Some(exact));
+        }
+        let folded = self.names.folded(name);
+        if self.scopes.all[scope].is_library {
+            for spelling in gpuc_stdlib::spellings(self.text(folded)) {
+                let spelling = self.names.intern_kept(spelling);
+                c::load_from_library(self, scope, spelling);
+            }
+        }
+        self.index_spellings();
+        let spellings = self.scopes.spellings.get(&(scope, folded)).into_iter().flatten();
+        let mut matches = spellings.filter_map(|&spelling| self.bound_in(scope, spelling));
+        match (matches.next(), matches.next()) {
+            (Some(first), Some(second)) => Err(self.ambiguous_spelling(name, span, [first, second])),
+            (found, _) => Ok(found),
+        }
+    }
+
+    /// Pascal's rule, scope by scope. `library` says whether the search goes on to C's built-ins.
+    pub fn lookup_any_case(&mut self, name: Name, span: Span, library: bool) -> Result<Option<Binding<'a>>> {
+        let mut next = Some(self.scope);
+        while let Some(scope) = next.filter(|&scope| library || scope != self.scopes.library) {
+            for scope in self.with_imports(scope) {
+                if let Some(found) = self.find_own_any_case(scope, name, span)? {
+                    return Ok(Some(found));
+                }
+            }
+            next = self.scopes.all[scope].parent;
+        }
+        Ok(None)
+    }
+
+    fn index_spellings(&mut self) {
+        for binding in &self.scopes.bindings[self.scopes.folded..] {
+            if binding.replaced.is_none() && binding.name.0 & TAG == 0 {
+                let key = (binding.scope, self.names.folded(binding.name));
+                self.scopes.spellings.entry(key).or_default().push(binding.name);
+            }
+        }
+        self.scopes.folded = self.scopes.bindings.len();
+    }
+
+    fn ambiguous_spelling(&self, used: Name, span: Span, [first, second]: [Binding; 2]) -> Failed {
+        let [used, one, other] = [used, first.name, second.name].map(|name| self.text(name));
+        let message = format!("`{used}` could mean `{one}` or `{other}`");
+        self.report(
+            Diagnostic::error(Code::AmbiguousName, span, message)
+                .label(first.span, "one is declared here")
+                .label(second.span, "and the other here")
+                .help("write the exact spelling, or rename one of them"),
+        )
+    }
+
+    /// Reports a name that nothing declares, with the visible name that was probably meant.
+    pub fn unknown_name(&self, name: Name, span: Span) -> Failed {
+        let diagnostic = Diagnostic::error(Code::UnknownName, span, format!("`{}` is not declared", self.text(name)));
+        if self.is_quiet() {
+            return self.report(diagnostic);
+        }
+        let visible: rustc_hash::FxHashSet<ScopeId> =
+            self.scope_chain(self.scope).flat_map(|scope| self.with_imports(scope)).collect();
+        let declared =
+            self.scopes.bindings.iter().rev().filter(|it| it.name.0 & TAG == 0 && visible.contains(&it.scope));
+        let built_in = gpuc_stdlib::global_names().map(|name| -> &str { name });
+        self.report(with_likely_name(
+            diagnostic,
+            self.text(name),
+            declared.map(|it| self.text(it.name)).chain(built_in),
+        ))
+    }
+}
+
+/// Suggests the first of the nearest candidates, if it is near enough to be a typo.
+pub fn with_likely_name<'t>(
+    diagnostic: Diagnostic,
+    written: &str,
+    candidates: impl Iterator<Item = &'t str>,
+) -> Diagnostic {
+    let allowed = (written.len() / 3).min(4);
+    let distance = |candidate: &str| match candidate.eq_ignore_ascii_case(written) {
+        true => 0,
+        false => strsim::osa_distance(candidate, written),
+    };
+    let near = candidates.filter(|it| *it != written && it.len() < 100 && it.len().abs_diff(written.len()) <= allowed);
+    match near.map(|candidate| (distance(candidate), candidate)).min_by_key(|pair| pair.0) {
+        Some((distance, likely)) if distance <= allowed => {
+            let span = diagnostic.span;
+            diagnostic.help(format!("did you mean `{likely}`?")).fix(span, likely)
+        }
+        _ => diagnostic,
+    }
+}

@@ -1,0 +1,87 @@
+//! The tokens of all three languages.
+
+use gpuc_base::Span;
+
+use crate::names::Name;
+
+/// How text is split into tokens, and who parses them.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Mode {
+    #[default]
+    C,
+    Pascal,
+    Ptx,
+}
+
+impl Mode {
+    pub fn name(self) -> &'static str {
+        ["C", "Pascal", "PTX"][self as usize]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum TokenKind {
+    /// Keywords too. In PTX it may start with `%` or `$`, and stops before a dot. Pascal's `&begin` keeps its `&`.
+    Identifier,
+    /// Not yet checked: `1.5e3f`, `0x10u`, `0f3F800000`, and Pascal's `$FF`, `%101` and `&17`.
+    Number,
+    /// With its quotes and prefix. In Pascal, a whole run such as `'it''s'#13#10`.
+    String,
+    /// C's `'a'`.
+    Character,
+    Punctuation,
+    /// A PTX directive, modifier or selector, with its dot: `.reg`, `.x`, `.shared::cta`, `.2d`.
+    Dotted,
+    /// A stretch of another language. [`Context::stretch`](crate::context::Context::stretch) gives its tokens.
+    Stretch,
+    /// `#pragma unroll`, `nounroll` or `pack`, whose words `stretch` gives too. Other pragmas are dropped.
+    Pragma,
+    /// A Pascal directive that the preprocessor leaves, named by what follows the `$`: `PACKRECORDS 1`.
+    Directive,
+    /// `#C`, `#PASCAL` or `#PTX`, with the new mode. Parsers never see one.
+    Marker,
+    /// A character that starts no token. It is reported before parsers could see it.
+    Stray,
+    /// The last of every list of tokens.
+    End,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub kind: TokenKind,
+    /// The rules that it was read by. Macros are read as C, so `0x10` may stand among Pascal's tokens.
+    pub mode: Mode,
+    pub flags: u8,
+    /// Its spelling; but for a stretch or a pragma, a number past all names.
+    pub name: Name,
+    /// For a token from a macro's body, the place where the macro was used.
+    pub span: Span,
+}
+
+impl Token {
+    pub const SPACE_BEFORE: u8 = 1;
+    pub const STARTS_LINE: u8 = 2;
+    /// It named a macro inside that macro's own expansion.
+    pub const NEVER_EXPANDS: u8 = 4;
+    pub const FROM_MACRO: u8 = 8;
+
+    pub fn new(kind: TokenKind, name: Name, span: Span) -> Token {
+        Token { kind, mode: Mode::C, flags: 0, name, span }
+    }
+
+    #[inline]
+    pub fn has(self, flags: u8) -> bool {
+        self.flags & flags != 0
+    }
+}
+
+/// Tokens that stand as one among others.
+#[derive(Clone, Copy, Debug)]
+pub struct Stretch<'a> {
+    pub mode: Mode,
+    /// The last is `End`.
+    pub tokens: &'a [Token],
+}
+
+/// The name of the token for the first stretch.
+pub const FIRST_STRETCH: u32 = 1 << 31;

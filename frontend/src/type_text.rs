@@ -1,0 +1,81 @@
+//! Types in C's words, for messages.
+
+use gpuc_base::with_stack;
+
+use crate::context::Context;
+use crate::names::n;
+use crate::types::{Type, TypeKind};
+
+/// Past this length the rest is left out, since templates can make a name grow exponentially.
+const LONGEST: usize = 1000;
+
+impl Context<'_> {
+    pub fn type_text(&self, ty: Type) -> String {
+        let mut text = String::with_capacity(24);
+        self.write_type(ty, &mut text);
+        text
+    }
+
+    pub fn write_type(&self, ty: Type, out: &mut String) {
+        if out.len() < LONGEST {
+            with_stack(|| self.write_declaration(ty, String::new(), out));
+        }
+    }
+
+    /// C writes a type around the place of a name, which is `inner`.
+    fn write_declaration(&self, ty: Type, inner: String, out: &mut String) {
+        let bracketed = |inner: String| if inner.starts_with(['*', '&']) { format!("({inner})") } else { inner };
+        let qualifiers = ["", "const ", "volatile ", "const volatile "][ty.qualifiers() as usize & 3];
+        match self.kind(ty) {
+            _ if inner.len() > LONGEST => *out += "...",
+            TypeKind::Pointer(to) => {
+                let qualifiers = if inner.is_empty() { qualifiers.trim_end() } else { qualifiers };
+                return self.write_declaration(to, ["*", qualifiers, &inner].concat(), out);
+            }
+            TypeKind::Reference(to) => return self.write_declaration(to, ["&", &inner].concat(), out),
+            TypeKind::RvalueReference(to) => return self.write_declaration(to, ["&&", &inner].concat(), out),
+            TypeKind::Array { element, length, .. } => {
+                let length = length.map_or(String::new(), |length| length.to_string());
+                return self.write_declaration(
+                    element.with(ty.qualifiers()),
+                    format!("{}[{length}]", bracketed(inner)),
+                    out,
+                );
+            }
+            TypeKind::Function(function) => {
+                let mut inner = bracketed(inner) + "(";
+                for (at, &param) in function.params.iter().enumerate() {
+                    inner += if at > 0 { ", " } else { "" };
+                    self.write_type(param, &mut inner);
+                }
+                return self.write_declaration(
+                    function.result,
+                    inner + if function.variadic { ", ...)" } else { ")" },
+                    out,
+                );
+            }
+            kind => {
+                *out += qualifiers;
+                self.write_named(ty, kind, out);
+            }
+        }
+        if !inner.is_empty() {
+            out.push(' ');
+            *out += &inner;
+        }
+    }
+
+    fn write_named(&self, ty: Type, kind: TypeKind, out: &mut String) {
+        match kind {
+            TypeKind::Record(id) if self.records[id].name == n::EMPTY => *out += "(unnamed struct)",
+            TypeKind::Enum(id) if self.enums[id].name == n::EMPTY => *out += "(unnamed enum)",
+            TypeKind::Record(_) | TypeKind::Enum(_) | TypeKind::Pattern(_) => crate::c::write_type_name(self, ty, out),
+            TypeKind::Subrange { low, high, .. } => *out += &format!("{low}..{high}"),
+            TypeKind::Set { element, .. } => {
+                *out += "set of ";
+                self.write_type(element, out);
+            }
+            _ => *out += ty.basic_name().unwrap_or(""),
+        }
+    }
+}

@@ -1,0 +1,432 @@
+//! The types of C, C++ and Pascal, interned in one table, with their sizes.
+
+use std::cell::RefCell;
+
+use gpuc_base::{AddressSize, Code, Span};
+use la_arena::Idx;
+use rustc_hash::FxHashMap;
+
+use crate::context::{Context, Result};
+use crate::names::Name;
+use crate::scope::ScopeId;
+use crate::{c, limits};
+
+/// A position in the table, above three bits of qualifiers.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Type(u32);
+
+pub type RecordId<'a> = Idx<Record<'a>>;
+pub type EnumId = Idx<Enum>;
+
+macro_rules! basic_types {
+    ($($constant:ident $text:literal $repr:expr,)*) => {
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+        enum Position { $($constant,)* }
+        impl Type {
+            $(pub const $constant: Type = Type((Position::$constant as u32) << 3);)*
+        }
+        const BASIC: &[(&str, Repr)] = &[$(($text, $repr)),*];
+    };
+}
+
+const fn int(bytes: u8, signed: bool) -> Repr {
+    Repr::Int { bytes, signed }
+}
+
+// Integers are in order of rank, each signed one before its unsigned twin. `long` is as wide as an address.
+basic_types! {
+    ERROR "<error>" int(4, true),
+    VOID "void" Repr::Void,
+    BOOL "bool" Repr::Bool,
+    CHAR "char" int(1, true),
+    SCHAR "signed char" int(1, true),
+    UCHAR "unsigned char" int(1, false),
+    SHORT "short" int(2, true),
+    USHORT "unsigned short" int(2, false),
+    CHAR16 "char16_t" int(2, false),
+    WCHAR "wchar_t" int(4, true),
+    CHAR32 "char32_t" int(4, false),
+    INT "int" int(4, true),
+    UINT "unsigned int" int(4, false),
+    LONG "long" int(8, true),
+    ULONG "unsigned long" int(8, false),
+    LONG_LONG "long long" int(8, true),
+    ULONG_LONG "unsigned long long" int(8, false),
+    FLOAT "float" Repr::Float { bytes: 4 },
+    DOUBLE "double" Repr::Float { bytes: 8 },
+    LONG_DOUBLE "long double" Repr::Float { bytes: 8 },
+    NULLPTR "nullptr_t" int(8, false),
+    AUTO "auto" Repr::Void,
+    UNTYPED "<braces or overloads>" Repr::Void,
+}
+
+impl Type {
+    pub const CONST: u32 = 1;
+    pub const VOLATILE: u32 = 2;
+    pub const RESTRICT: u32 = 4;
+
+    pub fn qualifiers(self) -> u32 {
+        self.0 & 7
+    }
+
+    /// An array's qualifiers stand on the array, and reach its elements through [`Context::element`].
+    pub fn with(self, qualifiers: u32) -> Type {
+        Type(self.0 | qualifiers)
+    }
+
+    pub fn unqualified(self) -> Type {
+        Type(self.0 & !7)
+    }
+
+    pub fn is_const(self) -> bool {
+        self.0 & Type::CONST != 0
+    }
+
+    pub fn is_volatile(self) -> bool {
+        self.0 & Type::VOLATILE != 0
+    }
+
+    pub fn is_void(self) -> bool {
+        self.unqualified() == Type::VOID
+    }
+
+    pub fn is_error(self) -> bool {
+        self.unqualified() == Type::ERROR
+    }
+
+    /// One of the basic integers, `bool` among them.
+    pub fn is_integer(self) -> bool {
+        (Type::BOOL.0..Type::FLOAT.0).contains(&self.0)
+    }
+
+    pub fn is_float(self) -> bool {
+        (Type::FLOAT.0..Type::NULLPTR.0).contains(&self.0)
+    }
+
+    pub fn is_arithmetic(self) -> bool {
+        self.is_integer() || self.is_float()
+    }
+
+    /// The order of the basic types, and a number for each of the others.
+    pub fn position(self) -> usize {
+        (self.0 >> 3) as usize
+    }
+
+    pub fn basic_name(self) -> Option<&'static str> {
+        BASIC.get(self.position()).map(|basic| basic.0)
+    }
+
+    /// The integer of 1, 2, 4 or 8 bytes.
+    pub fn integer(bytes: u64, signed: bool) -> Type {
+        let pair = match bytes {
+            1 => [Type::UCHAR, Type::SCHAR],
+            2 => [Type::USHORT, Type::SHORT],
+            4 => [Type::UINT, Type::INT],
+            _ => [Type::ULONG_LONG, Type::LONG_LONG],
+        };
+        pair[usize::from(signed)]
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum TypeKind<'a> {
+    /// One of the constants of [`Type`].
+    Basic,
+    Pointer(Type),
+    /// Also a Pascal `var` parameter. It is held as a pointer.
+    Reference(Type),
+    RvalueReference(Type),
+    /// `index` is the ordinal type of a Pascal array's indices, of which `low` is the first. C has `INT` and 0.
+    Array {
+        element: Type,
+        length: Option<u64>,
+        low: i64,
+        index: Type,
+    },
+    Function(FunctionType<'a>),
+    Record(RecordId<'a>),
+    Enum(EnumId),
+    /// Values of `base`, held as the integer `storage`.
+    Subrange {
+        base: Type,
+        storage: Type,
+        low: i64,
+        high: i64,
+    },
+    /// A Pascal set, held as `storage`: an unsigned integer or an array of them. Bit 0 is the member `first`.
+    Set {
+        element: Type,
+        storage: Type,
+        first: i64,
+    },
+    /// It depends on a template's parameters, and stands only in signatures.
+    Pattern(c::Pattern<'a>),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct FunctionType<'a> {
+    pub result: Type,
+    /// A method's first is the pointer to its object.
+    pub params: &'a [Type],
+    pub variadic: bool,
+}
+
+/// How a value is held.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Repr {
+    Void,
+    Bool,
+    /// Also enumerations, subranges, small sets, pointers and references.
+    Int {
+        bytes: u8,
+        signed: bool,
+    },
+    Float {
+        bytes: u8,
+    },
+    /// Records, arrays and large sets, which live in memory.
+    Aggregate,
+}
+
+impl Repr {
+    pub fn is_signed(self) -> bool {
+        matches!(self, Repr::Int { signed: true, .. })
+    }
+
+    /// The low bits of an integer, extended to 64 by this sign.
+    pub fn wrap(self, bits: u64) -> u64 {
+        match self {
+            Repr::Bool => u64::from(bits != 0),
+            Repr::Int { bytes, signed } => extend(bits, u32::from(bytes) * 8, signed),
+            _ => bits,
+        }
+    }
+}
+
+/// The low `width` bits, extended to 64.
+pub fn extend(bits: u64, width: u32, signed: bool) -> u64 {
+    let unused = 64 - width;
+    if signed { ((bits << unused) as i64 >> unused) as u64 } else { bits << unused >> unused }
+}
+
+/// Where a bit-field lies, counted from the byte at its field's offset.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Bits {
+    pub shift: u8,
+    pub width: u8,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Field {
+    /// Empty for an anonymous struct or union, whose fields count as the record's.
+    pub name: Name,
+    pub ty: Type,
+    pub offset: u64,
+    pub bits: Option<Bits>,
+    pub span: Span,
+}
+
+/// Whoever makes a record lays it out. Fields may overlap, or be misaligned.
+#[derive(Debug)]
+pub struct Record<'a> {
+    pub name: Name,
+    pub span: Span,
+    pub is_union: bool,
+    pub is_complete: bool,
+    pub size: u64,
+    pub align: u32,
+    pub fields: Vec<Field>,
+    /// Where it was declared.
+    pub home: ScopeId,
+    /// The scope of its methods and other members, if it has any.
+    pub members: Option<ScopeId>,
+    pub class: c::Class<'a>,
+}
+
+#[derive(Debug)]
+pub struct Enum {
+    pub name: Name,
+    pub span: Span,
+    /// The integer type that holds it.
+    pub storage: Type,
+    /// Its least and greatest values.
+    pub low: i64,
+    pub high: i64,
+    /// C++'s `enum class`.
+    pub is_scoped: bool,
+    pub home: ScopeId,
+    pub members: Option<ScopeId>,
+}
+
+pub struct TypeTable<'a> {
+    entries: RefCell<Vec<(TypeKind<'a>, Repr)>>,
+    known: RefCell<FxHashMap<TypeKind<'a>, Type>>,
+}
+
+impl TypeTable<'_> {
+    pub fn new(address_size: AddressSize) -> Self {
+        let mut entries = Vec::with_capacity(96);
+        entries.extend(BASIC.iter().map(|basic| (TypeKind::Basic, basic.1)));
+        for (ty, signed) in [(Type::LONG, true), (Type::ULONG, false), (Type::NULLPTR, false)] {
+            entries[ty.position()].1 = int(address_size.bytes() as u8, signed);
+        }
+        let known = FxHashMap::with_capacity_and_hasher(28, Default::default());
+        TypeTable { entries: RefCell::new(entries), known: RefCell::new(known) }
+    }
+}
+
+impl<'a> Context<'a> {
+    /// The one type of this kind. Arrays come from [`Self::array_of`], which checks their size.
+    pub fn intern_type(&self, kind: TypeKind<'a>) -> Type {
+        *self.types.known.borrow_mut().entry(kind).or_insert_with(|| {
+            let repr = match kind {
+                TypeKind::Pointer(_) | TypeKind::Reference(_) | TypeKind::RvalueReference(_) => self.repr(Type::ULONG),
+                TypeKind::Array { .. } | TypeKind::Record(_) => Repr::Aggregate,
+                TypeKind::Enum(id) => self.repr(self.enums[id].storage),
+                TypeKind::Subrange { storage, .. } | TypeKind::Set { storage, .. } => self.repr(storage),
+                TypeKind::Basic | TypeKind::Function(_) | TypeKind::Pattern(_) => Repr::Void,
+            };
+            let mut entries = self.types.entries.borrow_mut();
+            entries.push((kind, repr));
+            Type((entries.len() as u32 - 1) << 3)
+        })
+    }
+
+    #[inline]
+    pub fn kind(&self, ty: Type) -> TypeKind<'a> {
+        self.types.entries.borrow()[ty.position()].0
+    }
+
+    #[inline]
+    pub fn repr(&self, ty: Type) -> Repr {
+        self.types.entries.borrow()[ty.position()].1
+    }
+
+    pub fn pointer_to(&self, ty: Type) -> Type {
+        self.intern_type(TypeKind::Pointer(ty))
+    }
+
+    pub fn reference_to(&self, ty: Type) -> Type {
+        self.intern_type(TypeKind::Reference(ty))
+    }
+
+    pub fn function_type(&self, result: Type, params: &[Type], variadic: bool) -> Type {
+        self.intern_type(TypeKind::Function(FunctionType { result, params: self.list(params), variadic }))
+    }
+
+    /// An array whose indices, of type `index`, start at `low`.
+    pub fn array_from(&self, element: Type, length: Option<u64>, low: i64, index: Type, span: Span) -> Result<Type> {
+        if self.size_of(element).max(1).saturating_mul(length.unwrap_or(0)) > limits::TYPE_BYTES {
+            return self.fail(Code::Limit, span, format!("this array is larger than {} bytes", limits::TYPE_BYTES));
+        }
+        let kind = TypeKind::Array { element: element.unqualified(), length, low, index };
+        Ok(self.intern_type(kind).with(element.qualifiers()))
+    }
+
+    pub fn array_of(&self, element: Type, length: Option<u64>, span: Span) -> Result<Type> {
+        self.array_from(element, length, 0, Type::INT, span)
+    }
+
+    /// A record that is not yet complete, at home in the current scope.
+    pub fn new_record(&mut self, name: Name, span: Span) -> (RecordId<'a>, Type) {
+        let id = self.records.alloc(Record {
+            name,
+            span,
+            is_union: false,
+            is_complete: false,
+            size: 0,
+            align: 1,
+            fields: Vec::new(),
+            home: self.scope,
+            members: None,
+            class: c::Class::default(),
+        });
+        (id, self.intern_type(TypeKind::Record(id)))
+    }
+
+    pub fn new_enum(&mut self, name: Name, storage: Type, span: Span) -> (EnumId, Type) {
+        let data = Enum { name, span, storage, low: 0, high: 0, is_scoped: false, home: self.scope, members: None };
+        let id = self.enums.alloc(data);
+        (id, self.intern_type(TypeKind::Enum(id)))
+    }
+
+    pub fn set_enum_storage(&mut self, id: EnumId, storage: Type) {
+        self.enums[id].storage = storage;
+        let (ty, repr) = (self.intern_type(TypeKind::Enum(id)), self.repr(storage));
+        self.types.entries.get_mut()[ty.position()].1 = repr;
+    }
+
+    /// What a pointer points to.
+    #[inline]
+    pub fn pointee(&self, ty: Type) -> Option<Type> {
+        match self.kind(ty) {
+            TypeKind::Pointer(to) => Some(to),
+            _ => None,
+        }
+    }
+
+    /// What a reference of either kind refers to.
+    #[inline]
+    pub fn referent(&self, ty: Type) -> Option<Type> {
+        match self.kind(ty) {
+            TypeKind::Reference(to) | TypeKind::RvalueReference(to) => Some(to),
+            _ => None,
+        }
+    }
+
+    /// An array's element, with the array's qualifiers.
+    #[inline]
+    pub fn element(&self, ty: Type) -> Option<Type> {
+        match self.kind(ty) {
+            TypeKind::Array { element, .. } => Some(element.with(ty.qualifiers())),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn as_record(&self, ty: Type) -> Option<RecordId<'a>> {
+        match self.kind(ty) {
+            TypeKind::Record(id) => Some(id),
+            _ => None,
+        }
+    }
+
+    pub fn as_function(&self, ty: Type) -> Option<FunctionType<'a>> {
+        match self.kind(ty) {
+            TypeKind::Function(function) => Some(function),
+            _ => None,
+        }
+    }
+
+    pub fn is_signed(&self, ty: Type) -> bool {
+        self.repr(ty).is_signed()
+    }
+
+    /// Zero for a record that is not complete or an array of unknown length. One for `void`, as in GNU C.
+    pub fn size_of(&self, mut ty: Type) -> u64 {
+        let mut count = 1u64;
+        loop {
+            let size = match (self.repr(ty), self.kind(ty)) {
+                (Repr::Int { bytes, .. } | Repr::Float { bytes }, _) => bytes.into(),
+                (_, TypeKind::Array { element, length, .. }) => {
+                    (ty, count) = (element, count.saturating_mul(length.unwrap_or(0)));
+                    continue;
+                }
+                (Repr::Aggregate, TypeKind::Set { storage, .. }) => self.size_of(storage),
+                (_, TypeKind::Record(id)) => self.records[id].size,
+                _ => 1,
+            };
+            return count.saturating_mul(size);
+        }
+    }
+
+    pub fn align_of(&self, mut ty: Type) -> u32 {
+        loop {
+            match self.kind(ty) {
+                TypeKind::Array { element: inner, .. } | TypeKind::Set { storage: inner, .. } => ty = inner,
+                TypeKind::Record(id) => return self.records[id].align,
+                _ => return self.size_of(ty) as u32,
+            }
+        }
+    }
+}

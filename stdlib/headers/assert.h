@@ -1,0 +1,3 @@
+// The preprocessor defines `assert` itself, since it depends on NDEBUG.
+#pragma aliases cassert cuda/std/cassert
+#define static_assert _Static_assert

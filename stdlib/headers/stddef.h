@@ -1,0 +1,2 @@
+#pragma aliases cstddef cuda/std/cstddef
+#define offsetof(type, member) __builtin_offsetof(type, member)

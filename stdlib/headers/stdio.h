@@ -1,0 +1,3 @@
+#pragma aliases cstdio
+#include <stddef.h>
+#define EOF (-1)

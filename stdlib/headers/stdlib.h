@@ -1,0 +1,5 @@
+#pragma aliases cstdlib malloc.h cuda/std/cstdlib
+#include <stddef.h>
+#define EXIT_SUCCESS 0
+#define EXIT_FAILURE 1
+#define RAND_MAX 2147483647
