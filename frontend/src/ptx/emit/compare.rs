@@ -1,0 +1,75 @@
+//! Comparisons and selections.
+
+use gpuc_isa_ptx::Ty;
+use gpuc_middle::{FloatCond, IntCond, IntOp, IntUnary, Value};
+
+use super::{Emitter, working_type};
+use crate::ptx::checked::ArgKind;
+
+impl Emitter<'_, '_, '_> {
+    pub(super) fn compare_or_select(&mut self, ty: Ty) -> Option<()> {
+        let is_modelled = |ty: &Ty| ty.is_int() || ty.is_untyped() || matches!(ty, Ty::F32 | Ty::F64);
+        if !self.opcode.types.iter().all(is_modelled) {
+            return None;
+        }
+        let (last, ftz) = (*self.opcode.types.last()?, self.opcode.has("ftz"));
+        let (a, b) = (self.source(1), self.source(2));
+        let value = match self.opcode.mnemonic {
+            "selp" => {
+                let condition = self.source(3);
+                self.ir().select(condition, a, b)
+            }
+            "slct" => {
+                let tested = self.source(3);
+                let ir = self.ir();
+                let zero = ir.constant(working_type(last), 0);
+                let condition = match last {
+                    Ty::F32 => ir.float_compare(FloatCond::Ge, ftz, tested, zero),
+                    _ => ir.compare(IntCond::SGe, tested, zero),
+                };
+                ir.select(condition, a, b)
+            }
+            "set" => {
+                let test = self.test(last, a, b)?;
+                let holds = self.joined(test);
+                let truth = if ty == Ty::F32 { 1f32.to_bits() } else { u32::MAX };
+                let ir = self.ir();
+                let (yes, no) = (ir.constant(working_type(ty), truth.into()), ir.constant(working_type(ty), 0));
+                ir.select(holds, yes, no)
+            }
+            _ => {
+                let test = self.test(last, a, b)?;
+                let holds = self.joined(test);
+                let ArgKind::Pair([first, second]) = self.args[0].kind else { return self.result(holds) };
+                let opposite = self.ir().unary(IntUnary::Not, test);
+                let opposite = self.joined(opposite);
+                self.write(first, holds, Ty::Pred);
+                self.write(second, opposite, Ty::Pred);
+                return Some(());
+            }
+        };
+        self.result(value)
+    }
+
+    fn test(&mut self, ty: Ty, a: Value, b: Value) -> Option<Value> {
+        if ty.is_float() {
+            use FloatCond::*;
+            let names = ["eq", "ne", "lt", "le", "gt", "ge", "equ", "neu", "ltu", "leu", "gtu", "geu", "num", "nan"];
+            let cond = [Eq, Ne, Lt, Le, Gt, Ge, Equ, Neu, Ltu, Leu, Gtu, Geu, Num, Nan][self.opcode.choice(&names)?];
+            let ftz = self.opcode.has("ftz");
+            return Some(self.ir().float_compare(cond, ftz, a, b));
+        }
+        use IntCond::*;
+        let position = self.opcode.choice(&["eq", "ne", "lt", "le", "gt", "ge", "lo", "ls", "hi", "hs"])?;
+        let signed = [Eq, Ne, SLt, SLe, SGt, SGe, ULt, ULe, UGt, UGe];
+        let unsigned = [Eq, Ne, ULt, ULe, UGt, UGe, ULt, ULe, UGt, UGe];
+        Some(self.ir().compare(if ty.is_signed() { signed } else { unsigned }[position], a, b))
+    }
+
+    /// Applies `.and`, `.or` or `.xor` with the last operand.
+    fn joined(&mut self, test: Value) -> Value {
+        let Some(position) = self.opcode.choice(&["and", "or", "xor"]) else { return test };
+        let other = self.source(3);
+        self.ir().int([IntOp::And, IntOp::Or, IntOp::Xor][position], test, other)
+    }
+}

@@ -1,0 +1,141 @@
+//! `mov` and `cvt`, with packing and the special registers.
+
+use gpuc_isa_ptx::{SpecialRegister, Ty};
+use gpuc_middle::{Args, Axis, FloatMode, FloatOp, IntOp, Op, Special, Type, Value};
+
+use super::{Emitter, opaque, working_type};
+use crate::ptx::checked::{Arg, ArgKind};
+use crate::tree::ExprKind;
+
+impl<'a> Emitter<'_, '_, 'a> {
+    pub(super) fn special(&mut self, name: &str, register: &SpecialRegister) -> Value {
+        let (base, axis) = name.split_once('.').unwrap_or((name, "x"));
+        let axis = if axis == "x" {
+            Axis::X
+        } else if axis == "y" {
+            Axis::Y
+        } else {
+            Axis::Z
+        };
+        let special = match base {
+            "%tid" => Special::ThreadIdx(axis),
+            "%ntid" => Special::BlockDim(axis),
+            "%ctaid" => Special::BlockIdx(axis),
+            "%nctaid" => Special::GridDim(axis),
+            "%laneid" => Special::LaneId,
+            _ => return self.ir().opaque(opaque::special_move(name, register), &[])[0],
+        };
+        self.ir().special(special)
+    }
+
+    /// A register of 128 bits is held as two halves. Any other operand is itself.
+    pub(super) fn halves(&self, arg: &'a Arg<'a>) -> &'a [Arg<'a>] {
+        let cx = &*self.lowering.cx;
+        let ArgKind::Register(whole, Ty::B128) = arg.kind else { return arg.lanes() };
+        cx.arena.alloc([0, 8].map(|offset| {
+            let half = cx.expr(ExprKind::Field(whole, offset), crate::types::Type::ULONG_LONG, arg.span);
+            Arg { kind: ArgKind::Register(half, Ty::B64), ..*arg }
+        }))
+    }
+
+    pub(super) fn mov(&mut self, ty: Ty) -> Option<()> {
+        let (to, from) = (self.halves(&self.args[0]), self.halves(&self.args[1]));
+        let bits = ty.bits() * u32::from(self.opcode.lanes());
+        let part = |count: usize| if ty.is_untyped() { Ty::untyped(bits / count as u32) } else { ty };
+        let mut values: Args = from.iter().map(|arg| self.read(arg, part(from.len()))).collect();
+        while values.len() > to.len() {
+            let width = bits / values.len() as u32;
+            values = values.chunks(2).map(|pair| self.pack(pair[0], pair[1], width)).collect();
+        }
+        while values.len() < to.len() {
+            let width = bits / values.len() as u32 / 2;
+            values = values.iter().flat_map(|&whole| self.unpack(whole, width)).collect();
+        }
+        to.iter().zip(values).for_each(|(arg, value)| self.write(arg, value, part(to.len())));
+        Some(())
+    }
+
+    fn pack(&mut self, low: Value, high: Value, width: u32) -> Value {
+        let ir = self.ir();
+        if width == 32 {
+            return ir.emit(Op::Pack, Type::I64, &[low, high]);
+        }
+        let high = ir.int_with(IntOp::Shl, high, width.into());
+        ir.int(IntOp::Or, low, high)
+    }
+
+    fn unpack(&mut self, whole: Value, width: u32) -> [Value; 2] {
+        let ir = self.ir();
+        match width {
+            32 => [ir.resize(whole, Type::I32, false), ir.emit(Op::High, Type::I32, &[whole])],
+            _ => [whole, ir.int_with(IntOp::UShr, whole, width.into())],
+        }
+    }
+
+    pub(super) fn convert(&mut self) -> Option<()> {
+        let is_modelled = |ty: Ty| ty.is_int() || matches!(ty, Ty::F32 | Ty::F64);
+        let [to, from] = self.opcode.types[..] else { return None };
+        if !is_modelled(to)
+            || !is_modelled(from)
+            || self.opcode.has("pack")
+            || matches!(self.args[1].kind, ArgKind::Selected(..))
+        {
+            return None;
+        }
+        let (value, mode, working) = (self.source(1), self.float_mode(), working_type(to));
+        let unsaturated = FloatMode { saturate: false, ..mode };
+        let value = match (to.is_float(), from.is_float()) {
+            (false, false) => {
+                let value = if mode.saturate { self.clamp(value, from, to) } else { value };
+                self.ir().resize(value, working, from.is_signed())
+            }
+            (false, true) => {
+                let value =
+                    self.ir().emit(Op::FloatToInt { signed: to.is_signed(), mode: unsaturated }, working, &[value]);
+                if to.bits() < 32 {
+                    self.clamp(value, if to.is_signed() { Ty::S32 } else { Ty::U32 }, to)
+                } else {
+                    value
+                }
+            }
+            (true, false) => {
+                // No integer becomes a denormal.
+                let op = Op::IntToFloat { signed: from.is_signed(), mode: FloatMode::rounded(mode.rounding) };
+                let value = self.ir().emit(op, working, &[value]);
+                self.saturated(value, mode)
+            }
+            (true, true) if to != from => {
+                let value = self.ir().emit(Op::FloatResize(unsaturated), working, &[value]);
+                self.saturated(value, mode)
+            }
+            (true, true) if self.opcode.choice(&["rni", "rzi", "rmi", "rpi"]).is_some() => {
+                let value = self.ir().float(FloatOp::Round, unsaturated, &[value]);
+                self.saturated(value, mode)
+            }
+            (true, true) if mode.ftz || mode.saturate => self.ir().float(FloatOp::Clamp, mode, &[value]),
+            (true, true) => value,
+        };
+        self.result(value)
+    }
+
+    fn saturated(&mut self, value: Value, mode: FloatMode) -> Value {
+        let only_saturate = FloatMode { saturate: true, ..FloatMode::PLAIN };
+        if mode.saturate { self.ir().float(FloatOp::Clamp, only_saturate, &[value]) } else { value }
+    }
+
+    /// Limits an integer of type `from` to the range of `to`.
+    fn clamp(&mut self, mut value: Value, from: Ty, to: Ty) -> Value {
+        let range = |ty: Ty| match ty.is_signed() {
+            true => (-1i128 << (ty.bits() - 1), (1i128 << (ty.bits() - 1)) - 1),
+            false => (0, (1i128 << ty.bits()) - 1),
+        };
+        let ((least, greatest), (low, high)) = (range(from), range(to));
+        if least < low {
+            value = self.ir().int_with(IntOp::SMax, value, low as u64);
+        }
+        if greatest > high {
+            value = self.ir().int_with(if from.is_signed() { IntOp::SMin } else { IntOp::UMin }, value, high as u64);
+        }
+        value
+    }
+}

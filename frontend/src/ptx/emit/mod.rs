@@ -1,0 +1,249 @@
+//! Turns checked instructions into IR. What the IR does not model becomes an opaque operation.
+//!
+//! While an instruction works on it, an integer of 8 or 16 bits is an `I32`, extended by its type's sign.
+
+mod compare;
+mod convert;
+mod float;
+mod integer;
+mod memory;
+mod opaque;
+
+use std::rc::Rc;
+
+use gpuc_base::Code;
+use gpuc_isa_ptx::{Effects, Form, Opcode, Role, Ty};
+use gpuc_middle::{self as ir, Builder, IntOp, IntUnary, Op, Space, Type, Unroll, Value};
+
+use super::checked::{Arg, ArgKind, Inline, Instruction};
+use super::rules;
+use crate::lower::Lowering;
+use crate::tree::Expr;
+
+/// Writes the IR of a `Stmt::Ptx`.
+pub fn lower<'a>(lowering: &mut Lowering<'_, 'a>, inline: &'a Inline<'a>) {
+    match *inline {
+        Inline::Run(instructions) => instructions.iter().for_each(|instruction| emit(lowering, instruction)),
+        Inline::NoUnroll => {
+            let block = lowering.builder.current_block();
+            lowering.builder.function[block].unroll = Unroll::Never;
+        }
+        Inline::Fence(span) => {
+            lowering.builder.span = span;
+            lowering.builder.opaque(opaque::fence(), &[]);
+        }
+    }
+}
+
+fn emit<'a>(lowering: &mut Lowering<'_, 'a>, instruction: &'a Instruction<'a>) {
+    let known = Rc::clone(&lowering.cx.ptx.opcodes[instruction.opcode as usize]);
+    let (opcode, form, args) = (&known.opcode, &known.form, instruction.args);
+    let mut emitter = Emitter { lowering, instruction, opcode, form, args, guard: None };
+    let Some(guard) = instruction.guard else { return emitter.instruction() };
+    let condition = emitter.read(guard, Ty::Pred);
+    if emitter.can_select() {
+        emitter.guard = Some(condition);
+        return emitter.instruction();
+    }
+    let (guarded, after) = (emitter.ir().new_block(), emitter.ir().new_block());
+    emitter.ir().branch(condition, guarded, after);
+    emitter.ir().switch_to(guarded);
+    emitter.instruction();
+    emitter.ir().fall_into(after);
+}
+
+struct Emitter<'e, 'l, 'a> {
+    lowering: &'e mut Lowering<'l, 'a>,
+    instruction: &'a Instruction<'a>,
+    opcode: &'e Opcode<'a>,
+    form: &'e Form,
+    args: &'a [Arg<'a>],
+    /// Where this is false, a destination keeps its value.
+    guard: Option<Value>,
+}
+
+/// The IR type in which an instruction works on this type.
+fn working_type(ty: Ty) -> Type {
+    match ty {
+        Ty::Pred => Type::Pred,
+        Ty::F32 => Type::F32,
+        Ty::F64 => Type::F64,
+        _ if ty.bits() <= 32 => Type::I32,
+        _ => Type::I64,
+    }
+}
+
+impl<'a> Emitter<'_, '_, 'a> {
+    /// The builder, set to this instruction's place in the source.
+    fn ir(&mut self) -> &mut Builder {
+        self.lowering.builder.span = self.instruction.span;
+        &mut self.lowering.builder
+    }
+
+    fn unsupported(&self, what: &str) {
+        self.lowering.cx.error(Code::Unsupported, self.instruction.span, format!("{what} is not supported yet"));
+    }
+
+    /// Whether the instruction may run although its guard is false.
+    fn can_select(&self) -> bool {
+        fn touches_only_registers<'a>(emitter: &Emitter<'_, '_, 'a>, arg: &Arg<'a>) -> bool {
+            match arg.kind {
+                ArgKind::Register(place, _) => rules::is_register(emitter.lowering.cx, place),
+                ArgKind::Special(_, register) => !register.volatile,
+                ArgKind::Offset(inner, _)
+                | ArgKind::Not(inner)
+                | ArgKind::Minus(inner)
+                | ArgKind::Selected(inner, _) => touches_only_registers(emitter, inner),
+                ArgKind::Pair(parts) => parts.iter().all(|part| touches_only_registers(emitter, part)),
+                ArgKind::Vector(parts) => parts.iter().all(|part| touches_only_registers(emitter, part)),
+                _ => true,
+            }
+        }
+        let keeps_flag = self.instruction.carry.is_some() && self.lowering.cx.ptx.carry_crosses_calls;
+        self.form.effects == Effects::Pure
+            && !keeps_flag
+            && self.args.iter().all(|arg| touches_only_registers(self, arg))
+    }
+
+    fn instruction(&mut self) {
+        if self.modelled().is_none() {
+            self.opaque();
+        }
+    }
+
+    /// Gives nothing, before anything is written, if the IR has no operations for the instruction.
+    fn modelled(&mut self) -> Option<()> {
+        let ty = self.opcode.types.first().copied();
+        match (self.opcode.mnemonic, ty) {
+            ("mov", Some(ty)) => self.mov(ty),
+            ("ld" | "ldu", Some(ty)) => self.load(ty),
+            ("st", Some(ty)) => self.store(ty),
+            ("atom" | "red", Some(ty)) => self.atomic(ty),
+            ("cvta", Some(ty)) => self.convert_address(ty),
+            ("cvt", Some(_)) => self.convert(),
+            ("setp" | "set" | "selp" | "slct", Some(ty)) => self.compare_or_select(ty),
+            ("bar" | "barrier", None) => self.barrier(),
+            (_, Some(ty @ (Ty::F32 | Ty::F64))) if self.opcode.types.len() == 1 => self.float(ty),
+            (_, Some(ty)) if ty.is_int() || ty.is_untyped() || ty == Ty::Pred => self.integer(ty),
+            _ => None,
+        }
+    }
+
+    fn barrier(&mut self) -> Option<()> {
+        let is_aligned = self.opcode.mnemonic == "bar" || self.opcode.has("aligned");
+        let is_plain =
+            self.opcode.has("sync") && !self.opcode.has("warp") && matches!(self.args, [only] if only.int() == Some(0));
+        (is_aligned && is_plain).then(|| _ = self.ir().emit(Op::Barrier, Type::Void, &[]))
+    }
+
+    /// The operand at this position, in the type that the table gives it.
+    fn source(&mut self, position: usize) -> Value {
+        self.read(&self.args[position], self.form.operands[position].ty.unwrap_or(Ty::B32))
+    }
+
+    /// Writes the first operand.
+    fn result(&mut self, value: Value) -> Option<()> {
+        debug_assert_eq!(self.form.operands[0].role, Role::Destination);
+        self.write(&self.args[0], value, self.form.operands[0].ty?);
+        Some(())
+    }
+
+    /// Makes the bits above a narrow integer agree with its type.
+    fn extend(&mut self, value: Value, ty: Ty) -> Value {
+        if matches!(ty.bits(), 8 | 16) { self.ir().extend_low(value, ty.bits() as u8, ty.is_signed()) } else { value }
+    }
+
+    /// The same low bits in another IR type.
+    fn recast(&mut self, value: Value, to: Type, signed: bool) -> Value {
+        let from = self.ir().ty(value);
+        if from == to {
+            return value;
+        }
+        let bits = self.ir().bitcast(value, from.as_int());
+        let bits = self.ir().resize(bits, to.as_int(), signed);
+        self.ir().bitcast(bits, to)
+    }
+
+    fn read(&mut self, arg: &Arg<'a>, ty: Ty) -> Value {
+        let working = working_type(ty);
+        let value = match arg.kind {
+            ArgKind::Register(place, own) => {
+                let value = self.lowering.value(place);
+                if own.bits() == ty.bits() && own.is_signed() == ty.is_signed() {
+                    return self.recast(value, working, false);
+                }
+                value
+            }
+            ArgKind::Constant(constant) if ty == Ty::Pred => {
+                return self.ir().constant(working, (constant.bits(64) != 0).into());
+            }
+            ArgKind::Constant(constant) => {
+                let bits = crate::types::extend(constant.bits(ty.bits()), ty.bits().min(64), ty.is_signed());
+                return self.ir().constant(working, bits);
+            }
+            ArgKind::Not(inner) => {
+                let value = self.read(inner, ty);
+                return self.ir().unary(IntUnary::Not, value);
+            }
+            ArgKind::Offset(base, offset) if arg.memory().is_none() => {
+                let base = self.read(base, ty);
+                self.ir().int_with(IntOp::Add, base, offset as u64)
+            }
+            ArgKind::Special(name, register) => self.special(name, register),
+            ArgKind::Function(function) => {
+                let id = self.lowering.cx.function_id(function);
+                self.ir().function_address(id)
+            }
+            _ => match arg.memory() {
+                Some(memory) => self.address_value(arg, self.own_space(memory)),
+                None => self.ir().undef(working),
+            },
+        };
+        let value = self.recast(value, working, false);
+        self.extend(value, ty)
+    }
+
+    /// `value` is a `ty`, but need not be extended. A wider register gets it extended.
+    fn write(&mut self, arg: &Arg<'a>, value: Value, ty: Ty) {
+        let ArgKind::Register(place, own) = arg.kind else { return };
+        let value = if own.bits() > ty.bits() { self.extend(value, ty) } else { value };
+        let value = self.recast(value, working_type(own), ty.is_signed());
+        let value = self.extend(value, own);
+        self.assign(place, value);
+    }
+
+    fn assign(&mut self, place: Expr<'a>, mut value: Value) {
+        if let Some(guard) = self.guard {
+            let old = self.lowering.value(place);
+            value = self.ir().select(guard, value, old);
+        }
+        let place = self.lowering.place(place);
+        self.ir();
+        self.lowering.write(place, value);
+    }
+
+    fn is_fermi(&self) -> bool {
+        self.lowering.cx.options.arch.is_fermi()
+    }
+
+    fn generic_type(&self) -> Type {
+        self.lowering.builder.address_type(Space::Generic)
+    }
+
+    fn float_mode(&self) -> ir::FloatMode {
+        let rounding = self.opcode.modifiers.iter().find_map(|modifier| match *modifier {
+            "rn" | "rni" => Some(ir::Rounding::Nearest),
+            "rz" | "rzi" => Some(ir::Rounding::Zero),
+            "rm" | "rmi" => Some(ir::Rounding::Down),
+            "rp" | "rpi" => Some(ir::Rounding::Up),
+            _ => None,
+        });
+        let may_fuse = rounding.is_none() && matches!(self.opcode.mnemonic, "add" | "sub" | "mul");
+        ir::FloatMode {
+            rounding: rounding.unwrap_or_default(),
+            ftz: self.opcode.has("ftz"),
+            saturate: self.opcode.has("sat"),
+            fuse: may_fuse && self.lowering.cx.options.fmad,
+        }
+    }
+}
