@@ -1,1 +1,168 @@
-//! Loads a module on a device and launches its kernels.
+//! Runs one kernel of a [`Runnable`] on a GPU or on the emulator, with arguments as `gpuc run` takes them.
+
+mod argument;
+mod buffer;
+mod driver;
+mod element;
+mod emulated;
+mod npy;
+mod signature;
+
+use std::fmt;
+use std::sync::atomic::AtomicBool;
+use std::time::Duration;
+
+pub use argument::Argument;
+pub use buffer::Buffer;
+pub use element::Element;
+pub use gpuc_emulator::{Fault, FaultKind, Place, Statistics};
+
+use crate::{Runnable, Settings};
+use driver::Gpu;
+use emulated::Emulated;
+use signature::Signature;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Device {
+    /// A GPU if the driver loads and takes the module, and else the emulator.
+    #[default]
+    Auto,
+    Cpu,
+    Gpu,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Launch<'a> {
+    pub grid: [u32; 3],
+    pub block: [u32; 3],
+    pub shared_bytes: u32,
+    pub device: Device,
+    /// The emulator's host threads, or 0 for one on each core.
+    pub threads: usize,
+    /// Stops the emulator when it is set.
+    pub stop: Option<&'a AtomicBool>,
+}
+
+impl Default for Launch<'_> {
+    fn default() -> Self {
+        Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0, device: Device::Auto, threads: 0, stop: None }
+    }
+}
+
+#[derive(Debug)]
+#[non_exhaustive]
+pub enum Error {
+    /// The kernel's name, the arguments or the shape of the launch do not fit.
+    Usage(String),
+    /// A file, the module or the device is at fault.
+    Failed(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Error::Usage(message) | Error::Failed(message)) = self;
+        f.write_str(message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// A buffer after the launch.
+#[derive(Debug)]
+#[non_exhaustive]
+pub struct Returned {
+    /// Among the arguments, from 0.
+    pub position: usize,
+    /// The parameter's name, if it has one.
+    pub name: String,
+    pub buffer: Buffer,
+    pub changed: bool,
+}
+
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Outcome {
+    /// The GPU's name, if one was used.
+    pub gpu: Option<String>,
+    /// The kernel alone.
+    pub time: Duration,
+    /// Only the emulator counts.
+    pub statistics: Option<Statistics>,
+    /// What the emulated kernel printed. A GPU's driver prints by itself.
+    pub printed: Vec<u8>,
+    pub warnings: Vec<String>,
+    /// With a fault, the buffers are as it left them.
+    pub fault: Option<Fault>,
+    pub buffers: Vec<Returned>,
+    /// Each result of a plain function, with one element for each thread.
+    pub results: Vec<Buffer>,
+}
+
+/// An argument in the form that a device takes.
+enum Value {
+    Bytes(Vec<u8>),
+    Buffer(Returned),
+}
+
+impl Returned {
+    /// What a fault calls it.
+    fn label(&self) -> String {
+        match self.name.as_str() {
+            "" => format!("argument {}", self.position),
+            name => format!("`{name}` (argument {})", self.position),
+        }
+    }
+
+    fn take_back(&mut self, bytes: &[u8]) {
+        self.changed = self.buffer.bytes != bytes;
+        self.buffer.bytes.copy_from_slice(bytes);
+    }
+}
+
+/// `file` names the input in messages. `kernel` may be left out if the source chose it, or if there is only one.
+pub fn run(
+    runnable: &Runnable,
+    file: &str,
+    kernel: Option<&str>,
+    arguments: Vec<Argument>,
+    launch: &Launch<'_>,
+    settings: &Settings,
+) -> Result<Outcome, Error> {
+    let gpu = match launch.device {
+        Device::Cpu => None,
+        Device::Gpu => Some(Gpu::load(&runnable.image).map_err(Error::Failed)?),
+        Device::Auto => Gpu::load(&runnable.image).ok(),
+    };
+    // The emulator's reading of an image also tells a GPU's launch what the parameters are.
+    let needs_reading = gpu.is_none() || runnable.kernel.is_none();
+    let emulated = needs_reading.then(|| Emulated::load(&runnable.image, file, settings)).transpose()?;
+    let signature = match (&runnable.kernel, &emulated) {
+        (Some(source), _) => Signature::of_source(source, emulated.as_ref().map_or(8, Emulated::pointer_bytes)),
+        (None, Some(emulated)) => emulated.signature(kernel, file)?,
+        (None, None) => unreachable!("an image without a source has been read"),
+    };
+    let mut outcome = Outcome::default();
+    let threads =
+        launch.grid.iter().chain(&launch.block).fold(1u64, |count, &extent| count.saturating_mul(extent.into()));
+    let (given, mut values) = (arguments.len(), signature.bind(arguments, threads, &mut outcome.warnings)?);
+    match (gpu, emulated) {
+        (Some(gpu), _) => gpu.launch(&signature.symbol, &mut values, launch, &mut outcome).map_err(Error::Failed)?,
+        (None, Some(emulated)) => emulated.launch(&signature.symbol, &mut values, launch, &mut outcome)?,
+        (None, None) => unreachable!("without a GPU, the emulator has loaded the module"),
+    }
+    for value in values {
+        match value {
+            Value::Buffer(returned) if returned.position < given => outcome.buffers.push(returned),
+            Value::Buffer(result) => outcome.results.push(result.buffer),
+            Value::Bytes(_) => {}
+        }
+    }
+    Ok(outcome)
+}
+
+impl Value {
+    fn buffer(&mut self) -> Option<&mut Returned> {
+        if let Value::Buffer(returned) = self { Some(returned) } else { None }
+    }
+}

@@ -1,0 +1,127 @@
+//! A launch on the emulator.
+
+use std::time::Instant;
+
+use gpuc_emulator::{self as emulator, Kernel, Memory, Module, limits};
+
+use super::signature::Signature;
+use super::{Error, Launch, Outcome, Value};
+use crate::{Image, Settings};
+
+pub struct Emulated {
+    memory: Memory,
+    module: Module,
+}
+
+impl From<emulator::Error> for Error {
+    fn from(error: emulator::Error) -> Error {
+        match error {
+            emulator::Error::Launch(message) => Error::Usage(message),
+            _ => Error::Failed(error.to_string()),
+        }
+    }
+}
+
+/// The function's own name in a symbol that C++ has mangled.
+fn source_name(symbol: &str) -> Option<&str> {
+    let rest = symbol.strip_prefix("_Z")?;
+    let (is_nested, mut rest) = rest.strip_prefix('N').map_or((false, rest), |rest| (true, rest));
+    let mut name = None;
+    while name.is_none() || is_nested {
+        rest = rest.trim_start_matches('L');
+        let digits = rest.bytes().take_while(u8::is_ascii_digit).count();
+        let Some((part, after)) = rest[..digits].parse().ok().and_then(|len| rest[digits..].split_at_checked(len))
+        else {
+            break;
+        };
+        (name, rest) = (Some(part), after);
+    }
+    name
+}
+
+impl Emulated {
+    pub fn load(image: &Image, file: &str, settings: &Settings) -> Result<Emulated, Error> {
+        let mut memory = Memory::default();
+        let settings = emulator::Settings {
+            address_size: settings.options.address_size,
+            ..emulator::Settings::from_environment()
+        };
+        let module = match image {
+            Image::Ptx(text) => Module::from_ptx(file, text, &mut memory, &settings)?,
+            Image::Cubin(_) | Image::Fatbin(_) => return Err(Error::Failed("Fermi code cannot be run yet".into())),
+        };
+        Ok(Emulated { memory, module })
+    }
+
+    pub fn pointer_bytes(&self) -> usize {
+        self.module.address_size.bytes() as usize
+    }
+
+    /// Chooses a kernel by its symbol, by its name in the source, or in any letter case.
+    pub fn signature(&self, name: Option<&str>, file: &str) -> Result<Signature, Error> {
+        let own_name = name.and_then(|name| name.rsplit("::").next());
+        let rules: [&dyn Fn(&str) -> bool; 3] =
+            [&|symbol| name.is_none_or(|name| name == symbol), &|symbol| source_name(symbol) == own_name, &|symbol| {
+                name.is_some_and(|name| name.eq_ignore_ascii_case(symbol))
+            }];
+        let all = || self.module.kernels.iter();
+        let mut matches = rules.iter().map(|rule| all().filter(|kernel| rule(&kernel.name)).collect::<Vec<&Kernel>>());
+        let listed = |kernels: Vec<&Kernel>| {
+            kernels.iter().take(20).map(|one| format!("`{}`", one.name)).collect::<Vec<_>>().join(", ")
+        };
+        Err(Error::Failed(match (matches.find(|found| !found.is_empty()), name) {
+            (Some(found), _) if found.len() == 1 => return Ok(Signature::of_image(found[0], self.pointer_bytes())),
+            (Some(found), _) => {
+                format!("`{file}` has more than one kernel to run: after the file, name one of {}", listed(found))
+            }
+            (None, Some(name)) if all().len() > 0 => {
+                format!("there is no kernel `{name}`: `{file}` has {}", listed(all().collect()))
+            }
+            (None, _) => format!("`{file}` has no kernel"),
+        }))
+    }
+
+    pub(super) fn launch(
+        mut self,
+        symbol: &str,
+        values: &mut [Value],
+        launch: &Launch<'_>,
+        outcome: &mut Outcome,
+    ) -> Result<(), Error> {
+        let kernel = self.module.kernel(symbol).filter(|kernel| kernel.parameters.len() == values.len());
+        let kernel = kernel
+            .ok_or_else(|| Error::Failed(format!("the module has no kernel `{symbol}` with these parameters")))?;
+        let (mut parameters, mut addresses) = (vec![0; kernel.parameter_bytes as usize], Vec::new());
+        for (parameter, value) in kernel.parameters.iter().zip(&*values) {
+            let place = parameters[parameter.offset as usize..][..parameter.bytes as usize].iter_mut();
+            match value {
+                Value::Bytes(bytes) => place.zip(bytes).for_each(|(to, from)| *to = *from),
+                Value::Buffer(returned) => {
+                    let bytes = returned.buffer.bytes();
+                    let address =
+                        self.memory.allocate(&returned.label(), bytes.len() as u64, self.module.address_size)?;
+                    self.memory.bytes(address, bytes.len())?.copy_from_slice(bytes);
+                    place.zip(address.to_le_bytes()).for_each(|(to, from)| *to = from);
+                    addresses.push(address);
+                }
+            }
+        }
+        let Launch { grid, block, shared_bytes, threads, stop, .. } = *launch;
+        let start = Instant::now();
+        let done = kernel.launch(
+            &self.memory,
+            &emulator::Launch { grid, block, shared_bytes, parameters: &parameters, threads, stop },
+        )?;
+        outcome.time = start.elapsed();
+        (outcome.statistics, outcome.printed, outcome.fault) = (Some(done.statistics), done.printed, done.fault);
+        if done.printed_too_much {
+            outcome
+                .warnings
+                .push(format!("the kernel printed more than {} MB, and the rest is lost", limits::PRINTED_BYTES >> 20));
+        }
+        for (returned, address) in values.iter_mut().filter_map(Value::buffer).zip(addresses) {
+            returned.take_back(self.memory.bytes(address, returned.buffer.bytes().len())?);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,84 @@
+//! Floating-point arithmetic, with a vector handler where the host rounds in the same way.
+
+use crate::engine::Kind;
+use crate::numeric::approximate::Function;
+use crate::numeric::float::{Format, Operation, Rounding};
+use crate::program::{Builder, Pair, Reg};
+
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Mode {
+    pub rounding: Rounding,
+    /// Denormal operands and results become zeros.
+    pub flush: bool,
+    /// The result is clamped to 0 to 1.
+    pub saturate: bool,
+}
+
+impl Builder {
+    pub fn flushed(&mut self, value: Reg, flush: bool) -> Reg {
+        match self.constant_value(value) {
+            _ if !flush => value,
+            Some(bits) => self.constant(Format::F32.flush(bits.into()) as u32),
+            None => self.compute(Kind::FlushF32, &[value]),
+        }
+    }
+
+    /// Emits a single-precision operation with a mode's flushing and saturation around it.
+    pub fn single_with(&mut self, to: Reg, operands: &[Reg], mode: Mode, emit: impl FnOnce(&mut Builder, Reg, &[Reg])) {
+        let operands: Vec<Reg> = operands.iter().map(|&operand| self.flushed(operand, mode.flush)).collect();
+        let result = if mode.flush || mode.saturate { self.scratch() } else { to };
+        emit(self, result, &operands);
+        if mode.saturate {
+            let result = self.flushed(result, mode.flush);
+            self.emit(Kind::SaturateF32, &[to], &[result]);
+        } else if mode.flush {
+            self.emit(Kind::FlushF32, &[to], &[result]);
+        }
+    }
+
+    pub fn single(&mut self, operation: Operation, to: Reg, operands: &[Reg], mode: Mode) {
+        let kinds = [Kind::AddF32, Kind::SubF32, Kind::MulF32, Kind::FmaF32, Kind::DivF32, Kind::SqrtF32];
+        self.single_with(to, operands, mode, |builder, to, operands| match mode.rounding {
+            Rounding::Nearest => builder.emit(kinds[operation as usize], &[to], operands),
+            rounding => builder.scalar32(to, operands, move |[a, b, c, _]| {
+                Format::F32.compute(operation, [a, b, c].map(u64::from), rounding) as u32
+            }),
+        });
+    }
+
+    pub fn double(&mut self, operation: Operation, to: Pair, operands: &[Pair], rounding: Rounding) {
+        let kinds = [Kind::AddF64, Kind::SubF64, Kind::MulF64, Kind::FmaF64, Kind::DivF64, Kind::SqrtF64];
+        match rounding {
+            Rounding::Nearest => self.emit(kinds[operation as usize], &to, operands.as_flattened()),
+            _ => self.scalar(to, operands, move |[a, b, c, _]| Format::F64.compute(operation, [a, b, c], rounding)),
+        }
+    }
+
+    /// With a seed, the result has the hardware's error.
+    pub fn approximate(&mut self, function: Function, to: Reg, operand: Reg, mode: Mode, seed: Option<u64>) {
+        let bits = |value: f32| if value.is_nan() { 0x7fff_ffff } else { value.to_bits() };
+        self.single_with(to, &[operand], mode, |builder, to, operands| match (function, seed) {
+            (_, Some(seed)) => {
+                builder.scalar32(to, operands, move |[x, ..]| bits(function.disturbed(f32::from_bits(x), seed)))
+            }
+            (Function::Reciprocal, None) => {
+                let one = builder.constant(1f32.to_bits());
+                builder.emit(Kind::DivF32, &[to], &[one, operands[0]]);
+            }
+            (Function::Sqrt, None) => builder.emit(Kind::SqrtF32, &[to], operands),
+            (Function::Rsqrt, None) => builder.emit(Kind::RsqrtF32, &[to], operands),
+            _ => builder.scalar32(to, operands, move |[x, ..]| bits(function.exact(f32::from_bits(x).into()) as f32)),
+        });
+    }
+
+    /// Takes the absolute value of the float whose sign is this word's top bit, and then negates it.
+    pub fn with_sign(&mut self, word: Reg, absolute: bool, negate: bool) -> Reg {
+        const SIGN: u32 = 1 << 31;
+        match (absolute, negate) {
+            (false, false) => word,
+            (false, true) => self.compute_with(Kind::Xor, word, SIGN),
+            (true, false) => self.compute_with(Kind::And, word, !SIGN),
+            (true, true) => self.compute_with(Kind::Or, word, SIGN),
+        }
+    }
+}

@@ -1,0 +1,8 @@
+//! Operations that PTX and Fermi code share, each as the lane operations that compute it.
+
+pub mod atomic;
+pub mod compare;
+pub mod convert;
+pub mod float;
+mod integer;
+pub mod special;

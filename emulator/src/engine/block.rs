@@ -1,0 +1,208 @@
+//! One block of threads: its shared memory, its barriers, and the turns that its warps take.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::groups::Groups;
+use super::stack::Stack;
+use super::{Arrival, Context, Pause, Votes, Warp, lanes_of};
+use crate::fault::{Fault, FaultKind, Flow, Trap};
+use crate::memory::Bytes;
+use crate::program::Policy;
+use crate::{Statistics, limits};
+
+enum Control {
+    Independent(Groups),
+    Stack(Stack),
+}
+
+struct Runner<'a> {
+    warp: Warp<'a>,
+    control: Control,
+}
+
+impl Runner<'_> {
+    fn run(&mut self) -> Flow<Pause> {
+        match &mut self.control {
+            Control::Independent(groups) => groups.run(&mut self.warp),
+            Control::Stack(stack) => stack.run(&mut self.warp),
+        }
+    }
+
+    /// A trap where the warp last ran.
+    fn trap(&self, kind: FaultKind, message: String) -> Box<Trap> {
+        let (Control::Independent(Groups { last, .. }) | Control::Stack(Stack { last, .. })) = &self.control;
+        Trap::new(kind, last.0, message).at(last.1)
+    }
+}
+
+#[derive(Clone, Copy, Default)]
+struct Barrier {
+    arrived: u32,
+    /// Zero for all the warps that have not finished.
+    threads: u32,
+    /// One bit for each warp.
+    waiting: u32,
+    votes: Votes,
+}
+
+#[derive(PartialEq, Eq)]
+pub enum Progress {
+    Finished,
+    /// All its warps have long been waiting for memory to change, perhaps for a block that has not started.
+    Stalled,
+}
+
+/// Turns in which every warp spins before a block counts as stalled.
+const STALLED_ROUNDS: u32 = 8;
+
+/// The state of a block in flight, which is used again for the next.
+pub struct Resident<'a> {
+    context: &'a Context<'a>,
+    number: u64,
+    position: [u32; 3],
+    shared: Bytes,
+    barriers: [Barrier; limits::BARRIERS],
+    /// Warps get their registers when they first run and give them back at their end. So without barriers, one
+    /// set serves them all and stays in the cache.
+    runners: Vec<Runner<'a>>,
+    spare: Vec<usize>,
+    assigned: [Option<usize>; 32],
+    /// One bit for each warp.
+    unfinished: u32,
+    waiting: u32,
+}
+
+impl<'a> Resident<'a> {
+    pub fn new(context: &'a Context<'a>) -> Option<Resident<'a>> {
+        Some(Resident {
+            context,
+            number: 0,
+            position: [0; 3],
+            shared: Bytes::zeroed(context.shared_bytes as usize)?,
+            barriers: Default::default(),
+            runners: Vec::new(),
+            spare: Vec::new(),
+            assigned: [None; 32],
+            unfinished: 0,
+            waiting: 0,
+        })
+    }
+
+    pub fn start(&mut self, number: u64) {
+        (self.number, self.position) = (number, self.context.block_position(number));
+        self.shared.as_mut_slice().fill(0);
+        self.barriers = Default::default();
+        self.unfinished = !u32::MAX.unbounded_shl(self.context.thread_indices.len() as u32);
+    }
+
+    pub fn number(&self) -> u64 {
+        self.number
+    }
+
+    pub fn statistics(&self) -> impl Iterator<Item = Statistics> {
+        self.runners.iter().map(|runner| runner.warp.statistics)
+    }
+
+    pub fn run(&mut self) -> Result<Progress, Fault> {
+        let mut stalled = 0;
+        while self.unfinished != 0 {
+            if self.unfinished == self.waiting {
+                return Err(self.deadlock());
+            }
+            stalled += 1;
+            for index in lanes_of(self.unfinished & !self.waiting) {
+                if self.turn(index).map_err(|trap| self.fault(index, *trap))? != Pause::Spinning {
+                    stalled = 0;
+                }
+            }
+            if stalled == STALLED_ROUNDS {
+                return Ok(Progress::Stalled);
+            }
+        }
+        Ok(Progress::Finished)
+    }
+
+    fn turn(&mut self, index: usize) -> Flow<Pause> {
+        let slot = self.assigned[index].unwrap_or_else(|| self.start_warp(index));
+        let runner = &mut self.runners[slot];
+        let pause = runner.run()?;
+        if self.context.stop.load(Relaxed) || self.context.first_faulty.load(Relaxed) < self.number {
+            return Err(runner.trap(FaultKind::Stopped, "the kernel was stopped here".to_owned()));
+        }
+        match pause {
+            Pause::Finished => {
+                self.assigned[index] = None;
+                self.spare.push(slot);
+                self.unfinished &= !(1 << index);
+                if self.waiting != 0 {
+                    (0..limits::BARRIERS).for_each(|id| self.open_if_complete(id));
+                }
+            }
+            Pause::Barrier(Arrival { id, .. }) if id as usize >= limits::BARRIERS => {
+                return Err(runner.trap(FaultKind::Trap, format!("there is no barrier {id}")));
+            }
+            Pause::Barrier(arrival) => self.arrive(index, arrival),
+            Pause::Preempted | Pause::Spinning => {}
+        }
+        Ok(pause)
+    }
+
+    fn start_warp(&mut self, index: usize) -> usize {
+        let slot = self.spare.pop().unwrap_or_else(|| {
+            let control = match self.context.program.policy {
+                Policy::Independent => Control::Independent(Groups::default()),
+                Policy::Stack => Control::Stack(Stack::default()),
+            };
+            self.runners.push(Runner { warp: Warp::new(self.context), control });
+            self.runners.len() - 1
+        });
+        let Runner { warp, control } = &mut self.runners[slot];
+        warp.start(self.number, self.position, index, self.shared.span(0));
+        match control {
+            Control::Independent(groups) => groups.start(warp),
+            Control::Stack(stack) => stack.start(warp),
+        }
+        *self.assigned[index].insert(slot)
+    }
+
+    fn arrive(&mut self, index: usize, arrival: Arrival) {
+        let barrier = &mut self.barriers[arrival.id as usize];
+        barrier.arrived += 1;
+        barrier.threads = arrival.threads;
+        barrier.votes.yes += arrival.votes.yes;
+        barrier.votes.cast += arrival.votes.cast;
+        barrier.waiting |= u32::from(arrival.wait) << index;
+        self.waiting |= barrier.waiting;
+        self.open_if_complete(arrival.id as usize);
+    }
+
+    fn open_if_complete(&mut self, id: usize) {
+        let barrier = self.barriers[id];
+        let needed = if barrier.threads == 0 { self.unfinished.count_ones() } else { barrier.threads.div_ceil(32) };
+        if barrier.arrived >= needed {
+            for slot in lanes_of(barrier.waiting).filter_map(|index| self.assigned[index]) {
+                self.runners[slot].warp.votes = barrier.votes;
+            }
+            self.waiting &= !barrier.waiting;
+            self.barriers[id] = Barrier::default();
+        }
+    }
+
+    fn deadlock(&self) -> Fault {
+        let index = self.waiting.trailing_zeros() as usize;
+        let id = self.barriers.iter().position(|barrier| barrier.waiting >> index & 1 != 0).unwrap_or(0);
+        let message = format!("deadlock: barrier {id} waits for threads that never come to it");
+        self.fault(index, *self.runners[self.assigned[index].unwrap_or(0)].trap(FaultKind::Deadlock, message))
+    }
+
+    fn fault(&self, index: usize, Trap { kind, lane, message, source }: Trap) -> Fault {
+        let thread = self.context.thread_indices[index].map(|axis| axis[lane]);
+        Fault {
+            kind,
+            message,
+            place: self.context.program.places[source as usize].clone(),
+            block: self.position,
+            thread,
+        }
+    }
+}

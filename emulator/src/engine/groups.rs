@@ -1,0 +1,247 @@
+//! Control flow for PTX, where each lane has its own position. Lanes at the same place form a group. The group
+//! deepest in calls, and then earliest in the program's order, runs first, so groups meet as soon as they can.
+//! A group that seems to wait for another gives way, as code for sm_70 and later may expect.
+
+use super::simd::{Portable, Simd};
+use super::{PATIENCE, Pause, Row, TIME_SLICE, Warp, lanes_of};
+use crate::fault::{FaultKind, Flow, Trap};
+use crate::program::{Block, BlockId, Custom, Exit};
+
+#[derive(Clone, Copy)]
+struct Group {
+    block: BlockId,
+    depth: u32,
+    lanes: u32,
+}
+
+impl Group {
+    /// Greater runs sooner.
+    fn urgency(&self) -> (u32, u32) {
+        (self.depth, !self.block.0)
+    }
+
+    fn first_lane(&self) -> usize {
+        self.lanes.trailing_zeros() as usize
+    }
+}
+
+#[derive(Default)]
+pub struct Groups {
+    /// By rising urgency.
+    ready: Vec<Group>,
+    /// Those that gave way, until the warp's next turn.
+    resting: Vec<Group>,
+    /// At the end of their blocks, waiting for other lanes.
+    meeting: Vec<Group>,
+    at_barrier: Vec<Group>,
+    /// The lane that ran last, and its place.
+    pub last: (usize, u32),
+}
+
+fn block_of<'a>(warp: &Warp<'a>, group: &Group) -> &'a Block {
+    &warp.context.program.blocks[group.block.0 as usize]
+}
+
+impl Groups {
+    pub fn start(&mut self, warp: &Warp<'_>) {
+        self.ready.push(Group { block: warp.context.program.entry, depth: 0, lanes: warp.live });
+    }
+
+    fn schedule(&mut self, group: Group) {
+        let position = self.ready.iter().rposition(|other| other.urgency() <= group.urgency());
+        match position {
+            _ if group.lanes == 0 => {}
+            Some(same) if self.ready[same].urgency() == group.urgency() => self.ready[same].lanes |= group.lanes,
+            _ => self.ready.insert(position.map_or(0, |before| before + 1), group),
+        }
+    }
+
+    pub fn run(&mut self, warp: &mut Warp<'_>) -> Flow<Pause> {
+        while let Some(group) = self.resting.pop() {
+            self.schedule(group);
+        }
+        let mut slice = Slice { left: TIME_SLICE, polled: false };
+        while slice.left > 0 {
+            if let Some(group) = self.ready.pop() {
+                self.advance(warp, group, &mut slice)?;
+            } else if !self.release_meeting(warp)? {
+                return self.pause(warp);
+            }
+        }
+        if slice.polled {
+            // The wait may be a loop in which lanes part and meet, so that no one group ran out of patience.
+            if let Some(group) = self.ready.pop() {
+                self.resting.push(group);
+            }
+            if let Some(group) = self.ready.pop() {
+                self.advance(warp, group, &mut Slice { left: TIME_SLICE, polled: false })?;
+            }
+        }
+        Ok(if slice.polled { Pause::Spinning } else { Pause::Preempted })
+    }
+
+    /// Runs a group until it splits, waits or catches up with another.
+    fn advance(&mut self, warp: &mut Warp<'_>, mut group: Group, slice: &mut Slice) -> Flow {
+        let rival = self.ready.last().filter(|rival| rival.depth == group.depth);
+        let rival = rival.map_or(BlockId(u32::MAX), |rival| rival.block);
+        let blocks = &warp.context.program.blocks[..];
+        warp.activate(group.lanes);
+        warp.frames.depth = group.depth;
+        let (mut instructions, mut polls) = (0, 0);
+        let (block, taken) = loop {
+            let block = &blocks[group.block.0 as usize];
+            let taken = warp.run_block(block)?;
+            instructions += u64::from(block.tail.instructions);
+            polls += u32::from(block.polls);
+            slice.left -= 1;
+            group.block = match block.tail.exit {
+                _ if taken == 0 => block.tail.next,
+                Exit::Jump(target) if taken == group.lanes => target,
+                _ => break (block, taken),
+            };
+            if group.block >= rival || slice.left == 0 || polls >= PATIENCE {
+                break (block, 0);
+            }
+        };
+        warp.count(instructions, group.lanes);
+        slice.polled |= polls > 0;
+        self.last = (group.first_lane(), block.tail.source);
+        if taken != 0 {
+            self.schedule(Group { block: block.tail.next, lanes: group.lanes & !taken, ..group });
+            return self.take_exit(warp, Group { lanes: taken, ..group }).map_err(|trap| trap.at(block.tail.source));
+        }
+        if polls >= PATIENCE {
+            self.resting.push(group)
+        } else {
+            self.schedule(group)
+        }
+        Ok(())
+    }
+
+    fn take_exit(&mut self, warp: &mut Warp<'_>, group: Group) -> Flow {
+        let tail = &block_of(warp, &group).tail;
+        let mut lanes = group.lanes;
+        match tail.exit {
+            Exit::Jump(block) => self.schedule(Group { block, ..group }),
+            Exit::Call(block) => {
+                warp.frames.enter(group.depth, lanes, tail.next)?;
+                self.schedule(Group { block, depth: group.depth + 1, lanes });
+            }
+            Exit::Indirect { target, call } => {
+                if call {
+                    warp.frames.enter(group.depth, lanes, tail.next)?;
+                }
+                while lanes != 0 {
+                    let (block, together) = warp.indirect_target(target, lanes)?;
+                    self.schedule(Group { block, depth: group.depth + u32::from(call), lanes: together });
+                    lanes &= !together;
+                }
+            }
+            Exit::Pop(_) if group.depth > 0 => {
+                while lanes != 0 {
+                    let (block, together) = warp.frames.leave(group.depth - 1, lanes);
+                    self.schedule(Group { block, depth: group.depth - 1, lanes: together });
+                    lanes &= !together;
+                }
+            }
+            Exit::Finish | Exit::Pop(_) => warp.live &= !lanes,
+            Exit::Barrier { .. } => self.at_barrier.push(group),
+            Exit::Meet { .. } if awaited(warp, &group) & !lanes == 0 => self.exchange(warp, &[group])?,
+            Exit::Meet { .. } => self.meeting.push(group),
+            Exit::Push(..) => unreachable!("PTX has no reconvergence stack"),
+        }
+        Ok(())
+    }
+
+    /// Lets lanes go on whose members have all come, perhaps to different instructions.
+    fn release_meeting(&mut self, warp: &mut Warp<'_>) -> Flow<bool> {
+        let present = self.meeting.iter().fold(0, |lanes, group| lanes | group.lanes);
+        for lane in lanes_of(present) {
+            let wanted = |lane: usize| {
+                let group = self.meeting.iter().find(|group| group.lanes >> lane & 1 != 0)?;
+                Some(awaited(warp, &Group { lanes: 1 << lane, ..*group }))
+            };
+            let Some(members) = wanted(lane) else { continue };
+            // A member that names other lanes is still at an earlier meeting.
+            if lanes_of(members).all(|member| wanted(member) == Some(members)) {
+                let parts = self.meeting.iter().map(|group| Group { lanes: group.lanes & members, ..*group });
+                let parts: Vec<Group> = parts.filter(|group| group.lanes != 0).collect();
+                self.meeting.iter_mut().for_each(|group| group.lanes &= !members);
+                self.meeting.retain(|group| group.lanes != 0);
+                self.exchange(warp, &parts)?;
+                // Others that are complete go on with them, so that the warp stays together.
+                self.release_meeting(warp)?;
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    /// Runs each group's operation on the operands of them all.
+    fn exchange(&mut self, warp: &mut Warp<'_>, groups: &[Group]) -> Flow {
+        let mut inputs: Vec<Row> = std::mem::take(&mut warp.inputs);
+        inputs.clear();
+        for group in groups {
+            for (position, &reg) in custom_of(warp, group).reads.iter().enumerate() {
+                match inputs.get_mut(position) {
+                    Some(input) => *input = Portable::blend(group.lanes, warp.row(reg), input),
+                    None => inputs.push(*warp.row(reg)),
+                }
+            }
+        }
+        warp.met = groups.iter().fold(0, |lanes, group| lanes | group.lanes);
+        for group in groups {
+            let (tail, custom) = (&block_of(warp, group).tail, custom_of(warp, group));
+            warp.activate(group.lanes);
+            warp.apply(custom, &inputs[..custom.reads.len()]).map_err(|trap| trap.at(tail.source))?;
+            self.schedule(Group { block: tail.next, ..*group });
+        }
+        warp.inputs = inputs;
+        Ok(())
+    }
+
+    /// Says why no lane can run.
+    fn pause(&mut self, warp: &Warp<'_>) -> Flow<Pause> {
+        let stuck = |group: &Group, message: String| {
+            Err(Trap::new(FaultKind::Deadlock, group.first_lane(), message).at(block_of(warp, group).tail.source))
+        };
+        if !self.resting.is_empty() {
+            return Ok(Pause::Spinning);
+        }
+        if let Some(group) = self.meeting.first() {
+            let missing = awaited(warp, group) & !group.lanes;
+            return stuck(group, format!("deadlock: the mask names lanes {missing:#010x}, which never come with it"));
+        }
+        let Some(group) = self.at_barrier.pop() else { return Ok(Pause::Finished) };
+        let mut arrival = warp.arrival(block_of(warp, &group), group.lanes);
+        self.schedule(Group { block: block_of(warp, &group).tail.next, ..group });
+        while let Some(other) = self.at_barrier.pop() {
+            let more = warp.arrival(block_of(warp, &other), other.lanes);
+            if more.id != arrival.id {
+                return stuck(&other, format!("deadlock: one warp waits at barriers {} and {}", more.id, arrival.id));
+            }
+            arrival.votes.yes += more.votes.yes;
+            arrival.votes.cast += more.votes.cast;
+            self.schedule(Group { block: block_of(warp, &other).tail.next, ..other });
+        }
+        self.last = (group.first_lane(), block_of(warp, &group).tail.source);
+        Ok(Pause::Barrier(arrival))
+    }
+}
+
+struct Slice {
+    left: u32,
+    polled: bool,
+}
+
+/// The living lanes that a group at a meeting names, and itself.
+fn awaited(warp: &Warp<'_>, group: &Group) -> u32 {
+    let Exit::Meet { members, .. } = block_of(warp, group).tail.exit else { unreachable!("not a meeting") };
+    let members = warp.row(members);
+    lanes_of(group.lanes).fold(group.lanes, |all, lane| all | members[lane]) & warp.live
+}
+
+fn custom_of<'a>(warp: &Warp<'a>, group: &Group) -> &'a Custom {
+    let Exit::Meet { custom, .. } = block_of(warp, group).tail.exit else { unreachable!("not a meeting") };
+    &warp.context.program.customs[custom as usize]
+}

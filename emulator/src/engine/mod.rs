@@ -1,0 +1,86 @@
+//! Runs a program: operations on rows of 32 lanes, warps within a block, and blocks on the host's cores.
+
+mod access;
+mod arithmetic;
+mod block;
+mod frames;
+mod grid;
+mod groups;
+mod op;
+mod simd;
+mod spaces;
+mod stack;
+mod warp;
+
+pub use arithmetic::Kind;
+pub use grid::{Context, run};
+pub use op::Op;
+pub use simd::Level;
+pub use warp::Warp;
+
+/// One register of a warp.
+pub type Row = [u32; 32];
+
+pub const ALL_LANES: u32 = !0;
+
+pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || {
+        let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % 32);
+        mask &= mask.wrapping_sub(1);
+        lane
+    })
+}
+
+/// A loop over the lanes that the optimiser turns into vector instructions, and that calls nothing in a debug build.
+macro_rules! each_lane {
+    ($lane:ident => $body:expr) => {{
+        let mut $lane = 0;
+        while $lane < 32 {
+            $body;
+            $lane += 1;
+        }
+    }};
+}
+use each_lane;
+
+/// The row that has `$value` in each lane.
+macro_rules! row {
+    ($lane:ident => $value:expr) => {{
+        let mut row: $crate::engine::Row = [0; 32];
+        $crate::engine::each_lane!($lane => row[$lane] = $value);
+        row
+    }};
+}
+use row;
+
+/// Why a warp gave up the host's thread.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Pause {
+    Finished,
+    Barrier(Arrival),
+    /// It has had its share of time.
+    Preempted,
+    /// It seems to be waiting for another thread to write something.
+    Spinning,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+struct Arrival {
+    id: u32,
+    threads: u32,
+    wait: bool,
+    votes: Votes,
+}
+
+/// Of the threads at a barrier, how many there were and how many said yes.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Votes {
+    pub yes: u32,
+    pub cast: u32,
+}
+
+/// Blocks that a warp runs before the others get their turn.
+const TIME_SLICE: u32 = 1 << 14;
+
+/// How often in a row the same lanes may look at memory that others change before they give way.
+const PATIENCE: u32 = 128;

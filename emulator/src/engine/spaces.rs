@@ -1,0 +1,243 @@
+//! Memory as one lane sees it: which space an address is in, whether it may be touched, and what to say if not.
+
+use std::sync::atomic::Ordering::SeqCst;
+use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
+
+use super::simd::{Portable, Simd};
+use super::{Op, Warp, lanes_of, row};
+use crate::fault::{FaultKind, Flow, Trap};
+use crate::limits;
+use crate::memory::local::STACK_FLOOR;
+use crate::memory::{GLOBAL_START, Heap, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, Span, WINDOW_BYTES};
+use crate::program::{BANKS, Policy, Reg, Space};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Use {
+    Read,
+    Write,
+    Update,
+}
+
+enum Location {
+    Host(*mut u8),
+    Local(u32),
+}
+
+/// The space that an address is really in, and the address there.
+fn resolve(space: Space, address: u64) -> (Space, u64) {
+    let offset = address % u64::from(WINDOW_BYTES);
+    match (space, u32::try_from(address - offset)) {
+        (Space::Generic, Ok(SHARED_WINDOW)) => (Space::Shared, offset),
+        (Space::Generic, Ok(LOCAL_WINDOW)) => (Space::Local, offset),
+        (Space::Generic, Ok(PARAMETER_WINDOW)) => (Space::Bank(0), offset),
+        (Space::Generic | Space::Global, _) => (Space::Global, address),
+        _ => (space, address & 0xffff_ffff),
+    }
+}
+
+impl Warp<'_> {
+    #[inline(always)]
+    pub(super) fn flat_span(&self, space: Space) -> Span {
+        match space {
+            Space::Bank(bank) => self.context.banks[bank as usize % BANKS],
+            _ => self.shared,
+        }
+    }
+
+    /// The span around a generic or global address, if all lanes may read and write it alike.
+    #[inline(always)]
+    pub(super) fn cached_span(&mut self, op: &Op, address: u64) -> Option<Span> {
+        let cached = self.spans[op.cache_slot as usize % Op::CACHE_SLOTS];
+        if cached.contains(address) { Some(cached) } else { self.find_span(op, address) }
+    }
+
+    #[inline(never)]
+    fn find_span(&mut self, op: &Op, address: u64) -> Option<Span> {
+        if address < GLOBAL_START {
+            let window = Span { start: SHARED_WINDOW.into(), ..self.shared };
+            return (op.space == Space::Generic && window.contains(address)).then_some(window);
+        }
+        let span = self.context.memory.span(address)?;
+        // A piece of the heap may be freed at any time.
+        if !Heap::owns(address) {
+            self.spans[op.cache_slot as usize % Op::CACHE_SLOTS] = span;
+        }
+        Some(span)
+    }
+
+    fn has_local(&self, lane: usize, address: u64, bytes: u32) -> bool {
+        let end = address + u64::from(bytes);
+        let limit = self.row(Reg::LINKED_LOCAL_END)[lane].min(limits::LOCAL_BYTES);
+        let on_stack = address >= STACK_FLOOR.into() && end <= WINDOW_BYTES.into();
+        end <= limit.into() || (on_stack && self.context.program.policy == Policy::Stack)
+    }
+
+    fn locate(&mut self, space: Space, lane: usize, address: u64, bytes: u32, usage: Use) -> Flow<Location> {
+        let (space, address) = resolve(space, address);
+        let location = match space {
+            Space::Local => self.has_local(lane, address, bytes).then_some(Location::Local(address as u32)),
+            Space::Bank(_) if usage != Use::Read => None,
+            Space::Shared | Space::Bank(_) => self.flat_span(space).locate(address, bytes.into()).map(Location::Host),
+            Space::Generic | Space::Global => {
+                let cached = Some(self.spans[0]).filter(|span| span.contains(address));
+                let span = cached.or_else(|| self.context.memory.span(address));
+                self.spans[0] = span.filter(|_| !Heap::owns(address)).unwrap_or(Span::EMPTY);
+                span.and_then(|span| span.locate(address, bytes.into())).map(Location::Host)
+            }
+        };
+        match location {
+            Some(location) if address.is_multiple_of(bytes.into()) => Ok(location),
+            Some(_) => Err(self.refusal(FaultKind::Misaligned, space, lane, address, bytes, usage)),
+            None => Err(self.refusal(FaultKind::OutOfBounds, space, lane, address, bytes, usage)),
+        }
+    }
+
+    #[cold]
+    fn refusal(&self, kind: FaultKind, space: Space, lane: usize, address: u64, bytes: u32, usage: Use) -> Box<Trap> {
+        let within = |name: &str, len: u64| format!("at offset {} of {name}, which has {len} bytes", address as i32);
+        let place = match space {
+            Space::Generic | Space::Global => self.context.memory.describe(address),
+            Space::Local if (STACK_FLOOR / 2..STACK_FLOOR).contains(&(address as u32)) => {
+                return Trap::new(FaultKind::StackOverflow, lane, "the stack has outgrown local memory");
+            }
+            Space::Local => within("local memory", self.row(Reg::LINKED_LOCAL_END)[lane].into()),
+            Space::Shared => within("shared memory", self.shared.len),
+            Space::Bank(0) => within("the read-only parameter bank", self.flat_span(space).len),
+            Space::Bank(_) => within("constant memory", self.flat_span(space).len),
+        };
+        let problem = if kind == FaultKind::Misaligned { "misaligned" } else { "out-of-bounds" };
+        let action = ["read", "write", "atomic update"][usage as usize];
+        Trap::new(
+            kind,
+            lane,
+            format!("{problem} {action} of {bytes} byte{} {place}", if bytes == 1 { "" } else { "s" }),
+        )
+    }
+
+    /// Fills `bytes`, whose length is a power of two that `address` must be aligned to.
+    pub fn read(&mut self, space: Space, lane: usize, address: u64, bytes: &mut [u8]) -> Flow {
+        match self.locate(space, lane, address, bytes.len() as u32, Use::Read)? {
+            // SAFETY: `locate` has checked the bounds.
+            Location::Host(host) => unsafe { host.copy_to_nonoverlapping(bytes.as_mut_ptr(), bytes.len()) },
+            Location::Local(address) => self.local.read(lane, address, bytes),
+        }
+        Ok(())
+    }
+
+    pub fn read_number(&mut self, space: Space, lane: usize, address: u64, bytes: u32) -> Flow<u64> {
+        let mut value = [0; 8];
+        self.read(space, lane, address, &mut value[..bytes as usize])?;
+        Ok(u64::from_le_bytes(value))
+    }
+
+    pub fn store(&mut self, space: Space, lane: usize, address: u64, bytes: &[u8]) -> Flow {
+        match self.locate(space, lane, address, bytes.len() as u32, Use::Write)? {
+            // SAFETY: `locate` has checked the bounds.
+            Location::Host(host) => unsafe { host.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()) },
+            Location::Local(address) => self.local.write(lane, address, bytes),
+        }
+        Ok(())
+    }
+
+    /// Changes 2, 4 or 8 bytes atomically, and gives their old value.
+    pub fn update(
+        &mut self,
+        space: Space,
+        lane: usize,
+        address: u64,
+        bytes: u32,
+        change: &dyn Fn(u64) -> u64,
+    ) -> Flow<u64> {
+        let Location::Host(host) = self.locate(space, lane, address, bytes, Use::Update)? else {
+            let old = self.read_number(space, lane, address, bytes)?;
+            self.store(space, lane, address, &change(old).to_le_bytes()[..bytes as usize])?;
+            return Ok(old);
+        };
+        // SAFETY: `locate` has checked the bounds and the alignment.
+        Ok(unsafe {
+            match bytes {
+                2 => AtomicU16::from_ptr(host.cast()).update(SeqCst, SeqCst, |old| change(old.into()) as u16).into(),
+                4 => AtomicU32::from_ptr(host.cast()).update(SeqCst, SeqCst, |old| change(old.into()) as u32).into(),
+                _ => AtomicU64::from_ptr(host.cast()).update(SeqCst, SeqCst, change),
+            }
+        })
+    }
+
+    fn address(&self, op: &Op, position: usize, lane: usize) -> u64 {
+        let (low, high) = (self.row(op.operands[position])[lane], self.row(op.operands[position + 1])[lane]);
+        (u64::from(high) << 32 | u64::from(low)).wrapping_add(op.immediate as i32 as u64)
+    }
+
+    /// The local address of an access, if it is valid and the same in all active lanes.
+    fn common_local(&self, op: &Op, position: usize, bytes: u32) -> Option<u32> {
+        let first = self.first_lane();
+        let (space, address) = resolve(op.space, self.address(op, position, first));
+        if space != Space::Local || !address.is_multiple_of(bytes.into()) || !self.has_local(first, address, bytes) {
+            return None;
+        }
+        let [low, high, end] =
+            [op.operands[position], op.operands[position + 1], Reg::LINKED_LOCAL_END].map(|reg| self.row(reg));
+        let differing = row!(lane => (low[lane] ^ low[first]) | (high[lane] ^ high[first]) | (end[lane] ^ end[first]));
+        let agree = Portable::is_zero(&differing) || lanes_of(self.mask).all(|lane| differing[lane] == 0);
+        agree.then_some(address as u32)
+    }
+}
+
+/// The bits of its word that an access of `bytes` at `address` covers, and the lowest of them.
+fn field(address: u32, bytes: u32) -> (u32, u32) {
+    let shift = address % 4 * 8;
+    (u32::MAX >> (32 - 8 * bytes.min(4)) << shift, shift)
+}
+
+#[inline(never)]
+pub fn load(warp: &mut Warp<'_>, op: &Op, bytes: u32) -> Flow {
+    let words = bytes.div_ceil(4) as usize;
+    if let Some(address) = warp.common_local(op, words, bytes) {
+        let (bits, shift) = field(address, bytes);
+        for word in 0..words {
+            let stored = warp.local.row(address + 4 * word as u32);
+            let loaded = row!(lane => (stored[lane] & bits) >> shift);
+            warp.write::<Portable>(op, word, &loaded);
+        }
+        return Ok(());
+    }
+    for lane in lanes_of(warp.mask) {
+        let mut loaded = [[0; 4]; 4];
+        warp.read(op.space, lane, warp.address(op, words, lane), &mut loaded.as_flattened_mut()[..bytes as usize])?;
+        for (&reg, word) in op.operands[..words].iter().zip(loaded) {
+            warp.row_mut(reg)[lane] = u32::from_le_bytes(word);
+        }
+    }
+    Ok(())
+}
+
+#[inline(never)]
+pub fn store(warp: &mut Warp<'_>, op: &Op, bytes: u32) -> Flow {
+    let values = &op.operands[2..][..bytes.div_ceil(4) as usize];
+    if let Some(address) = warp.common_local(op, 0, bytes) {
+        let (bits, shift) = field(address, bytes);
+        for (&reg, at) in values.iter().zip((address..).step_by(4)) {
+            let (value, mask) = (*warp.row(reg), warp.writable);
+            let stored = warp.local.row(at);
+            let merged = row!(lane => stored[lane] & !bits | value[lane] << shift & bits);
+            *stored = if mask == !0 { merged } else { Portable::blend(mask, &merged, stored) };
+        }
+        return Ok(());
+    }
+    for lane in lanes_of(warp.mask) {
+        let mut stored = [[0; 4]; 4];
+        stored.iter_mut().zip(values).for_each(|(word, &reg)| *word = warp.row(reg)[lane].to_le_bytes());
+        warp.store(op.space, lane, warp.address(op, 0, lane), &stored.as_flattened()[..bytes as usize])?;
+    }
+    Ok(())
+}
+
+#[inline(never)]
+pub fn atomic_add(warp: &mut Warp<'_>, op: &Op) -> Flow {
+    for lane in lanes_of(warp.mask) {
+        let (address, value) = (warp.address(op, 1, lane), warp.row(op.operands[3])[lane]);
+        let old = warp.update(op.space, lane, address, 4, &|old| old + u64::from(value))?;
+        warp.row_mut(op.operands[0])[lane] = old as u32;
+    }
+    Ok(())
+}

@@ -1,0 +1,183 @@
+//! The state of one warp that operations see.
+
+use super::frames::Frames;
+use super::simd::{Portable, Simd};
+use super::{ALL_LANES, Arrival, Context, Op, Row, Votes, lanes_of, row};
+use crate::Statistics;
+use crate::fault::{FaultKind, Flow, Trap};
+use crate::memory::Span;
+use crate::memory::local::Local;
+use crate::program::{Block, BlockId, Cond, Custom, Exit, Preset, Reg};
+
+/// On cache lines of its own.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct AlignedRow(Row);
+
+pub struct Warp<'a> {
+    registers: Box<[AlignedRow]>,
+    /// The lanes that run the present operation. Never empty while one runs.
+    pub mask: u32,
+    /// `mask` and the lanes that have finished, whose registers nobody reads again.
+    pub(super) writable: u32,
+    /// The lanes that have not finished.
+    pub live: u32,
+    /// The lanes that take part in the present operation across lanes, from wherever they came.
+    pub met: u32,
+    /// The outcome of the last barrier.
+    pub votes: Votes,
+    pub statistics: Statistics,
+    pub context: &'a Context<'a>,
+    /// The block's position in the order of the grid.
+    pub block: u64,
+    /// This warp's position in its block.
+    pub index: usize,
+    pub(super) shared: Span,
+    pub(super) spans: [Span; Op::CACHE_SLOTS],
+    pub(super) local: Local,
+    pub(super) frames: Frames,
+    pub(super) inputs: Vec<Row>,
+    outputs: Vec<Row>,
+}
+
+impl<'a> Warp<'a> {
+    pub(super) fn new(context: &'a Context<'a>) -> Warp<'a> {
+        let mut warp = Warp {
+            registers: vec![AlignedRow([0; 32]); context.program.registers].into(),
+            mask: 0,
+            writable: 0,
+            live: 0,
+            met: 0,
+            votes: Votes::default(),
+            statistics: Statistics::default(),
+            context,
+            block: 0,
+            index: 0,
+            shared: Span::EMPTY,
+            spans: [Span::EMPTY; Op::CACHE_SLOTS],
+            local: Local::default(),
+            frames: Frames::default(),
+            inputs: Vec::new(),
+            outputs: Vec::new(),
+        };
+        for &(reg, preset) in &context.program.presets {
+            *warp.row_mut(reg) = match preset {
+                Preset::Lane => row!(lane => lane as u32),
+                _ => [context.preset(preset); 32],
+            };
+        }
+        warp
+    }
+
+    /// Makes this the warp at `index` of a block. Other registers keep what the last warp left in them.
+    pub(super) fn start(&mut self, block: u64, position: [u32; 3], index: usize, shared: Span) {
+        let context = self.context;
+        (self.block, self.index, self.shared) = (block, index, shared);
+        self.live = !ALL_LANES.unbounded_shl(context.block_threads - 32 * index as u32);
+        for &(reg, preset) in &context.varying_presets {
+            *self.row_mut(reg) = match preset {
+                Preset::Thread(axis) => context.thread_indices[index][axis as usize],
+                Preset::Block(axis) => [position[axis as usize]; 32],
+                _ => [index as u32; 32],
+            };
+        }
+    }
+
+    #[inline(always)]
+    pub fn row(&self, reg: Reg) -> &Row {
+        debug_assert!(reg.offset() < size_of_val(&*self.registers));
+        // SAFETY: linking gives only offsets of rows below the program's count, which is the file's length.
+        unsafe { &(*self.registers.as_ptr().byte_add(reg.offset())).0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn row_mut(&mut self, reg: Reg) -> &mut Row {
+        debug_assert!(reg.offset() < size_of_val(&*self.registers));
+        // SAFETY: as in `row`.
+        unsafe { &mut (*self.registers.as_mut_ptr().byte_add(reg.offset())).0 }
+    }
+
+    #[inline(always)]
+    pub(super) fn holds(&self, condition: Cond) -> u32 {
+        self.row(condition.reg)[0] ^ condition.flip
+    }
+
+    #[inline(always)]
+    pub(super) fn activate(&mut self, lanes: u32) {
+        (self.mask, self.writable) = (lanes, lanes | !self.live);
+    }
+
+    #[inline(always)]
+    pub fn first_lane(&self) -> usize {
+        self.mask.trailing_zeros() as usize % 32
+    }
+
+    /// Sets the active lanes of an operation's result.
+    #[inline(always)]
+    pub(super) fn write<S: Simd>(&mut self, op: &Op, position: usize, values: &Row) {
+        let mask = self.writable | op.unmasked;
+        let row = self.row_mut(op.operands[position]);
+        if mask == ALL_LANES { *row = *values } else { *row = S::blend(mask, values, row) }
+    }
+
+    pub(super) fn write_row(&mut self, reg: Reg, values: &Row) {
+        let mask = self.writable;
+        let row = self.row_mut(reg);
+        *row = if mask == ALL_LANES { *values } else { Portable::blend(mask, values, row) };
+    }
+
+    #[inline(always)]
+    pub(super) fn write_predicate(&mut self, reg: Reg, bits: u32) {
+        let mask = self.mask;
+        let word = &mut self.row_mut(reg)[0];
+        *word = *word & !mask | bits & mask;
+    }
+
+    pub(super) fn apply(&mut self, custom: &Custom, inputs: &[Row]) -> Flow {
+        let mut outputs = std::mem::take(&mut self.outputs);
+        outputs.resize(custom.writes.len(), [0; 32]);
+        (custom.routine)(self, inputs, &mut outputs)?;
+        custom.writes.iter().zip(&outputs).for_each(|(&reg, values)| self.write_row(reg, values));
+        self.outputs = outputs;
+        Ok(())
+    }
+
+    /// Runs a block's operations in the active lanes, and gives those that take its exit.
+    #[inline(always)]
+    pub(super) fn run_block(&mut self, block: &Block) -> Flow<u32> {
+        let program = self.context.program;
+        for op in &program.ops[block.ops.clone()] {
+            if let Err(trap) = op.run(self) {
+                return Err(trap.at(program.sources[program.ops.element_offset(op).unwrap_or(0)]));
+            }
+        }
+        Ok(self.mask & self.holds(block.tail.guard))
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, instructions: u64, lanes: u32) {
+        self.statistics.warp_instructions += instructions;
+        self.statistics.thread_instructions += instructions * u64::from(lanes.count_ones());
+    }
+
+    /// What `lanes` bring to the barrier that ends `block`.
+    pub(super) fn arrival(&self, block: &Block, lanes: u32) -> Arrival {
+        let Exit::Barrier { id, threads, vote, wait } = block.tail.exit else { unreachable!("not a barrier") };
+        let first = lanes.trailing_zeros() as usize;
+        let votes = Votes { yes: (self.holds(vote) & lanes).count_ones(), cast: lanes.count_ones() };
+        Arrival { id: self.row(id)[first], threads: self.row(threads)[first], wait, votes }
+    }
+
+    /// Where the first of `lanes` goes by an indirect jump, and all of them that go there too.
+    pub(super) fn indirect_target(&self, target: Reg, lanes: u32) -> Flow<(BlockId, u32)> {
+        let (values, first) = (self.row(target), lanes.trailing_zeros() as usize);
+        let together = lanes_of(lanes).filter(|&lane| values[lane] == values[first]).map(|lane| 1 << lane).sum();
+        match self.context.program.targets.get(&values[first]) {
+            Some(&block) => Ok((block, together)),
+            None => {
+                let message = format!("a jump or a call to {:#x}, where no code starts", values[first]);
+                Err(Trap::new(FaultKind::BadTarget, first, message))
+            }
+        }
+    }
+}

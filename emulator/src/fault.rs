@@ -1,0 +1,123 @@
+//! What can go wrong: before a launch, and inside a running kernel.
+
+use std::fmt;
+use std::sync::Arc;
+
+/// A module that cannot be loaded, memory that cannot be had, or a launch that cannot start.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Error {
+    Module(String),
+    Memory(String),
+    Launch(String),
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (Error::Module(message) | Error::Memory(message) | Error::Launch(message)) = self;
+        f.write_str(message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum FaultKind {
+    OutOfBounds,
+    Misaligned,
+    StackOverflow,
+    /// A jump or a call to where there is no code.
+    BadTarget,
+    /// A barrier or a warp's mask waits for threads that never come.
+    Deadlock,
+    Assertion,
+    Trap,
+    /// An instruction or a function that the emulator does not have.
+    Unsupported,
+    /// The launch was told to stop.
+    Stopped,
+}
+
+impl FaultKind {
+    /// Users' tools match on these, so a name never changes.
+    pub fn name(self) -> &'static str {
+        match self {
+            FaultKind::OutOfBounds => "out-of-bounds",
+            FaultKind::Misaligned => "misaligned",
+            FaultKind::StackOverflow => "stack-overflow",
+            FaultKind::BadTarget => "bad-target",
+            FaultKind::Deadlock => "deadlock",
+            FaultKind::Assertion => "assertion",
+            FaultKind::Trap => "trap",
+            FaultKind::Unsupported => "unsupported",
+            FaultKind::Stopped => "stopped",
+        }
+    }
+}
+
+/// Where an instruction came from.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Place {
+    Line {
+        file: Arc<str>,
+        line: u32,
+    },
+    /// A byte offset in a function's machine code.
+    Code {
+        function: Arc<str>,
+        address: u32,
+    },
+}
+
+impl fmt::Display for Place {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Place::Line { file, line } => write!(f, "{file}:{line}"),
+            Place::Code { function, address } => write!(f, "{function}+{address:#06x}"),
+        }
+    }
+}
+
+/// Why a kernel did not finish.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Fault {
+    pub kind: FaultKind,
+    pub message: String,
+    pub place: Place,
+    pub block: [u32; 3],
+    pub thread: [u32; 3],
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let ([tx, ty, tz], [bx, by, bz]) = (self.thread, self.block);
+        write!(f, "{}: thread ({tx},{ty},{tz}) of block ({bx},{by},{bz}): {}", self.place, self.message)
+    }
+}
+
+impl std::error::Error for Fault {}
+
+/// A fault as an operation sees it. The schedulers add the instruction, the warp and the block.
+#[derive(Debug)]
+pub(crate) struct Trap {
+    pub kind: FaultKind,
+    pub lane: usize,
+    pub message: String,
+    /// An index into the program's places.
+    pub source: u32,
+}
+
+pub(crate) type Flow<T = ()> = Result<T, Box<Trap>>;
+
+impl Trap {
+    #[cold]
+    pub fn new(kind: FaultKind, lane: usize, message: impl Into<String>) -> Box<Trap> {
+        Box::new(Trap { kind, lane, message: message.into(), source: 0 })
+    }
+
+    #[cold]
+    pub fn at(mut self: Box<Trap>, source: u32) -> Box<Trap> {
+        self.source = source;
+        self
+    }
+}

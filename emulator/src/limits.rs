@@ -1,0 +1,49 @@
+//! The limits that docs/emulator.md states.
+
+/// Threads in a block.
+pub const BLOCK_THREADS: u32 = 1024;
+
+/// A block's extent in x, y and z.
+pub const BLOCK_SHAPE: [u32; 3] = [1024, 1024, 64];
+
+/// A grid's extent in x, y and z.
+pub const GRID_SHAPE: [u32; 3] = [i32::MAX as u32, 65_535, 65_535];
+
+/// Bytes of shared memory for a block, static and dynamic together.
+pub const SHARED_BYTES: u32 = 227 << 10;
+
+/// The same for Fermi machine code.
+pub const FERMI_SHARED_BYTES: u32 = 48 << 10;
+
+/// Bytes of local memory for a thread, its stack included.
+pub const LOCAL_BYTES: u32 = 512 << 10;
+
+/// Bytes of a kernel's parameters.
+pub const PARAMETER_BYTES: u32 = 32_764;
+
+/// Bytes of global memory, all allocations together.
+pub const GLOBAL_BYTES: u64 = 16 << 30;
+
+/// Bytes that kernels may hold from `malloc`.
+pub const HEAP_BYTES: u64 = 8 << 20;
+
+/// Depth of calls in PTX, and entries on a Fermi warp's reconvergence stack.
+pub const CALL_DEPTH: usize = 16_384;
+
+/// Bytes of registers that one warp's recursive calls may have saved.
+pub const SAVED_REGISTER_BYTES: usize = 128 << 20;
+
+/// 32-bit registers that one kernel and the functions it calls may use.
+pub const REGISTERS: usize = 1 << 22;
+
+/// Bytes that one launch may print. The rest is dropped.
+pub const PRINTED_BYTES: usize = 64 << 20;
+
+/// Blocks that one host thread keeps in flight while they wait for each other.
+pub const RESIDENT_BLOCKS: usize = 256;
+
+/// Named barriers in a block.
+pub const BARRIERS: usize = 16;
+
+/// Host threads that one launch uses.
+pub const HOST_THREADS: usize = 1024;

@@ -1,0 +1,92 @@
+//! Host memory that stands for a device's. Blocks on different cores may race on it, so running kernels reach it
+//! only through raw pointers.
+
+use std::alloc::{self, Layout};
+use std::ptr::NonNull;
+
+/// Host and device addresses agree modulo this, so an aligned access is aligned on the host too.
+pub const ALIGNMENT: usize = 256;
+
+/// A vector load may read this far beyond the last byte that a lane asked for.
+const OVERREAD: usize = 64;
+
+/// Zeroed bytes, which the system commits only when they are touched.
+pub struct Bytes {
+    allocation: NonNull<u8>,
+    layout: Layout,
+    len: usize,
+}
+
+// SAFETY: `Bytes` owns its allocation, and shared references give out only raw pointers.
+unsafe impl Send for Bytes {}
+// SAFETY: as above.
+unsafe impl Sync for Bytes {}
+
+impl Bytes {
+    pub fn zeroed(len: usize) -> Option<Bytes> {
+        // Aligned by hand: with a large alignment the allocator would write the zeros itself.
+        let layout = Layout::from_size_align(len.checked_add(ALIGNMENT + OVERREAD)?, 1).ok()?;
+        // SAFETY: the layout's size is not zero.
+        let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+        Some(Bytes { allocation, layout, len })
+    }
+
+    pub fn copy_of(contents: &[u8]) -> Option<Bytes> {
+        let mut bytes = Bytes::zeroed(contents.len())?;
+        bytes.as_mut_slice().copy_from_slice(contents);
+        Some(bytes)
+    }
+
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    pub fn host(&self) -> *mut u8 {
+        self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(ALIGNMENT))
+    }
+
+    pub fn as_mut_slice(&mut self) -> &mut [u8] {
+        // SAFETY: `len` initialised bytes follow `host`, and the exclusive borrow shows that no kernel is running.
+        unsafe { std::slice::from_raw_parts_mut(self.host(), self.len) }
+    }
+
+    pub fn span(&self, start: u64) -> Span {
+        Span { start, len: self.len as u64, host: self.host() }
+    }
+}
+
+impl Drop for Bytes {
+    fn drop(&mut self) {
+        // SAFETY: allocated in `zeroed`, with this layout.
+        unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) }
+    }
+}
+
+/// A range of device addresses and the host memory behind it, which outlives the launch that uses the span.
+#[derive(Clone, Copy, Debug)]
+pub struct Span {
+    pub start: u64,
+    pub len: u64,
+    pub host: *mut u8,
+}
+
+// SAFETY: a span is only an address; those who follow it answer for the access.
+unsafe impl Send for Span {}
+// SAFETY: as above.
+unsafe impl Sync for Span {}
+
+impl Span {
+    pub const EMPTY: Span = Span { start: 0, len: 0, host: std::ptr::null_mut() };
+
+    #[inline(always)]
+    pub fn contains(&self, address: u64) -> bool {
+        address.wrapping_sub(self.start) < self.len
+    }
+
+    /// The host's pointer to `size` bytes at `address`, if they are all inside.
+    #[inline(always)]
+    pub fn locate(&self, address: u64, size: u64) -> Option<*mut u8> {
+        let offset = address.wrapping_sub(self.start);
+        (offset < self.len && size <= self.len - offset).then(|| self.host.wrapping_add(offset as usize))
+    }
+}

@@ -1,0 +1,72 @@
+//! The heap behind a kernel's `malloc`. Each piece has its own bounds.
+
+use std::collections::BTreeMap;
+
+use super::bytes::{Bytes, Span};
+use crate::limits;
+
+/// Below 4 GB, for both address sizes.
+pub const START: u64 = 0x0800_0000;
+
+/// The alignment of a piece, and the gap that follows it.
+const GRAIN: u64 = 16;
+
+/// Room for the gaps, which do not count against the limit.
+const ARENA_BYTES: u64 = 4 * limits::HEAP_BYTES;
+
+#[derive(Default)]
+pub struct Heap {
+    /// Never freed or moved before the heap is, so a span stays harmless after its piece is freed.
+    arena: Option<Bytes>,
+    /// The length of each piece, by its offset.
+    pieces: BTreeMap<u64, u64>,
+    held: u64,
+    /// Where the next search starts. Going on from the last piece keeps freed addresses invalid for long.
+    cursor: u64,
+}
+
+impl Heap {
+    pub fn allocate(&mut self, len: u64) -> Option<u64> {
+        if len > limits::HEAP_BYTES - self.held {
+            return None;
+        }
+        if self.arena.is_none() {
+            self.arena = Some(Bytes::zeroed(ARENA_BYTES as usize)?);
+        }
+        let offset = self.find_room(self.cursor, len).or_else(|| self.find_room(0, len))?;
+        self.pieces.insert(offset, len);
+        self.held += len;
+        self.cursor = offset + footprint(len);
+        Some(START + offset)
+    }
+
+    fn find_room(&self, from: u64, len: u64) -> Option<u64> {
+        let mut candidate = from;
+        for (&offset, &taken) in self.pieces.range(from..) {
+            if offset - candidate >= footprint(len) {
+                break;
+            }
+            candidate = offset + footprint(taken);
+        }
+        (candidate + footprint(len) <= ARENA_BYTES).then_some(candidate)
+    }
+
+    /// Whether a piece started at `address`.
+    pub fn free(&mut self, address: u64) -> bool {
+        self.pieces.remove(&address.wrapping_sub(START)).map(|len| self.held -= len).is_some()
+    }
+
+    pub fn owns(address: u64) -> bool {
+        (START..START + ARENA_BYTES).contains(&address)
+    }
+
+    /// The last piece that starts at or before `address`.
+    pub fn piece_before(&self, address: u64) -> Option<Span> {
+        let (&offset, &len) = self.pieces.range(..=address.checked_sub(START)?).next_back()?;
+        Some(Span { start: START + offset, len, host: self.arena.as_ref()?.host().wrapping_add(offset as usize) })
+    }
+}
+
+fn footprint(len: u64) -> u64 {
+    len.next_multiple_of(GRAIN) + GRAIN
+}

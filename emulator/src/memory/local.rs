@@ -1,0 +1,46 @@
+//! A warp's local memory. The same word of all 32 lanes is one row, so the usual access, with one address for
+//! the whole warp, copies a row.
+
+use super::WINDOW_BYTES;
+use crate::engine::Row;
+use crate::limits;
+
+/// Fermi's stack grows down from the top of the local window; everything else grows up from zero.
+pub const STACK_FLOOR: u32 = WINDOW_BYTES - limits::LOCAL_BYTES;
+
+#[derive(Default)]
+pub struct Local {
+    bottom: Vec<Row>,
+    top: Vec<Row>,
+}
+
+impl Local {
+    /// The words that hold `address`, which the caller has checked.
+    #[inline]
+    pub fn row(&mut self, address: u32) -> &mut Row {
+        let (rows, index) = match address < STACK_FLOOR {
+            true => (&mut self.bottom, address as usize / 4),
+            false => (&mut self.top, (WINDOW_BYTES - 1 - address) as usize / 4),
+        };
+        if index >= rows.len() {
+            rows.resize(index + 1, [0; 32]);
+        }
+        &mut rows[index]
+    }
+
+    /// `address` is aligned to the length of `bytes`.
+    pub fn read(&mut self, lane: usize, address: u32, bytes: &mut [u8]) {
+        for (chunk, at) in bytes.chunks_mut(4).zip((address..).step_by(4)) {
+            chunk.copy_from_slice(&self.row(at)[lane].to_le_bytes()[at as usize % 4..][..chunk.len()]);
+        }
+    }
+
+    pub fn write(&mut self, lane: usize, address: u32, bytes: &[u8]) {
+        for (chunk, at) in bytes.chunks(4).zip((address..).step_by(4)) {
+            let word = &mut self.row(at)[lane];
+            let mut merged = word.to_le_bytes();
+            merged[at as usize % 4..][..chunk.len()].copy_from_slice(chunk);
+            *word = u32::from_le_bytes(merged);
+        }
+    }
+}

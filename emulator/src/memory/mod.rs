@@ -1,0 +1,172 @@
+//! Global memory: a table of named allocations with wide gaps between them, so that a stray access hits nothing.
+//!
+//! Generic addresses are the same for both address sizes. The low ones are windows on shared memory, local
+//! memory and the kernel's parameters; the heap and the allocations lie above.
+
+mod bytes;
+mod heap;
+pub(crate) mod local;
+
+use std::collections::BTreeMap;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+use gpuc_base::AddressSize;
+
+pub(crate) use bytes::{Bytes, Span};
+pub(crate) use heap::Heap;
+
+use crate::{Error, limits};
+
+pub(crate) const WINDOW_BYTES: u32 = 1 << 24;
+pub(crate) const SHARED_WINDOW: u32 = 0x0100_0000;
+pub(crate) const LOCAL_WINDOW: u32 = 0x0200_0000;
+pub(crate) const PARAMETER_WINDOW: u32 = 0x0300_0000;
+/// Where the addresses of PTX functions point. Nothing can be read there.
+pub(crate) const CODE_WINDOW: u32 = 0x0400_0000;
+pub(crate) const GLOBAL_START: u64 = heap::START;
+
+/// The addresses that allocations of one address size get.
+struct Zone {
+    start: u64,
+    end: u64,
+    gap: u64,
+}
+
+const NARROW: Zone = Zone { start: 0x1000_0000, end: 0xffff_0000, gap: 1 << 16 };
+/// Above 4 GB, so that a pointer cut to 32 bits faults, and above the host's own addresses.
+const WIDE: Zone = Zone { start: 0x0100_0000_0000_0000, end: 0x0200_0000_0000_0000, gap: 1 << 36 };
+
+struct Allocation {
+    name: String,
+    bytes: Bytes,
+}
+
+#[derive(Default)]
+pub struct Memory {
+    allocations: BTreeMap<u64, Allocation>,
+    held: u64,
+    /// The end of the latest allocation in each zone. Addresses are not used again until the zone runs out.
+    cursors: [u64; 2],
+    heap: Mutex<Heap>,
+}
+
+impl Memory {
+    /// Zeroed memory. Faults speak of it by `name`.
+    pub fn allocate(&mut self, name: &str, len: u64, size: AddressSize) -> Result<u64, Error> {
+        let bytes = self.reserve(name, len)?;
+        let (zone, cursor) = if size == AddressSize::Bits32 { (NARROW, 0) } else { (WIDE, 1) };
+        let from = self.cursors[cursor].max(zone.start);
+        let room = self.find_room(&zone, from, len).or_else(|| self.find_room(&zone, zone.start, len));
+        let address = room.ok_or_else(|| Error::Memory(format!("no addresses are left for {name} ({len} bytes)")))?;
+        self.cursors[cursor] = zone.after(address, len);
+        Ok(self.insert(address, name, bytes))
+    }
+
+    /// Memory whose device address is also its address on the host, for 64-bit kernels.
+    pub fn allocate_mapped(&mut self, name: &str, len: u64) -> Result<u64, Error> {
+        let bytes = self.reserve(name, len)?;
+        let address = bytes.host().expose_provenance() as u64;
+        let overlaps = self.allocations.range(..address + len).next_back();
+        if address < NARROW.start || overlaps.is_some_and(|(start, held)| start + held.bytes.len() as u64 > address) {
+            return Err(Error::Memory(format!("the host's address for {name} is taken on the device")));
+        }
+        Ok(self.insert(address, name, bytes))
+    }
+
+    fn reserve(&self, name: &str, len: u64) -> Result<Bytes, Error> {
+        if len > self.available() {
+            let limit = limits::GLOBAL_BYTES >> 30;
+            return Err(Error::Memory(format!("{name} needs {len} bytes, and the emulator has {limit} GB in all")));
+        }
+        let bytes = usize::try_from(len).ok().and_then(Bytes::zeroed);
+        bytes.ok_or_else(|| Error::Memory(format!("the host has no memory left for {name} ({len} bytes)")))
+    }
+
+    fn insert(&mut self, address: u64, name: &str, bytes: Bytes) -> u64 {
+        self.held += bytes.len() as u64;
+        self.allocations.insert(address, Allocation { name: name.to_owned(), bytes });
+        address
+    }
+
+    fn find_room(&self, zone: &Zone, from: u64, len: u64) -> Option<u64> {
+        let mut candidate = from;
+        for (&start, allocation) in self.allocations.range(from..zone.end.max(from)) {
+            if zone.after(candidate, len) <= start {
+                break;
+            }
+            candidate = zone.after(start, allocation.bytes.len() as u64);
+        }
+        (candidate + len <= zone.end).then_some(candidate)
+    }
+
+    pub fn free(&mut self, address: u64) -> Result<(), Error> {
+        let freed = self.allocations.remove(&address);
+        let freed = freed.ok_or_else(|| Error::Memory(format!("no allocation starts at {address:#x}")))?;
+        self.held -= freed.bytes.len() as u64;
+        Ok(())
+    }
+
+    /// Bytes that may still be allocated.
+    pub fn available(&self) -> u64 {
+        limits::GLOBAL_BYTES - self.held
+    }
+
+    /// The start and the length of the allocation that holds `address`.
+    pub fn extent(&self, address: u64) -> Option<(u64, u64)> {
+        self.span(address).map(|span| (span.start, span.len))
+    }
+
+    /// The `len` bytes at `address`, which must lie in one allocation.
+    pub fn bytes(&mut self, address: u64, len: usize) -> Result<&mut [u8], Error> {
+        if len == 0 {
+            return Ok(&mut []);
+        }
+        let host = self.span(address).and_then(|span| span.locate(address, len as u64));
+        let host = host.ok_or_else(|| Error::Memory(format!("a copy of {len} bytes {}", self.describe(address))))?;
+        // SAFETY: the range lies in memory that `self` owns, and the exclusive borrow shows that no kernel runs.
+        Ok(unsafe { std::slice::from_raw_parts_mut(host, len) })
+    }
+
+    pub(crate) fn heap(&self) -> MutexGuard<'_, Heap> {
+        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    pub(crate) fn span(&self, address: u64) -> Option<Span> {
+        let span = match Heap::owns(address) {
+            true => self.heap().piece_before(address)?,
+            false => self.allocations.range(..=address).next_back().map(|(&start, held)| held.bytes.span(start))?,
+        };
+        span.contains(address).then_some(span)
+    }
+
+    /// Says where a bad address lies, by the allocation nearest to it.
+    pub(crate) fn describe(&self, address: u64) -> String {
+        if Heap::owns(address) {
+            return match self.heap().piece_before(address) {
+                Some(Span { start, len, .. }) if address - start < len + 16 => {
+                    format!("at offset {} of a piece from `malloc`, which has {len} bytes", address - start)
+                }
+                _ => format!("at {address:#x}, in heap memory that was freed or never given out"),
+            };
+        }
+        let neighbours = self.allocations.range(..=address).next_back().into_iter();
+        let distance = |&(&start, held): &(&u64, &Allocation)| match address < start {
+            true => start - address,
+            false => (address - start).saturating_sub(held.bytes.len() as u64),
+        };
+        let reach = if address < NARROW.end { NARROW.gap << 8 } else { WIDE.gap / 2 };
+        match neighbours.chain(self.allocations.range(address..).next()).min_by_key(distance) {
+            Some(nearest @ (start, Allocation { name, bytes })) if distance(&nearest) < reach => {
+                format!("at offset {} of {name}, which has {} bytes", address.wrapping_sub(*start) as i64, bytes.len())
+            }
+            _ if address < 4096 => format!("at {address:#x}, through a null pointer"),
+            _ => format!("at {address:#x}, which is in no buffer"),
+        }
+    }
+}
+
+impl Zone {
+    fn after(&self, start: u64, len: u64) -> u64 {
+        (start + len + self.gap).next_multiple_of(self.gap)
+    }
+}

@@ -1,0 +1,121 @@
+//! A loaded module: its kernels, decoded, and its variables, in memory.
+
+use gpuc_base::AddressSize;
+
+use crate::engine::Level;
+use crate::program::Program;
+use crate::{Error, Memory};
+
+/// How modules are decoded.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Settings {
+    /// For old PTX that shows its address size nowhere.
+    pub address_size: AddressSize,
+    /// Uses none of the host's optional vector instructions.
+    pub portable: bool,
+    /// Gives approximate instructions the hardware's error, in a way that this seed picks.
+    pub disturb: Option<u64>,
+}
+
+impl Settings {
+    /// With the switches for tests: `GPUC_TEST_PORTABLE`, and `GPUC_TEST_DISTURB` set to a seed.
+    pub fn from_environment() -> Settings {
+        Settings {
+            address_size: AddressSize::default(),
+            portable: std::env::var_os("GPUC_TEST_PORTABLE").is_some(),
+            disturb: std::env::var("GPUC_TEST_DISTURB").ok().map(|seed| seed.parse().unwrap_or(0)),
+        }
+    }
+
+    pub(crate) fn level(&self) -> Level {
+        if self.portable { Level::PORTABLE } else { Level::best() }
+    }
+}
+
+/// What a module tells of a parameter's type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum ParameterKind {
+    /// An integer or a pointer.
+    Integer,
+    Float,
+    /// Only the size is known.
+    Bits,
+    Aggregate,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    /// Empty if the module has none.
+    pub name: String,
+    pub kind: ParameterKind,
+    pub offset: u32,
+    pub bytes: u32,
+}
+
+pub struct Kernel {
+    pub name: String,
+    pub parameters: Vec<Parameter>,
+    pub parameter_bytes: u32,
+    pub static_shared_bytes: u32,
+    /// From `.maxntid`.
+    pub most_threads: Option<u32>,
+    /// From `.reqntid`.
+    pub required_block: Option<[u32; 3]>,
+    pub(crate) program: Program,
+    pub(crate) address_size: AddressSize,
+    /// The banks of constants that the kernel sees, and their addresses in global memory.
+    pub(crate) banks: Vec<(u8, u64)>,
+}
+
+/// A variable in global or constant memory. Both can be copied to and from at `address`.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Variable {
+    pub name: String,
+    pub address: u64,
+    pub bytes: u64,
+}
+
+#[derive(Default)]
+pub struct Module {
+    pub address_size: AddressSize,
+    pub kernels: Vec<Kernel>,
+    pub variables: Vec<Variable>,
+    allocations: Vec<u64>,
+}
+
+impl Module {
+    /// `name` stands in errors and faults, where the text has no `.loc`.
+    pub fn from_ptx(name: &str, text: &str, memory: &mut Memory, settings: &Settings) -> Result<Module, Error> {
+        Module::load(memory, |module, memory| crate::ptx::load(module, name, text, memory, settings))
+    }
+
+    fn load(
+        memory: &mut Memory,
+        fill: impl FnOnce(&mut Module, &mut Memory) -> Result<(), Error>,
+    ) -> Result<Module, Error> {
+        let mut module = Module::default();
+        match fill(&mut module, memory) {
+            Ok(()) => Ok(module),
+            Err(error) => {
+                module.unload(memory);
+                Err(error)
+            }
+        }
+    }
+
+    pub fn kernel(&self, name: &str) -> Option<&Kernel> {
+        self.kernels.iter().find(|kernel| kernel.name == name)
+    }
+
+    /// Frees the module's variables.
+    pub fn unload(self, memory: &mut Memory) {
+        // The host may have freed one already, through its address.
+        self.allocations.into_iter().for_each(|address| _ = memory.free(address));
+    }
+
+    pub(crate) fn allocate(&mut self, memory: &mut Memory, name: &str, bytes: u64) -> Result<u64, Error> {
+        let address = memory.allocate(name, bytes, self.address_size)?;
+        self.allocations.push(address);
+        Ok(address)
+    }
+}

@@ -1,0 +1,139 @@
+//! Turns a builder's drafts into a program: orders the blocks, gives each register its row, and picks handlers.
+//!
+//! Registers that live within one block share a few rows, which therefore stay in the cache. No waiting lane
+//! has a value there, so they are written without a mask.
+
+use super::builder::Role;
+use super::tidy::{self, Usage};
+use super::{Block, BlockId, Builder, Cond, Draft, Exit, Policy, Program, Reg, Saved, Step, layout};
+use crate::engine::{Kind, Level, Op, Row};
+use crate::{Error, limits};
+
+struct Rows<'a> {
+    roles: &'a [Role],
+    usage: &'a [Usage],
+    assigned: Vec<Option<Reg>>,
+    free: Vec<Reg>,
+    count: usize,
+}
+
+impl Rows<'_> {
+    fn row(&mut self, reg: Reg) -> Reg {
+        *self.assigned[reg.index()].get_or_insert_with(|| {
+            self.usage[reg.index()].local.then(|| self.free.pop()).flatten().unwrap_or_else(|| {
+                self.count += 1;
+                Reg(((self.count - 1) * size_of::<Row>()) as u32)
+            })
+        })
+    }
+
+    /// Renames a block's registers. Walking backwards, a local one is free again above its first write.
+    fn assign(&mut self, draft: &mut Draft, first_write: &mut [Option<usize>]) -> Vec<bool> {
+        for (position, step) in draft.steps.iter().enumerate() {
+            step.writes.iter().for_each(|reg| _ = first_write[reg.index()].get_or_insert(position));
+        }
+        draft.tail.registers().into_iter().for_each(|reg| *reg = self.row(*reg));
+        let mut unmasked = vec![false; draft.steps.len()];
+        for (position, step) in draft.steps.iter_mut().enumerate().rev() {
+            let is_local = |reg: &Reg| self.usage[reg.index()].local;
+            let is_first = |reg: &Reg| is_local(reg) && first_write[reg.index()] == Some(position);
+            let overwrites = |reg: &Reg| is_first(reg) || (is_local(reg) && step.guard == Cond::ALWAYS);
+            unmasked[position] = step.writes.iter().all(|reg| *reg == Reg::SINK || overwrites(reg));
+            let born: smallvec::SmallVec<[bool; 4]> = step.writes.iter().map(is_first).collect();
+            step.writes.iter_mut().for_each(|reg| *reg = self.row(*reg));
+            step.guard.reg = self.row(step.guard.reg);
+            // Handlers read all their operands before they write, so a result may take an operand's row.
+            for (at, &row) in step.writes.iter().enumerate() {
+                if born[at] && !step.writes[..at].contains(&row) {
+                    self.free.push(row);
+                }
+            }
+            step.reads.iter_mut().for_each(|reg| *reg = self.row(*reg));
+        }
+        unmasked
+    }
+
+    fn describe(&self, program: &mut Program) {
+        for ((role, usage), row) in self.roles.iter().zip(self.usage).zip(&self.assigned) {
+            match (*role, *row) {
+                (Role::Preset(preset), Some(row)) => program.presets.push((row, preset)),
+                (Role::Variable { function, predicate }, Some(row)) if !usage.local => {
+                    let saved = &mut program.saved[function as usize];
+                    if predicate { &mut saved.predicates } else { &mut saved.values }.push(row);
+                }
+                _ => {}
+            }
+        }
+        program.registers = self.count;
+    }
+}
+
+impl Builder {
+    pub fn finish(mut self, level: Level) -> Result<Program, Error> {
+        if self.roles.len() > limits::REGISTERS {
+            return Err(Error::Launch(format!("the kernel uses more than {} registers", limits::REGISTERS)));
+        }
+        tidy::tidy(&mut self);
+        let order = match self.policy {
+            Policy::Independent => layout::order(&mut self),
+            Policy::Stack => (0..self.blocks.len() as u32).map(BlockId).collect(),
+        };
+        // A block that cannot be reached is named only where no lane goes.
+        let mut renamed = vec![BlockId(0); self.blocks.len()];
+        order.iter().zip(0..).for_each(|(block, position)| renamed[block.0 as usize] = BlockId(position));
+        let usage = tidy::survey(&mut self);
+        let mut program = Program {
+            policy: self.policy,
+            entry: renamed[self.entries[0].0 as usize],
+            blocks: Vec::with_capacity(order.len()),
+            ops: Vec::new(),
+            sources: Vec::new(),
+            places: self.places,
+            customs: self.customs,
+            saved: self.entries.iter().map(|_| Saved::default()).collect(),
+            targets: self.targets.iter().map(|(&value, block)| (value, renamed[block.0 as usize])).collect(),
+            presets: Vec::new(),
+            registers: 0,
+        };
+        let assigned = vec![None; self.roles.len()];
+        let mut rows = Rows { roles: &self.roles, usage: &usage, assigned, free: Vec::new(), count: 0 };
+        let [_, sink, _] = [Reg::ZERO, Reg::SINK, Reg::LOCAL_END].map(|reg| rows.row(reg));
+        for custom in &mut program.customs {
+            custom.reads.iter_mut().chain(&mut custom.writes).for_each(|reg| *reg = rows.row(*reg));
+        }
+        let mut first_write = vec![None; self.roles.len()];
+        for block in order {
+            let draft = &mut self.blocks[block.0 as usize];
+            let unmasked = rows.assign(draft, &mut first_write);
+            let first = program.ops.len();
+            draft.steps.iter().zip(unmasked).for_each(|(step, unmasked)| program.push(step, unmasked, level));
+            let is_poll = |step: &Step| step.polls && step.writes.first() != Some(&sink);
+            let mut tail = draft.tail;
+            tail.next = renamed[tail.next.0 as usize];
+            if let Exit::Jump(target) | Exit::Call(target) | Exit::Push(_, target) = &mut tail.exit {
+                *target = renamed[target.0 as usize];
+            }
+            program.blocks.push(Block { ops: first..program.ops.len(), polls: draft.steps.iter().any(is_poll), tail });
+        }
+        rows.describe(&mut program);
+        Ok(program)
+    }
+}
+
+impl Program {
+    fn push(&mut self, step: &Step, unmasked: bool, level: Level) {
+        let mut operands = [Reg::ZERO; 8];
+        if step.kind == Kind::Custom {
+            let custom = &mut self.customs[step.immediate as usize];
+            (custom.writes, custom.reads) = (step.writes.to_vec(), step.reads.to_vec());
+        } else {
+            debug_assert_eq!((step.writes.len(), step.reads.len()), step.kind.arity(), "{:?}", step.kind);
+            operands.iter_mut().zip(step.writes.iter().chain(&step.reads)).for_each(|(slot, reg)| *slot = *reg);
+        }
+        let mut op = Op::new(step.kind, step.space, step.guard, level);
+        (op.operands, op.immediate, op.unmasked) = (operands, step.immediate, if unmasked { !0 } else { 0 });
+        op.cache_slot = (self.ops.len() % Op::CACHE_SLOTS) as u8;
+        self.ops.push(op);
+        self.sources.push(step.source);
+    }
+}

@@ -1,0 +1,244 @@
+//! A kernel in the form that both decoders produce: blocks of lane operations on 32-bit registers.
+//!
+//! A 64-bit value is two registers, and a predicate is a register whose first word holds one bit for each lane.
+//! Constants, parameters and thread indices are registers too, filled before a warp starts, so an operation has
+//! only one kind of operand.
+
+mod builder;
+mod layout;
+mod link;
+mod tidy;
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+pub use builder::{Builder, set_wide, wide};
+
+use crate::engine::{Kind, Op, Row, Warp};
+use crate::fault::{Flow, Place};
+
+/// A register. The decoders number them freely; linking turns each into its byte offset in a warp's file.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Reg(u32);
+
+impl Reg {
+    /// Zero in every lane, and the predicate that is never true.
+    pub const ZERO: Reg = Reg(0);
+    /// Takes the results that nobody wants.
+    pub const SINK: Reg = Reg(1);
+    /// The end of the local memory that each thread may use.
+    pub const LOCAL_END: Reg = Reg(2);
+    /// `LOCAL_END` after linking.
+    pub const LINKED_LOCAL_END: Reg = Reg(2 * size_of::<Row>() as u32);
+
+    #[inline(always)]
+    pub fn offset(self) -> usize {
+        self.0 as usize
+    }
+
+    fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The low and the high half of a value. A narrow value has `Reg::ZERO` as its high half.
+pub type Pair = [Reg; 2];
+
+/// A predicate or its opposite.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Cond {
+    pub reg: Reg,
+    /// All ones for the opposite.
+    pub flip: u32,
+}
+
+impl Cond {
+    pub const NEVER: Cond = Cond::of(Reg::ZERO);
+    pub const ALWAYS: Cond = Cond { reg: Reg::ZERO, flip: !0 };
+
+    pub const fn of(reg: Reg) -> Cond {
+        Cond { reg, flip: 0 }
+    }
+
+    pub fn negated_if(self, negate: bool) -> Cond {
+        Cond { flip: if negate { !self.flip } else { self.flip }, ..self }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct BlockId(pub u32);
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Space {
+    #[default]
+    Generic,
+    Global,
+    Shared,
+    Local,
+    /// A bank of constants. Bank 0 holds the kernel's parameters.
+    Bank(u8),
+}
+
+pub const BANKS: usize = 32;
+
+/// What a memory operation touches.
+#[derive(Clone, Copy, Debug)]
+pub struct Address {
+    pub space: Space,
+    pub base: Pair,
+    pub offset: i32,
+}
+
+/// The value that a register has before the warp starts, and keeps.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Preset {
+    Constant(u32),
+    Bank {
+        bank: u8,
+        offset: u32,
+    },
+    Thread(u8),
+    Block(u8),
+    BlockShape(u8),
+    GridShape(u8),
+    Lane,
+    Warp,
+    /// The sizes of the two parts of shared memory. The dynamic part follows the static one.
+    StaticShared,
+    DynamicShared,
+}
+
+/// An operation too rare to have a handler of its own. It gets its operands' rows and fills its results' rows,
+/// for the lanes in the warp's mask.
+pub type Routine = Arc<dyn Fn(&mut Warp<'_>, &[Row], &mut [Row]) -> Flow + Send + Sync>;
+
+pub struct Custom {
+    pub routine: Routine,
+    pub writes: Vec<Reg>,
+    pub reads: Vec<Reg>,
+}
+
+/// The kinds of entry on Fermi's reconvergence stack.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Token {
+    /// The other side of a branch that diverged.
+    Diverged,
+    Sync,
+    Break,
+    Continue,
+    Return,
+    LongJump,
+}
+
+/// What the lanes that pass a block's guard do at its end. The others go to its `next`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Exit {
+    Jump(BlockId),
+    Call(BlockId),
+    /// To the block that the program's `targets` give for each lane's value.
+    Indirect {
+        target: Reg,
+        call: bool,
+    },
+    Finish,
+    /// `threads` is zero for the whole block. The warp learns how many threads had `vote` true.
+    Barrier {
+        id: Reg,
+        threads: Reg,
+        vote: Cond,
+        wait: bool,
+    },
+    /// Waits for the lanes in `members`, then runs a custom operation across them.
+    Meet {
+        members: Reg,
+        custom: u32,
+    },
+    Push(Token, BlockId),
+    Pop(Token),
+}
+
+/// An operation before linking.
+#[derive(Clone)]
+struct Step {
+    kind: Kind,
+    writes: SmallVec<[Reg; 4]>,
+    reads: SmallVec<[Reg; 6]>,
+    immediate: u32,
+    space: Space,
+    guard: Cond,
+    source: u32,
+    /// Another thread may be waited for through this operation's result.
+    polls: bool,
+}
+
+/// A block before linking.
+#[derive(Clone)]
+struct Draft {
+    steps: Vec<Step>,
+    tail: Tail,
+}
+
+/// All of a block but its operations.
+#[derive(Clone, Copy)]
+pub struct Tail {
+    /// How many source instructions the block stands for.
+    pub instructions: u32,
+    pub guard: Cond,
+    pub exit: Exit,
+    pub next: BlockId,
+    pub source: u32,
+}
+
+pub struct Block {
+    pub ops: Range<usize>,
+    pub polls: bool,
+    pub tail: Tail,
+}
+
+/// How the lanes of a warp part and meet again.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Policy {
+    /// Each lane has its own position, as PTX promises.
+    Independent,
+    /// The code says where lanes rejoin, on Fermi's stack.
+    Stack,
+}
+
+/// The registers that a recursive function saves on entry.
+#[derive(Default)]
+pub struct Saved {
+    pub values: Vec<Reg>,
+    pub predicates: Vec<Reg>,
+}
+
+pub struct Program {
+    pub policy: Policy,
+    pub entry: BlockId,
+    pub blocks: Vec<Block>,
+    pub ops: Vec<Op>,
+    /// For each operation, an index into `places`.
+    pub sources: Vec<u32>,
+    pub places: Vec<Place>,
+    pub customs: Vec<Custom>,
+    pub saved: Vec<Saved>,
+    pub targets: FxHashMap<u32, BlockId>,
+    pub presets: Vec<(Reg, Preset)>,
+    pub registers: usize,
+}
+
+impl Tail {
+    fn registers(&mut self) -> SmallVec<[&mut Reg; 4]> {
+        let mut all: SmallVec<[&mut Reg; 4]> = SmallVec::new();
+        all.push(&mut self.guard.reg);
+        match &mut self.exit {
+            Exit::Indirect { target, .. } => all.push(target),
+            Exit::Barrier { id, threads, vote, .. } => all.extend([id, threads, &mut vote.reg]),
+            Exit::Meet { members, .. } => all.push(members),
+            Exit::Jump(_) | Exit::Call(_) | Exit::Finish | Exit::Push(..) | Exit::Pop(_) => {}
+        }
+        all
+    }
+}

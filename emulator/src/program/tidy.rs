@@ -1,0 +1,176 @@
+//! Removes the work that decoding one instruction at a time leaves behind: copies, unused halves of 64-bit
+//! values, and pairs of operations that have a single handler. It changes no result and no count of instructions.
+
+use super::builder::Role;
+use super::{Builder, Cond, Reg, Step};
+use crate::engine::Kind;
+
+const NOWHERE: u32 = u32::MAX;
+
+/// How the whole program uses one register.
+#[derive(Clone, Copy)]
+pub(super) struct Usage {
+    pub reads: u32,
+    writes: u32,
+    block: u32,
+    /// Its value never passes from one block to another.
+    pub local: bool,
+}
+
+pub(super) fn survey(builder: &mut Builder) -> Vec<Usage> {
+    let roles = &builder.roles;
+    let fresh = |role: &Role| {
+        let local = matches!(role, Role::Variable { .. } | Role::Scratch);
+        Usage { reads: (*role == Role::Global).into(), writes: 0, block: NOWHERE, local }
+    };
+    let mut usage: Vec<Usage> = roles.iter().map(fresh).collect();
+    let read = |usage: &mut Usage, block| {
+        usage.reads += 1;
+        usage.local &= usage.block == block;
+    };
+    for (draft, block) in builder.blocks.iter_mut().zip(0..) {
+        for step in &draft.steps {
+            step.inputs().for_each(|reg| read(&mut usage[reg.index()], block));
+            for reg in &step.writes {
+                let usage = &mut usage[reg.index()];
+                // Under a guard, the old value shows through.
+                let whole = step.guard == Cond::ALWAYS || roles[reg.index()] == Role::Scratch;
+                usage.local &= usage.block == block || (usage.block == NOWHERE && whole);
+                (usage.writes, usage.block) = (usage.writes + 1, block);
+            }
+        }
+        // Lanes may wait at an exit while others run, so only its guard is read at once.
+        for (position, reg) in draft.tail.registers().into_iter().enumerate() {
+            read(&mut usage[reg.index()], if position == 0 { block } else { NOWHERE - 1 });
+        }
+    }
+    for custom in &builder.customs {
+        for reg in custom.reads.iter().chain(&custom.writes) {
+            read(&mut usage[reg.index()], NOWHERE - 1);
+            usage[reg.index()].writes += 1;
+        }
+    }
+    usage
+}
+
+pub(super) fn tidy(builder: &mut Builder) {
+    let usage = survey(builder);
+    forward_presets(builder, &usage);
+    forward_copies(builder);
+    let mut usage = survey(builder);
+    remove_unused(builder, &mut usage);
+    fuse(builder, &mut usage);
+    remove_unused(builder, &mut usage);
+}
+
+impl Step {
+    pub(super) fn inputs(&self) -> impl Iterator<Item = Reg> {
+        self.reads.iter().copied().chain([self.guard.reg])
+    }
+
+    fn plain_copy(&self) -> Option<(Reg, Reg)> {
+        (self.kind == Kind::Move && self.guard == Cond::ALWAYS).then(|| (self.writes[0], self.reads[0]))
+    }
+}
+
+/// A variable that is only ever a copy of a preset is that preset.
+fn forward_presets(builder: &mut Builder, usage: &[Usage]) {
+    let mut same: Vec<Reg> = (0..builder.roles.len() as u32).map(Reg).collect();
+    for (to, from) in builder.blocks.iter().flat_map(|draft| &draft.steps).filter_map(Step::plain_copy) {
+        let from = same[from.index()];
+        let only_value = usage[to.index()].writes == 1 && builder.roles[to.index()] != Role::Global;
+        if only_value && matches!(builder.roles[from.index()], Role::Preset(_)) {
+            same[to.index()] = from;
+        }
+    }
+    for step in builder.blocks.iter_mut().flat_map(|draft| &mut draft.steps) {
+        step.reads.iter_mut().for_each(|reg| *reg = same[reg.index()]);
+    }
+}
+
+/// Within a block, reads the original of a copy while both are unchanged.
+fn forward_copies(builder: &mut Builder) {
+    // Steps are numbered through the whole program, so that no table needs clearing between blocks.
+    let mut written_at = vec![0; builder.roles.len()];
+    let mut original: Vec<Option<Reg>> = vec![None; builder.roles.len()];
+    let mut now = 0;
+    for draft in &mut builder.blocks {
+        let start = now;
+        for step in &mut draft.steps {
+            now += 1;
+            for reg in &mut step.reads {
+                let copied_at = written_at[reg.index()];
+                let unchanged = |from: &Reg| copied_at > start && written_at[from.index()] < copied_at;
+                *reg = original[reg.index()].filter(unchanged).unwrap_or(*reg);
+            }
+            for reg in &step.writes {
+                (written_at[reg.index()], original[reg.index()]) = (now, None);
+            }
+            // Globals carry values across `Restore`, which changes variables without naming them.
+            if let Some((to, from)) = step.plain_copy()
+                && builder.roles[to.index()] != Role::Global
+            {
+                original[to.index()] = Some(from);
+            }
+        }
+    }
+}
+
+fn remove_unused(builder: &mut Builder, usage: &mut [Usage]) {
+    for draft in builder.blocks.iter_mut().rev() {
+        draft.steps.reverse();
+        draft.steps.retain_mut(|step| {
+            step.writes.iter_mut().filter(|reg| usage[reg.index()].reads == 0).for_each(|reg| *reg = Reg::SINK);
+            let unused = step.kind.is_pure() && step.writes.iter().all(|&reg| reg == Reg::SINK);
+            if unused {
+                step.inputs().for_each(|reg| usage[reg.index()].reads -= 1);
+            }
+            !unused
+        });
+        draft.steps.reverse();
+    }
+}
+
+/// The handler for `second(first(..), other)`, which takes the first's operands and then the other.
+fn fused(first: Kind, second: Kind) -> Option<Kind> {
+    Some(match (first, second) {
+        (Kind::Mul, Kind::Add) => Kind::MulAdd,
+        (Kind::ShiftLeft, Kind::Add) => Kind::ShiftAdd,
+        (Kind::Add, Kind::Add) => Kind::Add3,
+        (Kind::MulWideSigned, Kind::Add64) => Kind::MulAddWideSigned,
+        (Kind::MulWideUnsigned, Kind::Add64) => Kind::MulAddWideUnsigned,
+        _ => return None,
+    })
+}
+
+/// Moves an operation into the only one that reads its result.
+fn fuse(builder: &mut Builder, usage: &mut [Usage]) {
+    let mut written_at = vec![0; builder.roles.len()];
+    let mut start = 1;
+    for draft in &mut builder.blocks {
+        for position in 0..draft.steps.len() {
+            let (earlier, [step, ..]) = draft.steps.split_at_mut(position) else { continue };
+            let width = step.writes.len().max(1);
+            for side in 0..if step.reads.len() == 2 * width { 2 } else { 0 } {
+                let value = &step.reads[side * width..][..width];
+                let defined_at: usize = written_at[value[0].index()];
+                let Some(first) = defined_at.checked_sub(start).map(|at| &earlier[at]) else { continue };
+                let private = |reg: &Reg| usage[reg.index()].reads == 1 && written_at[reg.index()] == defined_at;
+                if let Some(kind) = fused(first.kind, step.kind)
+                    && first.guard == Cond::ALWAYS
+                    && first.writes[..] == *value
+                    && value.iter().all(private)
+                    && first.reads.iter().all(|reg| written_at[reg.index()] < defined_at)
+                {
+                    value.iter().for_each(|reg| usage[reg.index()].reads -= 1);
+                    first.reads.iter().for_each(|reg| usage[reg.index()].reads += 1);
+                    let other = &step.reads[(1 - side) * width..][..width];
+                    (step.kind, step.reads) = (kind, first.reads.iter().chain(other).copied().collect());
+                    break;
+                }
+            }
+            step.writes.iter().for_each(|reg| written_at[reg.index()] = start + position);
+        }
+        start += draft.steps.len();
+    }
+}

@@ -1,0 +1,79 @@
+//! PTX's `cvt`.
+
+use gpuc_isa_ptx::Ty;
+use gpuc_isa_ptx::syntax::OperandKind;
+
+use super::Decoded;
+use super::halves::{format_of, relu};
+use super::instruction::Current;
+use super::kernel::Decoder;
+use super::operands::int;
+use crate::emit::convert::{Conversion, Number};
+use crate::engine::Kind;
+use crate::numeric::bits::{Int, low_bits};
+use crate::numeric::float::Format;
+
+pub fn number(ty: Ty) -> Option<Number> {
+    if ty.is_int() || ty.is_untyped() { Some(Number::Int(int(ty))) } else { Some(Number::Float(format_of(ty)?.0)) }
+}
+
+impl<'a> Decoder<'a> {
+    pub fn conversion(&mut self, it: &Current<'a>) -> Decoded {
+        let (wanted, given) = (it.ty(), it.opcode.types[1]);
+        if it.has("pack") {
+            return self.pack_integers(it);
+        }
+        let (Some(to), Some(from), false) = (number(wanted), number(given), it.has("rs")) else {
+            return self.refuse(it);
+        };
+        if let (Some(wanted), Some(given)) = (format_of(wanted), format_of(given))
+            && (wanted.1 > 1 || wanted.0 == Format::TF32 || it.has("relu") || it.has("satfinite"))
+        {
+            return self.narrow_floats(it, wanted, given);
+        }
+        let (result, mut value) = (self.destination(it)?, self.source(it, 1)?);
+        if let OperandKind::Selected([_, selector]) = it.operand(1).kind
+            && let Some(part) = ["b0", "b1", "b2", "b3", "h0", "", "h1"].iter().position(|part| part == selector)
+        {
+            value[0] = self.builder.compute_with(Kind::ShiftRightUnsigned, value[0], part as u32 % 4 * 8);
+        }
+        let whole = it.opcode.choice(&["rni", "rzi", "rmi", "rpi"]).is_some();
+        self.builder.convert(result, value, Conversion { to, from, mode: it.mode(), whole, fermi: false });
+        Ok(())
+    }
+
+    /// The forms for machine learning. Of two operands, the first goes to the upper half.
+    fn narrow_floats(
+        &mut self,
+        it: &Current<'a>,
+        (to, count): (Format, u32),
+        (from, packed): (Format, u32),
+    ) -> Decoded {
+        let (result, operands, rounding) = (self.destination(it)?, self.sources(it)?, it.mode().rounding);
+        let (rectify, finite) = (it.has("relu"), it.has("satfinite"));
+        let convert = move |bits: u64| {
+            let value = from.decode(bits & low_bits(from.width()));
+            let mut bits = to.encode(value, rounding);
+            if finite && !value.is_nan() {
+                bits = bits & to.sign() | (bits & !to.sign()).min(to.greatest());
+            }
+            if rectify { relu(to, bits) } else { bits }
+        };
+        self.builder.scalar(result, &operands, move |[a, b, ..]| match (count, packed) {
+            (1, _) => convert(a) << if to == Format::TF32 { 13 } else { 0 },
+            (_, 1) => convert(a) << to.width() | convert(b),
+            _ => convert(a >> from.width()) << to.width() | convert(a),
+        });
+        Ok(())
+    }
+
+    fn pack_integers(&mut self, it: &Current<'a>) -> Decoded {
+        let (result, operands) = (self.destination(it)?, self.sources(it)?);
+        let part = Int { width: it.ty().bits(), signed: matches!(it.ty(), Ty::S2 | Ty::S4 | Ty::S8 | Ty::S16) };
+        self.builder.scalar(result, &operands, move |[a, b, rest, _]| {
+            let narrow = |bits| part.saturate(Int::S32.value(bits)) as u64 & low_bits(part.width);
+            (rest << part.width | narrow(a)) << part.width | narrow(b)
+        });
+        Ok(())
+    }
+}

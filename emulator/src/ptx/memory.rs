@@ -1,0 +1,246 @@
+//! PTX's moves, loads, stores, atomics and conversions of addresses.
+
+use gpuc_isa_ptx::{StateSpace, Ty};
+
+use super::conversions::number;
+use super::data::CONSTANT_BANK;
+use super::instruction::Current;
+use super::kernel::Decoder;
+use super::operands::as_pair;
+use super::scopes::Words;
+use super::{Decoded, wrong};
+use crate::emit::atomic::Update;
+use crate::engine::{Kind, lanes_of};
+use crate::memory::{GLOBAL_START, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
+use crate::numeric::bits::Int;
+use crate::program::{Address, Cond, Preset, Reg, Space, wide};
+
+fn further(address: Address, bytes: usize) -> Address {
+    Address { offset: address.offset + bytes as i32, ..address }
+}
+
+impl<'a> Decoder<'a> {
+    /// Lays elements of `width` bits side by side in words.
+    pub fn join_elements(&mut self, elements: &[Words], width: u32) -> Vec<Reg> {
+        if width >= 32 || elements.len() == 1 {
+            return elements.iter().flat_map(|words| words[..width.div_ceil(32) as usize].to_vec()).collect();
+        }
+        let parts: Vec<Reg> = elements.iter().map(|words| words[0]).collect();
+        parts.chunks(32 / width as usize).map(|parts| self.builder.pack(parts, width)).collect()
+    }
+
+    /// Takes words apart into elements, each extended to fill its register. `words` are not among the targets.
+    pub fn split_elements(&mut self, targets: &[Words], words: &[Reg], element: Int, is_extended: bool) {
+        for (target, position) in targets.iter().zip(0..) {
+            let (word, shift) = ((position * element.width / 32) as usize, position * element.width % 32);
+            let mut value = words[word..][..element.width.div_ceil(32) as usize].to_vec();
+            if !is_extended {
+                value[0] = self.builder.field(value[0], shift, element);
+            }
+            while value.len() < target.len() {
+                let top = value[value.len() - 1];
+                value.push(if element.signed {
+                    self.builder.compute_with(Kind::ShiftRightSigned, top, 31)
+                } else {
+                    Reg::ZERO
+                });
+            }
+            target.iter().zip(value).for_each(|(&to, from)| self.builder.copy(to, from));
+        }
+    }
+
+    pub fn mov(&mut self, it: &Current<'a>) -> Decoded {
+        if it.ty() == Ty::Pred {
+            let to = self.destination(it)?[0];
+            let from = match it.operand(1).name() {
+                Some("%is_explicit_cluster") => Cond::NEVER,
+                _ => self.condition(it.operand(1))?,
+            };
+            self.builder.copy_predicate(to, from);
+            return Ok(());
+        }
+        let total = it.ty().bits() * u32::from(it.opcode.lanes());
+        let mut side = |position: usize| {
+            let (operand, count) = (it.operand(position), self.vector_length(it.operand(position))? as u32);
+            if count == 0 || !count.is_power_of_two() || total / count < 8 {
+                return wrong(operand.span, format!("this vector cannot hold {total} bits"));
+            }
+            let ty = if count == u32::from(it.opcode.lanes()) { it.ty() } else { Ty::untyped(total / count) };
+            Ok((self.elements(operand, Some(ty), position == 0)?, ty.bits()))
+        };
+        let ((targets, target_width), (sources, source_width)) = (side(0)?, side(1)?);
+        if targets.len() as u32 * target_width != total || sources.len() as u32 * source_width != total {
+            return wrong(it.syntax.span, format!("both sides must have {total} bits"));
+        }
+        let mut words = self.join_elements(&sources, source_width);
+        if targets.len() > 1 || sources.len() > 1 {
+            words.iter_mut().for_each(|word| *word = self.builder.compute(Kind::Move, &[*word]));
+        }
+        self.split_elements(&targets, &words, Int { width: target_width, signed: false }, targets.len() == 1);
+        Ok(())
+    }
+
+    pub fn load(&mut self, it: &Current<'a>) -> Decoded {
+        let (targets, address) = (self.vector(it, 0, true)?, self.address(it.operand(1), it.opcode.space())?);
+        let element = Int { width: it.ty().bits(), signed: it.ty().is_signed() };
+        let bytes = it.ty().bytes() * targets.len() as u32;
+        let is_extended = targets.len() == 1 && !element.signed;
+        if let Some(words) = self.parameter_words(address, bytes) {
+            self.split_elements(&targets, &words, element, is_extended && bytes >= 4);
+            return Ok(());
+        }
+        let volatile = it.opcode.choice(&["volatile", "relaxed", "acquire", "cv", "cg"]).is_some();
+        let is_direct = bytes <= 16
+            && (element.width >= 32 || is_extended)
+            && targets.iter().all(|words| words.len() as u32 == element.width.div_ceil(32));
+        let words: Vec<Reg> = match is_direct {
+            true => targets.iter().flatten().copied().collect(),
+            false => (0..bytes.div_ceil(4)).map(|_| self.builder.scratch()).collect(),
+        };
+        for (part, words) in words.chunks(4).enumerate() {
+            self.builder.load(words, further(address, 16 * part), bytes.min(16), volatile);
+        }
+        if !is_direct {
+            self.split_elements(&targets, &words, element, is_extended);
+        }
+        if it.has("acquire") {
+            self.builder.fence();
+        }
+        Ok(())
+    }
+
+    /// A kernel's parameters are known before it starts.
+    fn parameter_words(&mut self, address: Address, bytes: u32) -> Option<Vec<Reg>> {
+        let offset = u32::try_from(address.offset).ok().filter(|offset| offset + bytes <= self.parameter_bytes)?;
+        let is_fixed = address.space == Space::Bank(0) && address.base == [Reg::ZERO; 2];
+        let word = |at| self.builder.preset(Preset::Bank { bank: 0, offset: offset + at });
+        is_fixed.then(|| (0..bytes).step_by(4).map(word).collect())
+    }
+
+    pub fn store(&mut self, it: &Current<'a>) -> Decoded {
+        if it.has("async") || it.has("bulk") {
+            return self.refuse(it);
+        }
+        let (address, values) = (self.address(it.operand(0), it.opcode.space())?, self.vector(it, 1, false)?);
+        let bytes = it.ty().bytes() * values.len() as u32;
+        if it.has("release") {
+            self.builder.fence();
+        }
+        for (part, words) in self.join_elements(&values, it.ty().bits()).chunks(4).enumerate() {
+            self.builder.store(words, further(address, 16 * part), bytes.min(16));
+        }
+        Ok(())
+    }
+
+    pub fn atomic(&mut self, it: &Current<'a>) -> Decoded {
+        let (Some(number), false) = (number(it.ty()), it.has("async") || it.ty() == Ty::B128) else {
+            return self.refuse(it);
+        };
+        let update = Update::ALL[it.opcode.choice(&Update::NAMES).unwrap_or(0)];
+        let at = usize::from(it.name() == "atom");
+        let (address, values) = (self.address(it.operand(at), it.opcode.space())?, self.vector(it, at + 1, false)?);
+        let second = if update == Update::CompareAndSwap { self.source(it, at + 2)? } else { [Reg::ZERO; 2] };
+        let bytes = it.ty().bytes();
+        let mut olds = Vec::new();
+        for (position, value) in values.iter().enumerate() {
+            let (old, address) = (self.builder.scratch_pair(), further(address, position * bytes as usize));
+            self.builder.update(old, address, update, number, bytes, [as_pair(value, Reg::ZERO), second]);
+            olds.push(old);
+        }
+        if at == 1 {
+            for (target, old) in self.vector(it, 0, true)?.iter().zip(olds) {
+                target
+                    .iter()
+                    .zip(old)
+                    .take(bytes.div_ceil(4) as usize)
+                    .for_each(|(&to, from)| self.builder.copy(to, from));
+            }
+        }
+        Ok(())
+    }
+
+    pub fn window(&mut self, it: &Current<'a>) -> Decoded {
+        let to = self.destination(it)?;
+        let (start, len) = match it.opcode.space() {
+            Some(StateSpace::Param) => (PARAMETER_WINDOW.into(), WINDOW_BYTES.into()),
+            _ if it.name() == "mapa" => (0, 0),
+            space => match self.space(space) {
+                Space::Shared => (SHARED_WINDOW.into(), WINDOW_BYTES.into()),
+                Space::Local => (LOCAL_WINDOW.into(), WINDOW_BYTES.into()),
+                Space::Bank(CONSTANT_BANK) => (self.unit.constants, self.unit.constant_bytes.into()),
+                _ => (0, u64::MAX - GLOBAL_START),
+            },
+        };
+        if it.name() == "isspacep" {
+            let address = self.computed(it.operand(1))?;
+            let start = if len > WINDOW_BYTES.into() { GLOBAL_START } else { start };
+            let (offset, len) = (self.offset_by(address, start.wrapping_neg() as i64), self.builder.constant_pair(len));
+            self.builder.emit(Kind::LessUnsigned64, &to[..1], [offset, len].as_flattened());
+            return Ok(());
+        }
+        let address = if it.name() == "getctarank" { [Reg::ZERO; 2] } else { self.source(it, 1)? };
+        let moved = self.offset_by(address, if it.has("to") { start.wrapping_neg() } else { start } as i64);
+        self.builder.copy_pair(to, moved);
+        Ok(())
+    }
+
+    pub fn stack(&mut self, it: &Current<'a>) -> Decoded {
+        if it.name() == "stackrestore" {
+            let end = self.word(it, 0)?;
+            self.builder.copy(Reg::LOCAL_END, end);
+            return Ok(());
+        }
+        let (to, mut address) = (self.destination(it)?, Reg::LOCAL_END);
+        if it.name() == "alloca" {
+            let alignment = if it.count() > 2 { it.immediate(2)?.clamp(8, 1 << 23) as u32 } else { 8 };
+            let bytes = self.word(it, 1)?;
+            address = self.builder.scratch();
+            self.grow_stack(address, bytes, alignment);
+        }
+        self.builder.copy_pair(to, [address, Reg::ZERO]);
+        Ok(())
+    }
+
+    /// The copy happens at once, so there is never anything to wait for.
+    pub fn copy_async(&mut self, it: &Current<'a>) -> Decoded {
+        if it.has("bulk") || it.has("mbarrier") {
+            return self.refuse(it);
+        }
+        if it.opcode.choice(&["ca", "cg"]).is_none() {
+            return Ok(());
+        }
+        let to = self.address(it.operand(0), Some(StateSpace::Shared))?;
+        let from = self.address(it.operand(1), Some(StateSpace::Global))?;
+        let bytes @ (4 | 8 | 16) = it.immediate(2)? as usize else {
+            return wrong(it.operand(2).span, "the size is 4, 8 or 16");
+        };
+        let wanted = if it.count() - usize::from(it.has("L2::cache_hint")) < 4 {
+            self.builder.constant(bytes as u32)
+        } else if let (None, Ok(ignore)) = (it.operand(3).int(), self.condition(it.operand(3))) {
+            self.builder.to_number(ignore.negated_if(true), bytes as u32)
+        } else {
+            self.word(it, 3)?
+        };
+        self.builder.custom(
+            &[],
+            &[to.base[0], to.base[1], from.base[0], from.base[1], wanted],
+            move |warp, inputs, _| {
+                for lane in lanes_of(warp.mask) {
+                    let (mut data, wanted) = ([0; 16], bytes.min(inputs[4][lane] as usize));
+                    let source = wide(inputs, 2, lane).wrapping_add_signed(from.offset.into());
+                    for (part, at) in data[..wanted].chunks_mut(if wanted == bytes { bytes } else { 1 }).zip(0..) {
+                        warp.read(from.space, lane, source.wrapping_add(at), part)?;
+                    }
+                    warp.store(
+                        to.space,
+                        lane,
+                        wide(inputs, 0, lane).wrapping_add_signed(to.offset.into()),
+                        &data[..bytes],
+                    )?;
+                }
+                Ok(())
+            },
+        );
+        Ok(())
+    }
+}

@@ -1,0 +1,46 @@
+//! PTX's special registers. The emulated chip has one multiprocessor, and each block is a cluster.
+
+use gpuc_base::Span;
+use gpuc_isa_ptx::SpecialRegister;
+
+use super::kernel::Decoder;
+use super::{Decoded, wrong};
+use crate::emit::special::LANE_MASKS;
+use crate::engine::Kind;
+use crate::program::{Pair, Preset, Reg};
+
+impl Decoder<'_> {
+    pub fn special(&mut self, name: &str, axis: Option<&str>, span: Span) -> Decoded<Pair> {
+        let Some(register) = SpecialRegister::parse(name) else {
+            return wrong(span, format!("`{name}` is not declared"));
+        };
+        let axis = match axis.and_then(|axis| ["x", "y", "z", "w"].iter().position(|&one| one == axis)) {
+            Some(3) => return Ok([Reg::ZERO; 2]),
+            None if register.has_axes => return wrong(span, format!("`{name}` is read through .x, .y or .z")),
+            axis => axis.unwrap_or(0) as u8,
+        };
+        let builder = &mut self.builder;
+        if let Some(which) = LANE_MASKS.iter().position(|&relation| name.strip_prefix("%lanemask_") == Some(relation)) {
+            return Ok([builder.lane_mask(which), Reg::ZERO]);
+        }
+        let preset = match &name[1..] {
+            "tid" => Preset::Thread(axis),
+            "ntid" => Preset::BlockShape(axis),
+            "ctaid" | "clusterid" => Preset::Block(axis),
+            "nctaid" | "nclusterid" => Preset::GridShape(axis),
+            "laneid" => Preset::Lane,
+            "warpid" => Preset::Warp,
+            "nwarpid" => Preset::Constant(32),
+            "nsmid" | "gridid" | "cluster_nctaid" | "cluster_nctarank" => Preset::Constant(1),
+            "dynamic_smem_size" => Preset::DynamicShared,
+            "total_smem_size" | "aggr_smem_size" => {
+                let parts = [Preset::StaticShared, Preset::DynamicShared].map(|part| builder.preset(part));
+                return Ok([builder.compute(Kind::Add, &parts), Reg::ZERO]);
+            }
+            "clock" | "clock64" | "globaltimer" | "globaltimer_lo" => return Ok(builder.clock()),
+            "clock_hi" | "globaltimer_hi" => return Ok([builder.clock()[1], Reg::ZERO]),
+            _ => Preset::Constant(0),
+        };
+        Ok([builder.preset(preset), Reg::ZERO])
+    }
+}

@@ -1,0 +1,108 @@
+//! The functions that the driver gives to kernels: `vprintf`, `__assertfail`, `malloc` and `free`.
+
+mod printf;
+
+use std::sync::PoisonError;
+
+use crate::engine::{Warp, lanes_of};
+use crate::fault::{FaultKind, Flow, Trap};
+use crate::limits;
+use crate::program::{Builder, Pair, Space, set_wide, wide};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Service {
+    Printf,
+    AssertFail,
+    Malloc,
+    Free,
+}
+
+impl Service {
+    pub fn named(name: &str) -> Option<Service> {
+        Some(match name {
+            "vprintf" => Service::Printf,
+            "__assertfail" => Service::AssertFail,
+            "malloc" => Service::Malloc,
+            "free" => Service::Free,
+            _ => return None,
+        })
+    }
+
+    /// Missing arguments count as zero.
+    pub fn emit(self, builder: &mut Builder, result: Pair, arguments: &[Pair]) {
+        builder.custom(&result, arguments.as_flattened(), move |warp, inputs, outputs| {
+            for lane in lanes_of(warp.mask) {
+                let arguments = [0, 2, 4, 6].map(|at| if at < inputs.len() { wide(inputs, at, lane) } else { 0 });
+                set_wide(outputs, 0, lane, self.call(warp, lane, arguments)?);
+            }
+            Ok(())
+        });
+    }
+
+    fn call(self, warp: &mut Warp<'_>, lane: usize, [first, second, third, fourth]: [u64; 4]) -> Flow<u64> {
+        let context = warp.context;
+        match self {
+            Service::Printf if first == 0 => Ok(u64::MAX),
+            Service::Printf => {
+                let (text, count) = printf::format(warp, lane, first, second)?;
+                context.printed.lock().unwrap_or_else(PoisonError::into_inner).add(warp.block, text);
+                Ok(count)
+            }
+            Service::AssertFail => {
+                let mut text = |address| -> Flow<String> {
+                    let bytes = if address == 0 { Vec::new() } else { read_string(warp, lane, address, 1 << 12)? };
+                    Ok(String::from_utf8_lossy(&bytes).into_owned())
+                };
+                let (condition, file, function) = (text(first)?, text(second)?, text(fourth)?);
+                let function = if function.is_empty() { function } else { format!(", in {function}") };
+                let message = format!("assertion `{condition}` failed at {file}:{}{function}", third as u32);
+                Err(Trap::new(FaultKind::Assertion, lane, message))
+            }
+            Service::Malloc => Ok(context.memory.heap().allocate(first).unwrap_or(0)),
+            Service::Free if first == 0 || context.memory.heap().free(first) => Ok(0),
+            Service::Free => {
+                let message = format!("`free` of {first:#x}, which `malloc` did not give or which is free already");
+                Err(Trap::new(FaultKind::OutOfBounds, lane, message))
+            }
+        }
+    }
+}
+
+fn read_string(warp: &mut Warp<'_>, lane: usize, address: u64, longest: usize) -> Flow<Vec<u8>> {
+    let mut text = Vec::new();
+    while text.len() < longest {
+        match warp.read_number(Space::Generic, lane, address.wrapping_add(text.len() as u64), 1)? {
+            0 => break,
+            byte => text.push(byte as u8),
+        }
+    }
+    Ok(text)
+}
+
+/// What a launch has printed, by block.
+#[derive(Default)]
+pub struct Printed {
+    pieces: Vec<(u64, Vec<u8>)>,
+    bytes: usize,
+}
+
+impl Printed {
+    fn add(&mut self, block: u64, text: Vec<u8>) {
+        self.bytes = self.bytes.saturating_add(text.len());
+        match self.pieces.last_mut() {
+            _ if self.bytes > limits::PRINTED_BYTES => {}
+            Some((last, earlier)) if *last == block => earlier.extend(text),
+            _ => self.pieces.push((block, text)),
+        }
+    }
+
+    pub fn was_cut(&self) -> bool {
+        self.bytes > limits::PRINTED_BYTES
+    }
+
+    /// In the order of the blocks, however the host's threads ran them.
+    pub fn into_text(mut self) -> Vec<u8> {
+        self.pieces.sort_by_key(|(block, _)| *block);
+        self.pieces.into_iter().flat_map(|(_, text)| text).collect()
+    }
+}
