@@ -7,7 +7,7 @@ use std::sync::atomic::AtomicBool;
 use crate::engine::{self, Context};
 use crate::memory::{Bytes, Span};
 use crate::program::{BANKS, Policy};
-use crate::{Error, Fault, Kernel, Memory, limits};
+use crate::{Error, Fault, Kernel, Memory, fermi, limits};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
@@ -64,7 +64,8 @@ impl Kernel {
         for &(bank, address) in &self.banks {
             banks[bank as usize] = memory.span(address).map_or(Span::EMPTY, |span| Span { start: 0, ..span });
         }
-        let parameters = Bytes::copy_of(&launch.parameters[..self.parameter_bytes as usize]);
+        let header = if self.program.policy == Policy::Stack { fermi::launch_header(launch) } else { Vec::new() };
+        let parameters = Bytes::copy_of(&[&header, &launch.parameters[..self.parameter_bytes as usize]].concat());
         let parameters = parameters.ok_or_else(|| Error::Memory("the host has no memory left".to_owned()))?;
         banks[0] = parameters.span(0);
         let shared_bytes = self.static_shared_bytes + launch.shared_bytes;

@@ -9,6 +9,7 @@
 mod emit;
 mod engine;
 mod fault;
+mod fermi;
 mod launch;
 pub mod limits;
 mod memory;

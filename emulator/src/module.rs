@@ -89,6 +89,10 @@ impl Module {
         Module::load(memory, |module, memory| crate::ptx::load(module, name, text, memory, settings))
     }
 
+    pub fn from_cubin(name: &str, bytes: &[u8], memory: &mut Memory, settings: &Settings) -> Result<Module, Error> {
+        Module::load(memory, |module, memory| crate::fermi::load(module, name, bytes, memory, settings))
+    }
+
     fn load(
         memory: &mut Memory,
         fill: impl FnOnce(&mut Module, &mut Memory) -> Result<(), Error>,

@@ -48,7 +48,8 @@ impl Emulated {
         };
         let module = match image {
             Image::Ptx(text) => Module::from_ptx(file, text, &mut memory, &settings)?,
-            Image::Cubin(_) | Image::Fatbin(_) => return Err(Error::Failed("Fermi code cannot be run yet".into())),
+            Image::Cubin(bytes) => Module::from_cubin(file, bytes, &mut memory, &settings)?,
+            Image::Fatbin(_) => return Err(Error::Failed("a fatbin cannot be run yet".into())),
         };
         Ok(Emulated { memory, module })
     }

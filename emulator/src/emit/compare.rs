@@ -83,8 +83,9 @@ impl Builder {
 
     /// Sets two predicates, each from its own result joined with `other`, which either may be.
     pub fn set_predicates(&mut self, to: [Reg; 2], results: [Cond; 2], join: Join, other: Cond) {
-        let second = self.joined(results[1], join, other);
+        let second = self.scratch();
+        self.logic(second, [results[1], other, Cond::NEVER], |a, b, _| join.apply(a, b));
         self.logic(to[0], [results[0], other, Cond::NEVER], |a, b, _| join.apply(a, b));
-        self.copy_predicate(to[1], second);
+        self.copy_predicate(to[1], Cond::of(second));
     }
 }

@@ -20,8 +20,6 @@ pub struct Conversion {
     pub mode: Mode,
     /// A float is rounded to a whole number.
     pub whole: bool,
-    /// Fermi turns a NaN into the top bit alone for every integer type; later chips only for 64-bit values.
-    pub fermi: bool,
 }
 
 impl Conversion {
@@ -32,7 +30,7 @@ impl Conversion {
             (Number::Int(to), Number::Int(from)) => return to.saturate(from.value(bits)) as u64,
             (Number::Int(to), Number::Float(from)) => {
                 let value = rounding.to_integer(from.decode(flushed(from, bits)));
-                let nan_is_top_bit = to.width == 64 || from == Format::F64 || self.fermi;
+                let nan_is_top_bit = to.width == 64 || from == Format::F64;
                 return match value.is_nan() && nan_is_top_bit {
                     true => to.value(1 << (to.width - 1)) as u64,
                     false => to.saturate(value as i128) as u64,
@@ -69,7 +67,7 @@ impl Builder {
                 self.emit(if fits_signed { Kind::SignedToF32 } else { Kind::UnsignedToF32 }, &to[..1], &[value]);
             }
             (DOUBLE, Number::Int(Int::S32)) if !mode.saturate => self.emit(Kind::SignedToF64, &to, &value[..1]),
-            (Number::Int(wanted), SINGLE) if wanted.width == 32 && !conversion.fermi => {
+            (Number::Int(wanted), SINGLE) if wanted.width == 32 => {
                 let value = self.flushed(value[0], mode.flush);
                 let value = if mode.rounding == Rounding::Zero { value } else { self.compute(to_whole, &[value]) };
                 let result =

@@ -5,7 +5,7 @@
 use super::access::{AtomicAdd, Load, Store};
 use super::op::{Handler, Op, Vectorised, handler};
 use super::simd::{Level, Simd};
-use super::{Row, Warp, each_lane, frames};
+use super::{Row, Warp, each_lane, frames, locks};
 use crate::fault::Flow;
 use crate::program::Space;
 
@@ -240,6 +240,7 @@ operations! {
     special(space, level) {
         Select(1, 3, true) = handler::<Select>(level);
         Logic(1, 3, true) = logic;
+        Unanimous(1, 1, true) = unanimous;
         Load1(1, 2, false) = Load::<1, 1, false>::handler(space, level);
         Load2(1, 2, false) = Load::<2, 1, false>::handler(space, level);
         Load4(1, 2, false) = Load::<4, 1, false>::handler(space, level);
@@ -251,6 +252,8 @@ operations! {
         Store8(0, 4, false) = Store::<8, 2, false>::handler(space, level);
         Store16(0, 6, false) = Store::<16, 4, false>::handler(space, level);
         AtomicAdd(1, 3, false) = handler::<AtomicAdd>(level);
+        Lock(1, 2, false) = locks::lock;
+        Unlock(0, 2, false) = locks::unlock;
         Save(0, 0, false) = frames::save;
         Restore(0, 0, false) = frames::restore;
         Custom(0, 0, false) = custom;
@@ -292,6 +295,13 @@ fn logic(warp: &mut Warp<'_>, op: &Op) -> Flow {
         to,
         crate::numeric::bits::lookup(op.immediate, warp.row(a)[0], warp.row(b)[0], warp.row(c)[0]),
     );
+    Ok(())
+}
+
+/// Whether a predicate, inverted by the immediate, holds in all active lanes.
+fn unanimous(warp: &mut Warp<'_>, op: &Op) -> Flow {
+    let holds = (warp.row(op.operands[1])[0] ^ op.immediate) & warp.mask == warp.mask;
+    warp.write_predicate(op.operands[0], if holds { !0 } else { 0 });
     Ok(())
 }
 

@@ -1,8 +1,10 @@
 //! One block of threads: its shared memory, its barriers, and the turns that its warps take.
 
+use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::groups::Groups;
+use super::locks::Locks;
 use super::stack::Stack;
 use super::{Arrival, Context, Pause, Votes, Warp, lanes_of};
 use crate::fault::{Fault, FaultKind, Flow, Trap};
@@ -61,6 +63,7 @@ pub struct Resident<'a> {
     number: u64,
     position: [u32; 3],
     shared: Bytes,
+    locks: Rc<Locks>,
     barriers: [Barrier; limits::BARRIERS],
     /// Warps get their registers when they first run and give them back at their end. So without barriers, one
     /// set serves them all and stays in the cache.
@@ -79,6 +82,7 @@ impl<'a> Resident<'a> {
             number: 0,
             position: [0; 3],
             shared: Bytes::zeroed(context.shared_bytes as usize)?,
+            locks: Rc::default(),
             barriers: Default::default(),
             runners: Vec::new(),
             spare: Vec::new(),
@@ -91,6 +95,9 @@ impl<'a> Resident<'a> {
     pub fn start(&mut self, number: u64) {
         (self.number, self.position) = (number, self.context.block_position(number));
         self.shared.as_mut_slice().fill(0);
+        if self.runners.iter_mut().fold(0, |lanes, runner| lanes | std::mem::take(&mut runner.warp.locking)) != 0 {
+            self.locks.clear();
+        }
         self.barriers = Default::default();
         self.unfinished = !u32::MAX.unbounded_shl(self.context.thread_indices.len() as u32);
     }
@@ -153,7 +160,7 @@ impl<'a> Resident<'a> {
                 Policy::Independent => Control::Independent(Groups::default()),
                 Policy::Stack => Control::Stack(Stack::default()),
             };
-            self.runners.push(Runner { warp: Warp::new(self.context), control });
+            self.runners.push(Runner { warp: Warp::new(self.context, self.locks.clone()), control });
             self.runners.len() - 1
         });
         let Runner { warp, control } = &mut self.runners[slot];

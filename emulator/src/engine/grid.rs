@@ -8,6 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use gpuc_base::AddressSize;
 
 use super::block::{Progress, Resident};
+use super::locks::Locks;
 use super::{Row, row};
 use crate::memory::{Memory, Span};
 use crate::program::{BANKS, Preset, Program, Reg};
@@ -19,6 +20,7 @@ pub struct Context<'a> {
     pub memory: &'a Memory,
     pub address_size: AddressSize,
     pub printed: Mutex<Printed>,
+    pub(super) locks: Locks,
     pub(super) banks: [Span; BANKS],
     pub(super) shared_bytes: u32,
     pub(super) block_threads: u32,
@@ -56,6 +58,7 @@ impl<'a> Context<'a> {
             memory,
             address_size,
             printed: Mutex::default(),
+            locks: Locks::default(),
             banks,
             shared_bytes,
             block_threads,

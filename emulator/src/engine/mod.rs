@@ -6,6 +6,7 @@ mod block;
 mod frames;
 mod grid;
 mod groups;
+mod locks;
 mod op;
 mod simd;
 mod spaces;

@@ -8,6 +8,9 @@ use crate::fault::{FaultKind, Flow, Trap};
 use crate::limits;
 use crate::program::{BlockId, Exit, Tail, Token};
 
+/// Blocks that a warp may go on for to give back a lock, which the other warps would only spin on.
+const GRACE: u32 = 64;
+
 struct Entry {
     token: Token,
     lanes: u32,
@@ -36,7 +39,7 @@ impl Stack {
 
     pub fn run(&mut self, warp: &mut Warp<'_>) -> Flow<Pause> {
         let blocks = &warp.context.program.blocks[..];
-        let (mut left, mut polls) = (TIME_SLICE, 0);
+        let (mut left, mut polls, mut grace) = (TIME_SLICE, 0, GRACE);
         loop {
             while self.active == 0 {
                 let Some(entry) = self.entries.pop() else { return self.finish(warp) };
@@ -69,7 +72,9 @@ impl Stack {
                 }
                 self.take_exit(warp, &block.tail, taken).map_err(|trap| trap.at(block.tail.source))?;
             }
-            if left == 0 || polls >= PATIENCE {
+            if left == 0 && warp.locking != 0 && grace > 0 {
+                (left, grace) = (1, grace - 1);
+            } else if left == 0 || polls >= PATIENCE {
                 return Ok(if polls > 0 { Pause::Spinning } else { Pause::Preempted });
             }
         }

@@ -1,6 +1,9 @@
 //! The state of one warp that operations see.
 
+use std::rc::Rc;
+
 use super::frames::Frames;
+use super::locks::Locks;
 use super::simd::{Portable, Simd};
 use super::{ALL_LANES, Arrival, Context, Op, Row, Votes, lanes_of, row};
 use crate::Statistics;
@@ -33,6 +36,9 @@ pub struct Warp<'a> {
     /// This warp's position in its block.
     pub index: usize,
     pub(super) shared: Span,
+    pub(super) locks: Rc<Locks>,
+    /// The lanes that hold a lock.
+    pub(super) locking: u32,
     pub(super) spans: [Span; Op::CACHE_SLOTS],
     pub(super) local: Local,
     pub(super) frames: Frames,
@@ -41,7 +47,7 @@ pub struct Warp<'a> {
 }
 
 impl<'a> Warp<'a> {
-    pub(super) fn new(context: &'a Context<'a>) -> Warp<'a> {
+    pub(super) fn new(context: &'a Context<'a>, locks: Rc<Locks>) -> Warp<'a> {
         let mut warp = Warp {
             registers: vec![AlignedRow([0; 32]); context.program.registers].into(),
             mask: 0,
@@ -54,6 +60,8 @@ impl<'a> Warp<'a> {
             block: 0,
             index: 0,
             shared: Span::EMPTY,
+            locks,
+            locking: 0,
             spans: [Span::EMPTY; Op::CACHE_SLOTS],
             local: Local::default(),
             frames: Frames::default(),

@@ -4,3 +4,4 @@
 pub mod approximate;
 pub mod bits;
 pub mod float;
+pub mod video;

@@ -256,6 +256,13 @@ impl Builder {
         self.logic(to, [from, Cond::NEVER, Cond::NEVER], |a, _, _| a);
     }
 
+    /// Holds in every active lane or in none.
+    pub fn unanimous(&mut self, condition: Cond) -> Cond {
+        let result = self.scratch();
+        self.push(Kind::Unanimous, &[result], &[condition.reg], condition.flip);
+        Cond::of(result)
+    }
+
     pub fn select(&mut self, to: Reg, condition: Cond, yes: Reg, no: Reg) {
         let [yes, no] = if condition.flip == 0 { [yes, no] } else { [no, yes] };
         self.emit(Kind::Select, &[to], &[condition.reg, yes, no]);
@@ -284,6 +291,15 @@ impl Builder {
     pub fn store(&mut self, from: &[Reg], address: Address, bytes: u32) {
         let kind = [Kind::Store1, Kind::Store2, Kind::Store4, Kind::Store8, Kind::Store16][bytes.ilog2() as usize];
         self.access(kind, &[], address, from);
+    }
+
+    /// Tries to take the lock on an address, and sets `granted` in the lanes that got theirs.
+    pub fn lock(&mut self, granted: Reg, address: Address) {
+        self.access(Kind::Lock, &[granted], address, &[]);
+    }
+
+    pub fn unlock(&mut self, address: Address) {
+        self.access(Kind::Unlock, &[], address, &[]);
     }
 
     pub fn atomic_add(&mut self, old: Reg, address: Address, value: Reg) {

@@ -38,7 +38,7 @@ impl<'a> Decoder<'a> {
             value[0] = self.builder.compute_with(Kind::ShiftRightUnsigned, value[0], part as u32 % 4 * 8);
         }
         let whole = it.opcode.choice(&["rni", "rzi", "rmi", "rpi"]).is_some();
-        self.builder.convert(result, value, Conversion { to, from, mode: it.mode(), whole, fermi: false });
+        self.builder.convert(result, value, Conversion { to, from, mode: it.mode(), whole });
         Ok(())
     }
 

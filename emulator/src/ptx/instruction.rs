@@ -135,6 +135,7 @@ impl<'a> Decoder<'a> {
             "bra" | "brx" | "ret" | "exit" => self.branch(it),
             "bar" | "barrier" => self.barrier(it),
             "vote" | "shfl" | "match" | "redux" | "elect" | "activemask" => self.across_lanes(it),
+            name if name.starts_with('v') => self.video(it),
             _ => self.other(it),
         }
     }

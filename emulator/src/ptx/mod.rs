@@ -15,6 +15,7 @@ mod operands;
 mod scopes;
 mod special;
 mod unit;
+mod video;
 mod warps;
 
 use gpuc_base::{Code, Diagnostic, Diagnostics, ErrorFormat, SourceMap, Span, render};

@@ -1,0 +1,16 @@
+//! The Fermi decoder. `image` loads a cubin's data and links its code, and `kernel` decodes that code from its
+//! bytes. What each instruction does follows the public descriptions of the chip, not our own back end.
+
+mod control;
+mod conversions;
+mod flags;
+mod floats;
+mod image;
+mod integers;
+mod kernel;
+mod memory;
+mod moves;
+mod operands;
+mod video;
+
+pub use image::{launch_header, load};
