@@ -25,7 +25,7 @@ pub const LITERAL_BANK: u8 = 16;
 pub const STACK_POINTER: u8 = 1;
 /// Arguments and results take the registers from here to [`LAST_ARGUMENT`]. One of 64 bits takes an even pair.
 pub const FIRST_ARGUMENT: u8 = 4;
-pub const LAST_ARGUMENT: u8 = 15;
+pub const LAST_ARGUMENT: u8 = 13;
 /// A routine may change the registers below this one, every predicate and the condition code. It keeps the rest.
 pub const FIRST_KEPT: u8 = 16;
 

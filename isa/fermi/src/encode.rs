@@ -220,7 +220,7 @@ fn place_base(bits: Option<Bits>, number: u8, count: u32) -> Result<u64, Operand
 }
 
 fn place_word_offset(bits: Bits, offset: i32, count: u32) -> Result<u64, OperandFault> {
-    if offset as u32 % (4 * count) != 0 {
+    if !(offset as u32).is_multiple_of(4 * count) {
         return Err(OperandFault::Offset(4 * count));
     }
     place_unsigned(bits, (offset as u32 / 4).into()).map_err(|_| OperandFault::Range(bits.count() + 2))

@@ -9,7 +9,7 @@ pub const RZ: u8 = 63;
 /// The predicate that is always true.
 pub const PT: u8 = 7;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Value {
     /// A register, or the first of a pair or quad.
     Register(u8),

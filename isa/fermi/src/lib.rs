@@ -10,6 +10,7 @@ mod form;
 mod instruction;
 pub mod limits;
 mod modifier;
+pub mod occupancy;
 pub mod special;
 mod table;
 pub mod text;

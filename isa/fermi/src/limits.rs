@@ -2,6 +2,8 @@
 
 pub const REGISTERS: u32 = 63;
 pub const BARRIERS: u32 = 16;
+pub const TEXTURES: u32 = 128;
+pub const SURFACES: u32 = 8;
 pub const PARAM_BYTES: u32 = 4096;
 pub const SHARED_BYTES: u32 = 48 << 10;
 pub const LOCAL_BYTES: u32 = 512 << 10;

@@ -4,6 +4,7 @@ use super::elf::{Cursor, put};
 use super::{Function, ImageError, Param, Record, fault};
 use crate::{abi, limits};
 
+const SLOT: u8 = 0x02;
 const MAX_THREADS: u8 = 0x05;
 const PARAM_BANK: u8 = 0x0a;
 const PARAM_OFFSETS: u8 = 0x0c;
@@ -15,7 +16,7 @@ const PARAM: u8 = 0x17;
 const PARAM_SIZE: u8 = 0x19;
 const SYNC_STACK_SIZE: u8 = 0x1e;
 /// The attributes whose first word is a symbol's number.
-const WITH_SYMBOL: [u8; 11] = [0x02, 0x06, 0x07, 0x08, 0x09, PARAM_BANK, FRAME_SIZE, STACK_SIZE, 0x13, 0x14, 0x23];
+const WITH_SYMBOL: [u8; 11] = [SLOT, 0x06, 0x07, 0x08, 0x09, PARAM_BANK, FRAME_SIZE, STACK_SIZE, 0x13, 0x14, 0x23];
 const IN_PLACE: u8 = 3;
 const FOLLOWING: u8 = 4;
 const UNKNOWN_SIZE: u32 = u32::MAX;
@@ -52,6 +53,15 @@ pub fn write(records: &[Record], number_of: &dyn Fn(&str) -> u32) -> Vec<u8> {
 }
 
 impl Record {
+    /// Says which slot of a kernel a texture or a surface is bound to.
+    pub fn slot(handle: &str, slot: u32) -> Record {
+        Record::words(SLOT, Some(handle.into()), &[slot])
+    }
+
+    pub fn as_slot(&self) -> Option<(&str, u32)> {
+        Some((self.symbol.as_deref().filter(|_| self.attribute == SLOT)?, self.word(0)))
+    }
+
     fn words(attribute: u8, symbol: Option<String>, words: &[u32]) -> Record {
         Record {
             format: FOLLOWING,

@@ -272,3 +272,15 @@ opcodes! {
     Pixld graphics::PIXLD,
     Vild graphics::VILD,
 }
+
+impl Opcode {
+    /// Whether it works on registers and constants alone. These stand first in the list.
+    pub fn is_arithmetic(self) -> bool {
+        self < Opcode::Ld && !matches!(self, Opcode::S2r | Opcode::B2r | Opcode::Vote)
+    }
+
+    /// Whether it branches, waits or works on the warp's stack.
+    pub fn is_control(self) -> bool {
+        (Opcode::Bra..=Opcode::Ram).contains(&self)
+    }
+}

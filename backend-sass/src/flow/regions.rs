@@ -1,0 +1,173 @@
+//! Lays a reducible graph out as nested regions, each of which ends where its lanes meet again.
+//!
+//! This is the structure of Ramsey's "Beyond Relooper". A block that several edges lead to follows a region that
+//! opens at its dominator, and a loop's exit follows a region around the loop. Every other block stands under the
+//! one edge that leads to it. So each forward edge goes to the end of a region that is open.
+
+use gpuc_base::with_stack;
+use gpuc_middle::analysis::{Cfg, Dominators, LoopId, Loops};
+use gpuc_middle::{Edge, Function, Terminator, id, index};
+
+use super::{Block, Line};
+use crate::machine::End;
+
+/// Code that is this short costs less to run once for each group of lanes than to gather them for.
+pub const LIGHT: u32 = 12;
+const HEAVY: u32 = 1 << 20;
+
+#[derive(Clone, Copy, Debug)]
+pub enum Item {
+    /// The start of the region that this block follows.
+    Open(usize),
+    /// Its end.
+    Close(usize),
+    /// The start of the loop that this block heads.
+    Loop(usize),
+    EndLoop,
+    Block(usize),
+}
+
+pub struct Layout {
+    pub items: Vec<Item>,
+    /// For each block, whether it follows a region.
+    pub follows: Vec<bool>,
+    /// The instructions of each block and of those that it dominates, or more if lanes must be together there.
+    pub weights: Vec<u32>,
+    /// For the block that ends with a loop's one edge back, the header.
+    pub repeats: Vec<Option<usize>>,
+}
+
+fn graph_of(blocks: &[Block]) -> Cfg {
+    let mut skeleton = Function::default();
+    for block in blocks {
+        let added = skeleton.add_block();
+        skeleton[added].end = match block.end {
+            End::Jump(to) => Terminator::Jump(Edge::new(id(to))),
+            End::Branch { to, .. } => Terminator::Branch(id(0), to.map(|to| Edge::new(id(to)))),
+            _ => Terminator::Exit,
+        };
+    }
+    Cfg::new(&skeleton)
+}
+
+/// Lanes that go round again meet at one latch, which belongs to that loop alone. Gives the graph as it is then.
+fn merge_latches(blocks: &mut Vec<Block>) -> Cfg {
+    let (cfg, count) = (graph_of(blocks), blocks.len());
+    let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    for (found, data) in loops
+        .all
+        .iter()
+        .filter(|(found, data)| data.latches.len() > 1 || loops.innermost(data.latches[0].from) != Some(*found))
+    {
+        let (latch, header) = (blocks.len(), index(loops.all[found].header));
+        data.latches
+            .iter()
+            .for_each(|edge| blocks[index(edge.from)].end.successors_mut()[usize::from(edge.edge)] = latch);
+        blocks.push(Block { lines: Vec::new(), end: End::Jump(header), ..blocks[index(data.latches[0].from)] });
+    }
+    if blocks.len() == count { cfg } else { graph_of(blocks) }
+}
+
+struct Builder<'a> {
+    blocks: &'a [Block],
+    cfg: Cfg,
+    /// For each block, those that follow regions inside it, and those that follow regions around its loop.
+    inner: Vec<Vec<usize>>,
+    outer: Vec<Vec<usize>>,
+    layout: Layout,
+}
+
+impl Layout {
+    pub(super) fn new(blocks: &mut Vec<Block>) -> Layout {
+        let cfg = merge_latches(blocks);
+        let (count, dominators) = (blocks.len(), Dominators::new(&cfg));
+        let loops = Loops::new(&cfg, &dominators);
+        let layout = Layout {
+            items: Vec::new(),
+            follows: vec![false; count],
+            weights: vec![0; count],
+            repeats: vec![None; count],
+        };
+        let mut builder =
+            Builder { blocks, cfg, inner: vec![Vec::new(); count], outer: vec![Vec::new(); count], layout };
+        builder.weigh(&dominators);
+        builder.find_followers(&dominators, &loops);
+        builder.place(0);
+        builder.layout
+    }
+}
+
+impl Builder<'_> {
+    fn weigh(&mut self, dominators: &Dominators) {
+        for &block in self.cfg.order().iter().rev() {
+            let (lines, weights) = (&self.blocks[index(block)].lines, &mut self.layout.weights);
+            let header = self.cfg.successors(block).iter().find(|&&next| self.cfg.goes_back(block, next));
+            let own =
+                if header.is_some() || lines.iter().any(Line::is_collective) { HEAVY } else { lines.len() as u32 };
+            weights[index(block)] = weights[index(block)].saturating_add(own);
+            if let Some(parent) = dominators.parent(block) {
+                weights[index(parent)] = weights[index(parent)].saturating_add(weights[index(block)]);
+            }
+            self.layout.repeats[index(block)] = header.map(|&header| index(header));
+        }
+    }
+
+    fn find_followers(&mut self, dominators: &Dominators, loops: &Loops) {
+        let is_join = |block| self.cfg.predecessors(block).filter(|&from| !self.cfg.goes_back(from, block)).count() > 1;
+        let left = |block| -> Option<LoopId> {
+            loops.around(dominators.parent(block)?).take_while(|&it| !loops.contains(it, block)).last()
+        };
+        let blocks = || self.cfg.order()[1..].iter().copied().filter(|&block| !self.blocks[index(block)].is_bare_end());
+        // Each loop's best exit. The short ones beside it stay inside, as the code before a `break` does.
+        let mut main_exits = vec![None; loops.all.len()];
+        for (block, left) in blocks().filter_map(|block| Some((block, index(left(block)?)))) {
+            main_exits[left] = main_exits[left].max(Some((is_join(block), self.layout.weights[index(block)], block)));
+        }
+        for block in blocks() {
+            let is_main = |left| main_exits[index(left)].is_some_and(|main| main.2 == block);
+            let list = match (left(block), dominators.parent(block)) {
+                (Some(left), _) if is_join(block) || self.layout.weights[index(block)] > LIGHT || is_main(left) => {
+                    &mut self.outer[index(loops.all[left].header)]
+                }
+                (None, Some(parent)) if is_join(block) => &mut self.inner[index(parent)],
+                _ => continue,
+            };
+            list.push(index(block));
+            self.layout.follows[index(block)] = true;
+        }
+    }
+
+    /// Adds a block and all that it dominates. What comes last is handled by the loop, to keep the stack shallow.
+    fn place(&mut self, mut block: usize) {
+        loop {
+            let is_header = self.cfg.is_cycle_head(id(block));
+            let (outer, inner) = (std::mem::take(&mut self.outer[block]), std::mem::take(&mut self.inner[block]));
+            let items = &mut self.layout.items;
+            items.extend(outer.iter().rev().map(|&follower| Item::Open(follower)));
+            items.extend(is_header.then_some(Item::Loop(block)));
+            items.extend(inner.iter().rev().map(|&follower| Item::Open(follower)));
+            items.push(Item::Block(block));
+            let is_child = |&next: &usize| {
+                !self.layout.follows[next]
+                    && self.layout.repeats[block] != Some(next)
+                    && !self.blocks[next].is_bare_end()
+            };
+            let mut children: Vec<usize> =
+                self.blocks[block].end.successors().iter().copied().filter(is_child).collect();
+            children.sort_by_key(|&child| self.layout.weights[child] >= HEAVY);
+            let closing = |&follower: &usize| (Some(Item::Close(follower)), Some(follower));
+            let parts = children.into_iter().map(|child| (None, Some(child))).chain(inner.iter().map(closing));
+            let mut pending = None;
+            for (item, next) in
+                parts.chain(is_header.then_some((Some(Item::EndLoop), None))).chain(outer.iter().map(closing))
+            {
+                if let Some(earlier) = std::mem::replace(&mut pending, next) {
+                    with_stack(|| self.place(earlier));
+                }
+                self.layout.items.extend(item);
+            }
+            let Some(last) = pending else { return };
+            block = last;
+        }
+    }
+}

@@ -1,0 +1,101 @@
+//! Removes branches: those to empty blocks, and those around a few instructions, which get a guard instead.
+
+use gpuc_isa_fermi::{Guard, PT};
+
+use super::{Block, Line};
+use crate::machine::End;
+
+/// A guarded instruction is issued whether or not a lane needs it, so only short arms get guards.
+const MOST_GUARDED: usize = 7;
+const MOST_ON_BACK_EDGE: usize = 4;
+
+pub fn simplify(blocks: &mut [Block], predicate: bool) {
+    let mut ways_in = vec![0u32; blocks.len()];
+    blocks.iter().flat_map(|block| block.end.successors()).for_each(|&next| ways_in[next] += 1);
+    let mut simplifier = Simplifier { blocks, ways_in };
+    // From the end, so that an inner choice is a straight line by the time the outer one is looked at.
+    for number in (0..simplifier.blocks.len()).rev() {
+        while (number == 0 || simplifier.ways_in[number] > 0) && simplifier.step(number, predicate) {}
+    }
+}
+
+struct Simplifier<'a> {
+    blocks: &'a mut [Block],
+    ways_in: Vec<u32>,
+}
+
+impl Simplifier<'_> {
+    fn set_end(&mut self, number: usize, end: End) {
+        end.successors().iter().for_each(|&next| self.ways_in[next] += 1);
+        let mut lost = std::mem::replace(&mut self.blocks[number].end, end).successors().to_vec();
+        while let Some(block) = lost.pop() {
+            self.ways_in[block] -= 1;
+            if self.ways_in[block] == 0 {
+                lost.extend(std::mem::take(&mut self.blocks[block].end).successors());
+            }
+        }
+    }
+
+    /// Makes one change to a block's end, if it can.
+    fn step(&mut self, number: usize, predicate: bool) -> bool {
+        let Block { mut end, condition, .. } = self.blocks[number];
+        for next in end.successors_mut().iter_mut().filter(|next| **next > number) {
+            if let (End::Jump(onward), true) = (self.blocks[*next].end, self.blocks[*next].lines.is_empty()) {
+                *next = onward;
+            }
+        }
+        let end = match end {
+            _ if end != self.blocks[number].end => end,
+            End::Branch { to, .. } if to[0] == to[1] || condition.predicate == PT => {
+                End::Jump(to[usize::from(condition.invert)])
+            }
+            End::Branch { to, divergent } if predicate => return self.predicate(number, to, divergent),
+            End::Jump(next) if self.blocks[next].is_bare_end() => self.blocks[next].end,
+            // Taking in a long block again and again would cost the square of its length.
+            End::Jump(next)
+                if next > number && self.ways_in[next] == 1 && self.blocks[next].lines.len() <= 4 * MOST_GUARDED =>
+            {
+                let lines = std::mem::take(&mut self.blocks[next].lines);
+                self.blocks[number].lines.extend(lines);
+                (self.blocks[number].condition, self.blocks[number].span) =
+                    (self.blocks[next].condition, self.blocks[next].span);
+                self.blocks[next].end
+            }
+            _ => return false,
+        };
+        self.set_end(number, end);
+        true
+    }
+
+    /// Where this block goes on to, if it can run under the guard in the block before it.
+    fn past_arm(&self, block: usize, condition: Guard) -> Option<usize> {
+        let Block { lines, end: End::Jump(next), .. } = &self.blocks[block] else { return None };
+        let can_guard = |line: &Line| {
+            line.inst.guard == Guard::ALWAYS
+                && !line.is_collective()
+                && line.inst.usage().predicates_written >> condition.predicate & 1 == 0
+        };
+        (self.ways_in[block] == 1 && (1..=MOST_GUARDED).contains(&lines.len()) && lines.iter().all(can_guard))
+            .then_some(*next)
+    }
+
+    fn predicate(&mut self, number: usize, to: [usize; 2], divergent: bool) -> bool {
+        let (condition, mut onward) = (self.blocks[number].condition, to);
+        let past = to.map(|block| self.past_arm(block, condition).filter(|_| block > number));
+        for side in 0..2 {
+            // Either the arms meet, or this one is the moves on a loop's back edge.
+            let Some(next) = past[side] else { continue };
+            let meets = next == to[1 - side] || Some(next) == past[1 - side];
+            if meets || (next <= number && self.blocks[to[side]].lines.len() <= MOST_ON_BACK_EDGE) {
+                let mut lines = std::mem::take(&mut self.blocks[to[side]].lines);
+                lines
+                    .iter_mut()
+                    .for_each(|line| line.inst.guard = Guard { invert: condition.invert ^ (side == 1), ..condition });
+                self.blocks[number].lines.extend(lines);
+                onward[side] = next;
+            }
+        }
+        self.set_end(number, End::Branch { to: onward, divergent });
+        onward != to
+    }
+}

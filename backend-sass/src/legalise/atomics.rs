@@ -1,0 +1,120 @@
+//! Fermi has atomic instructions only for global memory, and not for every type. Shared memory has locks instead.
+
+use gpuc_middle::*;
+
+use super::Writer;
+
+/// `(address)` gives the value, and whether this lane got the lock.
+pub const LOCK: &str = "fermi.lock";
+/// `(address, value, locked)` stores and unlocks, if `locked`.
+pub const UNLOCK: &str = "fermi.unlock";
+
+pub fn is_native(op: AtomicOp, access: Access) -> bool {
+    let swaps = matches!(op, AtomicOp::Exchange | AtomicOp::CompareSwap);
+    access.space == Space::Global
+        && (access.scalar.bytes() == 4 || swaps || (op == AtomicOp::Add && access.scalar != Scalar::F64))
+}
+
+/// `isspacep` for a space.
+fn is_in_window(space: Space) -> Opaque {
+    Opaque::pure(&format!("isspacep.{}", space.name()), Type::Pred, 1)
+}
+
+impl Writer<'_> {
+    pub fn expand_atomic(&mut self, inst: Value, op: AtomicOp, access: Access) {
+        let args = self.function[inst].args.clone();
+        let offset = self.function.constant(self.function[args[0]].ty, access.offset as u64);
+        let address = self.emit(Op::PtrAdd, self.function[args[0]].ty, &[args[0], offset]);
+        let (access, operands) = (Access { offset: 0, ..access }, &args[1..]);
+        let join = self.join_as(&[inst]);
+        if access.space == Space::Generic {
+            let test = Op::Opaque(self.function.add_opaque(is_in_window(Space::Shared)));
+            let is_shared = self.emit(test, Type::Pred, &[address]);
+            let otherwise = self.fork(is_shared);
+            let shared = self.emit(Op::FromGeneric(Space::Shared), Type::I32, &[address]);
+            self.under_lock(op, access.scalar, shared, operands, join);
+            self.block = otherwise;
+        }
+        let global = Access { space: Space::Global, ..access };
+        if access.space == Space::Shared {
+            self.under_lock(op, access.scalar, address, operands, join);
+        } else if is_native(op, global) {
+            let old = self.emit(Op::Atomic(op, global), access.scalar.value_type(), &[&[address], operands].concat());
+            self.jump(join, &[old]);
+        } else {
+            self.by_swapping(op, global, address, operands, join);
+        }
+        self.block = join;
+    }
+
+    fn start_loop(&mut self) -> Block {
+        let head = self.function.add_block();
+        self.jump(head, &[]);
+        self.block = head;
+        head
+    }
+
+    fn end_loop(&mut self, head: Block, done: Value, join: Block, old: Value) {
+        self.end(Terminator::Branch(done, [Edge { to: join, args: Args::from_slice(&[old]) }, Edge::new(head)]));
+    }
+
+    fn private(&mut self, opcode: &str, results: Vec<Type>) -> Op {
+        let opaque = Opaque { results, effects: Effects::ALL, divergent: true, ..Opaque::pure(opcode, Type::Void, 0) };
+        Op::Opaque(self.function.add_opaque(opaque))
+    }
+
+    fn under_lock(&mut self, op: AtomicOp, scalar: Scalar, address: Value, operands: &[Value], join: Block) {
+        let (head, ty) = (self.start_loop(), scalar.value_type());
+        let (lock, unlock) = (self.private(LOCK, vec![ty, Type::Pred]), self.private(UNLOCK, Vec::new()));
+        let both = self.emit(lock, Type::Tuple, &[address]);
+        let (old, locked) = (self.emit(Op::Extract(0), ty, &[both]), self.emit(Op::Extract(1), Type::Pred, &[both]));
+        let new = self.update(op, scalar, old, operands);
+        self.emit(unlock, Type::Void, &[address, new, locked]);
+        self.end_loop(head, locked, join, old);
+    }
+
+    fn by_swapping(&mut self, op: AtomicOp, access: Access, address: Value, operands: &[Value], join: Block) {
+        let (head, ty) = (self.start_loop(), access.scalar.value_type());
+        let old = self.emit(Op::Load(Access { volatile: true, ..access }), ty, &[address]);
+        let new = self.update(op, access.scalar, old, operands);
+        let [expected, new] =
+            [old, new].map(|value| if ty.is_float() { self.emit(Op::Bitcast, Type::I64, &[value]) } else { value });
+        let swap = Op::Atomic(AtomicOp::CompareSwap, Access { scalar: Scalar::U64, ..access });
+        let found = self.emit(swap, Type::I64, &[address, expected, new]);
+        let done = self.emit(Op::Compare(IntCond::Eq), Type::Pred, &[found, expected]);
+        self.end_loop(head, done, join, old);
+    }
+
+    /// What the atomic operation leaves in memory.
+    fn update(&mut self, op: AtomicOp, scalar: Scalar, old: Value, operands: &[Value]) -> Value {
+        let (ty, operand) = (scalar.value_type(), operands[0]);
+        let signed = |signed, unsigned| Op::Int(if scalar.is_signed() { signed } else { unsigned });
+        let simple = match op {
+            AtomicOp::Add if ty.is_float() => Op::Float(FloatOp::Add, FloatMode::PLAIN),
+            AtomicOp::Add => Op::Int(IntOp::Add),
+            AtomicOp::Min => signed(IntOp::SMin, IntOp::UMin),
+            AtomicOp::Max => signed(IntOp::SMax, IntOp::UMax),
+            AtomicOp::And => Op::Int(IntOp::And),
+            AtomicOp::Or => Op::Int(IntOp::Or),
+            AtomicOp::Xor => Op::Int(IntOp::Xor),
+            AtomicOp::Exchange => return operand,
+            AtomicOp::CompareSwap => return self.choose(IntCond::Eq, [old, operand], [operands[1], old]),
+            AtomicOp::Inc | AtomicOp::Dec => {
+                let [zero, one] = [0, 1].map(|number| self.function.constant(ty, number));
+                let next =
+                    self.emit(Op::Int(if op == AtomicOp::Inc { IntOp::Add } else { IntOp::Sub }), ty, &[old, one]);
+                return match op {
+                    AtomicOp::Inc => self.choose(IntCond::UGe, [old, operand], [zero, next]),
+                    // One less than zero is the greatest number, so this also starts again from zero.
+                    _ => self.emit(Op::Int(IntOp::UMin), ty, &[next, operand]),
+                };
+            }
+        };
+        self.emit(simple, ty, &[old, operand])
+    }
+
+    fn choose(&mut self, cond: IntCond, compared: [Value; 2], [yes, no]: [Value; 2]) -> Value {
+        let holds = self.emit(Op::Compare(cond), Type::Pred, &compared);
+        self.emit(Op::Select, self.function[yes].ty, &[holds, yes, no])
+    }
+}

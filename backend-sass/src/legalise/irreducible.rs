@@ -1,0 +1,132 @@
+//! Gives a cycle with several entries one header, which a selector variable leads on from.
+//!
+//! Copying blocks instead could grow exponentially, and would copy barriers.
+
+use gpuc_base::{Span, with_stack};
+use gpuc_middle::analysis::{Cfg, Dominators, Loops, defining_blocks};
+use gpuc_middle::*;
+use indexmap::IndexSet;
+use petgraph::graph::{DiGraph, NodeIndex};
+use rustc_hash::{FxBuildHasher, FxHashMap};
+
+use super::Writer;
+
+type Blocks = IndexSet<Block, FxBuildHasher>;
+
+pub fn make_reducible(function: &mut Function) {
+    let cfg = Cfg::new(function);
+    if !cfg.has_cycle() || !Loops::new(&cfg, &Dominators::new(&cfg)).irreducible {
+        return;
+    }
+    demote(function, &cfg);
+    mend_cycles(function, &Cfg::reachable(function).collect());
+    passes::promote_variables(function);
+}
+
+/// Sends every value that crosses an edge through a variable, so that edges may be moved freely.
+fn demote(function: &mut Function, cfg: &Cfg) {
+    let homes = defining_blocks(function, cfg);
+    let mut variables: FxHashMap<Value, Variable> = FxHashMap::default();
+    for &block in cfg.order() {
+        let data = &function[block];
+        let uses = data.insts.iter().flat_map(|&inst| function[inst].args.iter().copied()).chain(data.end.uses());
+        let crossing = uses.filter(|&used| homes[index(used)] != block && !function[used].op.is_floating());
+        for value in crossing.chain(data.params.iter().copied()).collect::<Vec<_>>() {
+            variables.entry(value).or_insert_with(|| function.add_variable(function[value].ty));
+        }
+    }
+    for &block in cfg.order() {
+        demote_block(&mut Writer { block, span: function[block].end_span, function }, &variables);
+    }
+    cfg.order()[1..].iter().for_each(|&block| function[block].params.clear());
+}
+
+fn demote_block(writer: &mut Writer, variables: &FxHashMap<Value, Variable>) {
+    let block = writer.block;
+    let read = |writer: &mut Writer, value: Value| match variables.get(&value) {
+        Some(&variable) => writer.emit(Op::Get(variable), writer.function[value].ty, &[]),
+        None => value,
+    };
+    let insts = std::mem::take(&mut writer.function[block].insts);
+    let mut unstored =
+        if block == writer.function.entry() { writer.function[block].params.to_vec() } else { Vec::new() };
+    let store = |writer: &mut Writer, unstored: &mut Vec<Value>| {
+        unstored.drain(..).for_each(|value| _ = writer.emit(Op::Set(variables[&value]), Type::Void, &[value]));
+    };
+    for inst in insts {
+        // Nothing may come between a tuple and its extracts.
+        if !matches!(writer.function[inst].op, Op::Extract(_)) {
+            store(writer, &mut unstored);
+            writer.function[inst].args =
+                writer.function[inst].args.clone().into_iter().map(|arg| read(writer, arg)).collect();
+        }
+        writer.function[block].insts.push(inst);
+        unstored.extend(variables.contains_key(&inst).then_some(inst));
+    }
+    store(writer, &mut unstored);
+    let mut end = std::mem::take(&mut writer.function[block].end);
+    end.map_uses(|value| read(writer, value));
+    for edge in end.edges_mut().iter_mut().filter(|edge| !edge.args.is_empty()) {
+        writer.block = writer.function.add_block();
+        for (param, arg) in writer.function[edge.to].params.clone().into_iter().zip(std::mem::take(&mut edge.args)) {
+            writer.emit(Op::Set(variables[&param]), Type::Void, &[arg]);
+        }
+        writer.jump(edge.to, &[]);
+        edge.to = writer.block;
+    }
+    writer.function[block].end = end;
+}
+
+/// Mends the cycles among `within`, which holds every block that leads into them.
+fn mend_cycles(function: &mut Function, within: &Blocks) {
+    let mut graph: DiGraph<(), ()> = DiGraph::with_capacity(within.len(), 2 * within.len());
+    within.iter().for_each(|_| _ = graph.add_node(()));
+    // No cycle inside a loop passes its header, which stands first.
+    for (from, &block) in within.iter().enumerate() {
+        for to in function.successors(block).filter_map(|next| within.get_index_of(&next)).filter(|&to| to != 0) {
+            graph.add_edge(NodeIndex::new(from), NodeIndex::new(to), ());
+        }
+    }
+    let mut cycles = Vec::new();
+    for nodes in petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|nodes| nodes.len() > 1) {
+        let members: Blocks = nodes.iter().map(|node| within[node.index()]).collect();
+        let sources = |&node| graph.neighbors_directed(node, petgraph::Incoming).map(|from| within[from.index()]);
+        let entries: Vec<&NodeIndex> =
+            nodes.iter().filter(|node| sources(*node).any(|from| !members.contains(&from))).collect();
+        let leading: Blocks = entries.iter().flat_map(|node| sources(*node)).collect();
+        cycles.push((entries.iter().map(|node| within[node.index()]).collect::<Blocks>(), leading, members));
+    }
+    for (entries, leading, members) in cycles {
+        let mut inner = if entries.len() == 1 { entries } else { add_header(function, &entries, &leading) };
+        inner.extend(members);
+        with_stack(|| mend_cycles(function, &inner));
+    }
+}
+
+/// Leads every edge to one of `entries` through a new header. Gives that, and then its other blocks.
+fn add_header(function: &mut Function, entries: &Blocks, leading: &Blocks) -> Blocks {
+    let (header, selector) = (function.add_block(), function.add_variable(Type::I32));
+    let mut writer = Writer { function, block: header, span: Span::NONE };
+    for &from in leading {
+        for edge in 0..writer.function[from].end.edges().len() {
+            let Some(number) = entries.get_index_of(&writer.function[from].end.edges()[edge].to) else { continue };
+            writer.block = writer.function.add_block();
+            let number = writer.function.constant(Type::I32, number as u64);
+            writer.emit(Op::Set(selector), Type::Void, &[number]);
+            writer.jump(header, &[]);
+            writer.function[from].end.edges_mut()[edge].to = writer.block;
+        }
+    }
+    writer.block = header;
+    let (chosen, mut added) = (writer.emit(Op::Get(selector), Type::I32, &[]), Blocks::from_iter([header]));
+    for (number, &entry) in entries.iter().enumerate().skip(1) {
+        let number = writer.function.constant(Type::I32, number as u64);
+        let is_chosen = writer.emit(Op::Compare(IntCond::Eq), Type::Pred, &[chosen, number]);
+        let next = writer.function.add_block();
+        writer.end(Terminator::Branch(is_chosen, [entry, next].map(Edge::new)));
+        writer.block = next;
+        added.insert(next);
+    }
+    writer.jump(entries[0], &[]);
+    added
+}

@@ -1,0 +1,110 @@
+//! The calling convention. Words that find no register go to the bottom of the caller's frame.
+
+use gpuc_isa_fermi::{Instruction, Opcode, Operand, Value as Raw, abi};
+use gpuc_middle::{Block, FuncId, IntCond, Op, Type, Value, index};
+use smallvec::SmallVec;
+
+use super::emit::{Arg, PLAIN};
+use super::memory::STACK;
+use super::word::*;
+use super::{Selector, word_count};
+use crate::machine::{Field, Mention, Role};
+
+type Mentions = SmallVec<[Mention; 5]>;
+
+/// For each value, the number of its first word, counted from the first argument register.
+fn positions(types: impl Iterator<Item = Type>) -> impl Iterator<Item = (Type, usize)> {
+    types.scan(0usize, |next, ty| {
+        let first = next.next_multiple_of(word_count(ty));
+        *next = first + word_count(ty);
+        Some((ty, first))
+    })
+}
+
+const IN_REGISTERS: usize = (abi::LAST_ARGUMENT - abi::FIRST_ARGUMENT + 1) as usize;
+
+fn stack_bytes(types: impl Iterator<Item = Type>) -> u32 {
+    positions(types).last().map_or(0, |(ty, first)| 4 * (first + word_count(ty)).saturating_sub(IN_REGISTERS) as u32)
+}
+
+fn stack_offset(position: usize) -> Option<i32> {
+    position.checked_sub(IN_REGISTERS).map(|beyond| 4 * beyond as i32)
+}
+
+fn fixed(word: crate::machine::Reg, position: usize, is_def: bool) -> Mention {
+    Mention { place: abi::FIRST_ARGUMENT + position as u8, ..Mention::new(word, Field::Fixed, is_def) }
+}
+
+impl Selector<'_, '_> {
+    /// Makes room for the arguments of calls, and takes the function's own.
+    pub fn enter(&mut self, blocks: &[Block]) {
+        let (function, size) = (self.function, self.function.address_size);
+        for &inst in blocks.iter().flat_map(|&block| &function[block].insts) {
+            if let Op::Call(callee) = function[inst].op {
+                let results = self.around.module.functions[callee].signature.returned_types(size);
+                let needed =
+                    stack_bytes(function[inst].args.iter().map(|&arg| function[arg].ty)).max(stack_bytes(results));
+                self.body.frame_bytes = self.body.frame_bytes.max(needed);
+            }
+        }
+        let params = &function[function.entry()].params;
+        self.push(Instruction::new(Opcode::Nop, PLAIN, &[]), Mentions::new(), Role::Boundary);
+        let received = self.receive(params.iter().map(|&param| function[param].ty), Role::CallerFrame);
+        params.iter().zip(received).for_each(|(&param, words)| self.values[index(param)] = words);
+    }
+
+    pub fn leave(&mut self, results: &[Value]) {
+        let mentions = self.send(results, Role::CallerFrame);
+        self.push(Instruction::new(Opcode::Nop, PLAIN, &[]), mentions, Role::Boundary);
+    }
+
+    pub fn select_call(&mut self, callee: FuncId, args: &[Value]) -> Words {
+        let mentions = self.send(args, Role::Effect);
+        let call = Instruction::new(Opcode::Cal, PLAIN, &[Operand::new(Raw::Target(0))]);
+        self.push(call, mentions, Role::Call(callee, self.around.changes[index(callee)]));
+        self.carry_holds = None;
+        let types = self.around.module.functions[callee].signature.returned_types(self.function.address_size);
+        let results = self.receive(types, Role::Load);
+        self.give(&results)
+    }
+
+    /// Stores what goes on the stack, and gives the mentions of the rest.
+    fn send(&mut self, values: &[Value], role: Role) -> Mentions {
+        let (function, mut mentions) = (self.function, Mentions::new());
+        for (&value, (ty, first)) in values.iter().zip(positions(values.iter().map(|&value| function[value].ty))) {
+            let mut words = self.words(value);
+            if ty == Type::Pred {
+                words[0] = self.choose(words[0], Word::number(1), Word::ZERO);
+            }
+            for (position, &word) in (first..).zip(&words[..word_count(ty)]) {
+                match stack_offset(position) {
+                    Some(offset) => {
+                        self.emit(Opcode::Stl, PLAIN, &[Arg::At(&[STACK], offset), Arg::Group(&[word])]).role = role
+                    }
+                    None => mentions.push(fixed(self.passed(word), position, false)),
+                }
+            }
+        }
+        mentions
+    }
+
+    /// The last instruction defines what comes in registers. The rest is loaded.
+    fn receive(&mut self, types: impl Iterator<Item = Type>, role: Role) -> SmallVec<[Words; 4]> {
+        let definer = self.body.blocks[self.block].insts.len() - 1;
+        let received = positions(types).map(|(ty, first)| {
+            let mut words = numbers(0);
+            for (position, word) in (first..).zip(&mut words[..word_count(ty)]) {
+                let reg = self.general();
+                *word = Word::general(reg);
+                match stack_offset(position) {
+                    Some(offset) => {
+                        self.emit(Opcode::Ldl, PLAIN, &[Arg::Out(&[reg]), Arg::At(&[STACK], offset)]).role = role
+                    }
+                    None => self.body.blocks[self.block].insts[definer].mentions.push(fixed(reg, position, true)),
+                }
+            }
+            if ty == Type::Pred { narrow(self.compare(IntCond::Ne, words[0], Word::ZERO)) } else { words }
+        });
+        received.collect()
+    }
+}

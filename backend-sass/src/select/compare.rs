@@ -1,0 +1,143 @@
+//! Comparisons, predicates and choices.
+
+use gpuc_isa_fermi::{Key, Mod, Opcode};
+use gpuc_middle::{FloatCond, IntCond, IntOp, Op, Type, Value};
+
+use super::emit::{Arg, PLAIN};
+use super::integer::{SETS_CARRY, sign};
+use super::word::*;
+use super::{Selector, word_count};
+
+const FLOAT_TESTS: [Mod; 14] = {
+    use Mod::*;
+    [Lt, Eq, Le, Gt, Ne, Ge, Num, Nan, Ltu, Equ, Leu, Gtu, Neu, Geu]
+};
+const INT_TESTS: [Mod; 10] = {
+    use Mod::*;
+    [Eq, Ne, Lt, Le, Gt, Ge, Lt, Le, Gt, Ge]
+};
+
+/// What a comparison's result is combined with, and how.
+#[derive(Clone, Copy)]
+struct Also(Mod, Word);
+
+const ALONE: Also = Also(Mod::And, Word::TRUE);
+
+impl Selector<'_, '_> {
+    /// The comparison `value`, combined with `other`.
+    pub fn select_comparison(&mut self, value: Value, how: Mod, other: Word) -> Word {
+        let (op, args) = self.source(value);
+        let (ty, also) = (self.ty(args[0]), Also(how, other));
+        match op {
+            Op::FloatCompare { cond, ftz } => {
+                let [a, b] = [args[0], args[1]].map(|arg| self.float_operand(arg, true, ftz));
+                self.compare_floats_also(cond, ftz, ty, [a, b], also)
+            }
+            Op::Compare(cond) => {
+                let [mut a, mut b] = [self.words(args[0]), self.words(args[1])];
+                if ty == Type::I16 {
+                    [a, b] = [a, b].map(|words| narrow(self.extend_low(words[0], 16, cond.is_signed())));
+                }
+                self.compare_also(cond, &a[..word_count(ty)], &b[..word_count(ty)], also)
+            }
+            _ => unreachable!("only comparisons come here"),
+        }
+    }
+
+    pub fn compare(&mut self, cond: IntCond, a: Word, b: Word) -> Word {
+        self.compare_also(cond, &[a], &[b], ALONE)
+    }
+
+    pub fn compare_wide(&mut self, cond: IntCond, a: Words, b: Words) -> Word {
+        self.compare_also(cond, &a, &b, ALONE)
+    }
+
+    fn compare_also(&mut self, cond: IntCond, a: &[Word], b: &[Word], Also(how, other): Also) -> Word {
+        let top = a.len() - 1;
+        let swaps = prefers_swap(a[top], b[top]) || (prefers_swap(a[0], b[0]) && !prefers_swap(b[top], a[top]));
+        let (cond, a, b) = if swaps { (cond.swapped(), b, a) } else { (cond, a, b) };
+        // Nothing is borrowed from a low word of zero, so the high words alone decide these.
+        let chained = top == 1
+            && !(b[0] == Word::ZERO && matches!(cond, IntCond::SLt | IntCond::SGe | IntCond::ULt | IntCond::UGe));
+        if chained {
+            self.add_with(SETS_CARRY, a[0], b[0].negated());
+        }
+        let signed = cond.is_signed() || matches!(cond, IntCond::Eq | IntCond::Ne);
+        let modifiers =
+            sign(signed).with(Key::Compare, INT_TESTS[cond as usize]).with(Key::Combine, how).flag_if(Mod::X, chained);
+        self.test(Opcode::Isetp, modifiers, [Arg::In(a[top]), Arg::In(b[top])], other)
+    }
+
+    pub fn compare_floats(&mut self, cond: FloatCond, ty: Type, a: Words, b: Words) -> Word {
+        self.compare_floats_also(cond, false, ty, [a, b], ALONE)
+    }
+
+    fn compare_floats_also(
+        &mut self,
+        cond: FloatCond,
+        ftz: bool,
+        ty: Type,
+        [a, b]: [Words; 2],
+        Also(how, other): Also,
+    ) -> Word {
+        let top = word_count(ty) - 1;
+        let (cond, sides) = if prefers_swap(a[top], b[top]) { (cond.swapped(), [b, a]) } else { (cond, [a, b]) };
+        let modifiers = PLAIN.with(Key::Compare, FLOAT_TESTS[cond as usize - 1]).with(Key::Combine, how);
+        match ty {
+            Type::F64 => self.test(Opcode::Dsetp, modifiers, sides.map(Arg::Pair), other),
+            _ => {
+                self.test(Opcode::Fsetp, modifiers.flag_if(Mod::Ftz, ftz), sides.map(|words| Arg::In(words[0])), other)
+            }
+        }
+    }
+
+    pub fn select_logic(&mut self, op: IntOp, args: &[Value]) -> Word {
+        let how = match op {
+            IntOp::And => Mod::And,
+            IntOp::Or => Mod::Or,
+            _ => Mod::Xor,
+        };
+        // Folding the later comparison keeps its operands alive for less long.
+        let (earlier, later) = (args[0].min(args[1]), args[0].max(args[1]));
+        for (comparison, other) in [(later, earlier), (earlier, later)] {
+            if matches!(self.source(comparison).0, Op::Compare(_) | Op::FloatCompare { .. })
+                && self.is_used_once(comparison)
+            {
+                let other = self.word(other);
+                return self.select_comparison(comparison, how, other);
+            }
+        }
+        let (a, b) = (self.word(args[0]), self.word(args[1]));
+        self.combine(how, a, b)
+    }
+
+    pub fn combine(&mut self, how: Mod, a: Word, b: Word) -> Word {
+        self.test(Opcode::Psetp, PLAIN.with(Key::Operation, how), [Arg::In(a), Arg::In(b)], Word::TRUE)
+    }
+
+    pub fn select_choice(&mut self, ty: Type, args: &[Value]) -> Words {
+        let (condition, yes, no) = (self.word(args[0]), self.words(args[1]), self.words(args[2]));
+        if ty != Type::Pred {
+            return self.choose_wide(condition, yes, no);
+        }
+        let otherwise = self.combine(Mod::And, condition.inverted(), no[0]);
+        narrow(self.test(
+            Opcode::Psetp,
+            PLAIN.with(Key::Combine, Mod::Or),
+            [Arg::In(condition), Arg::In(yes[0])],
+            otherwise,
+        ))
+    }
+
+    pub fn choose(&mut self, condition: Word, yes: Word, no: Word) -> Word {
+        match () {
+            _ if yes == no => yes,
+            _ if prefers_swap(yes, no) => self.op(Opcode::Sel, PLAIN, &[no, yes, condition.inverted()]),
+            _ => self.op(Opcode::Sel, PLAIN, &[yes, no, condition]),
+        }
+    }
+
+    pub fn choose_wide(&mut self, condition: Word, yes: Words, no: Words) -> Words {
+        [0, 1].map(|lane| self.choose(condition, yes[lane], no[lane]))
+    }
+}

@@ -1,0 +1,109 @@
+//! Textures and surfaces that are named by a reference. Each has a slot, which the driver binds.
+
+use gpuc_base::Code;
+use gpuc_isa_fermi::{Key, Mod, Opcode, Value as Raw};
+use gpuc_middle::{Op, OpaqueOperand, Scalar, Type};
+use smallvec::SmallVec;
+
+use super::Ptx;
+use crate::machine::Reg;
+use crate::select::Selector;
+use crate::select::emit::{Arg, PLAIN};
+use crate::select::memory::size_name;
+use crate::select::word::*;
+
+/// PTX's name, the chip's, and the number of coordinates.
+const SHAPES: [(&str, Mod, usize); 7] = [
+    ("1d", Mod::Dim1, 1),
+    ("2d", Mod::Dim2, 2),
+    ("3d", Mod::Dim3, 3),
+    ("a1d", Mod::Array1, 2),
+    ("a2d", Mod::Array2, 3),
+    ("cube", Mod::Cube, 3),
+    ("acube", Mod::ArrayCube, 4),
+];
+
+impl Selector<'_, '_> {
+    fn vector(&mut self, operand: &OpaqueOperand, ptx: &Ptx) -> Option<SmallVec<[Words; 4]>> {
+        let lanes = if let OpaqueOperand::Vector(lanes) = operand { lanes } else { std::slice::from_ref(operand) };
+        lanes.iter().map(|lane| self.opaque_source(lane, ptx.args)).collect()
+    }
+
+    pub fn expand_texture(&mut self, ptx: &Ptx) -> Option<Words> {
+        let operands = &ptx.opaque.operands;
+        let OpaqueOperand::Address(place, 0) = &operands[usize::from(ptx.parts[0] != "sust")] else { return None };
+        let [OpaqueOperand::Arg(handle) | OpaqueOperand::ArgOrConst(handle), coordinates] = &place[..] else {
+            return None;
+        };
+        let Op::GlobalAddr(global) = self.source(ptx.args[*handle as usize]).0 else {
+            let message = "a texture or surface object needs sm_30 or later, and a cubin is for sm_20 or sm_21";
+            return Some(self.fail(Code::Architecture, Type::I64, message.into()));
+        };
+        let slot = self.around.kernel.slots.get(&global).copied()?;
+        let &(_, shape, count) = SHAPES.iter().find(|(name, ..)| ptx.has(name))?;
+        let coordinates: SmallVec<[Word; 4]> =
+            self.vector(coordinates, ptx)?.get(..count)?.iter().map(|words| words[0]).collect();
+        match ptx.parts[0] {
+            "tex" | "tld4" => self.fetch(ptx, slot, shape, &coordinates),
+            _ => self.access_surface(ptx, slot, shape, &coordinates),
+        }
+    }
+
+    fn fetch(&mut self, ptx: &Ptx, slot: u32, shape: Mod, coordinates: &[Word]) -> Option<Words> {
+        let has_level = ptx.has("level");
+        if ptx.has("grad")
+            || ptx.has("f16")
+            || ptx.opaque.results.len() > 4
+            || ptx.opaque.operands.len() != 2 + usize::from(has_level)
+        {
+            return None;
+        }
+        let level = PLAIN.with(Key::Mode, if has_level { Mod::Ll } else { Mod::Lz });
+        let (opcode, modifiers) = match ptx.parts[0] {
+            "tld4" => (Opcode::Tld4, PLAIN.with(Key::Operation, Mod::parse(&ptx.parts[1].to_ascii_uppercase())?)),
+            _ if ptx.last_type() == "s32" => (Opcode::Tld, level),
+            _ => (Opcode::Tex, level),
+        };
+        let texels = [(); 4].map(|()| self.general());
+        let [slot, sampler, mask] = [slot, 0, 0xf].map(|number| Arg::Raw(Raw::Immediate(number)));
+        let args = [
+            Arg::Out(&texels),
+            Arg::Group(coordinates),
+            Arg::Group(&[ptx.word(0)]),
+            slot,
+            sampler,
+            Arg::Raw(Raw::Name(shape)),
+            mask,
+        ];
+        self.emit(opcode, modifiers, &args);
+        let OpaqueOperand::Vector(lanes) = &ptx.opaque.operands[0] else { return None };
+        let kept = lanes.iter().zip(texels).filter(|(lane, _)| matches!(lane, OpaqueOperand::Result(_)));
+        Some(self.give(&kept.map(|(_, reg)| narrow(Word::general(reg))).collect::<Vec<_>>()))
+    }
+
+    fn access_surface(&mut self, ptx: &Ptx, slot: u32, shape: Mod, coordinates: &[Word]) -> Option<Words> {
+        if !ptx.has("b") || !matches!(shape, Mod::Dim1 | Mod::Dim2 | Mod::Dim3) {
+            return None;
+        }
+        let (bytes, lanes) =
+            (1 << ptx.which(&["b8", "b16", "b32", "b64"])?, ptx.which(&["v2", "v4"]).map_or(1, |at| 2 << at));
+        let outside = [Mod::Ign, Mod::Near, Mod::Trap][ptx.which(&["zero", "clamp", "trap"])?];
+        let modifiers = PLAIN
+            .flag(Mod::B)
+            .with(Key::Shape, shape)
+            .with(Key::Type, size_name(bytes * lanes, false))
+            .with(Key::Mode, outside);
+        let (place, slot) = (Arg::At(coordinates, 0), Arg::Raw(Raw::Immediate(slot)));
+        if ptx.parts[0] == "sust" {
+            let values = self.vector(&ptx.opaque.operands[1], ptx)?;
+            let words = self.pack(bytes, &values);
+            self.emit(Opcode::Sust, modifiers, &[place, Arg::Group(&words), slot]);
+            return Some(self.give(&[]));
+        }
+        let regs: SmallVec<[Reg; 4]> = (0..(bytes * lanes).div_ceil(4)).map(|_| self.general()).collect();
+        self.emit(Opcode::Suld, modifiers, &[Arg::Out(&regs), place, slot]);
+        let words: SmallVec<[Word; 4]> = regs.into_iter().map(Word::general).collect();
+        (ptx.opaque.results.len() == lanes as usize)
+            .then(|| self.unpack(Scalar::unsigned(bytes), lanes as usize, &words))
+    }
+}
