@@ -18,8 +18,10 @@ mod numeric;
 mod program;
 mod ptx;
 mod runtime;
+mod texture;
 
 pub use fault::{Error, Fault, FaultKind, Place};
 pub use launch::{Launch, Outcome, Statistics};
 pub use memory::Memory;
 pub use module::{Kernel, Module, Parameter, ParameterKind, Settings, Variable};
+pub use texture::{Addressing, Channel, Texture};

@@ -6,3 +6,4 @@ pub mod convert;
 pub mod float;
 mod integer;
 pub mod special;
+pub mod texture;

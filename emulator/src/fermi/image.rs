@@ -1,15 +1,19 @@
 //! What the driver does with a cubin: gives its segments memory, and its symbols addresses.
 
 use gpuc_isa_fermi::abi;
-use gpuc_isa_fermi::cubin::{Cubin, Function, Param, Relocation, Segment, Space};
+use gpuc_isa_fermi::cubin::{Cubin, Function, Handle, Param, Relocation, Segment, Space};
 use rustc_hash::FxHashMap;
 
 use super::kernel::{self, Code};
+use super::textures::Slots;
 use crate::memory::{CODE_WINDOW, LOCAL_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
 use crate::{Error, Kernel, Launch, Memory, Module, Parameter, ParameterKind, Settings, Variable, limits};
 
 /// A kernel's code starts at 0. The driver's routines are here, 8 bytes apart, and other functions follow.
 pub const ROUTINES: u32 = CODE_WINDOW;
+
+/// The record that gives a texture or a surface its slot in one kernel.
+const IMAGE_SLOT: u8 = 2;
 
 const BANK_BYTES: u64 = 1 << 16;
 
@@ -43,6 +47,7 @@ pub fn load(
     let cubin = Cubin::read(bytes).map_err(|error| Error::Module(format!("cannot load `{name}`: {error}")))?;
     module.address_size = cubin.address_size;
     let mut loader = Loader { name, module, memory, symbols: code_symbols(&cubin) };
+    loader.place_handles(&cubin.handles)?;
     let mut symbols = Symbols::default();
     let mut banks = loader.place(&cubin.segments, &mut symbols)?;
     loader.symbols.extend(symbols);
@@ -78,6 +83,39 @@ fn code_symbols(cubin: &Cubin) -> Symbols {
 impl Loader<'_> {
     fn error(&self, problem: String) -> Error {
         Error::Module(format!("cannot load `{}`: {problem}", self.name))
+    }
+
+    /// A reference's handle is the address of a variable. In code, its symbol stands for its slot.
+    fn place_handles(&mut self, handles: &[Handle]) -> Result<(), Error> {
+        let mut counts = FxHashMap::default();
+        for Handle { name, kind } in handles {
+            let (address, slot) =
+                (self.module.allocate(self.memory, &format!("`{name}`"), 8)?, counts.entry(kind).or_insert(0));
+            self.module.variables.push(Variable { name: name.clone(), address, bytes: 8 });
+            self.symbols.insert(name.clone(), [*slot, address]);
+            *slot += 1;
+        }
+        Ok(())
+    }
+
+    /// Slots are in the order of the symbols, unless the kernel's records say otherwise.
+    fn slots(&self, cubin: &Cubin, function: &Function) -> Slots {
+        let records = || function.records.iter().filter(|record| record.attribute == IMAGE_SLOT);
+        let of_kind = |kind: u8| {
+            let handles = cubin.handles.iter().filter(|handle| handle.kind == kind).take(256);
+            let mut slots: Vec<u64> = handles.clone().map(|handle| self.symbols[&handle.name][1]).collect();
+            slots.resize(256, 0);
+            for handle in handles {
+                if let Some(&slot) = records()
+                    .find(|record| record.symbol.as_ref() == Some(&handle.name))
+                    .and_then(|record| record.data.first())
+                {
+                    slots[usize::from(slot)] = self.symbols[&handle.name][1];
+                }
+            }
+            slots
+        };
+        Slots { textures: of_kind(Handle::TEXTURE), surfaces: of_kind(Handle::SURFACE) }
     }
 
     fn driver_bank(&mut self) -> Result<u64, Error> {
@@ -187,7 +225,13 @@ impl Loader<'_> {
             static_shared_bytes: function.bytes_of(Space::Shared) as u32,
             most_threads: function.max_threads.map(|extents| extents.into_iter().fold(1, u32::saturating_mul)),
             required_block: function.required_threads,
-            program: kernel::decode(cubin, &self.code(function, &own)?, library, settings)?,
+            program: kernel::decode(
+                cubin,
+                &self.code(function, &own)?,
+                library,
+                &self.slots(cubin, function),
+                settings,
+            )?,
             address_size: cubin.address_size,
             banks: shared_banks.iter().chain(&places).filter_map(bank).collect(),
         })

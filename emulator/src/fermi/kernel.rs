@@ -8,6 +8,7 @@ use gpuc_isa_fermi::{Instruction, Mod, Opcode, RZ, decode_at, word_at};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{self, Flags};
+use super::textures::Slots;
 use crate::program::{BlockId, Builder, Cond, Exit, Policy, Program, Reg, Token};
 use crate::{Error, FaultKind, Place, Settings};
 
@@ -48,6 +49,7 @@ fn jumps_indirectly(it: &Instruction) -> bool {
 pub struct Decoder<'a> {
     pub builder: Builder,
     pub settings: &'a Settings,
+    pub slots: &'a Slots,
     pub address_size: AddressSize,
     pub registers: Vec<Reg>,
     pub predicates: Vec<Reg>,
@@ -61,7 +63,13 @@ pub struct Decoder<'a> {
     pub next: u32,
 }
 
-pub fn decode(cubin: &Cubin, kernel: &Code, library: &[Code], settings: &Settings) -> Result<Program, Error> {
+pub fn decode(
+    cubin: &Cubin,
+    kernel: &Code,
+    library: &[Code],
+    slots: &Slots,
+    settings: &Settings,
+) -> Result<Program, Error> {
     let leaves = kernel.valid().any(|it| jumps_indirectly(it) || matches!(it.opcode, Opcode::Jcal | Opcode::Jmp));
     let codes: Vec<&Code> = std::iter::once(kernel).chain(library.iter().filter(|_| leaves)).collect();
     let is_indirect = codes.iter().any(|code| code.valid().any(jumps_indirectly));
@@ -91,6 +99,7 @@ pub fn decode(cubin: &Cubin, kernel: &Code, library: &[Code], settings: &Setting
         flags: Flags::new(&mut builder),
         builder,
         settings,
+        slots,
         address_size: cubin.address_size,
         live_flags: 0,
         labels,
@@ -175,6 +184,9 @@ impl Decoder<'_> {
             Brk | Cont | Ret | Longjmp | Exit | Kil | Nop | Bpt | Membar | Cctl | Cctll | Sam | Ram => {
                 self.plain_control(it)
             }
+            Tex | Tld | Tld4 | Txd => self.texture(it),
+            Txq => self.texture_query(it),
+            Suld | Sust | Sured => self.surface(it),
             Bar => self.barrier(it),
             Vadd | Vabsdiff | Vmnmx | Vset | Vsetp | Vshl | Vshr | Vmad => self.video(it),
             Vadd2 | Vabsdiff2 | Vmnmx2 | Vset2 | Vshl2 | Vshr2 => self.packed_video(it, 16),

@@ -11,6 +11,7 @@ mod kernel;
 mod memory;
 mod moves;
 mod operands;
+mod textures;
 mod video;
 
 pub use image::{launch_header, load};

@@ -15,7 +15,7 @@ use gpuc_base::AddressSize;
 pub(crate) use bytes::{Bytes, Span};
 pub(crate) use heap::Heap;
 
-use crate::{Error, limits};
+use crate::{Error, Texture, limits};
 
 pub(crate) const WINDOW_BYTES: u32 = 1 << 24;
 pub(crate) const SHARED_WINDOW: u32 = 0x0100_0000;
@@ -48,6 +48,8 @@ pub struct Memory {
     /// The end of the latest allocation in each zone. Addresses are not used again until the zone runs out.
     cursors: [u64; 2],
     heap: Mutex<Heap>,
+    /// What is bound to each handle.
+    pub textures: BTreeMap<u64, Texture>,
 }
 
 impl Memory {
@@ -125,6 +127,10 @@ impl Memory {
         let host = host.ok_or_else(|| Error::Memory(format!("a copy of {len} bytes {}", self.describe(address))))?;
         // SAFETY: the range lies in memory that `self` owns, and the exclusive borrow shows that no kernel runs.
         Ok(unsafe { std::slice::from_raw_parts_mut(host, len) })
+    }
+
+    pub(crate) fn name_at(&self, address: u64) -> Option<&str> {
+        Some(&self.allocations.get(&address)?.name)
     }
 
     pub(crate) fn heap(&self) -> MutexGuard<'_, Heap> {

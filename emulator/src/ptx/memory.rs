@@ -203,7 +203,7 @@ impl<'a> Decoder<'a> {
 
     /// The copy happens at once, so there is never anything to wait for.
     pub fn copy_async(&mut self, it: &Current<'a>) -> Decoded {
-        if it.has("bulk") || it.has("mbarrier") {
+        if it.has("bulk") {
             return self.refuse(it);
         }
         if it.opcode.choice(&["ca", "cg"]).is_none() {

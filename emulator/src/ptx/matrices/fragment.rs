@@ -1,0 +1,135 @@
+//! Which element of a matrix each lane holds where. For `mma` the manual says; for `wmma` it is ours to choose.
+
+use gpuc_isa_ptx::Ty;
+
+use crate::engine::Row;
+use crate::numeric::bits::{Int, insert, low_bits};
+use crate::numeric::float::Format;
+use crate::program::{set_wide, wide};
+use crate::ptx::halves::format_of;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    A,
+    B,
+    Sum,
+}
+
+#[derive(Clone, Copy)]
+pub enum Layout {
+    Mma,
+    Wmma,
+    /// `mma.m8n8k4` on halves: four products at once, whose matrices stand one below another here.
+    Quads {
+        by_rows: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+pub struct Fragment {
+    pub role: Role,
+    pub layout: Layout,
+    pub ty: Ty,
+    pub rows: usize,
+    pub columns: usize,
+}
+
+impl Fragment {
+    pub fn new(role: Role, layout: Layout, ty: Ty, [m, n, k]: [usize; 3]) -> Fragment {
+        let (rows, columns) = [(m, k), (k, n), (m, n)][role as usize];
+        Fragment { role, layout, ty, rows, columns }
+    }
+
+    pub fn products(&self) -> usize {
+        if matches!(self.layout, Layout::Quads { .. }) { 4 } else { 1 }
+    }
+
+    /// Elements in each lane. `wmma` holds factors of halves several times over.
+    pub fn len(&self) -> usize {
+        match self.layout {
+            Layout::Wmma if self.ty == Ty::F16 && self.role != Role::Sum => 16,
+            _ => self.products() * self.rows * self.columns / 32,
+        }
+    }
+
+    pub fn words(&self) -> usize {
+        (self.len() * self.ty.bits() as usize).div_ceil(32)
+    }
+
+    /// The row and the column of a lane's element.
+    pub fn position(&self, lane: usize, index: usize) -> (usize, usize) {
+        let (group, member, packed) = (lane / 4, lane % 4, (32 / self.ty.bits() as usize).max(1));
+        let (register, along) = (index / packed, member * packed + index % packed);
+        let bands = self.rows.div_ceil(8);
+        match (self.layout, self.role) {
+            (Layout::Mma, Role::A) => (group + 8 * (register % bands), register / bands * 4 * packed + along),
+            (Layout::Mma, Role::B) => (register * 4 * packed + along, group),
+            (Layout::Mma | Layout::Wmma, Role::Sum) => {
+                (group + 8 * (index / 2 % bands), 8 * (index / 2 / bands) + 2 * member + index % 2)
+            }
+            (Layout::Wmma, _) => {
+                ((lane * self.len() + index) / self.columns % self.rows, (lane * self.len() + index) % self.columns)
+            }
+            (Layout::Quads { by_rows }, role) => {
+                let upper = lane / 16 * 4;
+                let (row, column) = match (role, by_rows) {
+                    (Role::A, true) => (member + upper, index),
+                    (Role::A, false) => (index + upper, member),
+                    (Role::B, true) => (member, index + upper),
+                    (Role::B, false) => (index, member + upper),
+                    (Role::Sum, _) if self.ty == Ty::F16 => (member + upper, index),
+                    (Role::Sum, _) => ((lane & 1) + (index & 2) + upper, (index & 5) + (lane & 2)),
+                };
+                (group % 4 * self.rows + row, column)
+            }
+        }
+    }
+
+    pub fn bits(&self, rows: &[Row], lane: usize, index: usize) -> u64 {
+        let (width, start) = (self.ty.bits(), index * self.ty.bits() as usize);
+        if width == 64 {
+            wide(rows, start / 32, lane)
+        } else {
+            u64::from(rows[start / 32][lane] >> (start % 32)) & low_bits(width)
+        }
+    }
+
+    pub fn set_bits(&self, rows: &mut [Row], lane: usize, index: usize, bits: u64) {
+        let (width, start) = (self.ty.bits(), index * self.ty.bits() as usize);
+        if width == 64 {
+            return set_wide(rows, start / 32, lane, bits);
+        }
+        let word = &mut rows[start / 32][lane];
+        *word = insert(bits, (*word).into(), start as u32 % 32, width) as u32;
+    }
+
+    /// The whole matrix, row by row. A double holds every element exactly.
+    pub fn gather(&self, rows: &[Row]) -> Vec<f64> {
+        let mut matrix = vec![0.0; self.products() * self.rows * self.columns];
+        let int = Int { width: self.ty.bits(), signed: self.ty.is_signed() || self.ty == Ty::S4 };
+        for (lane, index) in self.elements() {
+            let (bits, (row, column)) = (self.bits(rows, lane, index), self.position(lane, index));
+            matrix[row * self.columns + column] = match format_of(self.ty) {
+                Some((Format::TF32, _)) => Format::TF32.decode(bits >> 13),
+                Some((format, _)) => format.decode(bits),
+                None => int.value(bits) as f64,
+            };
+        }
+        matrix
+    }
+
+    /// Every lane with each of its indices.
+    pub fn elements(&self) -> impl Iterator<Item = (usize, usize)> + use<> {
+        let len = self.len();
+        (0..32).flat_map(move |lane| (0..len).map(move |index| (lane, index)))
+    }
+
+    /// Whether the shape and the type belong together.
+    pub fn fits(&self) -> bool {
+        self.len() > 0
+            && self.elements().all(|(lane, index)| {
+                let (row, column) = self.position(lane, index);
+                row < self.products() * self.rows && column < self.columns
+            })
+    }
+}

@@ -1,0 +1,55 @@
+//! Barriers that live in shared memory. Their 64 bits are opaque, so the layout is ours.
+
+use super::Decoded;
+use super::instruction::Current;
+use super::kernel::Decoder;
+use crate::engine::Kind;
+use crate::program::Reg;
+
+const PHASE: u32 = 1 << 31;
+
+/// The low word counts the arrivals still awaited. The high one has those of a whole phase, and the phase.
+fn after_arrivals(state: u64, count: u32, drops: bool) -> u64 {
+    let high = ((state >> 32) as u32).wrapping_sub(if drops { count } else { 0 });
+    let (high, pending) = match (state as u32).wrapping_sub(count) {
+        0 => (high ^ PHASE, high & !PHASE),
+        pending => (high, pending),
+    };
+    u64::from(high) << 32 | u64::from(pending)
+}
+
+impl<'a> Decoder<'a> {
+    pub fn memory_barrier(&mut self, it: &Current<'a>) -> Decoded {
+        let is_copy = it.name() == "cp";
+        if it.has("expect_tx") || it.has("complete_tx") {
+            return self.refuse(it);
+        }
+        // A copy is complete at once, so without `.noinc` its arrival only undoes its own increment.
+        if it.has("inval") || (is_copy && !it.has("noinc")) {
+            return Ok(());
+        }
+        if it.has("pending_count") {
+            let (to, state) = (self.destination(it)?, self.source(it, 1)?);
+            self.builder.copy(to[0], state[0]);
+            return Ok(());
+        }
+        let at = usize::from(!is_copy && !it.has("init"));
+        let address = self.address(it.operand(at), it.opcode.space())?;
+        let given = if it.count() > at + 1 { self.source(it, at + 1)? } else { self.builder.constant_pair(1) };
+        let to = if at == 1 { self.destination(it)? } else { [Reg::SINK; 2] };
+        let (builder, drops) = (&mut self.builder, it.has("arrive_drop"));
+        if it.has("init") {
+            builder.store(&[given[0]; 2], address, 8);
+        } else if it.has("arrive") || drops {
+            builder
+                .atomic(to, address, 8, [given; 2], move |state, count, _| after_arrivals(state, count as u32, drops));
+        } else {
+            let state = builder.scratch_pair();
+            builder.load(&state, address, 8, true);
+            let awaited = if it.has("parity") { builder.compute_with(Kind::ShiftLeft, given[0], 31) } else { given[1] };
+            let changed = builder.compute(Kind::Xor, &[state[1], awaited]);
+            builder.emit(Kind::LessSigned, &to[..1], &[changed, Reg::ZERO]);
+        }
+        Ok(())
+    }
+}
