@@ -38,3 +38,9 @@ pub const VALUE_BYTES: u64 = 16 << 20;
 
 /// The greatest alignment.
 pub const ALIGNMENT: u64 = 1 << 20;
+
+/// Pascal routines of one name in one scope.
+pub const PASCAL_OVERLOADS: usize = 256;
+
+/// Bytes of a Pascal string constant that `+` makes.
+pub const PASCAL_STRING_BYTES: usize = 4096;

@@ -1,29 +1,120 @@
-//! The Pascal front end.
+//! The Pascal front end: Delphi's dialect, as Free Pascal reads it.
+//!
+//! `parse` gives a syntax tree for a whole stretch. The checker then walks it once, declaring into the shared scopes
+//! and building the shared typed tree. A generic is checked again for each set of types.
 
-use std::marker::PhantomData;
+mod argument;
+mod built_in;
+mod call;
+mod convert;
+mod declare;
+mod expr;
+mod generic;
+mod literal;
+mod loops;
+mod names;
+mod operator;
+mod parse;
+mod place;
+mod record;
+mod routine;
+mod set;
+mod statement;
+mod syntax;
+mod type_expr;
+mod types;
+mod unit;
 
-use gpuc_base::Code;
+use std::cell::Cell;
 
-use crate::context::Context;
-use crate::entity::FunctionId;
+use gpuc_base::{Span, with_stack};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use crate::context::{Context, Result};
+use crate::entity::{FunctionId, VariableId};
+use crate::names::Name;
+use crate::scope::{ScopeId, Symbol};
 use crate::token::Token;
-use crate::tree::Stmt;
+use crate::tree::{Expr, Stmt};
+use crate::types::{EnumId, RecordId, Type};
 
 /// What lasts from one stretch of Pascal to the next.
 #[derive(Default)]
-pub struct State<'a>(PhantomData<&'a ()>);
+pub struct State<'a> {
+    switches: syntax::Switches,
+    units: Vec<unit::Unit>,
+    /// Declarations belong to a unit that the main file uses, and are dropped if nothing needs them.
+    in_used_unit: bool,
+    /// What Pascal has declared in each scope, in lower case.
+    declared: FxHashSet<(ScopeId, Name)>,
+    /// What `Symbol::Pascal` numbers.
+    entities: Vec<names::Entity<'a>>,
+    routines: FxHashMap<FunctionId<'a>, routine::Info<'a>>,
+    generics: Vec<generic::Generic<'a>>,
+    instances: FxHashMap<(usize, &'a [Type]), Symbol<'a>>,
+    /// The instance of a generic type that is being made.
+    instance: Option<generic::Instance<'a>>,
+    /// The rest of the current `type` section, which pointers may name early.
+    pending_types: type_expr::Pending<'a>,
+    /// The alignment that a record has as a field, which a packed one need not keep elsewhere.
+    field_alignments: FxHashMap<RecordId<'a>, u32>,
+    enumerators: FxHashMap<EnumId, Vec<(Name, i64)>>,
+    /// The hidden parameter that holds each open array's last index.
+    open_arrays: FxHashMap<VariableId<'a>, VariableId<'a>>,
+    /// The records that `with` or a method has opened, innermost last, each with the scope that stands for it.
+    receivers: Vec<(ScopeId, Expr<'a>)>,
+    /// The variables of the open `for` loops.
+    counters: Vec<VariableId<'a>>,
+    label_spellings: FxHashMap<(Option<FunctionId<'a>>, Name), Name>,
+    has_operators: bool,
+}
+
+struct Checker<'c, 'a> {
+    cx: &'c mut Context<'a>,
+}
 
 /// A whole file, or a stretch at the top level.
 pub fn declarations<'a>(cx: &mut Context<'a>, tokens: &'a [Token]) {
-    cx.error(Code::Unsupported, tokens[0].span, "Pascal is not supported yet");
+    let mut checker = Checker { cx };
+    if let Some(source) = checker.parse(tokens, false) {
+        checker.main_source(source);
+    }
 }
 
 /// A stretch in a body.
-pub fn statements<'a>(cx: &mut Context<'a>, tokens: &'a [Token], _out: &mut Vec<Stmt<'a>>) {
-    declarations(cx, tokens);
+pub fn statements<'a>(cx: &mut Context<'a>, tokens: &'a [Token], out: &mut Vec<Stmt<'a>>) {
+    let mut checker = Checker { cx };
+    if let Some(syntax::Source::Statements(list)) = checker.parse(tokens, true) {
+        checker.statements(list, out);
+    }
 }
 
 /// Checks the body of a function that was left as `Body::Deferred`.
 pub fn check_deferred<'a>(cx: &mut Context<'a>, function: FunctionId<'a>) {
-    cx.error(Code::Unsupported, cx.functions[function].span, "Pascal is not supported yet");
+    cx.from_the_top(|cx| Checker { cx }.deferred_body(function));
+}
+
+impl<'a> Checker<'_, 'a> {
+    /// Gives nothing after a syntax error in a declaration, since every use of what it declares would be an error too.
+    fn parse(&mut self, tokens: &'a [Token], in_body: bool) -> Option<syntax::Source<'a>> {
+        let switches = Cell::new(self.cx.pascal.switches);
+        let source = parse::parse(self.cx, tokens, in_body, &switches);
+        self.cx.pascal.switches = switches.get();
+        source
+    }
+
+    /// Runs `work` one level deeper in the source's nesting.
+    fn nested<R>(&mut self, span: Span, work: impl FnOnce(&mut Self) -> Result<R>) -> Result<R> {
+        self.cx.descend(span)?;
+        let result = with_stack(|| work(self));
+        self.cx.ascend();
+        result
+    }
+
+    fn in_scope<R>(&mut self, scope: ScopeId, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.cx.scope, scope);
+        let result = work(self);
+        self.cx.scope = outer;
+        result
+    }
 }

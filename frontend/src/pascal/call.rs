@@ -1,0 +1,308 @@
+//! Calls, and the choice among overloads.
+
+use gpuc_base::{Code, Diagnostic, Span};
+use smallvec::SmallVec;
+
+use super::Checker;
+use super::argument::{Argument, ArgumentKind, Passed};
+use super::names::Meaning;
+use super::syntax::{self, RoutineKind};
+use super::types::{Class, REAL_LITERAL};
+use crate::c;
+use crate::context::Result;
+use crate::entity::FunctionId;
+use crate::scope::{Callable, Symbol};
+use crate::tree::{Expr, ExprKind, Stmt};
+use crate::types::{Type, TypeKind};
+
+pub type Arguments<'a> = SmallVec<[Argument<'a>; 4]>;
+
+impl<'a> Checker<'_, 'a> {
+    /// Checks all, so that each one's errors are reported.
+    fn arguments(&mut self, sources: &'a [&'a syntax::Expr<'a>]) -> Result<Arguments<'a>> {
+        let checked: SmallVec<[Result<Argument>; 4]> = sources.iter().map(|source| self.argument(source)).collect();
+        checked.into_iter().collect()
+    }
+
+    pub fn call(&mut self, callee: Meaning<'a>, sources: &'a [&'a syntax::Expr<'a>], span: Span) -> Result<Expr<'a>> {
+        match (callee, sources) {
+            (Meaning::BuiltIn(built_in), _) => self.call_built_in(built_in, sources, span),
+            (Meaning::Type(ty), [operand]) => {
+                let argument = self.argument(operand)?;
+                let value = match argument.kind {
+                    ArgumentKind::Brackets(_) if self.class(ty) == Class::Set => self.argument_as(&argument, ty)?,
+                    _ => self.plain_value(&argument)?,
+                };
+                self.cast(value, ty, span)
+            }
+            (Meaning::Type(_), _) => self.cx.fail(Code::Arguments, span, "a cast takes one value"),
+            (Meaning::Routines(callables, receiver), _) => {
+                let args = self.arguments(sources)?;
+                self.call_routines(callables, receiver, &args, span)
+            }
+            (Meaning::Generic(generic, receiver), _) => {
+                let args = self.arguments(sources)?;
+                let types = self.infer_types(generic, &args, span)?;
+                match self.specialise(generic, &types, receiver, span)? {
+                    Meaning::Routines(callables, _) => self.call_routines(callables, receiver, &args, span),
+                    _ => Err(crate::context::Failed),
+                }
+            }
+            _ => {
+                let (pointer, args) = (self.as_value(callee, span)?, self.arguments(sources)?);
+                let Some(signature) = self.procedural(pointer.ty).and_then(|ty| self.cx.as_function(ty)) else {
+                    return self.expected("a routine", pointer);
+                };
+                let mut passed = Passed::default();
+                self.pass_all(&args, signature.params, &[], "this routine", &mut passed, span)?;
+                let call = self.cx.call_through(pointer, &passed.values, span);
+                Ok(self.finish_call(call, passed))
+            }
+        }
+    }
+
+    /// The parameters that a caller writes: an open array's last index is none.
+    fn written_params(&self, mut params: &[Type]) -> SmallVec<[Type; 8]> {
+        let mut written = SmallVec::new();
+        while let [param, rest @ ..] = params {
+            written.push(*param);
+            let is_open = self.cx.referent(*param).is_some_and(|ty| self.is_open_array(ty));
+            params = rest.get(usize::from(is_open)..).unwrap_or_default();
+        }
+        written
+    }
+
+    fn params_of(&self, id: FunctionId<'a>) -> (&'a [Type], &'a [Expr<'a>]) {
+        let info = self.info(Callable::Function(id));
+        let skipped = usize::from(info.is_some_and(|info| info.has_self()));
+        (&self.cx.signature(id).params[skipped..], info.map_or(&[], |info| info.defaults))
+    }
+
+    pub fn takes_no_arguments(&self, callable: Callable<'a>) -> bool {
+        matches!(callable, Callable::Function(id) if matches!(self.params_of(id), (params, defaults) if params.len() == defaults.len()))
+    }
+
+    pub fn call_with_values(
+        &mut self,
+        callables: &[Callable<'a>],
+        values: &[Expr<'a>],
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        let args: Arguments =
+            values.iter().map(|&value| Argument { kind: ArgumentKind::Value(value), span: value.span }).collect();
+        self.call_routines(self.cx.list(callables), None, &args, span)
+    }
+
+    pub fn call_routines(
+        &mut self,
+        callables: &'a [Callable<'a>],
+        receiver: Option<Expr<'a>>,
+        args: &[Argument<'a>],
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        let id = match (callables, callables.first().and_then(|&first| self.info(first))) {
+            (_, None) if receiver.is_some() => {
+                return self.cx.fail(Code::Unsupported, span, "Pascal cannot call a method of a C++ class");
+            }
+            (_, None) => {
+                let values =
+                    args.iter().map(|arg| self.foreign_argument(arg)).collect::<Result<SmallVec<[Expr; 4]>>>()?;
+                return self.call_foreign(callables, &values, span);
+            }
+            (&[Callable::Function(only)], _) => only,
+            _ => self.choose(callables, args, span)?,
+        };
+        let (info, function) = (self.cx.pascal.routines[&id], &self.cx.functions[id]);
+        let (name, mut passed) = (self.cx.text(function.name), Passed::default());
+        if function.is_kernel {
+            return self.cx.fail(
+                Code::Misplaced,
+                span,
+                format!("`{name}` is a kernel, which only the host can launch"),
+            );
+        }
+        if info.has_self() {
+            let Some(receiver) = receiver.filter(|it| Some(it.ty.unqualified()) == info.owner) else {
+                return self.cx.fail(
+                    Code::Arguments,
+                    span,
+                    format!("`{name}` is a method, and needs a record to be called on"),
+                );
+            };
+            self.pass_reference(receiver, self.cx.signature(id).params[0], &mut passed);
+        }
+        let (params, defaults) = self.params_of(id);
+        self.pass_all(args, params, defaults, name, &mut passed, span)?;
+        let call = self.cx.call(id, &passed.values, span);
+        let call = self.finish_call(call, passed);
+        match receiver.filter(|_| info.heading.kind == RoutineKind::Constructor) {
+            Some(receiver) => Ok(self.cx.assign(self.writable(receiver)?, call, span)),
+            None => Ok(call),
+        }
+    }
+
+    fn pass_all(
+        &mut self,
+        args: &[Argument<'a>],
+        params: &[Type],
+        defaults: &[Expr<'a>],
+        name: &str,
+        passed: &mut Passed<'a>,
+        span: Span,
+    ) -> Result<()> {
+        let params = self.written_params(params);
+        let Some(missing) = params.len().checked_sub(args.len()).filter(|&missing| missing <= defaults.len()) else {
+            let least =
+                if defaults.is_empty() { String::new() } else { format!("{} to ", params.len() - defaults.len()) };
+            let plural = if params.len() == 1 && least.is_empty() { "" } else { "s" };
+            return self.cx.fail(
+                Code::Arguments,
+                span,
+                format!("`{name}` takes {least}{} argument{plural}, not {}", params.len(), args.len()),
+            );
+        };
+        let defaults = defaults[defaults.len() - missing..]
+            .iter()
+            .map(|&value| Argument { kind: ArgumentKind::Value(value), span });
+        args.iter()
+            .copied()
+            .chain(defaults)
+            .zip(params)
+            .map(|(arg, param)| self.pass(&arg, param, passed))
+            .fold(Ok(()), Result::and)
+    }
+
+    fn finish_call(&mut self, call: Expr<'a>, passed: Passed<'a>) -> Expr<'a> {
+        if passed.afterwards.is_empty() {
+            return call;
+        }
+        let mut statements = Vec::new();
+        let result = if call.ty.is_void() {
+            statements.push(Stmt::Expr(call));
+            self.cx.zero(Type::VOID, call.span)
+        } else {
+            self.cx.hold(call, &mut statements)
+        };
+        statements.extend(passed.afterwards);
+        self.after(&statements, result)
+    }
+
+    /// The overloads that can take these arguments, cheapest first.
+    pub fn ranked(
+        &mut self,
+        callables: &[Callable<'a>],
+        args: &[Argument<'a>],
+    ) -> SmallVec<[(u64, FunctionId<'a>); 4]> {
+        let mut ranked = SmallVec::<[(u64, FunctionId<'a>); 4]>::new();
+        for &callable in callables {
+            let Callable::Function(id) = callable else { continue };
+            let (params, defaults) = self.params_of(id);
+            let params = self.written_params(params);
+            let fits = params.len().checked_sub(args.len()).is_some_and(|missing| missing <= defaults.len());
+            // The library has each real routine twice, and an integer deserves the more precise one.
+            let penalty = |this: &Self, arg: &Argument, param: Type| match arg.kind {
+                ArgumentKind::Value(value) if param == Type::FLOAT && this.cx.functions[id].built_in => {
+                    2 * u64::from(!value.ty.is_float())
+                }
+                _ => 0,
+            };
+            let costs = args
+                .iter()
+                .zip(params)
+                .map(|(arg, param)| Some(u64::from(self.argument_cost(arg, param)?) + penalty(self, arg, param)));
+            ranked.extend(fits.then(|| costs.sum::<Option<u64>>()).flatten().map(|cost| (cost, id)));
+        }
+        ranked.sort_by_key(|&(cost, _)| cost);
+        ranked
+    }
+
+    fn choose(&mut self, callables: &'a [Callable<'a>], args: &[Argument<'a>], span: Span) -> Result<FunctionId<'a>> {
+        let ranked = self.ranked(callables, args);
+        let (code, verb, shown): (_, _, Vec<FunctionId>) = match ranked[..] {
+            [(best, first), (next, second), ..] if best == next => {
+                (Code::AmbiguousName, "more than one", vec![first, second])
+            }
+            [(_, best), ..] => return Ok(best),
+            [] => (
+                Code::Arguments,
+                "no",
+                callables
+                    .iter()
+                    .filter_map(|&it| if let Callable::Function(id) = it { Some(id) } else { None })
+                    .take(6)
+                    .collect(),
+            ),
+        };
+        let types: Vec<String> = args.iter().map(|arg| self.argument_text(arg)).collect();
+        let message =
+            format!("{verb} `{}` takes ({})", self.cx.text(self.cx.functions[shown[0]].name), types.join(", "));
+        let users = shown.iter().map(|&id| &self.cx.functions[id]).filter(|function| !function.built_in);
+        Err(self.cx.report(users.fold(Diagnostic::error(code, span, message), |it, function| {
+            it.label(function.span, self.type_text(function.ty))
+        })))
+    }
+
+    fn argument_text(&self, arg: &Argument<'a>) -> String {
+        match arg.kind {
+            ArgumentKind::Value(value) | ArgumentKind::Routines(_, Some(value)) => self.type_text(value.ty),
+            ArgumentKind::Routines(..) => "a routine".into(),
+            ArgumentKind::Brackets(_) | ArgumentKind::Slice(..) => "[...]".into(),
+        }
+    }
+
+    fn foreign_argument(&mut self, arg: &Argument<'a>) -> Result<Expr<'a>> {
+        match arg.kind {
+            ArgumentKind::Routines(&[only], None) => self.routine_address(only, arg.span),
+            _ => self.plain_value(arg),
+        }
+    }
+
+    /// Calls a function of C or PTX, with Pascal's own types turned into ones that C has.
+    fn call_foreign(&mut self, callables: &'a [Callable<'a>], values: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
+        let real = if values.iter().any(|value| value.ty.unqualified() == Type::FLOAT) && callables.len() > 1 {
+            Type::FLOAT
+        } else {
+            Type::DOUBLE
+        };
+        let only = if let [Callable::Function(only)] = *callables { self.cx.signature(only).params } else { &[] };
+        let in_c = |(position, &value): (usize, &Expr<'a>)| {
+            let wanted = only.get(position).map(|ty| ty.unqualified());
+            let wants_pointer = wanted.is_some_and(|ty| self.class(ty) == Class::Pointer);
+            match (self.known_text(value), self.cx.kind(value.ty)) {
+                (Some(text), _) if wants_pointer || matches!(value.kind, ExprKind::String(_)) => {
+                    self.cx.string(text, value.span)
+                }
+                _ if value.ty == REAL_LITERAL => self.cx.convert(value, real),
+                (_, TypeKind::Subrange { base: Type::BOOL, .. }) => self.cx.convert(value, Type::BOOL),
+                (_, TypeKind::Subrange { storage, .. } | TypeKind::Set { storage, .. })
+                    if wanted != Some(value.ty.unqualified()) =>
+                {
+                    self.cx.convert(value, storage)
+                }
+                _ => match wanted.filter(|&ty| {
+                    wants_pointer && self.class(value.ty) == Class::Pointer && self.pointer_fits(value, ty)
+                }) {
+                    Some(pointer) => self.cx.convert(value, pointer),
+                    None => value,
+                },
+            }
+        };
+        let values: SmallVec<[Expr; 4]> = values.iter().enumerate().map(in_c).collect();
+        c::call(self.cx, callables, &values, span)
+    }
+
+    fn pointer_fits(&self, value: Expr<'a>, to: Type) -> bool {
+        self.same_type(value.ty, to)
+            || self.cx.pointee(value.ty).is_none_or(Type::is_void)
+            || matches!(value.kind, ExprKind::AddressOf(_))
+    }
+
+    /// Calls one of C's built-ins, whatever the user has declared.
+    pub fn call_library(&mut self, name: &str, values: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
+        let interned = self.cx.names.intern(name);
+        match self.cx.find_own(self.cx.scopes.library, interned).map(|binding| binding.symbol) {
+            Some(Symbol::Functions(callables)) => self.call_foreign(callables, values, span),
+            _ => self.cx.fail(Code::Unsupported, span, format!("the library lacks `{name}`, which this needs")),
+        }
+    }
+}

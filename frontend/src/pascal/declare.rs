@@ -1,0 +1,215 @@
+//! Sections of declarations, constants and variables.
+
+use gpuc_base::Code;
+use gpuc_middle::{Linkage, Space};
+
+use super::Checker;
+use super::syntax::{self, Declaration, Directive, DirectiveKind, Ident, TypeExprKind};
+use super::types::{Class, REAL_LITERAL};
+use crate::context::{Failed, Result};
+use crate::entity::{Storage, VariableId};
+use crate::scope::Symbol;
+use crate::tree::{Expr, ExprKind, Part, Stmt};
+use crate::types::{Repr, Type, TypeKind};
+
+impl<'a> Checker<'_, 'a> {
+    /// In a routine, the first values of variables are added to `out`.
+    pub fn declarations(&mut self, declarations: &'a [Declaration<'a>], out: &mut Vec<Stmt<'a>>) {
+        for declaration in declarations {
+            self.declaration(declaration, out);
+        }
+    }
+
+    /// Each error has been reported, and the next declaration is independent of it.
+    pub fn declaration(&mut self, declaration: &'a Declaration<'a>, out: &mut Vec<Stmt<'a>>) {
+        match *declaration {
+            Declaration::Uses(units) => units.iter().for_each(|unit| _ = self.uses(unit)),
+            Declaration::Labels(labels) => labels.iter().for_each(|&label| _ = self.label_name(label)),
+            Declaration::Constants(constants) => constants.iter().for_each(|constant| _ = self.constant(constant)),
+            Declaration::Types(types) => self.type_section(types),
+            Declaration::Variables(groups) => groups.iter().for_each(|group| _ = self.variables(group, out)),
+            Declaration::Routine(routine) => _ = self.nested(routine.name.span, |this| this.routine(routine, None)),
+            Declaration::Foreign(token) if self.cx.frame.function.is_some() => {
+                self.cx.statements(self.cx.stretch(*token), out)
+            }
+            Declaration::Foreign(token) => self.cx.declarations(self.cx.stretch(*token)),
+            Declaration::Fields(_) | Declaration::Property(_) => {}
+        }
+    }
+
+    pub fn constant(&mut self, constant: &'a syntax::Constant<'a>) -> Result<()> {
+        let symbol = match constant.ty {
+            Some(ty) => self.typed_constant(constant, ty),
+            None => self.value(constant.value).and_then(|value| self.true_constant(value)).map(Symbol::Value),
+        };
+        self.declare_or_mark(constant.name, symbol)
+    }
+
+    /// The literal that a value equals.
+    pub fn true_constant(&mut self, value: Expr<'a>) -> Result<Expr<'a>> {
+        match value.kind {
+            ExprKind::String(_) => Ok(value),
+            _ if self.class(value.ty) == Class::Set => self.constant_set(value),
+            _ if self.cx.repr(value.ty) == Repr::Aggregate => self.cx.image(value).map(|_| value),
+            _ => self.cx.evaluate(value),
+        }
+    }
+
+    fn typed_constant(
+        &mut self,
+        constant: &'a syntax::Constant<'a>,
+        ty: &'a syntax::TypeExpr<'a>,
+    ) -> Result<Symbol<'a>> {
+        let ty = self.complete_type(ty)?;
+        let value = self.initial_value(constant.value, ty)?;
+        let space = self.placement(constant.directives)?.unwrap_or(Space::Global);
+        if space == Space::Shared {
+            return self.cx.fail(Code::Declaration, constant.name.span, "a constant cannot be in shared memory");
+        }
+        let ty = if constant.is_writable { ty } else { ty.with(Type::CONST) };
+        let id = self.cx.new_variable(constant.name.name, ty, Storage::Static(space), constant.name.span);
+        self.cx.variables[id].image = Some(self.cx.image(value)?);
+        self.cx.variables[id].is_constant = !constant.is_writable;
+        Ok(Symbol::Variable(id))
+    }
+
+    fn placement(&self, directives: &[&Directive]) -> Result<Option<Space>> {
+        match directives {
+            [] => Ok(None),
+            [Directive { kind: DirectiveKind::Shared, .. }] => Ok(Some(Space::Shared)),
+            [Directive { kind: DirectiveKind::Constant, .. }] => Ok(Some(Space::Const)),
+            [.., last] => {
+                self.cx.fail(Code::Declaration, last.span, "a variable may be `shared` or `constant`, and no more")
+            }
+        }
+    }
+
+    pub fn variables(&mut self, group: &'a syntax::Variables<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        let typed = self.type_and_value(group);
+        for &name in group.names {
+            let symbol = typed.and_then(|(ty, value)| match group.absolute {
+                Some(place) => self.absolute(place, ty),
+                None => self.variable(name, ty, value, group.directives, out).map(Symbol::Variable),
+            });
+            let _ = self.declare_or_mark(name, symbol);
+        }
+        typed.map(drop)
+    }
+
+    fn type_and_value(&mut self, group: &'a syntax::Variables<'a>) -> Result<(Type, Option<Expr<'a>>)> {
+        if let (Some(value), [_, _, ..]) = (group.value, group.names) {
+            return self.cx.fail(Code::Declaration, value.span, "only one variable at a time can have a first value");
+        }
+        let is_shared = self.placement(group.directives)? == Some(Space::Shared);
+        match (group.ty, group.value) {
+            (Some(ty @ syntax::TypeExpr { kind: TypeExprKind::Array([], _), .. }), None) if is_shared => {
+                Ok((self.parameter_type(ty)?, None))
+            }
+            (Some(ty), value) => {
+                let ty = self.complete_type(ty)?;
+                Ok((ty, value.map(|value| self.initial_value(value, ty)).transpose()?))
+            }
+            (None, value) => {
+                let value = self.value(value.ok_or(Failed)?)?;
+                let ty = self.inferred_type(value)?;
+                Ok((ty, Some(self.implicitly(value, ty)?)))
+            }
+        }
+    }
+
+    /// The type that `var X := Value` gives.
+    pub fn inferred_type(&self, value: Expr<'a>) -> Result<Type> {
+        Ok(match value.ty.unqualified() {
+            REAL_LITERAL => Type::DOUBLE,
+            Type::NULLPTR => self.cx.pointer_to(Type::VOID),
+            _ if matches!(value.kind, ExprKind::String(_)) => self.cx.pointer_to(self.char_type()),
+            ty if ty.is_void() || self.is_open_array(ty) => return self.expected("a value that can be copied", value),
+            ty => match self.cx.kind(ty) {
+                TypeKind::Set { element, .. } if !value.is_place() => self.widest_set(element, value)?,
+                _ => ty,
+            },
+        })
+    }
+
+    fn absolute(&mut self, source: &'a syntax::Expr<'a>, ty: Type) -> Result<Symbol<'a>> {
+        let place = self.value(source)?;
+        let mut root = place;
+        while let ExprKind::Field(whole, _) | ExprKind::Deref(whole) = root.kind {
+            root = whole;
+        }
+        let is_larger = !place.ty.is_void() && self.cx.size_of(ty) > self.cx.size_of(place.ty);
+        if !matches!(root.kind, ExprKind::Variable(_)) || is_larger {
+            return self.cx.fail(
+                Code::Declaration,
+                source.span,
+                "`absolute` needs a variable that is at least as large",
+            );
+        }
+        Ok(Symbol::Value(self.reinterpreted(place, ty)))
+    }
+
+    fn variable(
+        &mut self,
+        name: Ident,
+        ty: Type,
+        value: Option<Expr<'a>>,
+        directives: &[&Directive],
+        out: &mut Vec<Stmt<'a>>,
+    ) -> Result<VariableId<'a>> {
+        let is_member = matches!(self.cx.scopes.all[self.cx.scope].kind, crate::scope::ScopeKind::Members(_));
+        let is_local = self.cx.frame.function.is_some() && !is_member;
+        let Some(space) = self.placement(directives)?.or((!is_local).then_some(Space::Global)) else {
+            let id = self.cx.new_local(name.name, ty, name.span);
+            out.extend(value.map(|value| Stmt::Init(id, value)));
+            return Ok(id);
+        };
+        if let (Space::Shared, Some(value)) = (space, value) {
+            return self.cx.fail(Code::Declaration, value.span, "a shared variable cannot have a first value");
+        }
+        let image = value.map(|value| self.cx.image(value)).transpose()?;
+        let linkage = match space {
+            Space::Shared if self.is_open_array(ty) => Linkage::Imported,
+            Space::Shared => Linkage::Internal,
+            _ if is_local || is_member || !self.is_visible_outside() => Linkage::Internal,
+            _ => Linkage::Exported,
+        };
+        let id = self.cx.new_variable(name.name, ty, Storage::Static(space), name.span);
+        let symbol = self.cx.text(name.name).trim_start_matches('&');
+        let variable = &mut self.cx.variables[id];
+        (variable.image, variable.linkage, variable.symbol) = (image, linkage, Some(symbol));
+        Ok(id)
+    }
+
+    /// The host sees the main file's variables, and those in the interfaces of its units.
+    fn is_visible_outside(&self) -> bool {
+        !self.cx.pascal.in_used_unit || self.is_used_unit(self.cx.scope)
+    }
+
+    /// A value of this type, where brackets may hold an array's elements or a record's fields.
+    pub fn initial_value(&mut self, source: &'a syntax::Expr<'a>, ty: Type) -> Result<Expr<'a>> {
+        let parts = match (source.kind, self.cx.kind(ty)) {
+            (syntax::ExprKind::List(values), TypeKind::Array { element, length: Some(length), .. }) => {
+                if values.len() as u64 != length {
+                    let message = format!("this array has {length} elements, and here are {} values", values.len());
+                    return self.cx.fail(Code::Range, source.span, message);
+                }
+                let size = self.cx.size_of(element);
+                let parts = (0..).zip(values).map(|(position, value)| self.part(value, element, position * size));
+                parts.collect::<Result<Vec<_>>>()?
+            }
+            (syntax::ExprKind::Record(values), TypeKind::Record(record)) => {
+                let part = |&&(name, value): &&(Ident, &'a syntax::Expr<'a>)| match self.find_field(record, name)? {
+                    Some(field) => Ok(Part { bits: field.bits, ..self.part(value, field.ty, field.offset)? }),
+                    None => self.no_member(ty, name),
+                };
+                values.iter().map(part).collect::<Result<Vec<_>>>()?
+            }
+            _ => return self.value_as(source, ty),
+        };
+        Ok(self.cx.expr(ExprKind::Aggregate(self.cx.list(&parts)), ty.unqualified(), source.span))
+    }
+
+    fn part(&mut self, source: &'a syntax::Expr<'a>, ty: Type, offset: u64) -> Result<Part<'a>> {
+        Ok(Part { offset, bits: None, value: self.nested(source.span, |this| this.initial_value(source, ty))? })
+    }
+}

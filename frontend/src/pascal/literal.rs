@@ -1,0 +1,103 @@
+//! Numbers, characters and strings.
+
+use gpuc_base::{Code, Span};
+
+use super::Checker;
+use super::types::REAL_LITERAL;
+use crate::c;
+use crate::context::Result;
+use crate::token::{Mode, Token, TokenKind};
+use crate::tree::{Expr, ExprKind};
+use crate::types::Type;
+
+/// The digits of `$FF`, `%101`, `&17` or `12`, and their radix.
+fn digits(text: &str) -> (&str, u32) {
+    match text.as_bytes().first() {
+        Some(b'$') => (&text[1..], 16),
+        Some(b'%') => (&text[1..], 2),
+        Some(b'&') => (&text[1..], 8),
+        _ => (text, 10),
+    }
+}
+
+impl<'a> Checker<'_, 'a> {
+    pub fn literal(&mut self, token: &Token) -> Result<Expr<'a>> {
+        match (token.kind, token.mode) {
+            (TokenKind::Number, Mode::Pascal) => self.number(self.cx.text(token.name), token.span),
+            (TokenKind::Number, _) => {
+                let value = c::number(self.cx, *token)?;
+                Ok(self.cx.retyped(value, if value.ty == Type::DOUBLE { REAL_LITERAL } else { value.ty }))
+            }
+            _ => match self.characters(token)?[..] {
+                [only @ ..=255] => Ok(self.cx.int(only.into(), self.char_type(), token.span)),
+                [only @ ..=0xFFFF] => Ok(self.cx.int(only.into(), Type::CHAR16, token.span)),
+                _ => self.string(&self.text_bytes(token)?, token.span),
+            },
+        }
+    }
+
+    fn number(&self, text: &str, span: Span) -> Result<Expr<'a>> {
+        let plain = if text.contains('_') { &*self.cx.arena.alloc_str(&text.replace('_', "")) } else { text };
+        let (digits, radix) = digits(plain);
+        match (u64::from_str_radix(digits, radix), radix) {
+            (Ok(value), 10) => Ok(self.integer(value.into(), span)),
+            // As in Free Pascal, 64 bits that are written out are an `Int64`.
+            (Ok(bits), _) => Ok(self.integer((bits as i64).into(), span)),
+            (Err(_), _) => match plain.parse::<f64>().ok().filter(|value| radix == 10 && value.is_finite()) {
+                Some(value) => Ok(self.cx.float(value, REAL_LITERAL, span)),
+                None => self.cx.fail(Code::Syntax, span, format!("`{text}` is not a number, or is too large")),
+            },
+        }
+    }
+
+    /// A string constant: an array of characters from index 1, with a zero after them.
+    pub fn string(&self, bytes: &[u8], span: Span) -> Result<Expr<'a>> {
+        let ty = self.cx.array_from(self.char_type(), Some(bytes.len() as u64 + 1), 1, Type::INT, span)?;
+        Ok(self.cx.retyped(self.cx.string(bytes, span), ty.with(Type::CONST)))
+    }
+
+    /// The text of a string constant or of a constant character.
+    pub fn known_text(&self, value: Expr<'a>) -> Option<&'a [u8]> {
+        match value.kind {
+            ExprKind::String(bytes) => bytes.split_last().map(|(_, text)| text),
+            ExprKind::Int(code) if self.base_type(value.ty) == self.char_type() => Some(self.cx.list(&[code as u8])),
+            _ => None,
+        }
+    }
+
+    pub fn text_bytes(&self, token: &Token) -> Result<Vec<u8>> {
+        let encoded = |code: u32| match u8::try_from(code) {
+            Ok(byte) => vec![byte],
+            Err(_) => char::from_u32(code).unwrap_or(char::REPLACEMENT_CHARACTER).to_string().into_bytes(),
+        };
+        Ok(self.characters(token)?.into_iter().flat_map(encoded).collect())
+    }
+
+    /// The bytes in quotes, and the codes after `#`.
+    fn characters(&self, token: &Token) -> Result<Vec<u32>> {
+        let mut rest = self.cx.text(token.name);
+        let wrong = || self.cx.error(Code::Syntax, token.span, "this string is malformed");
+        if token.mode == Mode::C {
+            let inner = rest.get(1..rest.len() - 1).filter(|inner| !inner.contains('\\'));
+            let lacking = || {
+                self.cx.error(Code::Unsupported, token.span, "Pascal cannot read the escapes in this macro's string")
+            };
+            return Ok(inner.ok_or_else(lacking)?.bytes().map(u32::from).collect());
+        }
+        let mut codes = Vec::new();
+        while !rest.is_empty() {
+            if let Some(number) = rest.strip_prefix('#') {
+                let (number, after) = number.split_at(number.find(['#', '\'']).unwrap_or(number.len()));
+                let (digits, radix) = digits(number);
+                codes.push(u32::from_str_radix(digits, radix).map_err(|_| wrong())?);
+                rest = after;
+            } else {
+                let (quoted, after) =
+                    rest.strip_prefix('\'').and_then(|text| text.split_once('\'')).ok_or_else(wrong)?;
+                codes.extend(quoted.bytes().chain(after.starts_with('\'').then_some(b'\'')).map(u32::from));
+                rest = after;
+            }
+        }
+        Ok(codes)
+    }
+}

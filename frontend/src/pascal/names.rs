@@ -1,0 +1,188 @@
+//! What a name means. After the user's scopes come Pascal's own built-ins, and then C's.
+
+use gpuc_base::{Code, Span};
+
+use super::built_in::BuiltIn;
+use super::syntax::{self, Ident};
+use super::{Checker, routine};
+use crate::context::{Failed, Result};
+use crate::names::Name;
+use crate::scope::{Binding, Callable, ScopeId, Symbol};
+use crate::tree::{Expr, ExprKind};
+use crate::types::Type;
+
+/// A name that only Pascal can use.
+#[derive(Clone, Copy, Debug)]
+pub enum Entity<'a> {
+    /// A position among the generics.
+    Generic(usize),
+    Property(&'a syntax::Property<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Meaning<'a> {
+    Value(Expr<'a>),
+    Type(Type),
+    /// With the record that they are called on, if any.
+    Routines(&'a [Callable<'a>], Option<Expr<'a>>),
+    Generic(usize, Option<Expr<'a>>),
+    Property(Property<'a>),
+    BuiltIn(BuiltIn),
+    /// With no scope, System or Math.
+    Unit(Option<ScopeId>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Property<'a> {
+    pub source: &'a syntax::Property<'a>,
+    /// The members of its record.
+    pub members: ScopeId,
+    pub receiver: Option<Expr<'a>>,
+    pub indices: &'a [&'a syntax::Expr<'a>],
+}
+
+impl<'a> Checker<'_, 'a> {
+    /// Binds a name in the current scope, where Pascal has declared nothing like it in any case.
+    pub fn declare(&mut self, ident: Ident, symbol: Symbol<'a>) -> Result<()> {
+        let (scope, folded) = (self.cx.scope, self.cx.names.folded(ident.name));
+        if !self.cx.pascal.declared.insert((scope, folded))
+            && let Some(first) = self.cx.find_own_any_case(scope, ident.name, ident.span)?
+        {
+            return Err(self.cx.redefinition(ident.name, ident.span, first.span));
+        }
+        self.cx.declare(ident.name, symbol, ident.span)
+    }
+
+    /// As [`Self::declare`], but a failed declaration still takes the name, so that its uses are no further errors.
+    pub fn declare_or_mark(&mut self, ident: Ident, symbol: Result<Symbol<'a>>) -> Result<()> {
+        self.declare(ident, symbol.unwrap_or(Symbol::Error)).and(symbol.map(drop))
+    }
+
+    pub fn declare_entity(&mut self, ident: Ident, entity: Entity<'a>) -> Result<()> {
+        self.cx.pascal.entities.push(entity);
+        self.declare(ident, Symbol::Pascal(self.cx.pascal.entities.len() as u32 - 1))
+    }
+
+    /// The innermost binding in the user's scopes, and the scope of the chain that led to it. A unit sees neither
+    /// the file that uses it, nor what the units that it uses use.
+    pub fn find(&mut self, ident: Ident) -> Result<Option<(Binding<'a>, ScopeId)>> {
+        let mut next = Some(self.cx.scope);
+        while let Some(scope) = next.filter(|&scope| scope != self.cx.scopes.library) {
+            let mut found = self.cx.find_own_any_case(scope, ident.name, ident.span)?;
+            for position in 0..self.cx.scopes.all[scope].imports.len() {
+                if found.is_none() {
+                    found = self.cx.find_own_any_case(
+                        self.cx.scopes.all[scope].imports[position],
+                        ident.name,
+                        ident.span,
+                    )?;
+                }
+            }
+            if let Some(binding) = found {
+                return Ok(Some((binding, scope)));
+            }
+            next = self.cx.scopes.all[scope].parent.filter(|_| !self.is_used_unit(scope));
+        }
+        Ok(None)
+    }
+
+    pub fn lookup(&mut self, ident: Ident) -> Result<Meaning<'a>> {
+        self.declare_early(ident)?;
+        let Some((binding, through)) = self.find(ident)? else { return self.outside_user_scopes(ident) };
+        let receiver = match binding.symbol {
+            Symbol::Functions(_) | Symbol::Pascal(_) => {
+                self.cx.pascal.receivers.iter().rfind(|it| it.0 == through).map(|it| it.1)
+            }
+            _ => None,
+        };
+        let receiver = receiver.map(|receiver| self.captured(receiver));
+        self.meaning_of(binding, receiver, ident.span)
+    }
+
+    fn outside_user_scopes(&mut self, ident: Ident) -> Result<Meaning<'a>> {
+        if let Some(unit) = self.unit_named(ident.name) {
+            return Ok(Meaning::Unit(unit));
+        }
+        self.system_name(ident)
+    }
+
+    pub fn system_name(&mut self, ident: Ident) -> Result<Meaning<'a>> {
+        let folded = self.cx.names.folded(ident.name);
+        let lower = self.cx.text(folded);
+        if let Some(ty) = self.system_type(lower) {
+            return Ok(Meaning::Type(ty));
+        }
+        if let Some(meaning) = self.built_in(lower, ident.span) {
+            return Ok(meaning);
+        }
+        if matches!(
+            lower,
+            "string" | "ansistring" | "shortstring" | "unicodestring" | "widestring" | "variant" | "currency"
+        ) {
+            let message = format!("the type `{}` is not supported in device code", self.cx.text(ident.name));
+            return self.cx.fail(Code::Unsupported, ident.span, message);
+        }
+        let scope = self.library_unit_with(lower)?.unwrap_or(self.cx.scopes.library);
+        match self.cx.find_own_any_case(scope, ident.name, ident.span)? {
+            Some(binding) => self.meaning_of(binding, None, ident.span),
+            None => Err(self.cx.unknown_name(ident.name, ident.span)),
+        }
+    }
+
+    pub fn meaning_of(&mut self, binding: Binding<'a>, receiver: Option<Expr<'a>>, span: Span) -> Result<Meaning<'a>> {
+        Ok(match binding.symbol {
+            Symbol::Variable(id) if self.cx.variables[id].ty.is_error() => return Err(Failed),
+            Symbol::Variable(id) => Meaning::Value(self.cx.variable(id, span)),
+            Symbol::Value(value) => {
+                let value = self.captured(value);
+                Meaning::Value(self.at(value, span))
+            }
+            Symbol::Type(ty) => Meaning::Type(ty),
+            Symbol::Functions(callables) => Meaning::Routines(callables, receiver),
+            Symbol::Namespace(scope) => Meaning::Unit(Some(scope)),
+            Symbol::Pascal(number) => match self.cx.pascal.entities[number as usize] {
+                Entity::Generic(generic) => Meaning::Generic(generic, receiver),
+                Entity::Property(source) => {
+                    Meaning::Property(Property { source, members: binding.scope, receiver, indices: &[] })
+                }
+            },
+            Symbol::Error => return Err(Failed),
+            Symbol::Cpp(_) | Symbol::Ptx(_) => {
+                let message =
+                    format!("Pascal cannot use `{}`, which another language declared", self.cx.text(binding.name));
+                return self.cx.fail(Code::Unsupported, span, message);
+            }
+        })
+    }
+
+    /// The same node, at another place in the source.
+    pub fn at(&self, value: Expr<'a>, span: Span) -> Expr<'a> {
+        self.cx.arena.alloc(crate::tree::Node { span, ..*value })
+    }
+
+    /// Notes a use of a place that was made elsewhere, as a method's `Self` is for the routines nested in it.
+    fn captured(&mut self, place: Expr<'a>) -> Expr<'a> {
+        let mut root = place;
+        while let ExprKind::Field(whole, _)
+        | ExprKind::BitField(whole, ..)
+        | ExprKind::Deref(whole)
+        | ExprKind::Index(whole, _) = root.kind
+        {
+            root = whole;
+        }
+        if let ExprKind::Variable(id) = root.kind {
+            self.cx.variable(id, root.span);
+        }
+        place
+    }
+
+    /// The name under which a record keeps its default property.
+    pub fn default_property_name(&mut self) -> Name {
+        self.cx.names.intern_kept("(default property)")
+    }
+
+    pub fn info(&self, callable: Callable<'a>) -> Option<routine::Info<'a>> {
+        let Callable::Function(function) = callable else { return None };
+        self.cx.pascal.routines.get(&function).copied()
+    }
+}

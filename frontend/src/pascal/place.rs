@@ -1,0 +1,192 @@
+//! Places: what can be assigned, passed by reference or named twice.
+
+use gpuc_base::{Code, Span};
+
+use super::Checker;
+use super::argument::{Argument, ArgumentKind};
+use super::names::{Meaning, Property};
+use super::syntax::{self, ExprKind as Syntax, Ident};
+use crate::context::Result;
+use crate::scope::{Callable, Symbol};
+use crate::tree::{Expr, ExprKind, Intrinsic, Node, Stmt};
+use crate::types::{Repr, Type};
+
+impl<'a> Checker<'_, 'a> {
+    /// As [`Self::meaning`], but the name of a function that is being checked stands for its result.
+    pub fn target(&mut self, source: &'a syntax::Expr<'a>) -> Result<Meaning<'a>> {
+        let mut root = source;
+        while let Syntax::Member(inner, _) | Syntax::Index(inner, ..) | Syntax::Deref(inner) = root.kind {
+            root = inner;
+        }
+        let Syntax::Name(name) = root.kind else { return self.meaning(source) };
+        let is_named = |this: &Self, id: &crate::entity::FunctionId<'a>| {
+            this.cx.text(this.cx.functions[*id].name).eq_ignore_ascii_case(this.cx.text(name))
+        };
+        let function = std::iter::successors(self.cx.frame.function, |&it| self.cx.functions[it].parent)
+            .find(|id| is_named(self, id));
+        let Some((function, result)) = function.and_then(|id| Some((id, self.cx.functions[id].result?))) else {
+            return self.meaning(source);
+        };
+        let is_hidden = match self.find(Ident { name, span: root.span })?.map(|(binding, _)| binding.symbol) {
+            Some(Symbol::Functions(callables)) => !callables.contains(&Callable::Function(function)),
+            Some(Symbol::Pascal(_)) => false,
+            _ => true,
+        };
+        if is_hidden {
+            return self.meaning(source);
+        }
+        let outer = self.cx.open_scope();
+        self.cx.bind(self.cx.scope, name, Symbol::Variable(result), root.span);
+        let meaning = self.meaning(source);
+        self.cx.scope = outer;
+        meaning
+    }
+
+    /// The place that a value is read from. A cast that keeps the size is a place too.
+    pub fn as_place(&self, value: Expr<'a>) -> Option<Expr<'a>> {
+        let inner = match value.kind {
+            _ if value.is_place() => return Some(value),
+            ExprKind::Convert(inner)
+                if self.cx.repr(inner.ty) != Repr::Void && inner.ty.is_float() == value.ty.is_float() =>
+            {
+                inner
+            }
+            ExprKind::Intrinsic(Intrinsic::BitCast, &[inner]) => inner,
+            _ => return None,
+        };
+        let place = gpuc_base::with_stack(|| self.as_place(inner))
+            .filter(|place| self.cx.size_of(place.ty) == self.cx.size_of(value.ty))?;
+        Some(self.reinterpreted(place, value.ty))
+    }
+
+    /// The same bytes as another type.
+    pub fn reinterpreted(&self, value: Expr<'a>, ty: Type) -> Expr<'a> {
+        let ty = ty.with(value.ty.qualifiers());
+        match value.kind {
+            // An untyped parameter is as aligned as the type that it is given.
+            ExprKind::Deref(pointer) if value.ty.is_void() => {
+                self.cx.deref(self.cx.convert(pointer, self.cx.pointer_to(ty)), value.span)
+            }
+            _ => self.cx.expr(ExprKind::Field(value, 0), ty, value.span),
+        }
+    }
+
+    pub fn writable(&self, value: Expr<'a>) -> Result<Expr<'a>> {
+        let wrong = |message: &str| self.cx.fail(Code::Type, value.span, message);
+        let Some(place) = self.as_place(value) else { return wrong("this is not a variable, and cannot be changed") };
+        match place.kind {
+            ExprKind::Index(array, _) if place.ty.is_const() && self.is_open_array(array.ty) => {
+                wrong("the elements of an open array can be changed only if it is a `var` parameter")
+            }
+            _ if place.ty.is_const() => wrong("this is constant, and cannot be changed"),
+            ExprKind::Variable(id) if self.cx.pascal.counters.contains(&id) => {
+                wrong("the variable of a `for` loop cannot be changed inside it")
+            }
+            _ if self.is_in_constant_memory(place) => wrong("only the host can change a `constant` variable"),
+            _ => Ok(place),
+        }
+    }
+
+    fn is_in_constant_memory(&self, mut place: Expr<'a>) -> bool {
+        while let ExprKind::Field(whole, _) | ExprKind::Index(whole, _) = place.kind {
+            place = whole;
+        }
+        let constant = crate::entity::Storage::Static(gpuc_middle::Space::Const);
+        matches!(place.kind, ExprKind::Variable(id) if self.cx.variables[id].storage == constant)
+    }
+
+    /// Evaluates a value once, by a statement added to `out`.
+    pub fn once(&mut self, value: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Expr<'a> {
+        if matches!(value.kind, ExprKind::Int(_) | ExprKind::Float(_)) { value } else { self.cx.hold(value, out) }
+    }
+
+    /// A place that can be named many times, and stays the same one. It keeps its form, which says how it is aligned.
+    pub fn stable(&mut self, place: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Expr<'a> {
+        let kind = gpuc_base::with_stack(|| match place.kind {
+            ExprKind::Variable(_) | ExprKind::String(_) => Some(place.kind),
+            ExprKind::Field(whole, offset) => Some(ExprKind::Field(self.stable(whole, out), offset)),
+            ExprKind::BitField(whole, offset, bits) => Some(ExprKind::BitField(self.stable(whole, out), offset, bits)),
+            ExprKind::Index(whole, index) => Some(ExprKind::Index(self.stable(whole, out), self.once(index, out))),
+            ExprKind::Deref(pointer)
+                if self.cx.referent(pointer.ty).is_some() && matches!(pointer.kind, ExprKind::Variable(_)) =>
+            {
+                Some(place.kind)
+            }
+            ExprKind::Deref(pointer) => {
+                let pointer = self.cx.convert(pointer, self.cx.pointer_to(place.ty));
+                Some(ExprKind::Deref(self.once(pointer, out)))
+            }
+            _ => None,
+        });
+        match kind {
+            Some(kind) => self.cx.expr(kind, place.ty, place.span),
+            None => self.once(place, out),
+        }
+    }
+
+    /// Whether a packed record may put this place where its type cannot be reached through a pointer.
+    pub fn is_misaligned(&self, mut place: Expr<'a>) -> bool {
+        let needed = self.cx.align_of(place.ty);
+        loop {
+            match place.kind {
+                ExprKind::Field(_, offset) if offset % u64::from(needed) != 0 => return true,
+                ExprKind::BitField(..) => return true,
+                ExprKind::Field(whole, _) | ExprKind::Index(whole, _) => place = whole,
+                _ => return false,
+            }
+            if self.cx.align_of(place.ty) < needed {
+                return true;
+            }
+        }
+    }
+
+    /// Statements, and then a value that is no place.
+    pub fn after(&self, statements: &[Stmt<'a>], value: Expr<'a>) -> Expr<'a> {
+        if statements.is_empty() {
+            return value;
+        }
+        let kind = ExprKind::Sequence(self.cx.list(statements), value);
+        self.cx.arena.alloc(Node { kind, category: crate::tree::Category::Value, ..*value })
+    }
+
+    /// Statements that stand where an expression is wanted.
+    pub fn effects(&self, statements: &[Stmt<'a>], span: Span) -> Expr<'a> {
+        self.after(statements, self.cx.zero(Type::VOID, span))
+    }
+
+    /// Reads a property, or writes `new` to it.
+    pub fn property(&mut self, property: Property<'a>, new: Option<Argument<'a>>, span: Span) -> Result<Expr<'a>> {
+        let (Property { source, members, receiver, indices }, word) =
+            (property, if new.is_some() { "write" } else { "read" });
+        let Some(&(_, accessor)) =
+            source.accessors.iter().find(|it| self.cx.text(it.0.name).eq_ignore_ascii_case(word))
+        else {
+            return self.cx.fail(
+                Code::Type,
+                span,
+                format!("the property `{}` has no `{word}`", self.cx.text(source.name.name)),
+            );
+        };
+        let crate::scope::ScopeKind::Members(owner) = self.cx.scopes.all[members].kind else {
+            return Err(crate::context::Failed);
+        };
+        let mut args = indices.iter().map(|index| self.argument(index)).collect::<Result<Vec<_>>>()?;
+        match (self.member_of(receiver.map_or(Meaning::Type(owner), Meaning::Value), accessor)?, new) {
+            (Meaning::Routines(callables, receiver), _) => {
+                args.extend(new);
+                self.call_routines(callables, receiver, &args, span)
+            }
+            (Meaning::Value(field), None) if args.is_empty() => Ok(self.at(field, span)),
+            (Meaning::Value(field), Some(new)) if args.is_empty() => {
+                let (place, value) = (self.writable(self.at(field, span))?, self.argument_as(&new, field.ty)?);
+                Ok(self.cx.assign(place, value, span))
+            }
+            _ => self.cx.fail(Code::Declaration, accessor.span, "a property needs a field or a method here"),
+        }
+    }
+
+    pub fn assign_value(&mut self, place: Expr<'a>, value: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        let value = self.argument_as(&Argument { kind: ArgumentKind::Value(value), span: value.span }, place.ty)?;
+        Ok(self.cx.assign(place, value, span))
+    }
+}

@@ -1,0 +1,238 @@
+//! Records: Free Pascal's layout, and their members.
+
+use gpuc_base::{Code, Span};
+use rustc_hash::FxHashMap;
+
+use super::Checker;
+use super::names::Entity;
+use super::syntax::{self, Declaration, Ident, Switches, TypeExpr, TypeExprKind};
+use super::type_expr::as_record;
+use crate::context::Result;
+use crate::limits;
+use crate::names::{Name, n};
+use crate::scope::{ScopeId, ScopeKind, Symbol};
+use crate::tree::Expr;
+use crate::types::{Field, RecordId, Type, TypeKind};
+
+/// The fields of a record, or of one variant, from offset 0.
+#[derive(Default)]
+struct Layout {
+    /// Each with the alignment that it would have unpacked.
+    fields: Vec<(Field, u32)>,
+    size: u64,
+}
+
+impl Layout {
+    /// Free Pascal aligns even a packed record as far as its fields happen to be aligned within it.
+    fn alignment(&self) -> u32 {
+        let kept = |&(field, natural): &(Field, u32)| 1 << (field.offset | u64::from(natural)).trailing_zeros();
+        self.fields.iter().map(kept).max().unwrap_or(1)
+    }
+}
+
+struct Definition {
+    ty: Type,
+    /// No field is aligned further than this.
+    pack: u32,
+    names: FxHashMap<Name, Span>,
+}
+
+impl<'a> Checker<'_, 'a> {
+    pub fn define_record(
+        &mut self,
+        id: RecordId<'a>,
+        source: &'a syntax::Fields<'a>,
+        is_packed: bool,
+        switches: Switches,
+    ) -> Result<()> {
+        let ty = self.cx.intern_type(TypeKind::Record(id));
+        let members = self.cx.new_scope(ScopeKind::Members(ty), self.cx.scope);
+        self.cx.records[id].members = Some(members);
+        let pack = if is_packed { 1 } else { switches.pack_records.map_or(u32::MAX, u32::from) };
+        let mut definition = Definition { ty, pack, names: FxHashMap::default() };
+        let layout = self.in_scope(members, |this| this.lay_out(source, &mut definition));
+        let (alignment, record) = (layout.alignment(), &mut self.cx.records[id]);
+        record.align = alignment.min(pack);
+        record.size = layout.size.next_multiple_of(record.align.into());
+        (record.fields, record.is_complete) = (layout.fields.into_iter().map(|(field, _)| field).collect(), true);
+        self.cx.pascal.field_alignments.insert(id, alignment);
+        if layout.size > limits::TYPE_BYTES {
+            let span = self.cx.records[id].span;
+            self.cx.records[id].size = 0;
+            return self.cx.fail(Code::Limit, span, format!("this record is larger than {} bytes", limits::TYPE_BYTES));
+        }
+        // These may hold the record itself, so they wait until it is complete.
+        self.in_scope(members, |this| {
+            source.members.iter().for_each(|member| _ = this.late_member(member, definition.ty))
+        });
+        Ok(())
+    }
+
+    fn late_member(&mut self, member: &'a Declaration<'a>, owner: Type) -> Result<()> {
+        match *member {
+            Declaration::Routine(routine) => self.routine(routine, Some(owner)),
+            Declaration::Variables(groups) => {
+                groups.iter().try_for_each(|group| self.variables(group, &mut Vec::new()))
+            }
+            Declaration::Constants(constants) => {
+                constants.iter().filter(|it| it.ty.is_some()).try_for_each(|it| self.constant(it))
+            }
+            Declaration::Property(property) => {
+                if property.is_default {
+                    let name = Ident { name: self.default_property_name(), ..property.name };
+                    self.declare_entity(name, Entity::Property(property))?;
+                }
+                self.declare_entity(property.name, Entity::Property(property))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    fn lay_out(&mut self, source: &'a syntax::Fields<'a>, definition: &mut Definition) -> Layout {
+        let mut layout = Layout::default();
+        for member in source.members {
+            match *member {
+                Declaration::Fields(groups) => {
+                    for group in groups {
+                        group.ty.into_iter().for_each(|ty| self.add_fields(group.names, ty, &mut layout, definition));
+                    }
+                }
+                Declaration::Constants(constants) => {
+                    constants.iter().filter(|it| it.ty.is_none()).for_each(|it| _ = self.constant(it))
+                }
+                Declaration::Types(types) => self.type_section(types),
+                _ => {}
+            }
+        }
+        let Some(variants) = source.variants else { return layout };
+        match &variants.tag {
+            Some(tag) => self.add_fields(std::slice::from_ref(tag), variants.ty, &mut layout, definition),
+            None => _ = self.type_of(variants.ty),
+        }
+        let mut union = Layout::default();
+        for variant in variants.variants {
+            let one = gpuc_base::with_stack(|| self.lay_out(variant, definition));
+            union.size = union.size.max(one.size);
+            union.fields.extend(one.fields);
+        }
+        let align = u64::from(union.alignment().min(definition.pack));
+        let start = layout.size.next_multiple_of(align);
+        layout.size = start + union.size.next_multiple_of(align);
+        layout.fields.extend(
+            union.fields.iter().map(|&(field, natural)| (Field { offset: start + field.offset, ..field }, natural)),
+        );
+        layout
+    }
+
+    fn add_fields(
+        &mut self,
+        names: &[Ident],
+        source: &'a TypeExpr<'a>,
+        layout: &mut Layout,
+        definition: &mut Definition,
+    ) {
+        let source = if definition.pack == 1 { self.packed_within(source) } else { source };
+        let ty = self.complete_type(source).unwrap_or(Type::ERROR);
+        let natural = self.field_alignment(ty);
+        for &Ident { name, span } in names {
+            if let Some(first) = definition.names.insert(self.cx.names.folded(name), span) {
+                self.cx.redefinition(name, span, first);
+            }
+            let offset = layout.size.next_multiple_of(natural.min(definition.pack).into());
+            layout.size = (offset + self.cx.size_of(ty)).min(2 * limits::TYPE_BYTES);
+            layout.fields.push((Field { name, ty, offset, bits: None, span }, natural));
+        }
+    }
+
+    /// A record that is written out inside a packed one is packed too.
+    fn packed_within(&self, source: &'a TypeExpr<'a>) -> &'a TypeExpr<'a> {
+        let kind = match source.kind {
+            TypeExprKind::Array(indices, element) => {
+                TypeExprKind::Array(indices, gpuc_base::with_stack(|| self.packed_within(element)))
+            }
+            _ if as_record(source).is_some_and(|(_, is_packed)| !is_packed) => TypeExprKind::Packed(source),
+            _ => return source,
+        };
+        self.cx.arena.alloc(TypeExpr { kind, ..*source })
+    }
+
+    fn field_alignment(&self, mut ty: Type) -> u32 {
+        while let Some(element) = self.cx.element(ty) {
+            ty = element;
+        }
+        match self.cx.kind(ty) {
+            TypeKind::Set { .. } => (self.cx.size_of(ty) as u32).next_power_of_two().min(8),
+            TypeKind::Record(id) => {
+                self.cx.pascal.field_alignments.get(&id).copied().unwrap_or(self.cx.records[id].align)
+            }
+            _ => self.cx.align_of(ty),
+        }
+    }
+
+    /// The fields of a record, with those of C's anonymous structs and unions in their place.
+    fn all_fields(&self, record: RecordId<'a>, start: u64, found: &mut impl FnMut(Field)) {
+        for &field in &self.cx.records[record].fields {
+            match self.cx.as_record(field.ty).filter(|_| field.name == n::EMPTY) {
+                Some(inner) => gpuc_base::with_stack(|| self.all_fields(inner, start + field.offset, found)),
+                None => found(Field { offset: start + field.offset, ..field }),
+            }
+        }
+    }
+
+    /// By the exact spelling, or else by a single match in any case.
+    pub fn find_field(&self, record: RecordId<'a>, ident: Ident) -> Result<Option<Field>> {
+        let (mut exact, mut alike, text) = (None, smallvec::SmallVec::<[Field; 2]>::new(), self.cx.text(ident.name));
+        if let Some(&field) = self.cx.records[record].fields.iter().find(|field| field.name == ident.name) {
+            return Ok(Some(field));
+        }
+        self.all_fields(record, 0, &mut |field| match field.name == ident.name {
+            true => exact = Some(field),
+            false => alike.extend(self.cx.text(field.name).eq_ignore_ascii_case(text).then_some(field)),
+        });
+        if let (None, [first, second, ..]) = (exact, &alike[..]) {
+            let message =
+                format!("`{text}` could mean `{}` or `{}`", self.cx.text(first.name), self.cx.text(second.name));
+            return self.cx.fail(Code::AmbiguousName, ident.span, message);
+        }
+        Ok(exact.or(alike.first().copied()))
+    }
+
+    pub fn no_member<T>(&self, ty: Type, ident: Ident) -> Result<T> {
+        let text = self.cx.text(ident.name);
+        let diagnostic = gpuc_base::Diagnostic::error(
+            Code::UnknownName,
+            ident.span,
+            format!("`{}` has no member `{text}`", self.type_text(ty)),
+        );
+        let fields = self.cx.as_record(ty).into_iter().flat_map(|record| &self.cx.records[record].fields);
+        Err(self.cx.report(crate::scope::with_likely_name(
+            diagnostic,
+            text,
+            fields.map(|field| self.cx.text(field.name)),
+        )))
+    }
+
+    /// Enters a scope in which a record's members need no prefix. With no receiver, only the static ones are there.
+    pub fn open_record(&mut self, record: RecordId<'a>, receiver: Option<Expr<'a>>) -> ScopeId {
+        let outer = self.cx.open_scope();
+        let scope = self.cx.scope;
+        let is_members = |&scope: &ScopeId| matches!(self.cx.scopes.all[scope].kind, ScopeKind::Members(_));
+        let own = self.cx.records[record].members.filter(|_| self.cx.pascal.field_alignments.contains_key(&record));
+        let imports = own.into_iter().flat_map(|members| self.cx.scope_chain(members)).take_while(is_members).collect();
+        self.cx.scopes.all[scope].imports = imports;
+        if let Some(receiver) = receiver {
+            let mut fields = Vec::new();
+            self.all_fields(record, 0, &mut |field| fields.push(field));
+            for field in fields {
+                let symbol = if field.ty.is_error() {
+                    Symbol::Error
+                } else {
+                    Symbol::Value(self.cx.field(receiver, &field, receiver.span))
+                };
+                self.cx.bind(scope, field.name, symbol, field.span);
+            }
+            self.cx.pascal.receivers.push((scope, receiver));
+        }
+        outer
+    }
+}
