@@ -33,6 +33,11 @@ fn command(wants_help: bool) -> Command {
         .subcommand(with_flags(run::command()))
 }
 
+fn is_negative_number(word: &str) -> bool {
+    word.strip_prefix('-')
+        .is_some_and(|rest| rest.starts_with(|first: char| first.is_ascii_digit()) || rest.parse::<f64>().is_ok())
+}
+
 /// Takes out the compile flags, whose one-dash long spellings clap cannot read, and parses the rest.
 fn parse() -> Result<(Settings, ArgMatches), Failure> {
     let (mut settings, mut words, mut rest) = (Settings::default(), std::env::args_os(), Vec::<OsString>::new());
@@ -41,6 +46,9 @@ fn parse() -> Result<(Settings, ArgMatches), Failure> {
         let text = word.to_str().unwrap_or_default();
         if text == "--" {
             rest.extend(std::iter::once(word).chain(&mut words));
+        } else if rest.get(1).is_some_and(|first| first == "run") && is_negative_number(text) {
+            // The space keeps clap from taking it for a flag.
+            rest.push(format!(" {text}").into());
         } else if !settings.take_flag(text, || words.next()?.into_string().ok()).map_err(Failure::usage)? {
             rest.push(word);
         }

@@ -13,6 +13,9 @@ struct Values<'a> {
 
 impl Body<'_> {
     pub fn opaque(&mut self, value: Value, opaque: &Opaque, following: &[Value]) {
+        if opaque.opcode.is_empty() {
+            return;
+        }
         let inst = &self.function[value];
         self.needs.version(opaque.least_version.0);
         if opaque.least_arch.number > 20 {

@@ -5,6 +5,7 @@
 
 pub mod analysis;
 mod builder;
+mod calls;
 mod ir;
 mod link;
 pub mod passes;

@@ -172,7 +172,8 @@ impl Module {
     }
 
     /// Removes the functions and variables that nothing reaches. The rest keep their order, but not their ids.
-    pub fn drop_unused(&mut self) {
+    /// Gives the old ids of the functions that stay.
+    pub fn drop_unused(&mut self) -> Vec<FuncId> {
         let mut used = Used {
             functions: vec![false; self.functions.len()],
             globals: vec![false; self.globals.len()],
@@ -198,6 +199,7 @@ impl Module {
             let renumbered = |places: &[usize], old: usize| places.get(old).copied().unwrap_or(DROPPED);
             self.renumber(|old| id(renumbered(&functions, index(old))), |old| id(renumbered(&globals, index(old))));
         }
+        (0..used.functions.len()).filter(|&old| used.functions[old]).map(id).collect()
     }
 }
 

@@ -1,9 +1,17 @@
-//! The order of the passes.
+//! The order of the passes. Nothing repeats until it settles: every loop here has a fixed bound.
 
-use gpuc_base::Options;
+use gpuc_base::{Options, map_in_parallel};
 
+use crate::analysis::{Cfg, Dominators, Loops};
+use crate::calls::CallGraph;
 use crate::passes::*;
 use crate::*;
+
+/// How often a slot may turn out to hold the address of another, and how many levels of loops are unrolled.
+const SPLIT_ROUNDS: usize = 6;
+const UNROLL_ROUNDS: usize = 6;
+/// The instructions that unrolling may add to a function, beyond a multiple of its own size.
+const UNROLL_ROOM: usize = 200_000;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Backend {
@@ -12,17 +20,43 @@ pub enum Backend {
 }
 
 /// Takes a module from the front ends, or one that has been here before, and drops what is unused.
-pub fn optimise(module: &mut Module, _options: &Options) {
-    module.functions.values_mut().filter(|function| function.has_body()).for_each(promote_variables);
-    for id in (0..module.functions.len()).map(id::<Function>) {
-        if module.functions[id].has_body() {
-            let mut function = std::mem::take(&mut module.functions[id]);
-            let functions = &module.functions;
-            inline_calls(&mut function, |callee| Some(&functions[callee]).filter(|f| f.has_body() && f.built_in));
-            module.functions[id] = function;
+pub fn optimise(module: &mut Module, options: &Options) {
+    if options.opt_level > 0 {
+        align_shared_arrays(module);
+    }
+    let mut calls = CallGraph::new(module);
+    let order = std::mem::take(&mut calls.order);
+    let levels: Vec<&[FuncId]> =
+        order.chunk_by(|&a, &b| calls.nodes[index(a)].level == calls.nodes[index(b)].level).collect();
+    let mut unfinished = vec![false; module.functions.len()];
+    for level in levels {
+        let results = for_each_function(module, level, |id, work| {
+            let node = &calls.nodes[index(id)];
+            work.take_in_callees(&calls, node.has_calls, options);
+            let is_final = node.calls == 0;
+            // The copy that a single caller takes is cleaned there.
+            if options.opt_level > 0 && (is_final || (node.calls > 1 && work.size() > 16)) {
+                work.clean_with_calls(&calls);
+            }
+            if options.opt_level > 0 && is_final {
+                work.finish(options);
+            }
+            (work.size(), is_final)
+        });
+        for (&id, (size, is_final)) in level.iter().zip(results) {
+            (calls.nodes[index(id)].size, unfinished[index(id)]) = (Some(size), !is_final);
         }
     }
-    module.drop_unused();
+    let kept = module.drop_unused();
+    let rest = kept.into_iter().enumerate().filter(|&(_, old)| unfinished[index(old)] && options.opt_level > 0);
+    let rest: Vec<FuncId> = rest.map(|(new, _)| id(new)).collect();
+    if !rest.is_empty() {
+        for_each_function(module, &rest, |_, work| {
+            work.clean();
+            work.finish(options);
+        });
+        module.drop_unused();
+    }
 }
 
 /// Takes away what the back end does not know.
@@ -35,5 +69,184 @@ pub fn prepare(module: &mut Module, backend: Backend) {
         if function.has_body() {
             expand_transfers(function);
         }
+    }
+}
+
+/// Lets vectors be loaded from shared arrays, as long as the padding cannot matter.
+fn align_shared_arrays(module: &mut Module) {
+    let is_own = |global: &Global| global.space == Space::Shared && global.linkage != Linkage::Imported;
+    if module.globals.values().filter(|global| is_own(global)).all(|global| global.size.is_multiple_of(16)) {
+        module
+            .globals
+            .values_mut()
+            .filter(|global| is_own(global))
+            .for_each(|global| global.align = global.align.max(16));
+    }
+}
+
+/// Works on the functions side by side. Meanwhile the module holds their signatures.
+fn for_each_function<R: Send>(
+    module: &mut Module,
+    ids: &[FuncId],
+    work: impl Fn(FuncId, &mut Work) -> R + Sync,
+) -> Vec<R> {
+    let take = |&id: &FuncId| {
+        let function = &mut module.functions[id];
+        let mut head = Function::new(String::new(), function.signature.clone(), function.address_size);
+        head.is_kernel = function.is_kernel;
+        (id, std::mem::replace(function, head))
+    };
+    let taken: Vec<(FuncId, Function)> = ids.iter().map(take).collect();
+    let done = map_in_parallel(
+        taken,
+        |(_, function)| function.insts.len(),
+        |(id, function)| {
+            let mut state = Work { module, function, flow: None, found_callee: false };
+            (work(id, &mut state), state.function)
+        },
+    );
+    let put_back = |(&id, (result, function)): (&FuncId, (R, Function))| {
+        module.functions[id] = function;
+        result
+    };
+    ids.iter().zip(done).map(put_back).collect()
+}
+
+struct Flow {
+    cfg: Cfg,
+    dominators: Dominators,
+}
+
+/// One function on its way through the passes.
+struct Work<'a> {
+    module: &'a Module,
+    function: Function,
+    /// Kept until a pass changes the graph.
+    flow: Option<Flow>,
+    found_callee: bool,
+}
+
+impl Work<'_> {
+    /// Runs a pass, and in tests the verifier. `changes_graph` reads the pass's result.
+    fn run<R>(&mut self, name: &str, pass: impl FnOnce(&mut Function, &Flow) -> R, changes_graph: fn(&R) -> bool) -> R {
+        let flow = self.flow.get_or_insert_with(|| {
+            let cfg = Cfg::new(&self.function);
+            Flow { dominators: Dominators::new(&cfg), cfg }
+        });
+        let result = pass(&mut self.function, flow);
+        if changes_graph(&result) {
+            self.flow = None;
+        }
+        if verifies()
+            && let Err(fault) = verify_function(&self.function, Some(self.module))
+        {
+            panic!("the pass `{name}` left wrong IR {fault}");
+        }
+        result
+    }
+
+    fn size(&self) -> usize {
+        Cfg::reachable(&self.function).map(|block| self.function[block].insts.len() + 1).sum()
+    }
+
+    fn promote(&mut self) {
+        if !self.function.variables.is_empty() {
+            self.run("promote", |function, flow| promote_in(function, &flow.cfg, &flow.dominators), |_| false);
+        }
+    }
+
+    fn take_in_callees(&mut self, calls: &CallGraph, has_calls: bool, options: &Options) {
+        if options.opt_level > 0 && !self.function.variables.is_empty() && self.function.blocks.len() > 2 {
+            self.run("rotate", |function, flow| rotate_loops(function, &flow.cfg), |&rotated| rotated);
+        }
+        self.promote();
+        if has_calls {
+            self.inline(calls, options.opt_level > 0);
+        }
+    }
+
+    fn inline(&mut self, calls: &CallGraph, optimises: bool) -> bool {
+        let (module, mut size) = (self.module, self.size());
+        let choose = |id: FuncId| {
+            let callee = &module.functions[id];
+            size += calls.worth_inlining(id, callee, size, optimises)?;
+            Some(callee)
+        };
+        self.run("inline", |function, _| inline_calls(function, choose), |&inlined| inlined)
+    }
+
+    /// Gives whether another round may find more.
+    fn simplify(&mut self) -> bool {
+        let module = self.module;
+        self.run("spaces", |function, flow| infer_spaces(function, module, &flow.cfg), |_| false);
+        let pass = |function: &mut Function, flow: &Flow| simplify(function, module, &flow.cfg, &flow.dominators);
+        let outcome = self.run("simplify", pass, |outcome| outcome.changed_graph);
+        self.found_callee |= outcome.found_callee;
+        self.remove_dead_code();
+        let changes = self.run("tidy", |function, flow| tidy_graph(function, &flow.cfg), |changes| changes.graph);
+        changes.values
+    }
+
+    fn remove_dead_code(&mut self) {
+        self.run("dead code", |function, flow| remove_dead_code(function, &flow.cfg), |_| false);
+    }
+
+    /// Simplifies, and turns slots into values.
+    fn clean(&mut self) {
+        let mut is_rough = self.simplify();
+        for _ in 0..SPLIT_ROUNDS {
+            if self.run("slots", |function, flow| split_slots(function, &flow.cfg), |_| false) != Split::Something {
+                break;
+            }
+            self.promote();
+            is_rough = self.simplify();
+        }
+        if is_rough {
+            self.simplify();
+        }
+    }
+
+    fn clean_with_calls(&mut self, calls: &CallGraph) {
+        self.clean();
+        if self.found_callee && self.inline(calls, true) {
+            self.clean();
+        }
+    }
+
+    /// What is done once, to a function that stays.
+    fn finish(&mut self, options: &Options) {
+        let mut room = UNROLL_ROOM + 4 * self.function.insts.len();
+        for _ in 0..if options.opt_level > 1 { UNROLL_ROUNDS } else { 0 } {
+            if !self.on_loops("unroll", |function, flow, loops| {
+                unroll_loops(function, &flow.cfg, &flow.dominators, loops, &mut room)
+            }) {
+                break;
+            }
+            self.promote();
+            self.clean();
+        }
+        if !self.function.slots.is_empty()
+            || self.function.insts.values().any(|inst| matches!(inst.op, Op::Copy { .. } | Op::Clear { .. }))
+        {
+            let in_place =
+                self.run("parameters", |function, flow| read_parameters_in_place(function, &flow.cfg), |_| false);
+            if self.run("expand", |function, _| expand_transfers(function), |&expanded| expanded) || in_place {
+                self.simplify();
+            }
+        }
+        self.run("read-only", |function, flow| mark_read_only_loads(function, &flow.cfg), |_| false);
+        self.on_loops("hoist", |function, flow, loops| hoist_invariants(function, &flow.cfg, &flow.dominators, loops));
+        self.run("vectors", |function, flow| join_vectors(function, &flow.cfg), |_| false);
+        if self.run("fuse", |function, flow| fuse_multiplies(function, &flow.cfg), |_| false) {
+            self.remove_dead_code();
+        }
+    }
+
+    /// Runs a pass that gives whether it changed the graph, if there are loops.
+    fn on_loops(&mut self, name: &str, pass: impl FnOnce(&mut Function, &Flow, &Loops) -> bool) -> bool {
+        let pass = |function: &mut Function, flow: &Flow| {
+            flow.cfg.has_cycle() && pass(function, flow, &Loops::new(&flow.cfg, &flow.dominators))
+        };
+        self.run(name, pass, |&changed| changed)
     }
 }

@@ -194,15 +194,12 @@ impl visit::IntoNeighbors for &Backwards<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::testing::graph;
+    use crate::testing::{Random, graph};
 
     #[test]
     fn dominators_of_random_graphs_agree_with_petgraph() {
-        let mut seed = 1u64;
-        let mut below = |bound: usize| {
-            seed = seed.wrapping_mul(6364136223846793005).wrapping_add(1442695040888963407);
-            (seed >> 33) as usize % bound
-        };
+        let mut random = Random::new(1);
+        let mut below = |bound| random.below(bound);
         for _ in 0..500 {
             let count = 2 + below(14);
             let edges: Vec<Vec<usize>> =

@@ -4,12 +4,14 @@ mod cfg;
 mod dominators;
 mod liveness;
 mod loops;
+mod origins;
 mod uniformity;
 
 pub use cfg::{BlockSet, Cfg, Incoming};
 pub use dominators::{Dominators, PostDominators};
 pub use liveness::Liveness;
 pub use loops::{Loop, LoopId, Loops};
+pub use origins::Origins;
 pub use uniformity::Uniformity;
 
 use crate::{Block, Function, index};

@@ -194,6 +194,12 @@ impl IntCond {
         [Eq, Ne, SGt, SGe, SLt, SLe, UGt, UGe, ULt, ULe][self as usize]
     }
 
+    /// The same order, with the operands read as signed.
+    pub fn signed(self) -> IntCond {
+        use IntCond::*;
+        [Eq, Ne, SLt, SLe, SGt, SGe, SLt, SLe, SGt, SGe][self as usize]
+    }
+
     pub fn is_signed(self) -> bool {
         matches!(self, IntCond::SLt | IntCond::SLe | IntCond::SGt | IntCond::SGe)
     }

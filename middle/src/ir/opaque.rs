@@ -10,7 +10,8 @@ pub struct OpaqueId(pub u32);
 
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Opaque {
-    /// As today's PTX spells it, with all modifiers: `bfe.u32`, `ex2.approx.ftz.f32`.
+    /// As today's PTX spells it, with all modifiers: `bfe.u32`, `ex2.approx.ftz.f32`. An empty one is no instruction,
+    /// and only carries effects, as a memory clobber does.
     pub opcode: Box<str>,
     pub operands: Vec<OpaqueOperand>,
     /// With none the operation is `Void`, and with several a `Tuple`.

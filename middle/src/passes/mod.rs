@@ -1,17 +1,43 @@
 //! Changes to a function, one to a file. The pipeline gives their order.
 
 mod aliases;
+mod branches;
 mod copy;
+mod dead;
 mod edges;
 mod expand;
+mod fuse;
+mod hoist;
 mod inline;
+mod pieces;
 mod promote;
+mod read_only;
 mod records;
+mod rotate;
+mod simplify;
+mod slots;
+mod spaces;
+mod tidy;
+mod trips;
+mod unroll;
+mod vectors;
 
 pub use aliases::Aliases;
 pub use copy::Copies;
+pub use dead::remove_dead_code;
 pub use edges::{split_critical_edges, split_edge};
 pub use expand::expand_transfers;
+pub(crate) use fuse::fuse_multiplies;
+pub(crate) use hoist::hoist_invariants;
 pub use inline::inline_calls;
+pub(crate) use promote::promote_in;
 pub use promote::promote_variables;
-pub use records::{call_with_addresses, pass_records_by_address};
+pub(crate) use read_only::{mark_read_only_loads, read_parameters_in_place};
+pub(crate) use records::{call_with_addresses, pass_records_by_address};
+pub(crate) use rotate::rotate_loops;
+pub use simplify::simplify;
+pub(crate) use slots::{Split, split_slots};
+pub(crate) use spaces::infer_spaces;
+pub use tidy::tidy_graph;
+pub(crate) use unroll::unroll_loops;
+pub(crate) use vectors::join_vectors;

@@ -1,0 +1,114 @@
+//! Branches that cost more than the work that they skip: a short `if` becomes selections, and `a && b` one test.
+
+use super::tidy::Tidier;
+use crate::*;
+
+/// The instructions that may run in vain, with the selections that they need.
+const MOST_SPECULATED: usize = 6;
+
+/// What running the instruction in vain costs, if it may be.
+fn cost(function: &Function, inst: Value) -> Option<usize> {
+    let Inst { op, ty, .. } = function[inst];
+    match op {
+        _ if !function.effects(op).is_pure() => None,
+        Op::Int(op) if op.is_division() => None,
+        Op::Float(FloatOp::Div | FloatOp::Sqrt, _) => None,
+        Op::Opaque(_) => Some(4),
+        Op::Bitcast | Op::Truncate => Some(0),
+        _ => Some(if ty == Type::F64 { 2 } else { 1 }),
+    }
+}
+
+impl Tidier<'_> {
+    /// What it costs to run the block that `edge` alone leads to, in any case.
+    fn arm_cost(&self, edge: &Edge) -> Option<usize> {
+        let data = &self.function[edge.to];
+        let is_candidate =
+            self.entries[index(edge.to)] == 1 && data.params.is_empty() && data.insts.len() <= 2 * MOST_SPECULATED;
+        is_candidate.then(|| data.insts.iter().map(|&inst| cost(self.function, inst)).sum())?
+    }
+
+    fn append(&mut self, block: Block, op: Op, ty: Type, args: &[Value]) -> Value {
+        args.iter().for_each(|&arg| self.note_new_use(arg));
+        let value = self.function.insts.alloc(Inst::new(op, ty, args, self.function[block].end_span));
+        self.function[block].insts.push(value);
+        self.changed.values = true;
+        value
+    }
+
+    /// One edge in place of two to the same block.
+    fn merge_edges(&mut self, block: Block, condition: Value, if_true: &Edge, if_false: &Edge) -> Edge {
+        self.entries[index(if_true.to)] -= 1;
+        let pairs = if_true.args.iter().zip(&if_false.args);
+        let args =
+            pairs.map(
+                |(&a, &b)| {
+                    if a == b { a } else { self.append(block, Op::Select, self.function[a].ty, &[condition, a, b]) }
+                },
+            );
+        Edge { to: if_true.to, args: args.collect() }
+    }
+
+    /// Turns a triangle or a diamond into straight code.
+    pub(super) fn choose_values(&mut self, block: Block) -> bool {
+        let Terminator::Branch(condition, edges) = &self.function[block].end else { return false };
+        let through = |edge: &Edge| match &self.function[edge.to].end {
+            Terminator::Jump(onward) => self.arm_cost(edge).map(|cost| (onward.clone(), Some(edge.to), cost)),
+            _ => None,
+        };
+        let direct = |edge: &Edge| (edge.clone(), None, 0);
+        let sides = match (through(&edges[0]), through(&edges[1])) {
+            _ if edges[0].to == edges[1].to => [direct(&edges[0]), direct(&edges[1])],
+            (Some(first), Some(second)) if first.0.to == second.0.to => [first, second],
+            (Some(first), _) if first.0.to == edges[1].to => [first, direct(&edges[1])],
+            (_, Some(second)) if second.0.to == edges[0].to => [direct(&edges[0]), second],
+            _ => return false,
+        };
+        let [(if_true, first_arm, first_cost), (if_false, second_arm, second_cost)] = sides;
+        if first_cost + second_cost + differences(&if_true, &if_false) > MOST_SPECULATED {
+            return false;
+        }
+        let condition = *condition;
+        for arm in first_arm.into_iter().chain(second_arm) {
+            self.absorb(block, arm, &[]);
+        }
+        self.function[block].end = Terminator::Jump(self.merge_edges(block, condition, &if_true, &if_false));
+        true
+    }
+
+    /// Turns two tests in a row that share a way out into one.
+    pub(super) fn join_conditions(&mut self, block: Block) -> bool {
+        let Terminator::Branch(first, edges) = &self.function[block].end else { return false };
+        let found = [0, 1].into_iter().find_map(|on| {
+            let Terminator::Branch(second, onward) = &self.function[edges[on].to].end else { return None };
+            let shared = onward.iter().position(|edge| edge.to == edges[1 - on].to)?;
+            let cost = self.arm_cost(&edges[on])? + differences(&onward[shared], &edges[1 - on]);
+            let is_worth_it = cost <= MOST_SPECULATED / 2 + 1 && onward[0].to != onward[1].to && edges[on].to != block;
+            is_worth_it.then(|| (on, shared, *second, onward.clone()))
+        });
+        let Some((on, shared, second, onward)) = found else { return false };
+        let (first, edges) = (*first, edges.clone());
+        self.absorb(block, edges[on].to, &[]);
+        let (early, late) = (&edges[1 - on], &onward[shared]);
+        let out = if on == 0 {
+            self.merge_edges(block, first, late, early)
+        } else {
+            self.merge_edges(block, first, early, late)
+        };
+        // The first condition keeps its sense, and the second is turned to agree with it.
+        let second = if shared == 1 - on {
+            second
+        } else {
+            self.append(block, Op::IntUnary(IntUnary::Not), Type::Pred, &[second])
+        };
+        let both =
+            self.append(block, Op::Int(if on == 0 { IntOp::And } else { IntOp::Or }), Type::Pred, &[first, second]);
+        let further = onward[1 - shared].clone();
+        self.function[block].end = Terminator::Branch(both, if on == 0 { [further, out] } else { [out, further] });
+        true
+    }
+}
+
+fn differences(a: &Edge, b: &Edge) -> usize {
+    a.args.iter().zip(&b.args).filter(|(a, b)| a != b).count()
+}

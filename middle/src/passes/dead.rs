@@ -1,0 +1,56 @@
+//! Removes the instructions and block parameters that no effect, branch or result depends on.
+
+use crate::analysis::Cfg;
+use crate::*;
+
+/// The graph stays as it is.
+pub fn remove_dead_code(function: &mut Function, cfg: &Cfg) {
+    let live = find_live(function, cfg);
+    for &block in cfg.order() {
+        function[block].insts.retain(|&inst| live[index(inst)]);
+        if block != function.entry() {
+            retain_params(function, cfg, block, |param| live[index(param)]);
+        }
+    }
+}
+
+/// Drops the other parameters of `block`, and their arguments.
+pub(crate) fn retain_params(function: &mut Function, cfg: &Cfg, block: Block, keep: impl Fn(Value) -> bool) {
+    if function[block].params.iter().all(|&param| keep(param)) {
+        return;
+    }
+    let params = std::mem::take(&mut function[block].params);
+    for &incoming in cfg.incoming(block) {
+        let mut kept = params.iter().map(|&param| keep(param));
+        incoming.get_mut(function).args.retain(|_| kept.next() == Some(true));
+    }
+    function[block].params = params.into_iter().filter(|&param| keep(param)).collect();
+}
+
+fn find_live(function: &Function, cfg: &Cfg) -> Vec<bool> {
+    let (mut live, mut work) = (vec![false; function.insts.len()], Vec::with_capacity(64));
+    // A parameter's block and position, sorted by the parameter.
+    let mut params = Vec::new();
+    for &block in cfg.order() {
+        let data = &function[block];
+        params.extend(data.params.iter().enumerate().map(|(position, &param)| (param, block, position)));
+        work.extend(data.insts.iter().filter(|&&inst| function.effects(function[inst].op).must_stay()));
+        work.extend_from_slice(data.end.operands());
+    }
+    params.sort_unstable();
+    while let Some(value) = work.pop() {
+        if std::mem::replace(&mut live[index(value)], true) {
+            continue;
+        }
+        let inst = &function[value];
+        if matches!(inst.op, Op::BlockParam) {
+            if let Ok(found) = params.binary_search_by_key(&value, |param| param.0) {
+                let (_, block, position) = params[found];
+                work.extend(cfg.incoming(block).iter().map(|edge| edge.get(function).args[position]));
+            }
+        } else {
+            inst.args.iter().filter(|&&arg| !live[index(arg)]).for_each(|&arg| work.push(arg));
+        }
+    }
+    live
+}

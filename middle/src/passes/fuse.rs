@@ -1,0 +1,68 @@
+//! Fuses a multiplication with the addition that uses it, where the source allows.
+
+use crate::analysis::{Cfg, defining_blocks};
+use crate::*;
+
+fn fusable_mode(function: &Function, value: Value, wanted: &[FloatOp]) -> Option<FloatMode> {
+    match function[value].op {
+        Op::Float(op, mode) if mode.fuse && mode.rounding == Rounding::Nearest && wanted.contains(&op) => Some(mode),
+        _ => None,
+    }
+}
+
+/// Gives whether anything was fused. The products may be dead afterwards.
+pub fn fuse_multiplies(function: &mut Function, cfg: &Cfg) -> bool {
+    let is_sum =
+        |function: &Function, inst: Value| fusable_mode(function, inst, &[FloatOp::Add, FloatOp::Sub]).is_some();
+    if !cfg.order().iter().flat_map(|&block| &function[block].insts).any(|&inst| is_sum(function, inst)) {
+        return false;
+    }
+    let (uses, defined_in) = (function.use_counts(cfg.order()), defining_blocks(function, cfg));
+    let mut fused = false;
+    for &block in cfg.order() {
+        let mut out = Vec::with_capacity(function[block].insts.len());
+        for inst in std::mem::take(&mut function[block].insts) {
+            if is_sum(function, inst) {
+                // A product from another block stays: fusing would keep both its factors alive until here.
+                fused |= fuse(
+                    function,
+                    inst,
+                    |product| (defined_in[index(product)] == block).then(|| uses[index(product)]),
+                    &mut out,
+                );
+            }
+            out.push(inst);
+        }
+        function[block].insts = out;
+    }
+    fused
+}
+
+fn fuse(function: &mut Function, sum: Value, uses: impl Fn(Value) -> Option<u32>, out: &mut Vec<Value>) -> bool {
+    let Inst { op: Op::Float(op, mode), ty, span, ref args, .. } = function[sum] else { return false };
+    let candidates = (0..2).filter_map(|side| {
+        fusable_mode(function, args[side], &[FloatOp::Mul]).filter(|inner| inner.ftz == mode.ftz && !inner.saturate)?;
+        Some((uses(args[side])?, side))
+    });
+    // A difference needs a negation, which pays only if the product goes.
+    let Some((_, side)) = candidates.min().filter(|&(uses, _)| op == FloatOp::Add || uses == 1) else { return false };
+    let factors = &function[args[side]].args;
+    let mut operands = [factors[0], factors[1], args[1 - side]];
+    if op == FloatOp::Sub {
+        let negated = &mut operands[2 - side];
+        *negated = match function.as_constant(*negated) {
+            Some(bits) => function.constant(ty, bits ^ 1 << (ty.bits() - 1)),
+            None => {
+                out.push(function.insts.alloc(Inst::new(
+                    Op::Float(FloatOp::Neg, FloatMode::PLAIN),
+                    ty,
+                    &[*negated],
+                    span,
+                )));
+                out[out.len() - 1]
+            }
+        };
+    }
+    function[sum] = Inst::new(Op::Float(FloatOp::Fma, FloatMode { fuse: false, ..mode }), ty, &operands, span);
+    true
+}

@@ -1,0 +1,104 @@
+//! Moves what does not change in a loop out of it.
+//!
+//! Only code that runs on every turn moves, so nothing costs more than it did. A load also needs a loop that cannot
+//! change its memory, and that is never left before the load has run.
+
+use super::split_edge;
+use crate::analysis::{Cfg, Dominators, Incoming, LoopId, Loops, defining_blocks};
+use crate::*;
+
+struct Summary {
+    /// The one edge into the loop, if there is just one.
+    entry: Option<Incoming>,
+    /// A bit for each space that the loop may change.
+    written: u8,
+    /// The last block that every turn runs before it can leave or go round.
+    always_to: Block,
+    hoisted: Vec<Value>,
+}
+
+fn space_bits(space: Space) -> u8 {
+    if space == Space::Generic { u8::MAX } else { 1 << space as u8 }
+}
+
+fn written_by(function: &Function, inst: Value) -> u8 {
+    let op = function[inst].op;
+    match op {
+        Op::Store(Access { space, volatile: false, .. }) | Op::Copy { to: space, .. } | Op::Clear { space, .. } => {
+            space_bits(space)
+        }
+        _ if function.effects(op).must_stay() => u8::MAX,
+        _ => 0,
+    }
+}
+
+fn summarise(function: &Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops, of: LoopId) -> Summary {
+    let found = &loops.all[of];
+    let mut entries = loops.entries(cfg, of);
+    let ends = loops.exits(cfg, of).chain(found.latches.iter().copied()).map(|edge| edge.from);
+    let meet = |mut a: Block, b: Block| {
+        while !dominators.dominates(a, b) {
+            a = dominators.parent(a).unwrap_or(b);
+        }
+        a
+    };
+    let insts = found.blocks.iter().flat_map(|&block| &function[block].insts);
+    Summary {
+        entry: entries.next().filter(|_| entries.next().is_none()),
+        written: insts.fold(0, |spaces, &inst| spaces | written_by(function, inst)),
+        always_to: ends.reduce(meet).unwrap_or(found.header),
+        hoisted: Vec::new(),
+    }
+}
+
+/// Gives whether anything moved. If so, the graph may have new blocks.
+pub fn hoist_invariants(function: &mut Function, cfg: &Cfg, dominators: &Dominators, loops: &Loops) -> bool {
+    let mut summaries: Vec<Summary> =
+        loops.all.iter().map(|(of, _)| summarise(function, cfg, dominators, loops, of)).collect();
+    let mut defined_in = defining_blocks(function, cfg);
+    for &block in cfg.order().iter().filter(|&&block| loops.depth(block) > 0) {
+        let mut insts = std::mem::take(&mut function[block].insts);
+        insts.retain(|&value| {
+            let (mut at, mut outermost) = (block, None);
+            for around in loops.around(block) {
+                let (found, summary) = (&loops.all[around], &summaries[index(around)]);
+                let is_invariant =
+                    function[value].args.iter().all(|&arg| !loops.contains(around, defined_in[index(arg)]));
+                let runs_every_turn = || found.latches.iter().all(|latch| dominators.dominates(at, latch.from));
+                let is_safe = || may_move(function, value, summary, dominators.dominates(at, summary.always_to));
+                let Some(entry) = summary.entry.filter(|_| is_invariant && runs_every_turn() && is_safe()) else {
+                    break;
+                };
+                (at, outermost) = (entry.from, Some(around));
+                if cfg.successors(at).len() > 1 && !function.effects(function[value].op).is_pure() {
+                    // The load runs only if this loop is entered.
+                    break;
+                }
+            }
+            let Some(left) = outermost else { return true };
+            defined_in[index(value)] = at;
+            summaries[index(left)].hoisted.push(value);
+            false
+        });
+        function[block].insts = insts;
+    }
+    let mut moved = false;
+    for Summary { entry, hoisted, .. } in summaries.into_iter().filter(|summary| !summary.hoisted.is_empty()) {
+        let entry = entry.expect("only loops with one entry take code");
+        let before = if cfg.successors(entry.from).len() == 1 { entry.from } else { split_edge(function, entry) };
+        function[before].insts.extend(hoisted);
+        moved = true;
+    }
+    moved
+}
+
+fn may_move(function: &Function, value: Value, summary: &Summary, always_runs: bool) -> bool {
+    let Inst { op, ty, .. } = function[value];
+    match op {
+        _ if ty == Type::Tuple => false,
+        Op::Extract(_) => false,
+        Op::Load(access) if access.is_invariant() => always_runs,
+        Op::Load(access) => always_runs && !access.volatile && summary.written & space_bits(access.space) == 0,
+        _ => function.effects(op).is_pure(),
+    }
+}

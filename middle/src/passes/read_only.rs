@@ -1,0 +1,110 @@
+//! Finds memory that a kernel only reads.
+//!
+//! What a `restrict` parameter points to then goes through the read-only cache. A record parameter that is only read
+//! needs no copy in local memory, even where it is indexed.
+
+use crate::analysis::{Cfg, Origins};
+use crate::*;
+
+/// For each origin, whether an address from it is used for anything but reading. `is_allowed` excuses an instruction.
+fn find_misuse(
+    function: &Function,
+    cfg: &Cfg,
+    origins: &Origins<u32>,
+    is_allowed: impl Fn(Value) -> bool,
+) -> Vec<bool> {
+    let mut misused = vec![false; function.signature.params.len()];
+    let mut note = |address: Value, is_fine: &dyn Fn(u32) -> bool| {
+        if let Some(origin) = origins.get(address).filter(|&origin| !is_fine(origin)) {
+            misused[origin as usize] = true;
+        }
+    };
+    for &block in cfg.order() {
+        for &value in function[block].insts.iter().filter(|&&value| !is_allowed(value)) {
+            let inst = &function[value];
+            for (position, &arg) in inst.args.iter().enumerate() {
+                note(arg, &|origin| match inst.op {
+                    Op::Load(access) => !access.volatile,
+                    Op::Copy { .. } | Op::PtrAdd => position == usize::from(inst.op != Op::PtrAdd),
+                    Op::Select => origins.get(value) == Some(origin),
+                    Op::Compare(_) => true,
+                    _ => false,
+                });
+            }
+        }
+        for edge in function[block].end.edges() {
+            for (&param, &arg) in function[edge.to].params.iter().zip(&edge.args) {
+                note(arg, &|origin| origins.get(param) == Some(origin));
+            }
+        }
+    }
+    misused
+}
+
+/// Rewrites the reads of each origin that is not misused.
+fn change_reads(function: &mut Function, cfg: &Cfg, is_chosen: impl Fn(Value) -> bool, change: impl Fn(&mut Op)) {
+    for &block in cfg.order() {
+        for &inst in &function.blocks[block].insts {
+            let inst = &mut function.insts[inst];
+            if matches!(inst.op, Op::Load(_) | Op::Copy { .. }) && is_chosen(inst.args[inst.args.len() - 1]) {
+                change(&mut inst.op);
+            }
+        }
+    }
+}
+
+pub fn mark_read_only_loads(function: &mut Function, cfg: &Cfg) {
+    let is_restrict = |kind: &ParamKind| *kind == ParamKind::Pointer { restrict: true };
+    if !function.is_kernel || !function.signature.params.iter().any(is_restrict) {
+        return;
+    }
+    let origins = Origins::new(function, cfg, |value| match (function[value].op, function[value].args.first()) {
+        (Op::Load(_), Some(&address)) => match function[address].op {
+            Op::ParamAddr(position) => is_restrict(&function.signature.params[position as usize]).then_some(position),
+            _ => None,
+        },
+        _ => None,
+    });
+    let misused = find_misuse(function, cfg, &origins, |_| false);
+    let is_chosen = |address| origins.get(address).is_some_and(|origin| !misused[origin as usize]);
+    change_reads(function, cfg, is_chosen, |op| {
+        if let Op::Load(access @ Access { space: Space::Global, .. }) = op {
+            access.read_only = true;
+        }
+    });
+}
+
+/// Gives whether any copy went.
+pub fn read_parameters_in_place(function: &mut Function, cfg: &Cfg) -> bool {
+    let entry = function.entry();
+    // The copy, its slot, and the parameter's position.
+    let copies = function[entry].insts.iter().filter_map(|&inst| match (function[inst].op, &function[inst].args[..]) {
+        (Op::Copy { size, from: Space::Param, .. }, &[to, from]) => match (function[to].op, function[from].op) {
+            (Op::SlotAddr(slot), Op::ParamAddr(position)) if function.slots[slot].size == size => {
+                Some((inst, to, position))
+            }
+            _ => None,
+        },
+        _ => None,
+    });
+    let mut copies: Vec<(Value, Value, u32)> = copies.collect();
+    // Only the first copy of a parameter, and the first into a slot, so that any other counts as a misuse.
+    let all = copies.clone();
+    copies.retain(|copy| all.iter().find(|other| other.1 == copy.1 || other.2 == copy.2) == Some(copy));
+    if copies.is_empty() {
+        return false;
+    }
+    let origins = Origins::new(function, cfg, |value| copies.iter().find(|copy| copy.1 == value).map(|copy| copy.2));
+    let misused = find_misuse(function, cfg, &origins, |inst| copies.iter().any(|copy| copy.0 == inst));
+    copies.retain(|copy| !misused[copy.2 as usize]);
+    let is_chosen = |address| origins.get(address).is_some_and(|origin| !misused[origin as usize]);
+    change_reads(function, cfg, is_chosen, |op| match op {
+        Op::Load(Access { space, .. }) | Op::Copy { from: space, .. } => *space = Space::Param,
+        _ => {}
+    });
+    let mut aliases = super::Aliases::new(function);
+    copies.iter().for_each(|&(copy, slot, _)| aliases.set(slot, function[copy].args[1]));
+    function[entry].insts.retain(|inst| !copies.iter().any(|copy| copy.0 == *inst));
+    aliases.apply(function, cfg.order().iter().copied());
+    !copies.is_empty()
+}

@@ -1,0 +1,70 @@
+//! Turns `while (c) body` into `if (c) do body while (c)`: one branch for each turn, and a body that is known to run.
+//!
+//! It runs before variables are promoted, when a header can simply be copied.
+
+use super::Copies;
+use crate::analysis::{Cfg, defining_blocks};
+use crate::*;
+
+const LONGEST_HEADER: usize = 24;
+
+/// Gives whether any loop was turned.
+pub fn rotate_loops(function: &mut Function, cfg: &Cfg) -> bool {
+    let headers: Vec<Block> = cfg.order().iter().copied().filter(|&block| is_candidate(function, cfg, block)).collect();
+    if headers.is_empty() {
+        return false;
+    }
+    let (shares_values, mut copies, mut rotated) =
+        (blocks_with_outside_users(function, cfg), Copies::new(function), false);
+    let mut reached_from = vec![None; cfg.block_bound()];
+    for header in headers.into_iter().filter(|&header| !shares_values[index(header)]) {
+        let Some(body) = only_way_round(cfg, header, &mut reached_from) else { continue };
+        let (latch, original) = (function.add_block(), function[header].clone());
+        let insts = original.insts.iter().map(|&inst| copies.copy_inst(function, inst)).collect();
+        function[latch] = BlockData { insts, end: copies.copy_end(&original.end), unroll: Unroll::Auto, ..original };
+        function[body].unroll = std::mem::take(&mut function[header].unroll);
+        for &edge in cfg.incoming(header).iter().filter(|edge| cfg.goes_back(edge.from, header)) {
+            edge.get_mut(function).to = latch;
+        }
+        rotated = true;
+    }
+    rotated
+}
+
+fn is_candidate(function: &Function, cfg: &Cfg, block: Block) -> bool {
+    let data = &function[block];
+    let is_tested_at_the_top = || cfg.predecessors(block).all(|from| !cfg.goes_back(from, block) || from != block);
+    cfg.is_cycle_head(block)
+        && matches!(data.end, Terminator::Branch(..))
+        && data.params.is_empty()
+        && data.insts.len() <= LONGEST_HEADER
+        && is_tested_at_the_top()
+        && cfg.predecessors(block).any(|from| cfg.goes_back(from, block) && cfg.successors(from).len() == 1)
+        && !data.insts.iter().any(|&inst| function.effects(function[inst].op).convergent)
+}
+
+/// The successor that leads back to the header, if the other one leaves the loop and nothing else enters it.
+fn only_way_round(cfg: &Cfg, header: Block, reached_from: &mut [Option<Block>]) -> Option<Block> {
+    let mut work: Vec<Block> = cfg.predecessors(header).filter(|&from| cfg.goes_back(from, header)).collect();
+    while let Some(block) = work.pop() {
+        if cfg.position(block) < cfg.position(header) {
+            return None;
+        }
+        if block != header && reached_from[index(block)].replace(header) != Some(header) {
+            work.extend(cfg.predecessors(block));
+        }
+    }
+    let mut inside = cfg.successors(header).iter().copied().filter(|&next| reached_from[index(next)] == Some(header));
+    inside.next().filter(|&body| inside.next().is_none() && cfg.incoming(body).len() == 1)
+}
+
+fn blocks_with_outside_users(function: &Function, cfg: &Cfg) -> Vec<bool> {
+    let (defined_in, mut shares) = (defining_blocks(function, cfg), vec![false; cfg.block_bound()]);
+    for &block in cfg.order() {
+        let args = function[block].insts.iter().flat_map(|&inst| &function[inst].args).copied();
+        for value in args.chain(function[block].end.uses()).filter(|&value| defined_in[index(value)] != block) {
+            shares[index(defined_in[index(value)])] = true;
+        }
+    }
+    shares
+}

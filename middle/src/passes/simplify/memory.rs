@@ -1,0 +1,268 @@
+//! What memory is known to hold: a load takes the value of an earlier load or store, and a store that is overwritten
+//! before anything could read it goes.
+//!
+//! A few recent places are remembered along each path. A join keeps what all its edges agree on, and a loop's header
+//! nothing.
+
+use std::ops::Range;
+
+use super::Simplifier;
+use crate::*;
+
+const MOST_REMEMBERED: usize = 24;
+
+#[derive(Clone, Copy)]
+struct Place {
+    base: Value,
+    object: Object,
+    access: Access,
+}
+
+/// What an address points into, as far as that tells addresses apart.
+#[derive(Clone, Copy, PartialEq)]
+enum Object {
+    Unknown,
+    /// A slot or a variable, by its address.
+    Named(Value),
+    /// What a kernel's parameter points to.
+    Argument {
+        position: u32,
+        restrict: bool,
+    },
+}
+
+#[derive(Clone, Copy)]
+struct Content {
+    place: Place,
+    value: Value,
+    /// Whether a narrow value has been extended as the place's scalar says.
+    is_loaded: bool,
+    /// The store in this block that put it there, while nothing can have read it.
+    unread_store: Option<Value>,
+}
+
+pub(super) struct Known {
+    current: Vec<Content>,
+    /// What was known at the end of each block, as a range of `saved`.
+    at_end: Vec<Range<u32>>,
+    saved: Vec<Content>,
+    dead_stores: Vec<Value>,
+}
+
+impl Known {
+    pub fn new(blocks: usize) -> Known {
+        Known { current: Vec::new(), at_end: vec![0..0; blocks], saved: Vec::new(), dead_stores: Vec::new() }
+    }
+
+    fn remember(&mut self, content: Content) {
+        if self.current.len() == MOST_REMEMBERED {
+            self.current.drain(..MOST_REMEMBERED / 4);
+        }
+        self.current.push(content);
+    }
+}
+
+impl Place {
+    fn is(&self, other: &Place) -> bool {
+        let (a, b) = (self.access, other.access);
+        self.base == other.base && a.offset == b.offset && a.space == b.space && a.bytes() == b.bytes()
+    }
+
+    fn may_overlap(&self, other: &Place) -> bool {
+        let (a, b) = (self.access, other.access);
+        if a.space != b.space {
+            return a.space == Space::Generic || b.space == Space::Generic;
+        }
+        if self.base == other.base {
+            let distance = i64::from(b.offset) - i64::from(a.offset);
+            return distance < a.bytes().into() && -distance < b.bytes().into();
+        }
+        match (self.object, other.object) {
+            (Object::Named(x), Object::Named(y)) => x == y,
+            (Object::Argument { position: x, restrict: first }, Object::Argument { position: y, restrict: second }) => {
+                x == y || !(first || second)
+            }
+            _ => true,
+        }
+    }
+}
+
+impl Simplifier<'_> {
+    pub(super) fn enter_memory(&mut self, from: &[Block]) {
+        let Known { current, at_end, saved, .. } = &mut self.memory;
+        let mut ends =
+            from.iter().map(|&pred| &at_end[index(pred)]).map(|end| &saved[end.start as usize..end.end as usize]);
+        current.extend_from_slice(ends.next().unwrap_or_default());
+        for end in ends {
+            current.retain(|ours| {
+                end.iter().any(|theirs| {
+                    ours.value == theirs.value && ours.place.is(&theirs.place) && ours.is_loaded == theirs.is_loaded
+                })
+            });
+        }
+    }
+
+    pub(super) fn leave_memory(&mut self) {
+        let Known { current, at_end, saved, dead_stores } = &mut self.memory;
+        let start = saved.len() as u32;
+        saved.extend(current.drain(..).map(|content| Content { unread_store: None, ..content }));
+        at_end[index(self.block)] = start..saved.len() as u32;
+        if !dead_stores.is_empty() {
+            dead_stores.sort_unstable();
+            self.out.retain(|inst| dead_stores.binary_search(inst).is_err());
+            dead_stores.clear();
+        }
+    }
+
+    fn object(&self, address: Value) -> Object {
+        let root = self.root(address);
+        let inst = &self.function[root];
+        match inst.op {
+            Op::SlotAddr(_) => Object::Named(root),
+            // All arrays of dynamic shared memory start at one address.
+            Op::GlobalAddr(global) if self.module.globals[global].linkage != Linkage::Imported => Object::Named(root),
+            Op::Load(_) => match self.function[inst.args[0]].op {
+                Op::ParamAddr(position) => match self.function.signature.params[position as usize] {
+                    ParamKind::Pointer { restrict } => Object::Argument { position, restrict },
+                    _ => Object::Unknown,
+                },
+                _ => Object::Unknown,
+            },
+            _ => Object::Unknown,
+        }
+    }
+
+    /// Gives the instruction its simplest address.
+    fn place(&mut self, inst: Value, access: Access, op: impl Fn(Access) -> Op) -> Place {
+        let (base, access) = self.split_address(self.function[inst].args[0], access);
+        (self.function[inst].op, self.function[inst].args[0]) = (op(access), base);
+        Place { base, object: self.object(base), access }
+    }
+
+    /// Other threads' stores may show from here on, and they may read ours.
+    fn synchronise(&mut self) {
+        self.memory.current.retain(|content| content.place.access.space == Space::Local);
+    }
+
+    pub(super) fn visit_load(&mut self, load: Value, access: Access) -> Option<Value> {
+        let place = self.place(load, access, Op::Load);
+        let is_scalar = access.lanes == 1 && !access.volatile;
+        if is_scalar && let Some(found) = self.fixed_content(&place) {
+            return Some(found);
+        }
+        if access.is_invariant() {
+            return if is_scalar { self.number(load) } else { None };
+        }
+        if is_scalar && let Some(&content) = self.memory.current.iter().rev().find(|content| content.place.is(&place)) {
+            return Some(self.as_loaded(content, access.scalar));
+        }
+        if access.volatile {
+            self.synchronise();
+        }
+        for content in self.memory.current.iter_mut().filter(|content| content.place.may_overlap(&place)) {
+            content.unread_store = None;
+        }
+        if is_scalar {
+            self.memory.remember(Content { place, value: load, is_loaded: true, unread_store: None });
+        }
+        None
+    }
+
+    fn as_loaded(&mut self, content: Content, scalar: Scalar) -> Value {
+        let (value, ty) = (content.value, scalar.value_type());
+        if content.is_loaded && content.place.access.scalar == scalar {
+            return value;
+        }
+        if scalar.bytes() >= 4 {
+            return if self.ty(value) == ty { value } else { self.build(Op::Bitcast, ty, &[value]) };
+        }
+        let (value, bits) = (self.resize(value, ty, false), 8 * scalar.bytes());
+        match scalar {
+            Scalar::B16 => value,
+            _ if scalar.is_signed() => self.build(Op::SignExtendLow(bits as u8), ty, &[value]),
+            _ => self.int_with(IntOp::And, value, (1 << bits) - 1),
+        }
+    }
+
+    /// What a variable that never changes holds at a known offset.
+    fn fixed_content(&mut self, place: &Place) -> Option<Value> {
+        let Op::GlobalAddr(global) = self.function[place.base].op else { return None };
+        let (global, scalar) = (&self.module.globals[global], place.access.scalar);
+        let (start, size) = (u64::try_from(place.access.offset).ok()?, u64::from(scalar.bytes()));
+        if !global.immutable || global.linkage == Linkage::Imported || start + size > global.size {
+            return None;
+        }
+        let word = u64::from(self.function.address_size.bytes());
+        let next_address =
+            global.addresses.get(global.addresses.partition_point(|address| address.offset + word <= start));
+        if let Some(address) = next_address.filter(|address| address.offset < start + size) {
+            let AddressTarget::Function(function) = address.target else { return None };
+            let ty = self.function.address_type(Space::Generic);
+            let is_whole = address.offset == start && address.addend == 0 && scalar.value_type() == ty && size == word;
+            return is_whole.then(|| self.function.floating(Op::FuncAddr(function), ty));
+        }
+        let bytes = global.bytes.iter().skip(start as usize).take(size as usize);
+        let unused = 64 - 8 * size;
+        let bits = bytes.rev().fold(0, |bits, &byte| bits << 8 | u64::from(byte)) << unused;
+        Some(self.constant(
+            scalar.value_type(),
+            if scalar.is_signed() { (bits as i64 >> unused) as u64 } else { bits >> unused },
+        ))
+    }
+
+    pub(super) fn visit_store(&mut self, store: Value, access: Access) {
+        let place = self.place(store, access, Op::Store);
+        let (value, is_scalar) = (self.function[store].args[1], access.lanes == 1 && !access.volatile);
+        if access.volatile {
+            self.synchronise();
+        }
+        let Known { current, dead_stores, .. } = &mut self.memory;
+        current.retain(|content| {
+            dead_stores.extend(content.unread_store.filter(|_| content.place.is(&place)));
+            !content.place.may_overlap(&place)
+        });
+        if is_scalar {
+            self.memory.remember(Content { place, value, is_loaded: false, unread_store: Some(store) });
+            self.function[store].args[1] = self.stored_bits(value, access.scalar);
+        }
+        self.out.push(store);
+    }
+
+    /// A narrow store needs no extension before it.
+    fn stored_bits(&self, value: Value, scalar: Scalar) -> Value {
+        let (inst, bits) = (&self.function[value], 8 * scalar.bytes());
+        match inst.op {
+            Op::SignExtendLow(kept) if u32::from(kept) >= bits => inst.args[0],
+            _ => self
+                .with_constant(value, IntOp::And)
+                .filter(|&(_, mask)| mask.trailing_ones() >= bits)
+                .map_or(value, |and| and.0),
+        }
+    }
+
+    /// Any other operation that is not pure.
+    pub(super) fn visit_effect(&mut self, value: Value) {
+        let op = self.function[value].op;
+        let effects = self.function.effects(op);
+        match op {
+            Op::Atomic(atomic, access) if access.space != Space::Local => {
+                self.place(value, access, |access| Op::Atomic(atomic, access));
+                self.synchronise();
+            }
+            Op::Barrier => self.synchronise(),
+            _ if effects.writes || (effects.reads && effects.volatile) => self.memory.current.clear(),
+            _ if effects.reads => self.memory.current.iter_mut().for_each(|content| content.unread_store = None),
+            _ => {}
+        }
+        if let Op::CallIndirect(signature) = op
+            && let Op::FuncAddr(callee) = self.function[self.function[value].args[0]].op
+            && let Function { signature: actual, is_kernel: false, .. } = &self.module.functions[callee]
+            && actual == self.function.indirect_signature(signature)
+        {
+            self.function[value].op = Op::Call(callee);
+            self.function[value].args.remove(0);
+            self.outcome.found_callee = true;
+        }
+        self.keep(value);
+    }
+}

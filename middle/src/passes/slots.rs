@@ -1,0 +1,218 @@
+//! Scalar replacement: a slot that is only reached at constant offsets becomes variables.
+//!
+//! A slot is cut wherever any access starts or ends, so unions and punned records need no special case: an access
+//! that spans several pieces joins or splits them with shifts. Copies become loads and stores first, cut as the
+//! typed accesses of either side suggest.
+
+use super::Aliases;
+use super::expand::{Place, Transfer};
+use super::pieces::{Piece, Rewriter};
+use crate::analysis::Cfg;
+use crate::*;
+
+/// A longer copy is cheaper as a loop than as a variable for each word.
+const LONGEST_COPY: u32 = 512;
+const LONGEST_CLEAR: u32 = 4096;
+
+#[derive(Clone, Default)]
+struct Usage {
+    must_stay: bool,
+    is_used: bool,
+    /// Each typed access, by offset.
+    shapes: Vec<(u32, Scalar)>,
+}
+
+/// The slot and the offset that an address is known to be.
+pub(super) fn slot_of(function: &Function, address: Value) -> Option<(SlotId, i64)> {
+    let inst = &function[address];
+    match inst.op {
+        Op::SlotAddr(slot) => Some((slot, 0)),
+        Op::PtrAdd => match function[inst.args[0]].op {
+            Op::SlotAddr(slot) => Some((slot, function.as_signed_constant(inst.args[1])?)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Split {
+    NoSlots,
+    /// There are slots, and all must stay.
+    Nothing,
+    /// There are new variables to promote.
+    Something,
+}
+
+/// Expects no dead code, since any unknown use of a slot's address keeps the slot.
+pub fn split_slots(function: &mut Function, cfg: &Cfg) -> Split {
+    if function.slots.is_empty() {
+        return Split::NoSlots;
+    }
+    let (mut usages, transfers) = survey(function, cfg);
+    if !usages.iter().any(|usage| usage.is_used && !usage.must_stay) {
+        return if usages.iter().any(|usage| usage.is_used) { Split::Nothing } else { Split::NoSlots };
+    }
+    if !transfers.is_empty() {
+        share_shapes(function, &transfers, &mut usages);
+        expand_transfers(function, cfg, &usages);
+        usages = survey(function, cfg).0;
+    }
+    let pieces: Vec<_> = usages.iter().map(|usage| (!usage.must_stay).then(|| cut(function, &usage.shapes))).collect();
+    let mut rewriter = Rewriter {
+        aliases: Aliases::new(function),
+        function,
+        pieces: &pieces,
+        out: Vec::new(),
+        span: Default::default(),
+    };
+    cfg.order().iter().for_each(|&block| rewriter.block(block));
+    rewriter.aliases.apply(rewriter.function, cfg.order().iter().copied());
+    Split::Something
+}
+
+fn survey(function: &Function, cfg: &Cfg) -> (Vec<Usage>, Vec<Transfer>) {
+    let (mut usages, mut transfers) = (vec![Usage::default(); function.slots.len()], Vec::new());
+    for &block in cfg.order() {
+        for &value in &function[block].insts {
+            let (inst, mut is_transfer) = (&function[value], false);
+            for (position, &arg) in inst.args.iter().enumerate() {
+                let Some((slot, offset)) = slot_of(function, arg) else { continue };
+                let usage = &mut usages[index(slot)];
+                let fits =
+                    |start: i64, size: u32| start >= 0 && start + i64::from(size) <= function.slots[slot].size.into();
+                usage.is_used = true;
+                usage.must_stay |= !match inst.op {
+                    Op::Load(access) | Op::Store(access) if position == 0 && access.space == Space::Local => {
+                        let start = offset + i64::from(access.offset);
+                        let lanes = (0..access.lanes.into())
+                            .map(|lane: u32| (start as u32).wrapping_add(lane * access.scalar.bytes()));
+                        usage.shapes.extend(lanes.map(|at| (at, access.scalar)));
+                        !access.volatile && fits(start, access.bytes())
+                    }
+                    Op::Copy { size, to, from, .. } => {
+                        is_transfer = true;
+                        [to, from][position] == Space::Local && size <= LONGEST_COPY && fits(offset, size)
+                    }
+                    Op::Clear { size, space, .. } => {
+                        is_transfer = true;
+                        space == Space::Local && size <= LONGEST_CLEAR && fits(offset, size)
+                    }
+                    _ => position == 0 && slot_of(function, value).is_some(),
+                };
+            }
+            transfers.extend(Transfer::of(inst).filter(|_| is_transfer));
+        }
+        for (slot, _) in function[block].end.uses().filter_map(|value| slot_of(function, value)) {
+            usages[index(slot)] = Usage { must_stay: true, is_used: true, shapes: Vec::new() };
+        }
+    }
+    usages.iter_mut().for_each(Usage::sort);
+    (usages, transfers)
+}
+
+impl Usage {
+    fn sort(&mut self) {
+        self.shapes.sort_unstable_by_key(|&(offset, scalar)| (offset, scalar as u8));
+        self.shapes.dedup();
+    }
+}
+
+/// The shapes of the slot on one side of a transfer that start inside it, by their offsets in the transfer.
+fn shapes_within<'a>(
+    function: &Function,
+    usages: &'a [Usage],
+    side: Option<Place>,
+    size: u32,
+) -> impl Iterator<Item = (u32, Scalar)> + use<'a> {
+    let found =
+        side.and_then(|side| slot_of(function, side.address)).filter(|(slot, _)| !usages[index(*slot)].must_stay);
+    let (shapes, start) = found.map_or((&[][..], 0), |(slot, start)| (&usages[index(slot)].shapes[..], start as u32));
+    let inside =
+        shapes[shapes.partition_point(|shape| shape.0 < start)..].iter().map(move |&(at, scalar)| (at - start, scalar));
+    inside.take_while(move |shape| shape.0 < size).filter(move |&(at, scalar)| at + scalar.bytes() <= size)
+}
+
+/// Passes shapes along chains of copies, forwards and then backwards.
+fn share_shapes(function: &Function, transfers: &[Transfer], usages: &mut [Usage]) {
+    for transfer in transfers.iter().chain(transfers.iter().rev()) {
+        let Some(from) = transfer.from else { continue };
+        for (giver, taker) in [(from, transfer.to), (transfer.to, from)] {
+            let Some((slot, start)) =
+                slot_of(function, taker.address).filter(|(slot, _)| !usages[index(*slot)].must_stay)
+            else {
+                continue;
+            };
+            let given = shapes_within(function, usages, Some(giver), transfer.size);
+            let known = &usages[index(slot)].shapes;
+            let is_new = |&(at, _): &(u32, Scalar)| known.binary_search_by_key(&at, |shape| shape.0).is_err();
+            let new: Vec<_> = given.map(|(at, scalar)| (at + start as u32, scalar)).filter(is_new).collect();
+            if !new.is_empty() {
+                usages[index(slot)].shapes.extend(new);
+                usages[index(slot)].sort();
+            }
+        }
+    }
+}
+
+fn expand_transfers(function: &mut Function, cfg: &Cfg, usages: &[Usage]) {
+    for &block in cfg.order() {
+        let mut out = Vec::with_capacity(function[block].insts.len());
+        for inst in std::mem::take(&mut function[block].insts) {
+            let is_split =
+                |side: &Place| slot_of(function, side.address).is_some_and(|(slot, _)| !usages[index(slot)].must_stay);
+            let transfer = Transfer::of(&function[inst]);
+            match transfer
+                .and_then(|transfer| Some((transfer, transfer.from.into_iter().chain([transfer.to]).find(is_split)?)))
+            {
+                Some((transfer, side)) => {
+                    expand(function, transfer, shapes_within(function, usages, Some(side), transfer.size), &mut out)
+                }
+                None => out.push(inst),
+            }
+        }
+        function[block].insts = out;
+    }
+}
+
+fn expand(
+    function: &mut Function,
+    transfer: Transfer,
+    shapes: impl Iterator<Item = (u32, Scalar)>,
+    out: &mut Vec<Value>,
+) {
+    let (mut shapes, mut offset) = (shapes.peekable(), 0);
+    let is_aligned = |at: u32, scalar: Scalar| scalar.bytes() <= transfer.align_at(at);
+    while offset < transfer.size {
+        while shapes.next_if(|&(at, scalar)| at < offset || !is_aligned(at, scalar)).is_some() {}
+        let scalar = match shapes.peek() {
+            Some(&(at, scalar)) if at == offset => scalar,
+            next => {
+                let gap = next.map_or(transfer.size, |shape| shape.0) - offset;
+                Scalar::unsigned(transfer.align_at(offset).min(4).min(1 << gap.ilog2()))
+            }
+        };
+        transfer.move_piece(function, offset, scalar, 1, out);
+        offset += scalar.bytes();
+    }
+}
+
+/// A variable for each stretch between the ends of accesses that some access covers.
+fn cut(function: &mut Function, shapes: &[(u32, Scalar)]) -> Vec<Piece> {
+    let mut cuts: Vec<u32> = shapes.iter().flat_map(|&(at, scalar)| [at, at + scalar.bytes()]).collect();
+    cuts.sort_unstable();
+    cuts.dedup();
+    let (mut pieces, mut shapes, mut covered_to) = (Vec::with_capacity(shapes.len()), shapes.iter().peekable(), 0);
+    for stretch in cuts.windows(2) {
+        let (start, bytes) = (stretch[0], stretch[1] - stretch[0]);
+        let mut ty = if bytes > 4 { Type::I64 } else { Type::I32 };
+        while let Some(&(_, scalar)) = shapes.next_if(|shape| shape.0 == start) {
+            covered_to = covered_to.max(start + scalar.bytes());
+            ty = if scalar.bytes() == bytes { scalar.value_type() } else { ty };
+        }
+        if start < covered_to {
+            pieces.push(Piece { start, bytes, variable: function.add_variable(ty) });
+        }
+    }
+    pieces
+}
