@@ -1,15 +1,154 @@
 //! The way to and from Fermi machine code.
 
+mod report;
+
+use std::path::Path;
+
 use gpuc_backend_sass::Compiled;
+use gpuc_base::{Arch, Code, Diagnostic, Options, PtxVersion, Span};
+use gpuc_frontend::Files;
+use gpuc_isa_fermi::cubin::ImageError;
+use gpuc_isa_fermi::text::{self, Style};
+use gpuc_isa_fermi::{Cubin, fatbin};
 use gpuc_middle::{Backend, Module};
 
 use crate::job::Job;
-use crate::{Emit, Source};
+use crate::{Emit, Kind, Source};
 
 /// Gives the output when it, or an input, is machine code. `module` is what the other inputs gave, as read.
-pub(crate) fn build(job: &mut Job, module: Option<Module>, _machine: &[&Source], _emit: Emit) -> Option<Vec<u8>> {
-    let module = job.optimise(module?)?;
-    Some(compile(job, module)?.cubin.write())
+pub(crate) fn build(job: &mut Job, module: Option<Module>, machine: &[&Source], emit: Emit) -> Option<Vec<u8>> {
+    match (machine, emit) {
+        ([source], _) if module.is_none() && source.kind == Kind::Fatbin && emit != Emit::Sass => {
+            return extract(job, source, emit);
+        }
+        ([source], _) if module.is_none() && job.settings.raw && source.kind != Kind::Fatbin => {
+            return translate_raw(job, source, emit);
+        }
+        ([source, ..], Emit::Ptx | Emit::Ir) => {
+            let error = input_error(format!(
+                "`{}` is machine code, which cannot become {}",
+                source.name,
+                emit.name().to_uppercase()
+            ));
+            return job.fail(error.help("use `--emit cubin` or `--emit sass`"));
+        }
+        _ => {}
+    }
+    let others: Vec<Option<Cubin>> = machine.iter().map(|source| read(job, source)).collect();
+    let others: Vec<Cubin> = others.into_iter().collect::<Option<_>>()?;
+    let module = match module {
+        Some(module) => Some(job.optimise(keep_for(module, &others))?),
+        None => None,
+    };
+    if emit == Emit::Fatbin {
+        return bundle(job, module, others);
+    }
+    let cubin = link(job, module, others)?;
+    match (emit, job.settings.raw) {
+        (Emit::Sass, false) => {
+            Some(text::disassemble(&cubin, Style { sources: &source_texts(job, &cubin), ..style(job) }).into_bytes())
+        }
+        (_, false) => Some(cubin.write()),
+        (_, true) => raw_output(job, cubin.functions.into_iter().flat_map(|function| function.code).collect(), emit),
+    }
+}
+
+fn input_error(message: String) -> Diagnostic {
+    Diagnostic::error(Code::Input, Span::NONE, message)
+}
+
+fn checked<T>(job: &mut Job, source: &Source, outcome: Result<T, ImageError>) -> Option<T> {
+    outcome.map_err(|error| job.diagnostics.push(input_error(format!("cannot read `{}`: {error}", source.name)))).ok()
+}
+
+fn style<'a>(job: &Job) -> Style<'a> {
+    Style { encodings: job.settings.verbose, live_registers: job.settings.verbose, ..Style::default() }
+}
+
+/// A cubin may name any file, so one that is not of this compile is read only if `-lineinfo` asks for it.
+fn source_texts(job: &Job, cubin: &Cubin) -> Vec<Option<String>> {
+    let text = |name: &String| {
+        let known = job.sources.files().find(|(_, file)| file.name == **name).map(|(_, file)| file.text.to_string());
+        let path = Some(Path::new(name)).filter(|path| job.options.line_info && path.is_file());
+        known.or_else(|| job.settings.read(path?).ok())
+    };
+    cubin.files.iter().map(text).collect()
+}
+
+fn translate_raw(job: &mut Job, source: &Source, emit: Emit) -> Option<Vec<u8>> {
+    if source.kind == Kind::Cubin {
+        return raw_output(job, source.bytes.clone(), emit);
+    }
+    let file = job.add_text(source)?;
+    let code = text::assemble_raw(job.sources.file(file), &mut job.diagnostics)?;
+    raw_output(job, code, emit)
+}
+
+fn raw_output(job: &mut Job, code: Vec<u8>, emit: Emit) -> Option<Vec<u8>> {
+    if emit != Emit::Sass {
+        return Some(code);
+    }
+    let fits = code.len() <= gpuc_isa_fermi::limits::CODE_BYTES as usize;
+    let listing = fits.then(|| text::disassemble_raw(&code, style(job))).flatten();
+    let message = || format!("bare code is a multiple of 4 bytes, and {} at most", gpuc_isa_fermi::limits::CODE_BYTES);
+    listing.map(String::into_bytes).or_else(|| job.fail(input_error(message())))
+}
+
+/// Takes the PTX or the cubin out of a fatbin, as it is.
+fn extract(job: &mut Job, source: &Source, emit: Emit) -> Option<Vec<u8>> {
+    let entries = checked(job, source, fatbin::read(&source.bytes))?;
+    let (found, wanted) = match emit {
+        Emit::Fatbin => return Some(source.bytes.clone()),
+        Emit::Ptx => (fatbin::ptx_for(&entries, job.settings.arch), "PTX for this architecture"),
+        Emit::Ir => (None, "IR"),
+        _ => {
+            let exact = entries.iter().find(|entry| entry.ptx.is_none() && entry.arch == job.options.arch);
+            (exact.or(fatbin::fermi_cubin(&entries)), "cubin for sm_20 or sm_21")
+        }
+    };
+    found.map(|entry| entry.bytes.clone()).or_else(|| {
+        let held: Vec<String> = entries
+            .iter()
+            .map(|it| format!("{} for {}", if it.ptx.is_some() { "PTX" } else { "a cubin" }, it.arch))
+            .collect();
+        let held = if held.is_empty() { "nothing".into() } else { held.join(", ") };
+        job.fail(input_error(format!("`{}` holds no {wanted}", source.name)).help(format!("it holds {held}")))
+    })
+}
+
+fn read(job: &mut Job, source: &Source) -> Option<Cubin> {
+    let bytes = match source.kind {
+        Kind::Sass => {
+            let (file, arch) = (job.add_text(source)?, Some(job.options.arch).filter(|arch| arch.is_fermi()));
+            return text::assemble(
+                job.sources.file(file),
+                arch.unwrap_or(Arch::SM_20),
+                job.options.address_size,
+                &mut job.diagnostics,
+            );
+        }
+        Kind::Fatbin => &extract(job, source, Emit::Cubin)?,
+        _ => &source.bytes,
+    };
+    checked(job, source, Cubin::read(bytes))
+}
+
+/// Keeps the routines and variables that machine code refers to.
+fn keep_for(mut module: Module, others: &[Cubin]) -> Module {
+    use gpuc_middle::Linkage;
+    let in_code = others.iter().flat_map(|cubin| &cubin.functions).flat_map(|function| &function.relocations);
+    let in_data = others.iter().flat_map(|cubin| &cubin.segments).flat_map(|segment| &segment.relocations);
+    let named: std::collections::HashSet<&str> =
+        in_code.chain(in_data).map(|relocation| relocation.symbol.as_str()).collect();
+    let functions = module.functions.values_mut().map(|function| (&function.name, &mut function.linkage));
+    for (name, linkage) in
+        functions.chain(module.globals.values_mut().map(|global| (&global.name, &mut global.linkage)))
+    {
+        if matches!(*linkage, Linkage::Linkable | Linkage::Weak) && named.contains(name.as_str()) {
+            *linkage = Linkage::Exported;
+        }
+    }
+    module
 }
 
 /// Links in the routines for what Fermi lacks, now that constants are folded, and runs the back end.
@@ -17,7 +156,8 @@ fn compile(job: &mut Job, mut module: Module) -> Option<Compiled> {
     let needed = gpuc_backend_sass::needed_routines(&module);
     if !needed.is_empty() {
         let names: Vec<&str> = needed.iter().map(String::as_str).collect();
-        let options = gpuc_base::Options { flush_denormals: false, ..job.options };
+        // Each routine flushes or not as its name says.
+        let options = Options { flush_denormals: false, ..job.options };
         let library = gpuc_frontend::compile_library(&names, &mut job.sources, &options, &mut job.diagnostics)?;
         module.link(library, &mut job.diagnostics);
         gpuc_backend_sass::call_routines(&mut module);
@@ -25,4 +165,64 @@ fn compile(job: &mut Job, mut module: Module) -> Option<Compiled> {
     }
     gpuc_middle::prepare(&mut module, Backend::Fermi);
     gpuc_backend_sass::compile(&mut module, &job.options, &job.sources, &mut job.diagnostics)
+}
+
+fn link(job: &mut Job, module: Option<Module>, others: Vec<Cubin>) -> Option<Cubin> {
+    let mut others = others.into_iter();
+    let Compiled { mut cubin, spills, imports } = match module {
+        Some(module) => compile(job, module)?,
+        None => Compiled { cubin: others.next()?, spills: Vec::new(), imports: Vec::new() },
+    };
+    let linked = others.try_for_each(|mut other| {
+        // Code that reaches no global memory suits either width.
+        if !other.has_generic_addresses() {
+            other.address_size = cubin.address_size;
+        }
+        cubin.merge(other)
+    });
+    if let Err(error) = linked.and_then(|()| cubin.resolve_calls()) {
+        return job.fail(input_error(format!("cannot link: {error}")));
+    }
+    if let Some(name) = cubin.undefined_call() {
+        let span = imports.iter().find(|(import, _)| import == name).map(|&(_, span)| span);
+        // NVIDIA's own code may call more of the driver's routines than ours does.
+        if span.is_some() || !name.starts_with("__") {
+            return job.fail(Diagnostic::error(
+                Code::Undefined,
+                span.unwrap_or_default(),
+                format!("`{name}` is called, and never defined"),
+            ));
+        }
+    }
+    if job.settings.verbose {
+        job.report += &report::report(&cubin, &spills);
+    }
+    Some(cubin)
+}
+
+/// A cubin for Fermi and, unless some of the code is machine code, PTX for any later chip.
+fn bundle(job: &mut Job, module: Option<Module>, others: Vec<Cubin>) -> Option<Vec<u8>> {
+    let (arch, ptx_source) = (job.options.arch, module.clone().filter(|_| others.is_empty()));
+    let mut entries = Vec::new();
+    if arch.is_fermi() || ptx_source.is_none() {
+        job.options.arch = if arch.is_fermi() { arch } else { Arch::SM_20 };
+        let cubin = link(job, module, others)?;
+        entries.push(fatbin::Entry {
+            ptx: None,
+            arch: cubin.arch,
+            address_size: cubin.address_size,
+            bytes: cubin.write(),
+        });
+    }
+    if let Some(module) = ptx_source {
+        let ptx = job.ptx(module)?;
+        let version = ptx.lines().find_map(|line| line.strip_prefix(".version ")?.trim().replace('.', "").parse().ok());
+        entries.push(fatbin::Entry {
+            ptx: Some(PtxVersion(version.unwrap_or(20))),
+            arch,
+            address_size: job.options.address_size,
+            bytes: ptx.into_bytes(),
+        });
+    }
+    Some(fatbin::write(&entries))
 }

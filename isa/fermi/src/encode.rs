@@ -27,6 +27,8 @@ pub enum OperandFault {
     Offset(u32),
     /// This many registers do not start, or do not fit, here.
     Group(u32),
+    /// The destination is also the last source.
+    Shared,
 }
 
 impl fmt::Display for EncodeError {
@@ -48,6 +50,7 @@ impl fmt::Display for OperandFault {
             OperandFault::Decoration => f.write_str("this operand cannot have that sign or selector"),
             OperandFault::Range(bits) => write!(f, "the number does not fit in the {bits} bits of its field"),
             OperandFault::Offset(unit) => write!(f, "the address must be a multiple of {unit}"),
+            OperandFault::Shared => f.write_str("the destination and the last source must be one register"),
             OperandFault::Group(2) => f.write_str("misaligned register pair: it must start at an even one below R62"),
             OperandFault::Group(_) => {
                 f.write_str("misaligned register quad: it must start at a multiple of 4 that leaves room")

@@ -6,6 +6,7 @@ pub mod abi;
 pub mod cubin;
 mod decode;
 mod encode;
+pub mod fatbin;
 mod form;
 mod instruction;
 pub mod limits;

@@ -1,7 +1,8 @@
 //! What a cubin holds, apart from how ELF lays it out.
 
-mod elf;
+pub(crate) mod elf;
 mod lines;
+mod link;
 mod read;
 mod records;
 mod write;

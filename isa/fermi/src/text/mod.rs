@@ -1,3 +1,59 @@
-//! Instructions and cubins as text.
+//! Instructions and cubins as text: the assembler and the disassembler.
 
+mod asfermi;
+mod assemble;
+mod code;
+mod cuobjdump;
+mod directive;
+mod disassemble;
+mod lexer;
+mod live;
+mod needs;
+mod operand;
 mod print;
+mod resolve;
+mod syntax;
+
+lalrpop_util::lalrpop_mod!(
+    #[allow(clippy::all)]
+    grammar,
+    "/text/grammar.rs"
+);
+
+pub use assemble::{assemble, assemble_raw};
+pub use disassemble::{Style, disassemble, disassemble_raw};
+
+use crate::Instruction;
+use crate::form::Form;
+
+/// An instruction, or bits that the table does not know.
+struct Piece {
+    address: u32,
+    size: u32,
+    word: u64,
+    decoded: Option<(Instruction, &'static Form)>,
+}
+
+/// Cuts code into pieces. Eight bytes stay together unless both halves are short instructions.
+fn pieces(code: &[u8]) -> Vec<Piece> {
+    let mut pieces = Vec::with_capacity(code.len() / 8);
+    let piece = |address: usize, size: usize| {
+        let (word, address) = (crate::word_at(&code[address..address + size]), address as u32);
+        let decoded = crate::decode::decode_with_form(word, address).filter(|(_, form)| form.size() as usize == size);
+        Piece { address, size: size as u32, word, decoded }
+    };
+    let mut address = 0;
+    while address + 4 <= code.len() {
+        let whole = (address + 8 <= code.len()).then(|| piece(address, 8));
+        let half = Some(piece(address, 4)).filter(|half| half.decoded.is_some() || whole.is_none());
+        // A long instruction may follow a short one directly.
+        let goes_on = || address % 8 == 4 || crate::decode_at(code, address as u32 + 4).is_some();
+        let next = match whole {
+            Some(whole) if half.is_none() || !goes_on() => whole,
+            _ => half.unwrap_or_else(|| piece(address, 4)),
+        };
+        address += next.size as usize;
+        pieces.push(next);
+    }
+    pieces
+}

@@ -1,0 +1,199 @@
+//! What code shows that it needs, and whether that agrees with what is declared.
+
+use std::collections::BTreeMap;
+
+use gpuc_base::{AddressSize, Code, Diagnostic, Span};
+
+use super::code::Placed;
+use crate::cubin::{Function, Param, Space};
+use crate::{Instruction, Key, Mod, Opcode, Operand, RZ, Value, abi, limits};
+
+/// The most that the code needs of something, and the instruction that needs it.
+pub type Need = (u32, Span);
+
+#[derive(Default)]
+pub struct Needs {
+    pub registers: u32,
+    pub barriers: Need,
+    /// Where its fixed addresses in shared memory end. It is 1 if it has only others.
+    pub shared: Need,
+    /// What the code takes from the stack pointer: first, and in all.
+    pub frame_bytes: Option<u32>,
+    pub stack_bytes: u32,
+    pub address_size: Option<AddressSize>,
+    /// Each read of the parameters, by offset.
+    pub reads: BTreeMap<u32, Read>,
+    /// The first read of each other bank.
+    pub banks: BTreeMap<u8, Span>,
+    /// Registers that a routine must keep, and that are written but never stored.
+    pub unkept: Option<(u8, Span)>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Read {
+    size: u32,
+    /// Whether it is used as the high word of 64 bits.
+    is_high: bool,
+    span: Span,
+}
+
+fn raise(need: &mut Need, amount: u32, span: Span) {
+    if amount > need.0 {
+        *need = (amount, span);
+    }
+}
+
+/// How many bytes an instruction reads of a constant operand.
+fn constant_bytes(inst: &Instruction) -> u32 {
+    match inst.opcode {
+        Opcode::Ldc => inst.get(Key::Type).bytes(),
+        Opcode::F2f | Opcode::F2i | Opcode::I2f | Opcode::I2i => inst.get(Key::TypeA).bytes(),
+        opcode if (Opcode::Dadd..=Opcode::Dsetp).contains(&opcode) => 8,
+        _ => 4,
+    }
+}
+
+impl Needs {
+    pub fn of(code: &[Placed]) -> Needs {
+        let (mut needs, mut stored) = (Needs::default(), 0);
+        // For each register, the parameter word that a move left in it.
+        let mut holds: [Option<u32>; 64] = [None; 64];
+        for Placed { inst, span } in code {
+            let usage = inst.usage();
+            needs.registers = needs.registers.max(u64::BITS - (usage.read | usage.written).leading_zeros());
+            needs.note_memory(inst, *span, &holds);
+            needs.note_constants(inst, *span);
+            needs.note_control(inst, *span);
+            stored |= if inst.opcode == Opcode::Stl { usage.read } else { 0 };
+            let unkept = (usage.written & !stored) >> abi::FIRST_KEPT;
+            needs.unkept =
+                needs.unkept.or((unkept != 0).then(|| (abi::FIRST_KEPT + unkept.trailing_zeros() as u8, *span)));
+            (0..RZ)
+                .filter(|number| usage.written >> number & 1 != 0)
+                .for_each(|number| holds[usize::from(number)] = None);
+            if let (
+                Opcode::Mov,
+                [
+                    Operand { value: Value::Register(to), .. },
+                    Operand { value: Value::Constant { bank: 0, offset, .. }, .. },
+                    ..,
+                ],
+            ) = (inst.opcode, &inst.operands[..])
+            {
+                holds[usize::from(*to)] = (*offset as u32).checked_sub(abi::PARAMS);
+            }
+        }
+        needs
+    }
+
+    fn note_memory(&mut self, inst: &Instruction, span: Span, holds: &[Option<u32>; 64]) {
+        let Some((base, offset)) = inst
+            .operands
+            .iter()
+            .find_map(|it| if let Value::Memory { base, offset } = it.value { Some((base, offset)) } else { None })
+        else {
+            return;
+        };
+        match inst.opcode {
+            Opcode::Lds | Opcode::Sts | Opcode::Ldslk | Opcode::Stsul if base == RZ => {
+                raise(&mut self.shared, offset.max(0) as u32 + inst.get(Key::Type).bytes(), span)
+            }
+            Opcode::Lds | Opcode::Sts | Opcode::Ldslk | Opcode::Stsul => raise(&mut self.shared, 1, span),
+            _ if inst.has(Mod::E) => {
+                self.address_size = Some(AddressSize::Bits64);
+                let high = holds.get(usize::from(base) + 1).copied().flatten();
+                high.and_then(|offset| self.reads.get_mut(&offset)).into_iter().for_each(|read| read.is_high = true);
+            }
+            Opcode::Ld | Opcode::Ldu | Opcode::St | Opcode::Atom | Opcode::Red => {
+                _ = self.address_size.get_or_insert(AddressSize::Bits32)
+            }
+            _ => {}
+        }
+    }
+
+    fn note_constants(&mut self, inst: &Instruction, span: Span) {
+        for operand in &inst.operands {
+            match operand.value {
+                Value::Constant { bank: abi::LAUNCH_BANK, index: RZ, offset } if offset as u32 >= abi::PARAMS => {
+                    let byte = [Mod::B1, Mod::B2, Mod::B3]
+                        .iter()
+                        .position(|&it| it == operand.select)
+                        .map_or(0, |byte| byte as u32 + 1);
+                    let read = self.reads.entry(offset as u32 - abi::PARAMS + byte).or_insert(Read {
+                        size: 0,
+                        is_high: false,
+                        span,
+                    });
+                    (read.size, read.is_high) = (read.size.max(constant_bytes(inst)), read.is_high || inst.has(Mod::X));
+                }
+                Value::Constant { bank, .. } if bank > abi::DRIVER_BANK => _ = self.banks.entry(bank).or_insert(span),
+                _ => {}
+            }
+        }
+    }
+
+    fn note_control(&mut self, inst: &Instruction, span: Span) {
+        const STACK: Operand = Operand::register(abi::STACK_POINTER);
+        match (inst.opcode, &inst.operands[..]) {
+            (Opcode::Bar, [_, _, barrier, ..]) => match barrier.value {
+                Value::Immediate(number) => raise(&mut self.barriers, number + 1, span),
+                value => {
+                    raise(&mut self.barriers, if value == Value::Register(RZ) { 1 } else { limits::BARRIERS }, span)
+                }
+            },
+            (
+                Opcode::Iadd | Opcode::Iadd32i,
+                &[STACK, STACK, Operand { value: Value::Immediate(step), negate, .. }],
+            ) => {
+                let taken = if negate { step } else { step.wrapping_neg() };
+                if taken <= limits::LOCAL_BYTES {
+                    self.frame_bytes.get_or_insert(taken);
+                    self.stack_bytes = self.stack_bytes.saturating_add(taken);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    /// The parameters that would explain the reads. Those that are never read are taken to be words.
+    pub fn infer_params(&self) -> Vec<Param> {
+        let (mut params, mut end): (Vec<Param>, u32) = (Vec::new(), 0);
+        for (&offset, read) in self.reads.range(..limits::PARAM_BYTES) {
+            let joins_low = read.is_high && offset % 8 == 4;
+            if joins_low && params.last() == Some(&Param { offset: offset - 4, size: 4 }) {
+                params.pop();
+                end = offset - 4;
+            }
+            let (offset, size) = if joins_low && end < offset { (offset - 4, 8) } else { (offset, read.size) };
+            if offset < end {
+                continue;
+            }
+            // A word before a pair may be padding.
+            let unread = (end.next_multiple_of(4)..offset - offset % 4).step_by(4);
+            let is_padding = size == 8 && unread.len() == 1;
+            params.extend(unread.filter(|_| !is_padding).map(|offset| Param { offset, size: 4 }));
+            params.push(Param { offset, size });
+            end = offset + size;
+        }
+        params
+    }
+
+    pub fn read_beyond(&self, function: &Function) -> impl Iterator<Item = Diagnostic> {
+        // A word may be read for the byte in it.
+        let is_beyond = |&(&offset, read): &(&u32, &Read)| {
+            offset >= function.param_bytes || offset + read.size > function.param_bytes.next_multiple_of(4)
+        };
+        self.reads.iter().filter(move |read| function.is_kernel && is_beyond(read)).map(|(offset, read)| {
+            let (address, end) = (offset + abi::PARAMS, function.param_bytes + abi::PARAMS);
+            Diagnostic::error(
+                Code::Range,
+                read.span,
+                format!("this reads c[0x0][{address:#x}], beyond the declared parameters, which end at {end:#x}"),
+            )
+        })
+    }
+
+    pub fn lacks_shared(&self, function: &Function) -> bool {
+        function.is_kernel && u64::from(self.shared.0) > function.bytes_of(Space::Shared)
+    }
+}
