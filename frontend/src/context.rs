@@ -141,7 +141,7 @@ impl<'a> Context<'a> {
     }
 
     /// Runs `work` with no nesting counted, as for a template's instance, which has a limit of its own.
-    pub fn from_the_top<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+    pub fn with_no_nesting<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
         let depth = std::mem::take(&mut self.depth);
         let result = with_stack(|| work(self));
         self.depth = depth;

@@ -50,6 +50,8 @@ pub struct Variable<'a> {
     // These concern static variables alone.
     pub linkage: Linkage,
     pub is_managed: bool,
+    /// A compound literal outside any function. First values may copy it, as gcc allows.
+    pub is_literal: bool,
     /// Its name in the module, if that is not `name`.
     pub symbol: Option<&'a str>,
     /// Set by [`Context::global_id`].
@@ -143,6 +145,7 @@ impl<'a> Context<'a> {
             is_constant: false,
             linkage: Linkage::Internal,
             is_managed: false,
+            is_literal: false,
             symbol: None,
             ir: None,
         })

@@ -6,13 +6,27 @@ use bumpalo::Bump;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Name(pub u32);
 
+impl Name {
+    /// Whether it stands between these two, both counted, in the list of known names.
+    #[inline]
+    pub fn is_among(self, first: Name, last: Name) -> bool {
+        (first..=last).contains(&self)
+    }
+
+    /// `int`, `unsigned`, `bool` and their kin.
+    #[inline]
+    pub fn is_type_word(self) -> bool {
+        self.is_among(n::VOID, n::UNSIGNED) || self.is_among(n::BOOL, n::CHAR32_T)
+    }
+}
+
 macro_rules! known_names {
     ($($constant:ident $text:literal)*) => {
-        /// The names that the front ends match on.
+        /// The names that the front ends match on. Some are only met as part of a range.
         pub mod n {
-            #[allow(non_camel_case_types, clippy::upper_case_acronyms)]
+            #[allow(non_camel_case_types, clippy::upper_case_acronyms, dead_code)]
             enum Position { $($constant,)* }
-            $(pub const $constant: super::Name = super::Name(Position::$constant as u32);)*
+            $(#[allow(dead_code)] pub const $constant: super::Name = super::Name(Position::$constant as u32);)*
         }
         const KNOWN: &[&str] = &[$($text),*];
     };
@@ -63,7 +77,7 @@ known_names! {
 
     // Names of members that no identifier spells.
     CONSTRUCTOR "(constructor)" DESTRUCTOR "(destructor)" CONVERSION "(conversion)" CAPTURED_THIS "(this)"
-    CALL_OPERATOR "operator()" INDEX_OPERATOR "operator[]" ASSIGN_OPERATOR "operator=" ARROW_OPERATOR "operator->"
+    CALL_OPERATOR "operator()" INDEX_OPERATOR "operator[]" ASSIGN_OPERATOR "operator="
 
     DEFINE "define" UNDEF "undef" INCLUDE "include" INCLUDE_NEXT "include_next" IFDEF "ifdef" IFNDEF "ifndef"
     ELIF "elif" ELIFDEF "elifdef" ELIFNDEF "elifndef" ENDIF "endif" LINE "line" ERROR "error" WARNING "warning"
@@ -119,6 +133,10 @@ impl<'a> Names<'a> {
 
     pub fn intern(&mut self, text: &str) -> Name {
         self.probe(text).unwrap_or_else(|slot| self.insert(slot, self.arena.alloc_str(text)))
+    }
+
+    pub fn find(&self, text: &str) -> Option<Name> {
+        self.probe(text).ok()
     }
 
     /// As [`Self::intern`], for text that need not be copied.

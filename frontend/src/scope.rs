@@ -257,20 +257,6 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// Pascal's rule, scope by scope. `library` says whether the search goes on to C's built-ins.
-    pub fn lookup_any_case(&mut self, name: Name, span: Span, library: bool) -> Result<Option<Binding<'a>>> {
-        let mut next = Some(self.scope);
-        while let Some(scope) = next.filter(|&scope| library || scope != self.scopes.library) {
-            for scope in self.with_imports(scope) {
-                if let Some(found) = self.find_own_any_case(scope, name, span)? {
-                    return Ok(Some(found));
-                }
-            }
-            next = self.scopes.all[scope].parent;
-        }
-        Ok(None)
-    }
-
     fn index_spellings(&mut self) {
         for binding in &self.scopes.bindings[self.scopes.folded..] {
             if binding.replaced.is_none() && binding.name.0 & TAG == 0 {

@@ -166,6 +166,8 @@ pub enum Stmt<'a> {
     Expr(Expr<'a>),
     /// Gives a local variable its first value, which is built in place. One without a value needs no statement.
     Init(VariableId<'a>, Expr<'a>),
+    /// `(place, value)`: as `Init`, for a part of an object or for memory from the heap.
+    Build(Expr<'a>, Expr<'a>),
     Block(&'a [Stmt<'a>]),
     If(Expr<'a>, &'a [Stmt<'a>], &'a [Stmt<'a>]),
     Loop(&'a Loop<'a>),

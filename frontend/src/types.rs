@@ -57,6 +57,7 @@ basic_types! {
     LONG_DOUBLE "long double" Repr::Float { bytes: 8 },
     NULLPTR "nullptr_t" int(8, false),
     AUTO "auto" Repr::Void,
+    DECLTYPE_AUTO "decltype(auto)" Repr::Void,
     UNTYPED "<braces or overloads>" Repr::Void,
 }
 
@@ -254,6 +255,8 @@ pub struct Enum {
     pub high: i64,
     /// C++'s `enum class`.
     pub is_scoped: bool,
+    /// C++ promotes it to `int`, although it is held as `unsigned`.
+    pub fits_int: bool,
     pub home: ScopeId,
     pub members: Option<ScopeId>,
 }
@@ -345,7 +348,17 @@ impl<'a> Context<'a> {
     }
 
     pub fn new_enum(&mut self, name: Name, storage: Type, span: Span) -> (EnumId, Type) {
-        let data = Enum { name, span, storage, low: 0, high: 0, is_scoped: false, home: self.scope, members: None };
+        let data = Enum {
+            name,
+            span,
+            storage,
+            low: 0,
+            high: 0,
+            is_scoped: false,
+            fits_int: false,
+            home: self.scope,
+            members: None,
+        };
         let id = self.enums.alloc(data);
         (id, self.intern_type(TypeKind::Enum(id)))
     }

@@ -1,136 +1,245 @@
-//! C and CUDA C++.
+//! C and CUDA C++: one recursive-descent parser that checks as it reads, and builds the typed tree.
+//!
+//! Whatever is read later than it stands (a template, a method's body, a default argument) is kept as a [`Site`]:
+//! its tokens and its scope.
 
+mod asm;
+mod class;
+mod cursor;
+mod decl;
+mod expr;
+mod host;
+mod launch;
+mod library;
 mod literal;
+mod mangle;
+mod name;
+mod stmt;
+mod template;
 
-use std::marker::PhantomData;
+use std::ops::Deref;
 
-use gpuc_base::{Code, Span};
+use gpuc_base::{Diagnostic, Span};
+use la_arena::Arena;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use crate::Language;
 use crate::context::{Context, Result};
-use crate::entity::FunctionId;
+use crate::entity::{FunctionId, Label};
 use crate::names::{Name, n};
-use crate::scope::{Callable, ScopeId};
-use crate::token::Token;
+use crate::scope::{self, Callable, ScopeId};
+use crate::token::{Token, TokenKind};
 use crate::tree::{Expr, Stmt};
-use crate::types::{Type, TypeKind};
+use crate::types::Type;
+pub use asm::{Asm, AsmOperand};
+pub use class::Class;
+pub use decl::FunctionInfo;
+pub use expr::{Untyped, plain_operator, precedence};
+pub use library::{built_ins_named, export_from_library, load_from_library};
 pub use literal::number;
+pub use mangle::{function_names, write_type_name};
+pub use template::{Pattern, TemplateId};
 
+/// What lasts from one stretch of C to the next.
 #[derive(Default)]
-pub struct State<'a>(PhantomData<&'a ()>);
-#[derive(Debug, Default)]
-pub struct Class<'a> {
-    pub stays_in_place: bool,
-    marker: PhantomData<&'a ()>,
-}
-#[derive(Debug, Default)]
-pub struct FunctionInfo<'a> {
-    pub is_constexpr: bool,
-    marker: PhantomData<&'a ()>,
-}
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct Pattern<'a>(PhantomData<&'a ()>);
-pub type Symbol<'a> = Pattern<'a>;
-pub type TemplateId<'a> = Pattern<'a>;
-pub type Untyped<'a> = Pattern<'a>;
+pub struct State<'a> {
+    body: BodyState<'a>,
+    /// `#pragma pack`, with the values that were pushed.
+    pack: Option<u32>,
+    pushed_packs: Vec<Option<u32>>,
+    /// C's functions and variables with linkage, which a block may declare before the file does.
+    externals: FxHashMap<Name, scope::Symbol<'a>>,
+    /// Where each record declares each field.
+    field_names: FxHashMap<(crate::types::RecordId<'a>, Name), Span>,
+    library: library::Loaded,
+    host: host::State<'a>,
+    /// Why each declaration that was passed over could not be read.
+    faults: Vec<Vec<Diagnostic>>,
 
-/// A GNU `asm` statement.
+    templates: Arena<template::Template<'a>>,
+    template_names: FxHashSet<Name>,
+    /// Why the last function template that was tried did not fit, if its signature was wrong.
+    last_substitution_fault: Option<Diagnostic>,
+    template_depth: u32,
+    instances: u32,
+    /// How many signatures are being read as patterns.
+    patterns: u32,
+    has_packs: bool,
+    /// Names with template arguments, by their first token's address, so that looking ahead costs nothing more.
+    parsed_ids: FxHashMap<(*const Token, ScopeId), (name::Id<'a>, cursor::Position)>,
+}
+
+/// What C adds to the frame of the function that is being checked.
+#[derive(Default)]
+struct BodyState<'a> {
+    this: Option<Expr<'a>>,
+    switch: Option<Cases>,
+    /// For each variable with a destructor, where its scope's statements start, and the call.
+    guards: Vec<(usize, Expr<'a>)>,
+    /// Inside `sizeof` or `decltype`, or in host code, anything may be named.
+    is_unevaluated: bool,
+}
+
+struct Cases {
+    ty: Type,
+    /// By their first values, in the order of the type.
+    ranges: std::collections::BTreeMap<i128, (i128, Label, Span)>,
+    default: Option<(Label, Span)>,
+}
+
+/// A meaning of a name that only C++ can use.
 #[derive(Clone, Copy, Debug)]
-pub struct Asm<'a> {
-    /// With `%0` and `%%` still in it. `%[name]` has become a number.
-    pub text: &'a str,
-    pub text_span: Span,
-    pub span: Span,
-    /// Also set if there are no outputs.
-    pub is_volatile: bool,
-    pub clobbers_memory: bool,
-    /// There is a colon after the text. Without one, `%` is an ordinary character.
-    pub is_extended: bool,
-    /// Outputs first.
-    pub operands: &'a [AsmOperand<'a>],
+pub enum Symbol<'a> {
+    /// Of a class, a variable or an alias.
+    Template(TemplateId<'a>),
+    /// A field of this class.
+    Field(Type),
+    Pack(&'a [scope::Symbol<'a>]),
+    /// A value that depends on a template's parameters, as a pattern.
+    Dependent(Type),
+    /// Its declaration could not be read, for the faults of this number.
+    Unreadable(u32),
 }
 
+/// Tokens to be read later, and what they can see.
 #[derive(Clone, Copy, Debug)]
-pub struct AsmOperand<'a> {
-    /// One of `c`, `h`, `r`, `l`, `f`, `d` and `n`.
-    pub constraint: u8,
-    pub reads: bool,
-    pub writes: bool,
-    /// A scalar of the constraint's size, or for `r` narrower. A place if it is written; for `n`, a literal.
-    pub expr: Expr<'a>,
+pub struct Site<'a> {
+    /// From the first on, to the end of their list.
+    tokens: &'a [Token],
+    scope: ScopeId,
+    horizon: u32,
 }
 
+struct Parser<'c, 'a> {
+    cx: &'c mut Context<'a>,
+    tokens: &'a [Token],
+    at: usize,
+    /// `tokens[at]`, or the second half of a `>>`.
+    token: Token,
+    cpp: bool,
+    is_library: bool,
+    /// A `>` ends the expression.
+    in_angles: bool,
+    /// Inside `extern "C"`.
+    has_c_linkage: bool,
+    /// The body of the library function whose head is being read.
+    library_body: Option<&'static gpuc_stdlib::Item>,
+    /// The number of the next `auto` among a generic lambda's parameters.
+    next_auto: Option<u32>,
+}
+
+impl<'a> Deref for Parser<'_, 'a> {
+    type Target = Context<'a>;
+
+    fn deref(&self) -> &Context<'a> {
+        self.cx
+    }
+}
+
+const NO_TOKENS: &[Token] =
+    &[Token { kind: TokenKind::End, mode: crate::token::Mode::C, flags: 0, name: n::EMPTY, span: Span::NONE }];
+
+impl<'c, 'a> Parser<'c, 'a> {
+    fn new(cx: &'c mut Context<'a>, tokens: &'a [Token]) -> Self {
+        let is_library = cx.in_library();
+        let cpp = is_library || cx.request.language == Language::Cuda;
+        let mut parser = Parser {
+            cx,
+            tokens,
+            at: 0,
+            token: tokens[0],
+            cpp,
+            is_library,
+            in_angles: false,
+            has_c_linkage: false,
+            library_body: None,
+            next_auto: None,
+        };
+        parser.seek(0);
+        parser
+    }
+
+    /// The current token and scope. It sees what has been declared so far.
+    fn site(&self) -> Site<'a> {
+        Site { tokens: self.rest(), scope: self.scope, horizon: self.scopes.horizon.min(self.scopes.position()) }
+    }
+
+    /// Reads at another site.
+    fn visit<R>(&mut self, site: Site<'a>, read: impl FnOnce(&mut Parser<'_, 'a>) -> R) -> R {
+        let outer = (
+            std::mem::replace(&mut self.cx.scope, site.scope),
+            std::mem::replace(&mut self.cx.scopes.horizon, site.horizon),
+        );
+        let result = gpuc_base::with_stack(|| read(&mut Parser::new(self.cx, site.tokens)));
+        (self.cx.scope, self.cx.scopes.horizon) = outer;
+        result
+    }
+
+    /// As [`Self::visit`], outside any function, and with no nesting counted.
+    fn visit_outside<R>(&mut self, site: Site<'a>, read: impl FnOnce(&mut Parser<'_, 'a>) -> R) -> R {
+        let outer = (std::mem::take(&mut self.cx.frame), std::mem::take(&mut self.cx.c.body));
+        let patterns = std::mem::take(&mut self.cx.c.patterns);
+        let result = self.cx.with_no_nesting(|cx| Parser::new(cx, NO_TOKENS).visit(site, read));
+        ((self.cx.frame, self.cx.c.body), self.cx.c.patterns) = (outer, patterns);
+        result
+    }
+
+    fn within<R>(&mut self, scope: ScopeId, read: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.cx.scope, scope);
+        let result = read(self);
+        self.cx.scope = outer;
+        result
+    }
+
+    fn in_new_scope<R>(&mut self, read: impl FnOnce(&mut Self) -> R) -> R {
+        let inner = self.cx.new_scope(scope::ScopeKind::Block, self.cx.scope);
+        self.within(inner, read)
+    }
+
+    /// Whether declarations with no execution space belong to the host.
+    fn has_host(&self) -> bool {
+        self.cpp && !self.is_library && !self.request.device_by_default
+    }
+}
+
+/// A whole file, or a stretch at the top level.
 pub fn declarations<'a>(cx: &mut Context<'a>, tokens: &'a [Token]) {
-    for &token in tokens {
-        match token.kind {
-            crate::token::TokenKind::Stretch => cx.declarations(cx.stretch(token)),
-            crate::token::TokenKind::End => {}
-            _ => {
-                cx.error(Code::Unsupported, token.span, "C is not supported yet");
-                return;
-            }
-        }
-    }
+    Parser::new(cx, tokens).declarations_until(n::EMPTY);
 }
-pub fn statements<'a>(cx: &mut Context<'a>, tokens: &'a [Token], _: &mut Vec<Stmt<'a>>) {
-    cx.error(Code::Unsupported, tokens[0].span, "C is not supported yet");
+
+/// A stretch in a body.
+pub fn statements<'a>(cx: &mut Context<'a>, tokens: &'a [Token], out: &mut Vec<Stmt<'a>>) {
+    let mut parser = Parser::new(cx, tokens);
+    let _ = parser.guarded(out, |parser, out| {
+        parser.statements_until(n::EMPTY, out);
+        Ok(())
+    });
 }
+
 /// Calls the best of these functions and templates, by C++'s rules.
-pub fn call<'a>(cx: &mut Context<'a>, _: &'a [Callable<'a>], _: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
-    cx.fail(Code::Unsupported, span, "C is not supported yet")
+pub fn call<'a>(
+    cx: &mut Context<'a>,
+    callables: &'a [Callable<'a>],
+    args: &[Expr<'a>],
+    span: Span,
+) -> Result<Expr<'a>> {
+    let mut parser = Parser::new(cx, NO_TOKENS);
+    let name = callables.first().map_or(n::EMPTY, |&first| parser.callable_name(first));
+    parser.call_overloads(&expr::Overloads::of(name, callables), args, span)
 }
-pub fn check_deferred<'a>(_: &mut Context<'a>, _: FunctionId<'a>) {}
-pub fn load_from_library(_: &mut Context, _: ScopeId, _: Name) {}
-pub fn export_from_library(cx: &mut Context, _: &str) {
-    cx.error(Code::Unsupported, Span::NONE, "C is not supported yet");
+
+pub fn check_deferred<'a>(cx: &mut Context<'a>, function: FunctionId<'a>) {
+    Parser::new(cx, NO_TOKENS).check_deferred(function);
 }
-pub fn built_ins_named<'a>(_: &mut Context<'a>, _: Name) -> Vec<FunctionId<'a>> {
-    Vec::new()
-}
-pub fn finish(_: &mut Context) -> Vec<Option<String>> {
-    Vec::new()
-}
-pub fn function_names<'a>(cx: &Context<'a>, id: FunctionId<'a>) -> (String, Option<String>) {
-    (cx.functions[id].symbol.unwrap_or(cx.text(cx.functions[id].name)).to_owned(), None)
-}
-pub fn write_type_name(cx: &Context, ty: Type, out: &mut String) {
-    match cx.kind(ty) {
-        TypeKind::Record(id) => *out += cx.text(cx.records[id].name),
-        TypeKind::Enum(id) => *out += cx.text(cx.enums[id].name),
-        _ => {}
+
+/// What is left to do after the last declaration. It gives the symbol of each of the request's entries.
+pub fn finish(cx: &mut Context) -> Vec<Option<String>> {
+    let mut parser = Parser::new(cx, NO_TOKENS);
+    if !parser.cpp {
+        return vec![None; parser.request.entries.len()];
     }
-}
-
-/// The sign that a word such as `and` stands for; any other name unchanged.
-pub fn plain_operator(name: Name) -> Name {
-    const SIGNS: [Name; 11] = [
-        n::AMP_AMP,
-        n::PIPE_PIPE,
-        n::BANG,
-        n::CARET,
-        n::AMP,
-        n::PIPE,
-        n::TILDE,
-        n::NE,
-        n::AMP_EQ,
-        n::PIPE_EQ,
-        n::CARET_EQ,
-    ];
-    SIGNS.get(name.0.wrapping_sub(n::AND_WORD.0) as usize).copied().unwrap_or(name)
-}
-
-/// How tightly a binary operator binds.
-pub fn precedence(operator: Name) -> Option<u8> {
-    Some(match operator {
-        n::PIPE_PIPE => 1,
-        n::AMP_AMP => 2,
-        n::PIPE => 3,
-        n::CARET => 4,
-        n::AMP => 5,
-        n::EQ_EQ | n::NE => 6,
-        n::LT | n::GT | n::LE | n::GE => 7,
-        n::SHL | n::SHR => 8,
-        n::PLUS | n::MINUS => 9,
-        n::STAR | n::SLASH | n::PERCENT => 10,
-        _ => return None,
-    })
+    parser.find_launches();
+    let symbols = parser.request.entries.iter().map(|entry| parser.entry_symbol(entry)).collect();
+    parser.check_unused_bodies();
+    symbols
 }

@@ -299,6 +299,12 @@ impl<'c, 'a> Machine<'c, 'a> {
                 let address = self.local(id);
                 self.initialise(address, value)?;
             }
+            Stmt::Build(place, value) => match self.place(place)? {
+                (address, None) => self.initialise(address, value)?,
+                (address, bits) => {
+                    self.value(value).and_then(|value| self.store(address, place.ty, bits, value, place.span))?
+                }
+            },
             Stmt::Switch(switch) => {
                 let value = self.integer(switch.value)?;
                 let case = switch

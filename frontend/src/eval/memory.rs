@@ -48,7 +48,10 @@ impl<'a> Machine<'_, 'a> {
             }
             Base::String(bytes) => (bytes, bytes.len() as u64, Vec::new()),
             Base::Variable(id)
-                if let (true, Some(image)) = (self.cx.variables[id].is_constant, self.cx.variables[id].image) =>
+                if let (true, Some(image)) = (
+                    self.cx.variables[id].is_constant || self.cx.variables[id].is_literal,
+                    self.cx.variables[id].image,
+                ) =>
             {
                 let [first, last] =
                     [near.start, near.end].map(|bound| image.addresses.partition_point(|it| it.0 < bound));

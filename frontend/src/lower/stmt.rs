@@ -22,6 +22,10 @@ impl<'a> Lowering<'_, 'a> {
                 this.builder.span = value.span;
                 this.initialise(place, value);
             }),
+            Stmt::Build(place, value) => self.full_expression(|this| {
+                let place = this.place(place);
+                this.initialise(place, value);
+            }),
             Stmt::Block(statements) => self.statements(statements),
             Stmt::If(condition, yes, no) => self.if_statement(condition, yes, no),
             Stmt::Loop(repeated) => self.loop_statement(repeated),

@@ -91,7 +91,7 @@ pub fn statements<'a>(cx: &mut Context<'a>, tokens: &'a [Token], out: &mut Vec<S
 
 /// Checks the body of a function that was left as `Body::Deferred`.
 pub fn check_deferred<'a>(cx: &mut Context<'a>, function: FunctionId<'a>) {
-    cx.from_the_top(|cx| Checker { cx }.deferred_body(function));
+    cx.with_no_nesting(|cx| Checker { cx }.deferred_body(function));
 }
 
 impl<'a> Checker<'_, 'a> {

@@ -1,0 +1,169 @@
+//! GNU `asm` statements: their operands are checked here, and their text by the PTX front end.
+
+use gpuc_base::{Code, Span};
+
+use super::Parser;
+use crate::context::Result;
+use crate::names::{Name, n};
+use crate::ptx;
+use crate::tree::{Expr, Stmt};
+use crate::types::Repr;
+
+/// A GNU `asm` statement.
+#[derive(Clone, Copy, Debug)]
+pub struct Asm<'a> {
+    /// With `%0` and `%%` still in it. `%[name]` has become a number.
+    pub text: &'a str,
+    pub text_span: Span,
+    pub span: Span,
+    /// Also set if there are no outputs.
+    pub is_volatile: bool,
+    pub clobbers_memory: bool,
+    /// There is a colon after the text. Without one, `%` is an ordinary character.
+    pub is_extended: bool,
+    /// Outputs first.
+    pub operands: &'a [AsmOperand<'a>],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct AsmOperand<'a> {
+    /// One of `c`, `h`, `r`, `l`, `f`, `d` and `n`.
+    pub constraint: u8,
+    pub reads: bool,
+    pub writes: bool,
+    /// A scalar of the constraint's size, or for `r` narrower. A place if it is written; for `n`, a literal.
+    pub expr: Expr<'a>,
+}
+
+/// An operand as it was written.
+struct Written<'a> {
+    name: Name,
+    constraint: &'a str,
+    span: Span,
+    expr: Expr<'a>,
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn asm_statement(&mut self, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        let start = self.bump().span;
+        let is_volatile = self.eat(n::VOLATILE) || self.eat(n::GNU_VOLATILE);
+        self.expect(n::LPAREN)?;
+        let (text, text_span) = self.string_text()?;
+        let (mut section, mut written, mut outputs, mut clobbers_memory) = (0, Vec::new(), 0, false);
+        while !self.eat(n::RPAREN) {
+            match (self.token.name, section) {
+                (n::COLON | n::SCOPE, _) => section += if self.bump().name == n::COLON { 1 } else { 2 },
+                (n::COMMA, 1..) => _ = self.bump(),
+                (_, 1 | 2) => {
+                    written.push(self.asm_operand()?);
+                    outputs += usize::from(section == 1);
+                }
+                (_, 3) => clobbers_memory |= self.string_text()?.0 == "memory",
+                _ => return Err(self.expected("`)`")),
+            }
+        }
+        let mut operands = Vec::new();
+        for (at, operand) in written.iter().enumerate() {
+            operands.push(self.checked_operand(operand, at < outputs, &written[..outputs])?);
+        }
+        let text = self.numbered(text, &written, &mut operands, out);
+        let (span, operands) = (self.since(start), self.list(&operands));
+        let asm = Asm {
+            text,
+            text_span,
+            span,
+            is_volatile: is_volatile || outputs == 0,
+            clobbers_memory,
+            is_extended: section > 0,
+            operands,
+        };
+        ptx::asm(self.cx, &asm, out)?;
+        self.expect(n::SEMICOLON).map(drop)
+    }
+
+    fn asm_operand(&mut self) -> Result<Written<'a>> {
+        let name = if self.is(n::LBRACKET) {
+            self.bracketed(n::LBRACKET, n::RBRACKET, Self::expect_name)?.name
+        } else {
+            n::EMPTY
+        };
+        let (constraint, span) = self.string_text()?;
+        Ok(Written { name, constraint, span, expr: self.parenthesised(Self::expression)? })
+    }
+
+    fn checked_operand(
+        &mut self,
+        written: &Written<'a>,
+        is_output: bool,
+        outputs: &[Written<'a>],
+    ) -> Result<AsmOperand<'a>> {
+        let letter = |constraint: &'a str| constraint.trim_start_matches(['=', '+', '&']);
+        let tied = written.constraint.parse().ok().and_then(|at: usize| outputs.get(at));
+        let &[constraint @ (b'c' | b'h' | b'r' | b'l' | b'f' | b'd' | b'n')] =
+            letter(tied.unwrap_or(written).constraint).as_bytes()
+        else {
+            return self.fail(Code::Operand, written.span, "a constraint is one of `h`, `r`, `l`, `f`, `d` and `n`");
+        };
+        if is_output != written.constraint.starts_with(['=', '+']) || is_output && constraint == b'n' {
+            return self.fail(
+                Code::Operand,
+                written.span,
+                "outputs, and only they, have constraints that start with `=` or `+`",
+            );
+        }
+        let expr = if is_output {
+            self.require_assignable(written.expr).map(|()| written.expr)
+        } else {
+            self.rvalue(written.expr)
+        }?;
+        let bytes = self.size_of(expr.ty);
+        let fits = match constraint {
+            _ if expr.ty.is_error() => return Err(crate::context::Failed),
+            _ if matches!(self.repr(expr.ty), Repr::Aggregate | Repr::Void) => false,
+            b'c' | b'h' => bytes <= 2,
+            b'r' => bytes <= 4,
+            b'f' => bytes == 4,
+            b'n' => true,
+            _ => bytes == 8,
+        };
+        if !fits {
+            return self.fail(
+                Code::Operand,
+                expr.span,
+                format!("`{}` does not suit the constraint `{}`", self.type_text(expr.ty), char::from(constraint)),
+            );
+        }
+        let expr = if constraint == b'n' { self.cx.evaluate(expr)? } else { expr };
+        Ok(AsmOperand { constraint, reads: !written.constraint.starts_with('='), writes: is_output, expr })
+    }
+
+    /// Replaces `%[name]` by numbers. An input that is tied to an output becomes that output's first value.
+    fn numbered(
+        &mut self,
+        text: &'a str,
+        written: &[Written<'a>],
+        operands: &mut [AsmOperand<'a>],
+        out: &mut Vec<Stmt<'a>>,
+    ) -> &'a str {
+        let (mut text, mut copies) = (text, Vec::new());
+        for (at, operand) in written.iter().enumerate() {
+            if operand.name != n::EMPTY {
+                text =
+                    self.arena.alloc_str(&text.replace(&format!("%[{}]", self.text(operand.name)), &format!("%{at}")));
+            }
+            if let Ok(output) = operand.constraint.parse::<usize>() {
+                operands[output].reads = true;
+                copies.push((output, at));
+            }
+        }
+        // The inputs are read before any output is set.
+        for operand in operands.iter_mut().filter(|it| !copies.is_empty() && !it.writes && it.constraint != b'n') {
+            operand.expr = self.cx.hold(operand.expr, out);
+        }
+        for (output, input) in copies {
+            let (place, value) = (operands[output].expr, operands[input].expr);
+            out.push(Stmt::Expr(self.assign(place, self.convert(value, place.ty), value.span)));
+        }
+        text
+    }
+}

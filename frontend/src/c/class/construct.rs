@@ -1,0 +1,290 @@
+//! Making objects: choosing constructors, and what runs before a constructor's body.
+
+use gpuc_base::{Code, Span};
+
+use crate::c::decl::{Initialiser, Item};
+use crate::c::expr::{Choice, Overloads, Purpose};
+use crate::c::{Parser, Symbol as Cpp, Untyped};
+use crate::context::{Failed, Result};
+use crate::entity::FunctionId;
+use crate::names::{Name, n};
+use crate::scope::Symbol;
+use crate::tree::{Category, Expr, ExprKind, Stmt};
+use crate::types::{Field, RecordId, Type, TypeKind};
+
+/// What a constructor's list gives values to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Target {
+    Class(Type),
+    Field(Name),
+}
+
+type Given<'a> = [(Target, Initialiser<'a>, Span)];
+
+impl<'a> Parser<'_, 'a> {
+    /// An object that statements build. `build` gets the place where it lies.
+    pub(super) fn constructed(
+        &mut self,
+        ty: Type,
+        span: Span,
+        build: impl FnOnce(&mut Self, Expr<'a>, &mut Vec<Stmt<'a>>) -> Result<()>,
+    ) -> Result<Expr<'a>> {
+        let (id, mut out) = (self.cx.new_local(n::EMPTY, ty.unqualified(), span), Vec::new());
+        let object = self.cx.variable(id, span);
+        self.nested(|this| build(this, object, &mut out))?;
+        Ok(self.expr(ExprKind::Constructed(id, self.list(&out)), ty.unqualified(), span))
+    }
+
+    /// The statement that builds a value in memory that holds no object yet.
+    pub(in crate::c) fn built_at(&mut self, place: Expr<'a>, value: Expr<'a>) -> Stmt<'a> {
+        Stmt::Build(self.retyped(place, place.ty.unqualified()), value)
+    }
+
+    /// An object from arguments: `T x(args)` if `is_direct`, else `T x = arg`.
+    pub(in crate::c) fn construct(
+        &mut self,
+        ty: Type,
+        args: &[Expr<'a>],
+        is_direct: bool,
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        let (ty, record) = (ty.unqualified(), self.as_record(ty).ok_or(Failed)?);
+        self.require_complete(ty, span)?;
+        if args.iter().any(|arg| arg.ty.is_error()) {
+            return Err(Failed);
+        }
+        if let &[arg] = args {
+            if arg.ty.unqualified() == ty && !arg.is_place() {
+                return Ok(arg);
+            }
+            if arg.ty.unqualified() == ty || self.base_offset(arg.ty, ty).is_some() {
+                let source = self.materialised(arg).map(|place| self.as_base(place, ty))?;
+                return self.copied(source);
+            }
+            if arg.braces().is_some() && !self.records[record].class.has_constructors {
+                return self.list_value(ty, arg, is_direct);
+            }
+        }
+        let overloads = Overloads::of(self.records[record].name, self.own_functions(record, n::CONSTRUCTOR));
+        let purpose = if is_direct { Purpose::Construction } else { Purpose::Conversion };
+        match (self.choose(&overloads, args, purpose), args) {
+            (Choice::One(id), _) => self.by_constructor(ty, id, args, span),
+            (Choice::Ambiguous(_), _) => self
+                .choose_or_report(&overloads, args, purpose, span)
+                .and_then(|id| self.by_constructor(ty, id, args, span)),
+            (_, &[arg]) if let Some(function) = self.conversion_function(arg, ty, is_direct) => {
+                self.call_conversion(function, arg).and_then(|value| self.construct(ty, &[value], true, span))
+            }
+            _ if let Some(base) = self.records[record].class.inherits_constructors => {
+                self.by_inherited_constructor(ty, base, args, is_direct, span)
+            }
+            (_, &[arg]) if !is_direct || overloads.callables.is_empty() && !self.cpp => Err(self.mismatch(arg, ty)),
+            // As C++20 allows.
+            _ if overloads.callables.is_empty() => {
+                let items =
+                    self.arena.alloc_slice_fill_iter(args.iter().map(|&value| Item { designators: &[], value }));
+                self.list_value(ty, self.untyped(Untyped::Braces(items), span), true)
+            }
+            _ => self.choose_or_report(&overloads, args, purpose, span).and(Err(Failed)),
+        }
+    }
+
+    fn by_constructor(&mut self, ty: Type, id: FunctionId<'a>, args: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
+        self.constructed(ty, span, |this, object, out| {
+            this.call_function(id, Some(object), args, span).map(|call| out.push(Stmt::Expr(call)))
+        })
+    }
+
+    fn by_inherited_constructor(
+        &mut self,
+        ty: Type,
+        base: RecordId<'a>,
+        args: &[Expr<'a>],
+        is_direct: bool,
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        let base = self.intern_type(TypeKind::Record(base));
+        let value = self.construct(base, args, is_direct, span)?;
+        self.constructed(ty, span, |this, object, out| {
+            this.build_members(object, &[(Target::Class(base), Initialiser::Copy(value), span)], out)
+        })
+    }
+
+    /// A copy of an object that lies somewhere.
+    pub(in crate::c) fn copied(&mut self, source: Expr<'a>) -> Result<Expr<'a>> {
+        let (ty, span) = (source.ty.unqualified(), source.span);
+        if !self.class_of(ty).is_some_and(|class| class.needs_copying) {
+            return Ok(if self.needs_destruction(ty) { self.as_value(source) } else { source });
+        }
+        if let Some(record) = self.as_record(ty)
+            && let Choice::One(id) = self.choose(
+                &Overloads::of(n::CONSTRUCTOR, self.copiers(record, n::CONSTRUCTOR)),
+                &[source],
+                Purpose::Conversion,
+            )
+        {
+            return self.by_constructor(ty, id, &[source], span);
+        }
+        self.constructed(ty, span, |this, object, out| {
+            this.for_each_part([object, source], false, out, |this, [to, from], out| {
+                let value = this.copied(from)?;
+                out.push(this.built_at(to, value));
+                Ok(())
+            })
+        })
+    }
+
+    /// What `T x;` does, if anything.
+    pub(in crate::c) fn default_value(&mut self, ty: Type, span: Span) -> Result<Option<Expr<'a>>> {
+        if !self.needs_construction(ty) {
+            return Ok(None);
+        }
+        let built = match self.as_record(ty) {
+            Some(record) if self.uses_default_constructor(record) => self.construct(ty, &[], true, span),
+            Some(_) => self.constructed(ty, span, |this, object, out| this.build_members(object, &[], out)),
+            None => self.constructed(ty, span, |this, array, out| {
+                this.for_each_part([array, array], false, out, |this, [element, _], out| {
+                    let value = this.default_value(element.ty, span)?;
+                    out.extend(value.map(|value| this.built_at(element, value)));
+                    Ok(())
+                })
+            }),
+        };
+        built.map(Some)
+    }
+
+    fn uses_default_constructor(&self, record: RecordId<'a>) -> bool {
+        !self.own_functions(record, n::CONSTRUCTOR).is_empty() && !self.records[record].class.keeps_default_constructor
+    }
+
+    /// `T()`: zeros first, unless the user's constructor is in charge.
+    pub(in crate::c) fn empty_value(&mut self, ty: Type, span: Span) -> Result<Expr<'a>> {
+        if !ty.is_void() {
+            self.require_complete(ty, span)?;
+        }
+        let zeros = self.zero(ty.unqualified(), span);
+        let Some(built) = self.default_value(ty, span)? else { return Ok(zeros) };
+        if self.as_record(ty).is_some_and(|record| self.uses_default_constructor(record)) {
+            return Ok(built);
+        }
+        self.constructed(ty, span, |this, object, out| {
+            out.extend([zeros, built].map(|value| this.built_at(object, value)));
+            Ok(())
+        })
+    }
+
+    /// A field's default. Without `this`, it cannot use other members.
+    pub(in crate::c) fn default_member_value(
+        &mut self,
+        record: RecordId<'a>,
+        position: usize,
+        this: Option<Expr<'a>>,
+    ) -> Result<Expr<'a>> {
+        let site = self.records[record].class.defaults.iter().find(|default| default.0 == position).ok_or(Failed)?.1;
+        let (field, outer) = (self.records[record].fields[position], std::mem::replace(&mut self.cx.c.body.this, this));
+        let value = self.nested(|this| {
+            this.visit(site, |this| this.initialiser().and_then(|it| this.initial_value(field.ty, it, field.span)))
+        });
+        self.cx.c.body.this = outer;
+        value?.ok_or(Failed)
+    }
+
+    /// What a constructor does before its body, and what a destructor does after its own.
+    pub(in crate::c) fn member_initialisers(&mut self, id: FunctionId<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        let (name, span) = (self.functions[id].name, self.functions[id].span);
+        let Some(this) = self.c.body.this.filter(|_| matches!(name, n::CONSTRUCTOR | n::DESTRUCTOR)) else {
+            return Ok(());
+        };
+        let (object, mut given) = (self.cx.deref(this, span), Vec::new());
+        if name == n::DESTRUCTOR {
+            return self.parts_destruction(object).map(|cleanup| self.guard(cleanup, out));
+        }
+        if self.eat(n::COLON) {
+            self.comma_list(n::LBRACE, |this| {
+                let (target, span) = this.initialiser_target(object.ty)?;
+                this.initialiser_in_brackets().map(|initialiser| given.push((target, initialiser, span)))
+            })?;
+        }
+        if let [(Target::Class(ty), initialiser, span)] = given[..]
+            && ty == object.ty.unqualified()
+        {
+            let value = self.initial_value(ty, initialiser, span)?;
+            out.extend(value.map(|value| self.built_at(object, value)));
+            return Ok(());
+        }
+        self.build_members(object, &given, out)
+    }
+
+    fn initialiser_target(&mut self, class: Type) -> Result<(Target, Span)> {
+        let record = self.as_record(class).ok_or(Failed)?;
+        if self.peek(1) != n::SCOPE && self.find_field(record, self.token.name).is_some() {
+            return self.expect_name().map(|name| (Target::Field(name.name), name.span));
+        }
+        let id = self.id()?;
+        match id.symbol {
+            Some(Symbol::Type(ty))
+                if ty.unqualified() == class.unqualified()
+                    || self.records[record].class.bases.iter().any(|base| base.0 == ty.unqualified()) =>
+            {
+                Ok((Target::Class(ty.unqualified()), id.span))
+            }
+            Some(Symbol::Type(_) | Symbol::Cpp(Cpp::Field(_))) => self.fail(
+                Code::Declaration,
+                id.span,
+                "only a class's own fields and direct bases are given values here",
+            ),
+            _ => Err(self.no_member(class, id.name, id.span)),
+        }
+    }
+
+    fn build_members(&mut self, object: Expr<'a>, given: &Given<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        let record = self.as_record(object.ty).ok_or(Failed)?;
+        let find = |target| given.iter().find(|it| it.0 == target).map(|it| (it.1, it.2));
+        for (ty, offset) in self.records[record].class.bases.clone() {
+            let (initialiser, span) = find(Target::Class(ty)).unwrap_or((Initialiser::None, object.span));
+            let Some(value) = self.initial_value(ty, initialiser, span)? else { continue };
+            // An empty base shares its byte with another part.
+            let is_bytes = self.is_empty_class(ty) && !matches!(value.kind, ExprKind::Constructed(..));
+            out.push(if is_bytes {
+                Stmt::Expr(value)
+            } else {
+                self.built_at(self.expr(ExprKind::Field(object, offset), ty, span), value)
+            });
+        }
+        let is_union = self.records[record].is_union;
+        for (position, field) in self.records[record].fields.clone().into_iter().enumerate() {
+            let place = self.raw_field(object, &field);
+            let value = match find(Target::Field(field.name)) {
+                _ if field.name == n::EMPTY => {
+                    self.nested(|this| this.build_members(place, given, out))?;
+                    continue;
+                }
+                Some((initialiser, span)) => self.initial_value(field.ty, initialiser, span)?,
+                None if is_union
+                    && self.named_fields(record).iter().any(|other| find(Target::Field(other.name)).is_some()) =>
+                {
+                    None
+                }
+                None if self.has_default(record, position) => {
+                    Some(self.default_member_value(record, position, Some(self.address_of(object)))?)
+                }
+                None if is_union => None,
+                None => self.initial_value(field.ty, Initialiser::None, object.span)?,
+            };
+            out.extend(value.map(|value| self.built_at(place, value)));
+        }
+        Ok(())
+    }
+
+    /// A field's own memory, even if it is a reference.
+    pub(super) fn raw_field(&self, object: Expr<'a>, field: &Field) -> Expr<'a> {
+        let kind = field
+            .bits
+            .map_or(ExprKind::Field(object, field.offset), |bits| ExprKind::BitField(object, field.offset, bits));
+        self.expr(kind, field.ty.with(object.ty.qualifiers()), object.span)
+    }
+
+    pub(super) fn like_category(&self, part: Expr<'a>, whole: Expr<'a>) -> Expr<'a> {
+        self.in_category(part, if whole.category == Category::Place { Category::Place } else { Category::Expiring })
+    }
+}

@@ -1,0 +1,184 @@
+//! Lambdas. A closure is a class whose fields have the names of what it captures, so its body is an ordinary method.
+//! Implicit captures are found by a scan of the body's tokens, since a generic body is not read until it is called.
+
+use gpuc_base::{Code, Span};
+
+use crate::c::decl::{Declarator, Deferred, Specifiers};
+use crate::c::name::Id;
+use crate::c::{Parser, Symbol as Cpp};
+use crate::context::Result;
+use crate::entity::Storage;
+use crate::names::{Name, n};
+use crate::scope::{Callable, ScopeId, ScopeKind, Symbol};
+use crate::tree::{Expr, ExprKind, Part};
+use crate::types::{Field, Type};
+
+struct Capture<'a> {
+    name: Name,
+    ty: Type,
+    value: Expr<'a>,
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(in crate::c) fn lambda(&mut self) -> Result<Expr<'a>> {
+        let (span, mut captures, mut by_reference) = (self.token.span, Vec::new(), None);
+        self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
+            this.comma_list(n::RBRACKET, |this| this.capture(&mut captures, &mut by_reference))
+        })?;
+        let (head, mut body) = (self.at, self.at);
+        while !matches!(self.token_at(body).name, n::LBRACE | n::SEMICOLON | n::EMPTY) {
+            body = self.group_end(body);
+        }
+        let end = self.group_end(body);
+        if let Some(by_reference) = by_reference {
+            self.implicit_captures(head..end, by_reference, &mut captures)?;
+        }
+        let (record, ty) = self.cx.new_record(n::EMPTY, span);
+        let members = self.cx.new_scope(ScopeKind::Members(ty), self.cx.scope);
+        for capture in &captures {
+            self.cx.records[record].fields.push(Field {
+                name: capture.name,
+                ty: capture.ty,
+                offset: 0,
+                bits: None,
+                span,
+            });
+            self.cx.bind(members, capture.name, Symbol::Cpp(Cpp::Field(ty)), span);
+        }
+        (self.cx.records[record].members, self.cx.records[record].class.is_closure) = (Some(members), true);
+        self.lay_out_fields(record)?;
+        self.finish_class(record);
+        self.within(members, |this| this.call_operator(members, head..body))?;
+        self.seek(end);
+        let fields = self.records[record].fields.iter().zip(&captures);
+        let parts = self.arena.alloc_slice_fill_iter(fields.map(|(field, capture)| Part {
+            offset: field.offset,
+            bits: None,
+            value: capture.value,
+        }));
+        Ok(self.expr(ExprKind::Aggregate(parts), ty, self.since(span)))
+    }
+
+    fn capture(&mut self, captures: &mut Vec<Capture<'a>>, default: &mut Option<bool>) -> Result<()> {
+        if matches!(self.token.name, n::AMP | n::EQ) && matches!(self.peek(1), n::COMMA | n::RBRACKET) {
+            *default = Some(self.bump().name == n::AMP);
+            return Ok(());
+        }
+        let (is_copied_object, by_reference, token) = (self.eat(n::STAR), self.eat(n::AMP), self.token);
+        if self.eat(n::THIS) {
+            let object = self
+                .implicit_object(None, token.span)
+                .ok_or_else(|| self.error(Code::Misplaced, token.span, "there is no `this` here"))?;
+            return self.captured(n::CAPTURED_THIS, object, !is_copied_object).map(|capture| captures.push(capture));
+        }
+        let value = if matches!(self.peek(1), n::EQ | n::LPAREN | n::LBRACE) {
+            self.expect_name()?;
+            let value = self
+                .initialiser()?
+                .single()
+                .ok_or_else(|| self.error(Code::Declaration, token.span, "a capture takes one value"))?;
+            if by_reference { value } else { self.rvalue(value)? }
+        } else {
+            self.cast_expression()?
+        };
+        self.captured(token.name, value, by_reference).map(|capture| captures.push(capture))
+    }
+
+    fn captured(&mut self, name: Name, value: Expr<'a>, by_reference: bool) -> Result<Capture<'a>> {
+        let ty = if by_reference { self.reference_to(value.ty) } else { value.ty.unqualified() };
+        let value = if self.element(ty).is_some() { self.copied(value) } else { self.converted(value, ty) }?;
+        Ok(Capture { name, ty, value })
+    }
+
+    fn implicit_captures(
+        &mut self,
+        range: std::ops::Range<usize>,
+        by_reference: bool,
+        captures: &mut Vec<Capture<'a>>,
+    ) -> Result<()> {
+        let mut uses_this = false;
+        for at in range {
+            let (token, is_member) =
+                (self.tokens[at], matches!(self.tokens[at - 1].name, n::DOT | n::ARROW | n::SCOPE));
+            uses_this |= token.name == n::THIS;
+            if !self.is_name(token) || is_member || captures.iter().any(|capture| capture.name == token.name) {
+                continue;
+            }
+            let is_closure = |this: &Self, ty| this.class_of(ty).is_some_and(|class| class.is_closure);
+            let value = match self.cx.lookup(token.name).map(|found| found.symbol) {
+                Some(Symbol::Variable(id)) if self.is_capturable(id) => self.cx.variable(id, token.span),
+                Some(Symbol::Cpp(Cpp::Field(owner))) if is_closure(self, owner) => {
+                    self.implicit_field(owner, token.name, token.span)?
+                }
+                Some(Symbol::Cpp(Cpp::Field(_)) | Symbol::Functions(_)) => {
+                    uses_this = true;
+                    continue;
+                }
+                _ => continue,
+            };
+            // A scalar that nothing can change is cheaper to copy.
+            let is_fixed =
+                value.ty.is_const() && matches!(value.kind, ExprKind::Variable(_)) && value.ty.is_arithmetic();
+            captures.push(self.captured(token.name, value, by_reference && !is_fixed)?);
+        }
+        let object = self
+            .implicit_object(None, Span::NONE)
+            .filter(|_| uses_this && captures.iter().all(|capture| capture.name != n::CAPTURED_THIS));
+        captures.extend(object.map(|object| self.captured(n::CAPTURED_THIS, object, true)).transpose()?);
+        Ok(())
+    }
+
+    fn is_capturable(&self, id: crate::entity::VariableId<'a>) -> bool {
+        let variable = &self.variables[id];
+        variable.storage == Storage::Local(self.frame.function)
+            && !variable.is_constant
+            && !self.has_auto(variable.ty)
+            && !variable.ty.is_error()
+    }
+
+    /// What stands between a lambda's captures and its body.
+    pub(in crate::c) fn lambda_head(&mut self) -> Result<(Specifiers, Declarator<'a>)> {
+        let specifiers = Specifiers { is_constexpr: true, ..Specifiers::of(Type::AUTO, self.token.span) };
+        let mut declarator = Declarator {
+            id: Id::plain(n::CALL_OPERATOR, self.token.span),
+            method_qualifiers: Type::CONST,
+            ..self.blank_declarator(&specifiers)
+        };
+        self.attributes(&mut declarator.attributes)?;
+        declarator.attributes.is_device = true;
+        self.next_auto = Some(0);
+        declarator.ty = match self.is(n::LPAREN) {
+            true => self.function_suffix(Type::AUTO, &mut declarator)?,
+            false => {
+                self.next_auto = None;
+                let result = if self.method_suffixes(&mut declarator)? { self.type_name()? } else { Type::AUTO };
+                self.function_type(result, &[], false)
+            }
+        };
+        Ok((specifiers, declarator))
+    }
+
+    fn call_operator(&mut self, members: ScopeId, head: std::ops::Range<usize>) -> Result<()> {
+        if self.is(n::LT) {
+            return self.unsupported(self.token.span, "a lambda's template parameters are");
+        }
+        let open = head.clone().find(|&at| self.tokens[at].name == n::LPAREN).unwrap_or(head.end);
+        let params = open..self.group_end(open).min(head.end);
+        let autos: Vec<usize> = params.filter(|&at| self.tokens[at].name == n::AUTO).collect();
+        if !autos.is_empty() {
+            return self.generic_call_operator(members, &autos);
+        }
+        let (specifiers, declarator) = self.lambda_head()?;
+        if !self.is(n::LBRACE) {
+            return Err(self.expected("`{`"));
+        }
+        let id = self.make_function(&specifiers, &declarator, members);
+        self.cx.add_overload(members, n::CALL_OPERATOR, Callable::Function(id), declarator.id.span)?;
+        self.defer(
+            id,
+            Deferred { site: self.site(), params: declarator.params, empty_pack: declarator.empty_pack, library: None },
+        );
+        // Now, while the names around it are still those that it sees.
+        self.require_definition(id, declarator.id.span)
+    }
+}

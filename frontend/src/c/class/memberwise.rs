@@ -1,0 +1,171 @@
+//! Assigning and destroying objects. What a class does not define itself is done to each of its parts.
+
+use gpuc_base::Span;
+use gpuc_middle::Unroll;
+
+use crate::c::Parser;
+use crate::c::expr::{Choice, Overloads, Purpose};
+use crate::context::{Failed, Result};
+use crate::names::n;
+use crate::scope::Callable;
+use crate::tree::{BinaryOp, Category, CompareOp, Expr, ExprKind, Loop, Stmt};
+use crate::types::{Type, TypeKind};
+
+impl<'a> Parser<'_, 'a> {
+    /// Visits the matching bases, fields or elements of two objects of one type, each of which is evaluated once.
+    pub(super) fn for_each_part(
+        &mut self,
+        objects: [Expr<'a>; 2],
+        is_reversed: bool,
+        out: &mut Vec<Stmt<'a>>,
+        mut visit: impl FnMut(&mut Self, [Expr<'a>; 2], &mut Vec<Stmt<'a>>) -> Result<()>,
+    ) -> Result<()> {
+        let span = objects[0].span;
+        let objects = objects.map(|object| {
+            let pointer = self.cx.hold(self.cx.address_of(object), out);
+            self.like_category(self.cx.deref(pointer, span), object)
+        });
+        if let TypeKind::Array { length, .. } = self.kind(objects[0].ty) {
+            return self.counting(length.unwrap_or(0), is_reversed, span, out, |this, index, body| {
+                let elements = objects.map(|array| {
+                    this.expr(ExprKind::Index(array, index), this.element(array.ty).unwrap_or(Type::ERROR), span)
+                });
+                visit(this, elements, body)
+            });
+        }
+        let record = &self.records[self.as_record(objects[0].ty).ok_or(Failed)?];
+        let bases = record.class.bases.iter().map(|&(ty, offset)| crate::types::Field {
+            name: n::EMPTY,
+            ty,
+            offset,
+            bits: None,
+            span,
+        });
+        let is_special = |ty| self.class_of(ty).is_some_and(|class| class.stays_in_place || class.needs_assignment);
+        let mut parts: Vec<_> = bases
+            .chain(record.fields.iter().copied())
+            .filter(|part| !self.is_empty_class(part.ty) || is_special(part.ty))
+            .collect();
+        if is_reversed {
+            parts.reverse();
+        }
+        parts.iter().try_for_each(|part| {
+            self.nested(|this| visit(this, objects.map(|object| this.raw_field(object, part)), out))
+        })
+    }
+
+    fn counting(
+        &mut self,
+        length: u64,
+        is_reversed: bool,
+        span: Span,
+        out: &mut Vec<Stmt<'a>>,
+        build: impl FnOnce(&mut Self, Expr<'a>, &mut Vec<Stmt<'a>>) -> Result<()>,
+    ) -> Result<()> {
+        let (first, end, op) =
+            if is_reversed { (length.wrapping_sub(1), u64::MAX, BinaryOp::Sub) } else { (0, length, BinaryOp::Add) };
+        let [first, end, one] = [first, end, 1].map(|number| self.int(number, Type::LONG, span));
+        let (index, mut body) = (self.cx.hold(first, out), Vec::new());
+        let (labels, outer) = self.cx.enter_loop();
+        self.cx.leave_loop(outer);
+        self.nested(|this| build(this, index, &mut body))?;
+        let before = Some(self.expr(ExprKind::Compare(CompareOp::Ne, index, end), Type::BOOL, span));
+        let step = Some(self.expr(
+            ExprKind::Update { place: index, op, operand: one, through: Type::LONG, gives_old: false },
+            Type::LONG,
+            span,
+        ));
+        out.push(Stmt::Loop(self.arena.alloc(Loop {
+            before,
+            body: self.list(&body),
+            step,
+            after: None,
+            labels,
+            unroll: Unroll::Auto,
+            span,
+        })));
+        Ok(())
+    }
+
+    /// What destroys an object.
+    pub(in crate::c) fn destruction(&mut self, place: Expr<'a>) -> Result<Expr<'a>> {
+        let place = self.retyped(place, place.ty.unqualified());
+        match self.as_record(place.ty).map(|record| self.own_functions(record, n::DESTRUCTOR)) {
+            Some(&[Callable::Function(destructor)]) => self.call_function(destructor, Some(place), &[], place.span),
+            _ => self.parts_destruction(place),
+        }
+    }
+
+    pub(super) fn parts_destruction(&mut self, place: Expr<'a>) -> Result<Expr<'a>> {
+        let mut out = Vec::new();
+        if self.needs_destruction(place.ty) && !self.as_record(place.ty).is_some_and(|id| self.records[id].is_union) {
+            self.for_each_part([place, place], true, &mut out, |this, [part, _], out| {
+                if this.needs_destruction(part.ty) {
+                    out.push(Stmt::Expr(this.destruction(part)?));
+                }
+                Ok(())
+            })?;
+        }
+        Ok(self.sequence(&out, self.zero(Type::VOID, place.span)))
+    }
+
+    /// `place = value`, for a class.
+    pub(in crate::c) fn assign_object(&mut self, place: Expr<'a>, value: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        let ty = place.ty.unqualified();
+        let overloads = Overloads {
+            object: Some(place),
+            ..Overloads::of(n::ASSIGN_OPERATOR, self.methods(ty, n::ASSIGN_OPERATOR))
+        };
+        let is_own = value.ty.unqualified() == ty || self.base_offset(value.ty, ty).is_some();
+        // An assignment that the class does not declare still beats those from other types.
+        let lacks_own = self.as_record(ty).is_some_and(|record| self.copiers(record, n::ASSIGN_OPERATOR).is_empty());
+        if !overloads.callables.is_empty() && !(lacks_own && (is_own || value.braces().is_some())) {
+            match self.choose(&overloads, &[value], Purpose::Call) {
+                Choice::None if lacks_own || is_own => {}
+                _ => return self.call_overloads(&overloads, &[value], span),
+            }
+        }
+        let place = self.materialised(place).map(|place| self.in_category(place, Category::Place))?;
+        self.require_assignable(place)?;
+        let source = if is_own { value } else { self.converted(value, ty)? };
+        let source = if self.class_of(source.ty).is_some_and(|class| class.needs_destruction || class.needs_assignment)
+        {
+            self.materialised(source)?
+        } else {
+            source
+        };
+        let source = self.as_base(source, ty);
+        self.assign_parts(place, source, span)
+    }
+
+    fn assign_parts(&mut self, place: Expr<'a>, source: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        let (needs_assignment, size) = match self.class_of(place.ty) {
+            // The object may be a base, with another's fields in its padding.
+            Some(class) if self.as_record(place.ty).is_some() && (class.lends_padding || class.data_size == 0) => {
+                (class.needs_assignment, class.data_size)
+            }
+            class => (class.is_some_and(|class| class.needs_assignment), self.size_of(place.ty)),
+        };
+        if !needs_assignment && size == self.size_of(place.ty) {
+            return Ok(self.in_category(self.assign(place, source, span), Category::Place));
+        }
+        let mut out = Vec::new();
+        let pointer = self.cx.hold(self.cx.address_of(place), &mut out);
+        let place = self.cx.deref(pointer, span);
+        if needs_assignment {
+            self.for_each_part([place, source], false, &mut out, |this, [to, from], out| {
+                let assignment = if this.as_record(to.ty).is_some() {
+                    this.assign_object(to, from, span)
+                } else {
+                    this.assign_parts(to, from, span)
+                };
+                assignment.map(|assignment| out.push(Stmt::Expr(assignment)))
+            })?;
+        } else {
+            let bytes = self.array_of(Type::UCHAR, Some(size), span)?;
+            let [to, from] = [place, source].map(|whole| self.expr(ExprKind::Field(whole, 0), bytes, span));
+            out.push(Stmt::Expr(self.assign(to, from, span)));
+        }
+        Ok(self.sequence(&out, place))
+    }
+}

@@ -1,0 +1,235 @@
+//! What C++ adds to records: bases, and the facts that decide how objects are made, copied and destroyed.
+
+mod construct;
+mod lambda;
+mod memberwise;
+
+use gpuc_base::{Code, Span};
+
+use super::decl::Declarator;
+use super::template::{Arg, TemplateId};
+use super::{Parser, Site};
+use crate::context::Result;
+use crate::entity::FunctionId;
+use crate::names::{Name, n};
+use crate::scope::{Callable, ScopeId, ScopeKind, Symbol};
+use crate::tree::{Expr, ExprKind};
+use crate::types::{RecordId, Type, TypeKind};
+
+#[derive(Debug, Default)]
+pub struct Class<'a> {
+    /// Each with its offset.
+    pub bases: Vec<(Type, u64)>,
+    pub instance: Option<(TemplateId<'a>, &'a [Arg<'a>])>,
+    /// Its members are being read.
+    pub is_open: bool,
+    pub is_closure: bool,
+    /// Why a field could not be read, so that its layout is not known.
+    pub faults: Option<u32>,
+    /// The positions of the fields that have defaults, with those.
+    pub defaults: Vec<(usize, Site<'a>)>,
+    pub mutables: Vec<Name>,
+    /// Its size without the padding at its end.
+    pub data_size: u64,
+    pub has_private_fields: bool,
+    /// A derived class may put fields in that padding.
+    pub lends_padding: bool,
+    /// So it is no aggregate.
+    pub has_constructors: bool,
+    /// `T() = default;`
+    pub keeps_default_constructor: bool,
+    /// The base whose constructors `using` brings.
+    pub inherits_constructors: Option<RecordId<'a>>,
+    /// Each is set if the operation is more than doing nothing, or than copying bytes.
+    pub needs_construction: bool,
+    pub needs_copying: bool,
+    pub needs_assignment: bool,
+    pub needs_destruction: bool,
+    /// Objects are passed and returned by address, since moving their bytes would be seen.
+    pub stays_in_place: bool,
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn class_of_scope(&self, scope: ScopeId) -> Option<RecordId<'a>> {
+        if let ScopeKind::Members(ty) = self.scopes.all[scope].kind { self.as_record(ty) } else { None }
+    }
+
+    /// The class of an object, or of an array's elements.
+    #[inline]
+    fn class_of(&self, mut ty: Type) -> Option<&Class<'a>> {
+        while !ty.is_arithmetic() {
+            match self.kind(ty) {
+                TypeKind::Array { element, .. } => ty = element,
+                TypeKind::Record(id) => return Some(&self.records[id].class),
+                _ => break,
+            }
+        }
+        None
+    }
+
+    pub(super) fn needs_construction(&self, ty: Type) -> bool {
+        self.class_of(ty).is_some_and(|class| class.needs_construction)
+    }
+
+    pub(super) fn needs_destruction(&self, ty: Type) -> bool {
+        self.class_of(ty).is_some_and(|class| class.needs_destruction)
+    }
+
+    pub(super) fn has_mutable(&self, ty: Type) -> bool {
+        self.class_of(ty).is_some_and(|class| !class.mutables.is_empty())
+    }
+
+    pub(super) fn is_empty_class(&self, ty: Type) -> bool {
+        self.as_record(ty).is_some_and(|id| self.records[id].class.data_size == 0 && self.records[id].fields.is_empty())
+    }
+
+    pub(super) fn has_default(&self, record: RecordId<'a>, field: usize) -> bool {
+        self.records[record].class.defaults.iter().any(|default| default.0 == field)
+    }
+
+    pub(super) fn base_classes(&mut self, id: RecordId<'a>, members: ScopeId) -> Result<()> {
+        if !self.eat(n::COLON) {
+            return Ok(());
+        }
+        self.comma_list(n::LBRACE, |this| {
+            while matches!(this.token.name, n::PUBLIC | n::PROTECTED | n::PRIVATE) {
+                this.bump();
+            }
+            let base = this.specifiers()?;
+            this.require_complete(base.ty, base.span)?;
+            let record =
+                this.as_record(base.ty).ok_or_else(|| this.error(Code::Type, base.span, "a base must be a class"))?;
+            this.cx.records[id].class.bases.push((base.ty.unqualified(), 0));
+            let inherited = this.records[record].members;
+            this.cx.scopes.all[members].imports.extend(inherited);
+            Ok(())
+        })
+    }
+
+    /// Places the bases, and gives where the fields may start and the alignment so far.
+    pub(super) fn lay_out_bases(&mut self, id: RecordId<'a>, first_field: Option<Type>) -> (u64, u32) {
+        let (mut end, mut align) = (0u64, 1);
+        for at in 0..self.records[id].class.bases.len() {
+            let ty = self.records[id].class.bases[at].0;
+            align = align.max(self.align_of(ty));
+            if let Some(class) = self.class_of(ty).filter(|_| !self.is_empty_class(ty)) {
+                let start = end.next_multiple_of(self.align_of(ty).into());
+                end = start + if class.lends_padding { class.data_size } else { self.size_of(ty) };
+                self.cx.records[id].class.bases[at].1 = start;
+            }
+        }
+        // Two objects of one type never share an address.
+        let bases = self.records[id].class.bases.clone();
+        let clashes = |field: Type| {
+            bases.iter().any(|&(base, _)| {
+                field.unqualified() == base || self.base_offset(field, base).is_some_and(|it| it.0 == 0)
+            })
+        };
+        (if end == 0 { first_field.is_some_and(clashes).into() } else { end }, align)
+    }
+
+    /// Where a base lies in a derived class, and how many derivations away it is.
+    pub(super) fn base_offset(&mut self, derived: Type, base: Type) -> Option<(u64, u32)> {
+        let (id, _) = (self.as_record(derived)?, self.as_record(base)?);
+        if !self.records[id].is_complete && derived.unqualified() != base.unqualified() {
+            let _ = self.trial(|this| this.complete(derived, Span::NONE));
+        }
+        (0..self.records[id].class.bases.len()).find_map(|at| {
+            let (ty, offset) = self.records[id].class.bases[at];
+            let (further, distance) =
+                if ty == base.unqualified() { (0, 0) } else { gpuc_base::with_stack(|| self.base_offset(ty, base))? };
+            Some((offset + further, distance + 1))
+        })
+    }
+
+    /// The part of an object that is this base; the object itself if it has no such base.
+    pub(super) fn as_base(&mut self, object: Expr<'a>, base: Type) -> Expr<'a> {
+        match self.base_offset(object.ty, base) {
+            Some((offset, _)) => {
+                self.expr(ExprKind::Field(object, offset), base.unqualified().with(object.ty.qualifiers()), object.span)
+            }
+            None => object,
+        }
+    }
+
+    pub(super) fn inherit_constructors(&mut self, class: RecordId<'a>, base: RecordId<'a>) {
+        self.cx.records[class].class.inherits_constructors = Some(base);
+    }
+
+    /// `= default` leaves a member as if it had not been declared.
+    pub(super) fn defaulted_function(&mut self, declarator: &Declarator<'a>) -> Result<()> {
+        let owner = self.class_of_scope(self.home_scope());
+        match (owner, declarator.id.name) {
+            (Some(owner), n::CONSTRUCTOR) => {
+                self.cx.records[owner].class.keeps_default_constructor |= declarator.params.is_empty()
+            }
+            (Some(_), n::DESTRUCTOR | n::ASSIGN_OPERATOR) => {}
+            _ => return self.unsupported(declarator.id.span, "`= default` outside a class, or on this function, is"),
+        }
+        self.seek(self.at + 2);
+        Ok(())
+    }
+
+    fn own_functions(&self, id: RecordId<'a>, name: Name) -> &'a [Callable<'a>] {
+        match self.records[id].members.and_then(|members| self.bound_in(members, name)).map(|found| found.symbol) {
+            Some(Symbol::Functions(all)) => all,
+            _ => &[],
+        }
+    }
+
+    /// Whether this is a constructor or an assignment that copies or moves its own class.
+    fn copies(&self, function: FunctionId<'a>) -> bool {
+        let (params, info) = (self.signature(function).params, self.functions[function].cpp);
+        let takes_own =
+            params.get(1).is_some_and(|&param| self.as_record(self.referent(param).unwrap_or(param)) == info.owner);
+        takes_own && info.instance.is_none() && info.params.iter().skip(1).all(|param| param.default.is_some())
+    }
+
+    fn copiers(&self, id: RecordId<'a>, name: Name) -> &'a [Callable<'a>] {
+        let copiers: Vec<Callable<'a>> = self
+            .own_functions(id, name)
+            .iter()
+            .copied()
+            .filter(|it| matches!(*it, Callable::Function(id) if self.copies(id)))
+            .collect();
+        self.list(&copiers)
+    }
+
+    pub(super) fn finish_class(&mut self, id: RecordId<'a>) {
+        let record = &self.records[id];
+        let parts = || {
+            record
+                .class
+                .bases
+                .iter()
+                .map(|base| base.0)
+                .chain(record.fields.iter().map(|field| field.ty))
+                .filter_map(|ty| self.class_of(ty))
+        };
+        let any_part = |has: fn(&Class) -> bool| !record.is_union && parts().any(has);
+        let has_constructors =
+            !self.own_functions(id, n::CONSTRUCTOR).is_empty() || record.class.inherits_constructors.is_some();
+        let needs_construction = has_constructors && !record.class.keeps_default_constructor
+            || !record.class.defaults.is_empty()
+            || any_part(|it| it.needs_construction);
+        let needs_copying =
+            has_constructors && !self.copiers(id, n::CONSTRUCTOR).is_empty() || any_part(|it| it.needs_copying);
+        let needs_assignment = !self.copiers(id, n::ASSIGN_OPERATOR).is_empty() || any_part(|it| it.needs_assignment);
+        let needs_destruction =
+            !self.own_functions(id, n::DESTRUCTOR).is_empty() || any_part(|it| it.needs_destruction);
+        let is_plain = !(has_constructors
+            || needs_construction
+            || needs_assignment
+            || needs_destruction
+            || record.class.has_private_fields);
+        let lends_padding = !is_plain || !record.class.bases.is_empty() || parts().any(|it| it.lends_padding);
+        let has_mutable = parts().any(|it| !it.mutables.is_empty());
+        let class = &mut self.cx.records[id].class;
+        class.mutables.extend(has_mutable.then_some(n::EMPTY));
+        (class.has_constructors, class.needs_construction, class.needs_copying) =
+            (has_constructors, needs_construction, needs_copying);
+        (class.needs_assignment, class.needs_destruction, class.lends_padding) =
+            (needs_assignment, needs_destruction, lends_padding);
+        class.stays_in_place = needs_copying || needs_destruction;
+    }
+}

@@ -1,0 +1,288 @@
+//! Moving through tokens, trial parses, and getting past errors.
+
+use gpuc_base::{Code, Diagnostic, Span, with_stack};
+
+use super::{Parser, plain_operator};
+use crate::context::{Failed, Result};
+use crate::names::{Name, n};
+use crate::token::{Token, TokenKind};
+
+#[derive(Clone, Copy, Debug)]
+pub struct Position {
+    /// How many tokens are left, which is the same from any site.
+    left: usize,
+    token: Token,
+}
+
+impl<'a> Parser<'_, 'a> {
+    #[inline]
+    pub(super) fn seek(&mut self, at: usize) {
+        self.at = at.min(self.tokens.len() - 1);
+        self.token = self.tokens[self.at];
+        if (n::AND_WORD..=n::XOR_EQ_WORD).contains(&self.token.name) && self.cpp {
+            (self.token.kind, self.token.name) = (TokenKind::Punctuation, plain_operator(self.token.name));
+        }
+    }
+
+    #[inline]
+    pub(super) fn bump(&mut self) -> Token {
+        let token = self.token;
+        self.seek(self.at + 1);
+        token
+    }
+
+    #[inline]
+    pub(super) fn token_at(&self, at: usize) -> Token {
+        self.tokens[at.min(self.tokens.len() - 1)]
+    }
+
+    #[inline]
+    pub(super) fn peek(&self, ahead: usize) -> Name {
+        self.token_at(self.at + ahead).name
+    }
+
+    #[inline]
+    pub(super) fn is(&self, name: Name) -> bool {
+        self.token.name == name
+    }
+
+    #[inline]
+    pub(super) fn eat(&mut self, name: Name) -> bool {
+        let is_here = self.is(name);
+        if is_here {
+            self.bump();
+        }
+        is_here
+    }
+
+    #[inline]
+    pub(super) fn expect(&mut self, name: Name) -> Result<Span> {
+        if self.is(name) { Ok(self.bump().span) } else { Err(self.missing(name)) }
+    }
+
+    #[cold]
+    fn missing(&self, name: Name) -> Failed {
+        let text = self.text(name);
+        if name != n::SEMICOLON || self.at == 0 {
+            return self.expected(&format!("`{text}`"));
+        }
+        let last = self.tokens[self.at - 1].span;
+        let message = format!("expected `;` before {}", self.describe(self.token));
+        let place = if self.token.has(Token::STARTS_LINE) { Span::new(last.end, last.end) } else { self.token.span };
+        self.report(Diagnostic::error(Code::Syntax, place, message).fix(Span::new(last.end, last.end), text))
+    }
+
+    #[cold]
+    pub(super) fn expected(&self, what: &str) -> Failed {
+        self.error(Code::Syntax, self.token.span, format!("expected {what}, not {}", self.describe(self.token)))
+    }
+
+    fn describe(&self, token: Token) -> String {
+        match token.kind {
+            TokenKind::End => "the end of the text".to_owned(),
+            TokenKind::Stretch => format!("a switch to {}", token.mode.name()),
+            TokenKind::Pragma => "a pragma".to_owned(),
+            _ => format!("`{}`", self.text(token.name)),
+        }
+    }
+
+    #[cold]
+    pub(super) fn unsupported<T>(&self, span: Span, what: &str) -> Result<T> {
+        self.fail(Code::Unsupported, span, format!("{what} not supported"))
+    }
+
+    /// Whether it is a name, and no keyword.
+    #[inline]
+    pub(super) fn is_name(&self, token: Token) -> bool {
+        token.kind == TokenKind::Identifier && token.name > if self.cpp { n::XOR_EQ_WORD } else { n::PRAGMA_OPERATOR }
+    }
+
+    /// The current token's name, but empty for a keyword of C++ that is a plain name here.
+    #[inline]
+    pub(super) fn keyword(&self) -> Name {
+        if self.is_name(self.token) { n::EMPTY } else { self.token.name }
+    }
+
+    pub(super) fn expect_name(&mut self) -> Result<Token> {
+        if self.is_name(self.token) { Ok(self.bump()) } else { Err(self.expected("a name")) }
+    }
+
+    pub(super) fn at_end(&self) -> bool {
+        self.token.kind == TokenKind::End
+    }
+
+    pub(super) fn rest(&self) -> &'a [Token] {
+        &self.tokens[self.at..]
+    }
+
+    /// From `start` to the end of the last token read.
+    #[inline]
+    pub(super) fn since(&self, start: Span) -> Span {
+        start.to(self.tokens[self.at.saturating_sub(1)].span)
+    }
+
+    pub(super) fn position(&self) -> Position {
+        Position { left: self.tokens.len() - self.at, token: self.token }
+    }
+
+    pub(super) fn go_to(&mut self, position: Position) {
+        (self.at, self.token) = (self.tokens.len() - position.left, position.token);
+    }
+
+    pub(super) fn at_closing_angle(&self) -> bool {
+        matches!(self.token.name, n::GT | n::SHR | n::GE | n::SHR_EQ)
+    }
+
+    /// Reads a `>`, which may be the first part of a token.
+    pub(super) fn close_angle(&mut self) -> Result<()> {
+        self.token.name = match self.token.name {
+            n::SHR => n::GT,
+            n::GE => n::EQ,
+            n::SHR_EQ => n::GE,
+            _ => return self.expect(n::GT).map(drop),
+        };
+        Ok(())
+    }
+
+    /// The position after the bracket that closes the one at `open`; after `open` itself if it is no bracket.
+    pub(super) fn group_end(&self, open: usize) -> usize {
+        let mut depth = 0;
+        for (at, token) in self.tokens.iter().enumerate().skip(open) {
+            match token.name {
+                n::LPAREN | n::LBRACKET | n::LBRACE => depth += 1,
+                n::RPAREN | n::RBRACKET | n::RBRACE => depth -= 1,
+                _ => {}
+            }
+            if depth <= 0 {
+                return (at + 1).min(self.tokens.len() - 1);
+            }
+        }
+        self.tokens.len() - 1
+    }
+
+    pub(super) fn skip_group(&mut self) {
+        self.seek(self.group_end(self.at));
+    }
+
+    /// Reads between two brackets, where `>` is an operator again.
+    #[inline]
+    pub(super) fn bracketed<T>(
+        &mut self,
+        open: Name,
+        close: Name,
+        read: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        self.expect(open)?;
+        let outer = std::mem::take(&mut self.in_angles);
+        let result = read(self);
+        self.in_angles = outer;
+        result.and_then(|value| self.expect(close).map(|_| value))
+    }
+
+    #[inline]
+    pub(super) fn parenthesised<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.bracketed(n::LPAREN, n::RPAREN, read)
+    }
+
+    /// Every recursion of the grammar passes through here.
+    #[inline]
+    pub(super) fn nested<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.cx.descend(self.token.span)?;
+        let result = with_stack(|| read(self));
+        self.cx.ascend();
+        result
+    }
+
+    /// If `read` reports an error, this takes back what it reported and returns to where it began.
+    pub(super) fn trial<T>(&mut self, read: impl FnOnce(&mut Self) -> Result<T>) -> Result<T, Vec<Diagnostic>> {
+        let (start, kept, errors) = (self.position(), self.diagnostics.borrow().as_slice().len(), self.error_count());
+        self.cx.trials += 1;
+        let result = read(self);
+        self.cx.trials -= 1;
+        match result {
+            Ok(value) if self.error_count() == errors => Ok(value),
+            _ => {
+                self.go_to(start);
+                Err(self.cx.diagnostics.get_mut().split_off(kept))
+            }
+        }
+    }
+
+    /// Where the declaration or simple statement that starts at `at` ends.
+    pub(super) fn statement_end(&self, mut at: usize) -> usize {
+        let (mut has_params, mut needs_semicolon) = (false, false);
+        loop {
+            let (token, before) = (self.token_at(at), self.token_at(at.saturating_sub(1)).name);
+            match token.name {
+                n::SEMICOLON => return at + 1,
+                n::RBRACE | n::EMPTY => return at,
+                _ if token.kind == TokenKind::Stretch => return at,
+                n::LBRACE if !needs_semicolon => {
+                    let end = self.group_end(at);
+                    // A constructor's `: x{0}, y{0} {` goes on.
+                    if !matches!(self.token_at(end).name, n::COMMA | n::LBRACE) || !has_params {
+                        return end + usize::from(self.token_at(end).name == n::SEMICOLON);
+                    }
+                }
+                n::TEMPLATE if self.token_at(at + 1).name == n::LT => at = self.angles_end(at + 1) - 1,
+                n::LPAREN if !(n::VOID..=n::GNU_EXTENSION).contains(&before) && before != n::ALIGNAS => {
+                    needs_semicolon &= has_params || self.token_at(self.group_end(at)).name != n::LBRACE;
+                    has_params = true;
+                }
+                n::EQ if before != n::OPERATOR => (needs_semicolon, has_params) = (true, true),
+                n::STRUCT | n::UNION | n::ENUM | n::CLASS | n::TYPEDEF | n::RETURN if !has_params => {
+                    needs_semicolon = true
+                }
+                _ => {}
+            }
+            at = self.group_end(at);
+        }
+    }
+
+    /// The position after the `>` that closes the `<` at `open`, if every `<` after a word opens.
+    pub(super) fn angles_end(&self, open: usize) -> usize {
+        let (mut at, mut depth) = (open + 1, 1);
+        while depth > 0 {
+            match self.token_at(at).name {
+                n::LT
+                    if self.tokens[at - 1].kind == TokenKind::Identifier
+                        && self.token_at(at + 1).kind != TokenKind::Number =>
+                {
+                    depth += 1
+                }
+                n::LT if self.is_template_name(at - 1) => depth += 1,
+                n::GT => depth -= 1,
+                n::SHR => depth -= 2,
+                n::SEMICOLON | n::RBRACE | n::EMPTY => break,
+                _ => {}
+            }
+            at = self.group_end(at);
+        }
+        at
+    }
+
+    /// Goes on after the faulty statement or declaration that began at `start`.
+    pub(super) fn recover(&mut self, start: usize) {
+        let lacks_semicolon = self.at > start
+            && self.token.has(Token::STARTS_LINE)
+            && self
+                .diagnostics
+                .borrow()
+                .as_slice()
+                .last()
+                .is_some_and(|last| last.fix.as_ref().is_some_and(|fix| fix.replacement == ";"));
+        let end = self.statement_end(start).max(start + 1);
+        if self.diagnostics.borrow().is_full() {
+            self.seek(self.tokens.len());
+        } else if !lacks_semicolon || self.is_inside_brackets(start) {
+            self.seek(end.max(self.at));
+        }
+    }
+
+    fn is_inside_brackets(&self, mut at: usize) -> bool {
+        while at < self.at {
+            at = self.group_end(at);
+        }
+        at > self.at
+    }
+}

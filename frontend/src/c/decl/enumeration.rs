@@ -1,0 +1,128 @@
+//! Enumerations.
+
+use gpuc_base::{Code, Span};
+
+use super::Attributes;
+use crate::c::Parser;
+use crate::context::Result;
+use crate::names::{Name, n};
+use crate::scope::{self, ScopeId, ScopeKind, Symbol};
+use crate::types::{EnumId, Type, TypeKind};
+
+impl Parser<'_, '_> {
+    pub(super) fn enum_specifier(&mut self) -> Result<Type> {
+        let start = self.bump().span;
+        let is_scoped = self.cpp && (self.eat(n::CLASS) || self.eat(n::STRUCT));
+        let mut attributes = Attributes::default();
+        self.attributes(&mut attributes)?;
+        if self.at_compound_id() {
+            return self.specifiers().map(|specifiers| specifiers.ty);
+        }
+        let (name, span) =
+            if self.is_name(self.token) { self.expect_name().map(|it| (it.name, it.span))? } else { (n::EMPTY, start) };
+        let has_base = self.is(n::COLON)
+            && self.looking_ahead(|this| {
+                this.bump();
+                Ok(this.is_name(this.token) && this.cpp
+                    || this.starts_type()?
+                    || this.keyword() < n::IF && this.token.kind == crate::token::TokenKind::Identifier)
+            })?;
+        let fixed = (has_base && self.eat(n::COLON))
+            .then(|| self.specifiers())
+            .transpose()?
+            .map(|it| it.ty.unqualified())
+            .or(is_scoped.then_some(Type::INT));
+        if fixed.is_some_and(|ty| !ty.is_integer()) {
+            return self.fail(Code::Type, span, "an enumeration is held as an integer");
+        }
+        let (id, ty) = self.declare_enum(name, self.is(n::LBRACE) || fixed.is_some(), span)?;
+        if let Some(storage) = fixed {
+            self.cx.set_enum_storage(id, storage);
+            self.cx.enums[id].is_scoped = is_scoped;
+        }
+        if self.is(n::LBRACE) {
+            self.define_enum(id, ty, fixed, span)?;
+            self.attributes(&mut attributes)?;
+            if fixed.is_none() && attributes.is_packed {
+                self.cx.set_enum_storage(id, self.least_storage(id, 1));
+            }
+        }
+        Ok(ty)
+    }
+
+    fn declare_enum(&mut self, name: Name, is_here: bool, span: Span) -> Result<(EnumId, Type)> {
+        let earlier =
+            if is_here { self.bound_in(self.scope, scope::tag(name)) } else { self.cx.lookup(scope::tag(name)) };
+        if let Some(earlier) = earlier {
+            return match earlier.symbol {
+                Symbol::Type(ty) if let TypeKind::Enum(id) = self.kind(ty) => Ok((id, ty)),
+                _ => Err(self.redefinition(name, span, earlier.span)),
+            };
+        }
+        let (id, ty) = self.cx.new_enum(name, Type::UINT, span);
+        self.bind_tag(self.scope, name, ty, span).map(|()| (id, ty))
+    }
+
+    fn least_storage(&self, id: EnumId, bytes: u64) -> Type {
+        let (low, high) = (self.enums[id].low, self.enums[id].high);
+        let fits = |&ty: &Type| [low, high].iter().all(|&value| self.repr(ty).wrap(value as u64) == value as u64);
+        let mut types = [1, 2, 4].into_iter().filter(|&size| size >= bytes).map(|size| Type::integer(size, low < 0));
+        types.find(fits).unwrap_or(Type::integer(8, low < 0))
+    }
+
+    fn define_enum(&mut self, id: EnumId, ty: Type, fixed: Option<Type>, span: Span) -> Result<()> {
+        if self.enums[id].members.is_some() {
+            return Err(self.redefinition(self.enums[id].name, span, self.enums[id].span));
+        }
+        let (outer, members) = (self.scope, self.cx.new_scope(ScopeKind::Members(ty), self.cx.scope));
+        self.cx.enums[id].members = Some(members);
+        let values =
+            self.within(members, |this| this.bracketed(n::LBRACE, n::RBRACE, |this| this.enumerators(fixed)))?;
+        let bounds = values.iter().map(|it| it.1);
+        let (low, high) = (bounds.clone().min().unwrap_or(0), bounds.max().unwrap_or(0));
+        let data = &mut self.cx.enums[id];
+        (data.low, data.high, data.fits_int) = (
+            low.min(i64::MAX.into()) as i64,
+            high as i64,
+            fixed.is_none() && i32::try_from(high).is_ok() && i32::try_from(low).is_ok(),
+        );
+        self.cx.set_enum_storage(id, fixed.unwrap_or_else(|| self.least_storage(id, 4)));
+        for (name, value, span) in values {
+            let is_int = !self.cpp && fixed.is_none() && i32::try_from(value).is_ok();
+            let symbol = Symbol::Value(self.int(value as u64, if is_int { Type::INT } else { ty }, span));
+            self.cx.bind(members, name, symbol, span);
+            if !self.enums[id].is_scoped {
+                self.declare_in(outer, name, symbol, span);
+            }
+        }
+        Ok(())
+    }
+
+    fn enumerators(&mut self, fixed: Option<Type>) -> Result<Vec<(Name, i128, Span)>> {
+        let (mut values, mut next) = (Vec::new(), 0);
+        while !self.is(n::RBRACE) {
+            let token = self.expect_name()?;
+            self.attributes(&mut Attributes::default())?;
+            let value = if self.eat(n::EQ) { self.integer_constant()?.0 } else { next };
+            let holds = |&ty: &Type| self.widened(value as u64, ty) == value;
+            let open = [Type::INT, Type::UINT, Type::LONG_LONG, Type::ULONG_LONG];
+            let Some(ty) = fixed.map_or_else(|| open.into_iter().find(holds), |ty| Some(ty).filter(holds)) else {
+                return self.fail(Code::Range, token.span, format!("{value} does not fit in this enumeration"));
+            };
+            self.cx.declare(token.name, Symbol::Value(self.cx.int(value as u64, ty, token.span)), token.span)?;
+            values.push((token.name, value, token.span));
+            next = value + 1;
+            if !self.eat(n::COMMA) {
+                break;
+            }
+        }
+        Ok(values)
+    }
+}
+
+impl<'a> Parser<'_, 'a> {
+    /// A name that is taken is reported, and reading goes on.
+    fn declare_in(&mut self, scope: ScopeId, name: Name, symbol: Symbol<'a>, span: Span) {
+        let _ = self.within(scope, |this| this.declare_name(name, symbol, span));
+    }
+}

@@ -1,0 +1,548 @@
+//! Functions: matching their declarations, and checking their bodies, at once or when they are first needed.
+
+use gpuc_base::{Code, Diagnostic, PtxVersion, Span};
+use gpuc_middle::{Inline, LaunchBounds, Linkage};
+use smallvec::SmallVec;
+
+use super::{Attributes, Declarator, Param, Specifiers, StorageClass};
+use crate::c::template::{Arg, TemplateId};
+use crate::c::{BodyState, Parser, Site, Symbol as Cpp};
+use crate::context::{Failed, Result};
+use crate::entity::{Body, FunctionId, VariableId};
+use crate::names::{Name, n};
+use crate::scope::{Callable, ScopeId, ScopeKind, Symbol};
+use crate::token::Mode;
+use crate::tree::Stmt;
+use crate::types::{RecordId, Type, TypeKind};
+
+/// What C and C++ know of a function, beyond what all languages do.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct FunctionInfo<'a> {
+    pub is_constexpr: bool,
+    pub is_mangled: bool,
+    /// Only the host can call it.
+    pub is_host: bool,
+    /// It is also the host's, so its faults count only if device code uses it.
+    pub is_shared_with_host: bool,
+    pub is_explicit: bool,
+    pub is_deleted: bool,
+    /// C's `f()`, so far.
+    pub lacks_prototype: bool,
+    /// Its first parameter is `this`.
+    pub is_method: bool,
+    /// A method that needs an rvalue, or an lvalue.
+    pub needs_rvalue: Option<bool>,
+    /// Its definition is a template's, or a template's member, and an explicit one may replace it.
+    pub is_instantiated: bool,
+    pub owner: Option<RecordId<'a>>,
+    /// The declared parameters, with their default arguments.
+    pub params: &'a [Param<'a>],
+    pub instance: Option<(TemplateId<'a>, &'a [Arg<'a>])>,
+    pub deferred: Option<&'a Deferred<'a>>,
+}
+
+/// A body that has not been checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Deferred<'a> {
+    pub site: Site<'a>,
+    pub params: &'a [Param<'a>],
+    pub empty_pack: Name,
+    /// Its text, if it has not even been split into tokens.
+    pub library: Option<&'static gpuc_stdlib::Item>,
+}
+
+impl<'a> Parser<'_, 'a> {
+    /// Declares a function, and says whether a body followed.
+    pub(in crate::c) fn function(&mut self, specifiers: &Specifiers, declarator: &Declarator<'a>) -> Result<bool> {
+        let mut declarator = *declarator;
+        if declarator.is_old_style
+            && !declarator.params.is_empty()
+            && !matches!(self.token.name, n::SEMICOLON | n::COMMA)
+        {
+            self.old_style_parameters(&mut declarator)?;
+        }
+        if self.is(n::EQ) && self.peek(1) == n::DEFAULT {
+            return self.defaulted_function(&declarator).map(|()| false);
+        }
+        let id = self.declare_function(specifiers, &declarator)?;
+        self.function_definition(id, &declarator)
+    }
+
+    pub(in crate::c) fn at_body(&self) -> bool {
+        self.is(n::LBRACE)
+            || self.cpp && matches!(self.token.name, n::COLON | n::TRY)
+            || self.library_body.is_some() && self.at_end()
+    }
+
+    pub(in crate::c) fn function_definition(
+        &mut self,
+        id: FunctionId<'a>,
+        declarator: &Declarator<'a>,
+    ) -> Result<bool> {
+        if self.is(n::EQ) && self.peek(1) == n::DELETE {
+            self.seek(self.at + 2);
+            self.cx.functions[id].cpp.is_deleted = true;
+        }
+        if !self.at_body() {
+            return Ok(false);
+        }
+        let (function, span) = (&self.functions[id], declarator.id.span);
+        let is_in_class = self.class_of_scope(self.home_scope()).is_some();
+        let is_instantiated = self.is_in_instance();
+        if self.frame.function.is_some() && !is_in_class {
+            return self.fail(Code::Misplaced, span, "a function cannot be defined inside another");
+        }
+        if !matches!(function.body, Body::Missing)
+            && !(function.cpp.is_instantiated && matches!(function.body, Body::Deferred))
+        {
+            if is_instantiated {
+                self.skip_body();
+                return Ok(true);
+            }
+            let message = format!("`{}` is defined twice", self.text(function.name));
+            return Err(self.report(
+                Diagnostic::error(Code::Redefinition, span, message).label(function.span, "first defined here"),
+            ));
+        }
+        let is_lazy = is_in_class
+            || is_instantiated
+            || self.is_library
+            || function.cpp.is_host
+            || function.cpp.is_shared_with_host;
+        let function = &mut self.cx.functions[id];
+        (function.span, function.cpp.is_instantiated, function.cpp.lacks_prototype) = (span, is_instantiated, false);
+        let site = Site { scope: declarator.scope, ..self.site() };
+        let deferred =
+            Deferred { site, params: declarator.params, empty_pack: declarator.empty_pack, library: self.library_body };
+        if is_lazy {
+            self.defer(id, deferred);
+            self.skip_body();
+        } else {
+            self.within(declarator.scope, |this| this.function_body(id, &deferred));
+        }
+        Ok(true)
+    }
+
+    pub(in crate::c) fn defer(&mut self, id: FunctionId<'a>, deferred: Deferred<'a>) {
+        let function = &mut self.cx.functions[id];
+        (function.body, function.cpp.deferred) = (Body::Deferred, Some(&*self.cx.arena.alloc(deferred)));
+    }
+
+    /// Passes a body, with a constructor's initialisers.
+    pub(in crate::c) fn skip_body(&mut self) {
+        let has_initialisers = self.is(n::COLON);
+        while !self.at_end() && !self.is(n::SEMICOLON) {
+            let before = self.tokens[self.at.saturating_sub(1)].name;
+            let is_body =
+                self.is(n::LBRACE) && (!has_initialisers || matches!(before, n::RPAREN | n::RBRACE | n::ELLIPSIS));
+            self.skip_group();
+            if is_body && !self.is(n::CATCH) {
+                return;
+            }
+        }
+    }
+
+    /// The declarations between `f(a, b)` and its body.
+    fn old_style_parameters(&mut self, declarator: &mut Declarator<'a>) -> Result<()> {
+        let mut params = declarator.params.to_vec();
+        let mut untyped: Vec<Name> = params.iter().map(|param| param.name).collect();
+        while !self.is(n::LBRACE) {
+            let specifiers = self.specifiers()?;
+            loop {
+                let typed = self.named_declarator(&specifiers)?;
+                let Some(param) = params.iter_mut().find(|param| param.name == typed.id.name) else {
+                    return self.fail(
+                        Code::Declaration,
+                        typed.id.span,
+                        format!("`{}` is not a parameter", self.text(typed.id.name)),
+                    );
+                };
+                param.ty = self.adjusted_param(typed.ty);
+                untyped.retain(|&name| name != typed.id.name);
+                if !self.eat(n::COMMA) {
+                    break;
+                }
+            }
+            self.expect(n::SEMICOLON)?;
+        }
+        let note = if untyped.is_empty() { "" } else { ", and those with no type are `int`" };
+        self.warn(Code::OldStyle, declarator.id.span, format!("the parameters are declared in the old style{note}"));
+        let passed: Vec<Type> = params.iter().map(|param| self.argument_promotion(param.ty)).collect();
+        let result = self.as_function(declarator.ty).map_or(Type::INT, |function| function.result);
+        (declarator.ty, declarator.params, declarator.is_old_style) =
+            (self.function_type(result, &passed, false), self.list(&params), false);
+        Ok(())
+    }
+
+    /// The scope that a function belongs to.
+    pub(in crate::c) fn function_home(&self, specifiers: &Specifiers, declarator: &Declarator<'a>) -> ScopeId {
+        let home = self.home_scope();
+        let is_outer = specifiers.is_friend || self.scopes.all[home].kind == ScopeKind::Block;
+        declarator.id.qualifier.unwrap_or(if is_outer { self.namespace_around(home) } else { home })
+    }
+
+    /// A function's type with `this` before its parameters.
+    pub(in crate::c) fn method_type(&self, owner: RecordId<'a>, declarator: &Declarator<'a>) -> Type {
+        let this = self.pointer_to(self.intern_type(TypeKind::Record(owner)).with(declarator.method_qualifiers));
+        self.as_function(declarator.ty).map_or(Type::ERROR, |function| {
+            self.function_type(function.result, &[&[this], function.params].concat(), function.variadic)
+        })
+    }
+
+    /// The entity for a declaration, which no scope knows yet.
+    pub(in crate::c) fn make_function(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator<'a>,
+        home: ScopeId,
+    ) -> FunctionId<'a> {
+        let owner = self.class_of_scope(home);
+        let is_method = owner.is_some() && specifiers.storage != StorageClass::Static;
+        let ty = owner.filter(|_| is_method).map_or(declarator.ty, |owner| self.method_type(owner, declarator));
+        let id = self.cx.new_function(declarator.id.name, ty, Mode::C, declarator.id.span);
+        let is_private = self.is_library
+            || self.is_in_instance()
+            || self.is_in_unnamed_namespace()
+            || self.class_of_scope(self.home_scope()).is_some() && self.at_body();
+        let cpp = FunctionInfo {
+            is_mangled: self.cpp && !self.is_library && (!self.has_c_linkage || owner.is_some()),
+            is_host: self.has_host(),
+            is_explicit: specifiers.is_explicit,
+            lacks_prototype: declarator.is_old_style,
+            is_method,
+            needs_rvalue: (declarator.reference_qualifier != n::EMPTY)
+                .then_some(declarator.reference_qualifier == n::AMP_AMP),
+            owner,
+            params: declarator.params,
+            ..FunctionInfo::default()
+        };
+        let function = &mut self.cx.functions[id];
+        (function.home, function.cpp) = (home, cpp);
+        function.linkage = if is_private || specifiers.storage == StorageClass::Static && owner.is_none() {
+            Linkage::Internal
+        } else {
+            Linkage::Linkable
+        };
+        self.add_function_attributes(id, specifiers, declarator);
+        id
+    }
+
+    pub(in crate::c) fn add_function_attributes(
+        &mut self,
+        id: FunctionId<'a>,
+        specifiers: &Specifiers,
+        declarator: &Declarator<'a>,
+    ) {
+        let (given, has_host, cpp) = (declarator.attributes, self.has_host(), self.cpp);
+        let function = &mut self.cx.functions[id];
+        function.is_kernel |= given.is_kernel;
+        function.symbol = declarator.symbol.or(function.symbol);
+        function.cpp.is_constexpr |= specifiers.is_constexpr;
+        if given.is_kernel || given.is_device || specifiers.is_constexpr {
+            function.cpp.is_host = false;
+            function.cpp.is_shared_with_host = has_host && (given.is_host || !given.is_kernel && !given.is_device);
+        } else if given.is_host && cpp {
+            function.cpp.is_host = true;
+        }
+        if given.inline != Inline::Auto {
+            function.inline = given.inline;
+        }
+        if function.is_kernel && function.cpp.instance.is_none() {
+            function.linkage = Linkage::Exported;
+        } else if specifiers.is_inline && (cpp || specifiers.storage != StorageClass::Extern)
+            || specifiers.is_constexpr
+            || function.cpp.is_host
+        {
+            function.linkage = if function.is_kernel { function.linkage } else { Linkage::Internal };
+        }
+        if given.max_threads + given.max_registers + given.cluster[0] > 0 {
+            function.bounds = Some(Box::new(launch_bounds(&given)));
+        }
+    }
+
+    fn declare_function(&mut self, specifiers: &Specifiers, declarator: &Declarator<'a>) -> Result<FunctionId<'a>> {
+        let (id, home) = (declarator.id, self.function_home(specifiers, declarator));
+        if declarator.attributes.is_kernel
+            && !self.as_function(declarator.ty).is_some_and(|it| it.result.is_void() && !it.variadic)
+        {
+            return self.fail(
+                Code::Declaration,
+                id.span,
+                "a kernel returns `void`, and takes a fixed list of parameters",
+            );
+        }
+        self.uncover(home, id.name);
+        let earlier = self.beyond_horizon(|this| this.bound_in(home, id.name)).map(|binding| binding.symbol);
+        let earlier = earlier.or_else(|| self.c.externals.get(&id.name).copied());
+        let function = match self.earlier_declaration(earlier, declarator, home)? {
+            Some(function) => {
+                self.add_function_attributes(function, specifiers, declarator);
+                self.merge_defaults(function, declarator.params);
+                function
+            }
+            None if id.qualifier.is_some() => {
+                return self.fail(
+                    Code::Declaration,
+                    id.span,
+                    format!("no `{}` with these parameters was declared there", self.text(id.name)),
+                );
+            }
+            None => self.make_function(specifiers, declarator, home),
+        };
+        let is_in_block = self.scopes.all[self.scope].kind == ScopeKind::Block;
+        if is_in_block && !self.cpp {
+            self.cx.c.externals.insert(id.name, Symbol::Functions(self.cx.list(&[Callable::Function(function)])));
+        }
+        for scope in
+            [(!is_in_block || self.cpp).then_some(home), is_in_block.then_some(self.scope)].into_iter().flatten()
+        {
+            self.add_callable(scope, id.name, Callable::Function(function), id.span)?;
+        }
+        Ok(function)
+    }
+
+    pub(in crate::c) fn add_callable(
+        &mut self,
+        scope: ScopeId,
+        name: Name,
+        callable: Callable<'a>,
+        span: Span,
+    ) -> Result<()> {
+        self.beyond_horizon(|this| match this.bound_in(scope, name).map(|binding| binding.symbol) {
+            Some(Symbol::Functions(all)) if all.contains(&callable) => Ok(()),
+            _ => this.cx.add_overload(scope, name, callable, span),
+        })
+    }
+
+    /// The function among `earlier` that this declares again.
+    fn earlier_declaration(
+        &mut self,
+        earlier: Option<Symbol<'a>>,
+        declarator: &Declarator<'a>,
+        home: ScopeId,
+    ) -> Result<Option<FunctionId<'a>>> {
+        let (Some(Symbol::Functions(all)), Some(new)) = (earlier, self.as_function(declarator.ty)) else {
+            return Ok(None);
+        };
+        for &callable in all {
+            let Callable::Function(id) = callable else { continue };
+            let (function, old) = (&self.functions[id], self.signature(id));
+            let (this, params) = old.params.split_at(usize::from(function.cpp.is_method));
+            let has_same_params = params == new.params && old.variadic == new.variadic;
+            if self.cpp {
+                let qualifiers = this.first().and_then(|&this| self.pointee(this)).map_or(0, Type::qualifiers);
+                let needs_rvalue = (declarator.reference_qualifier != n::EMPTY)
+                    .then_some(declarator.reference_qualifier == n::AMP_AMP);
+                let is_other_conversion = function.name == n::CONVERSION && old.result != new.result;
+                if function.home != home
+                    || !has_same_params
+                    || qualifiers != declarator.method_qualifiers
+                    || needs_rvalue != function.cpp.needs_rvalue
+                    || is_other_conversion
+                {
+                    continue;
+                }
+            }
+            let is_open = function.cpp.lacks_prototype || declarator.is_old_style && !self.at_body();
+            let params_agree = self.cpp
+                || is_open
+                || self.are_compatible(self.function_type(new.result, old.params, old.variadic), declarator.ty);
+            if !params_agree || !self.are_compatible(old.result, new.result) && !self.has_auto(new.result) {
+                return Err(self.conflict(
+                    function.name,
+                    [declarator.ty, function.ty],
+                    [declarator.id.span, function.span],
+                ));
+            }
+            if function.cpp.lacks_prototype && (!declarator.is_old_style || self.at_body()) {
+                if !has_same_params && !old.params.is_empty() {
+                    return Err(self.conflict(
+                        function.name,
+                        [declarator.ty, function.ty],
+                        [declarator.id.span, function.span],
+                    ));
+                }
+                let function = &mut self.cx.functions[id];
+                (function.ty, function.cpp.lacks_prototype) = (declarator.ty, false);
+            }
+            return Ok(Some(id));
+        }
+        Ok(None)
+    }
+
+    pub(in crate::c) fn conflict(&self, name: Name, [new, old]: [Type; 2], [span, first]: [Span; 2]) -> Failed {
+        let message = format!("`{}` is declared again, as `{}`", self.text(name), self.type_text(new));
+        self.report(
+            Diagnostic::error(Code::Redefinition, span, message)
+                .label(first, format!("here it is `{}`", self.type_text(old))),
+        )
+    }
+
+    fn merge_defaults(&mut self, id: FunctionId<'a>, params: &'a [Param<'a>]) {
+        let known = self.functions[id].cpp.params;
+        if params.iter().any(|param| param.default.is_some()) {
+            let merged = params
+                .iter()
+                .enumerate()
+                .map(|(at, new)| Param { default: new.default.or(known.get(at).and_then(|old| old.default)), ..*new });
+            self.cx.functions[id].cpp.params = self.arena.alloc_slice_fill_iter(merged);
+        }
+    }
+
+    pub(in crate::c) fn check_deferred(&mut self, id: FunctionId<'a>) {
+        let span = self.functions[id].span;
+        let Some(mut deferred) = self.functions[id].cpp.deferred.copied().or_else(|| self.instance_body(id)) else {
+            // The template's definition may still come.
+            if self.scopes.horizon == u32::MAX && self.frame.function.is_none() && self.trials == 0 {
+                self.error(
+                    Code::Undefined,
+                    span,
+                    format!("the template `{}` is used, and never defined", self.text(self.functions[id].name)),
+                );
+            }
+            return;
+        };
+        if let Some(item) = deferred.library {
+            let Ok(tokens) = self.cx.tokenize_library(item.file, item.body()) else { return };
+            deferred.site.tokens = tokens;
+        }
+        let (errors, ty) = (self.error_count(), self.functions[id].ty);
+        let _ = self.instantiating(span, |this| {
+            this.visit_outside(deferred.site, |this| this.function_body(id, &deferred));
+            Ok(())
+        });
+        if self.error_count() > errors {
+            self.note_instance(id, errors);
+            // A trial's diagnostics may be dropped, so the next use must find them again.
+            let function = &mut self.cx.functions[id];
+            (function.body, function.ty) = (if self.cx.trials > 0 { Body::Deferred } else { Body::Unfinished }, ty);
+        }
+    }
+
+    /// Checks the bodies that device code does not use, but should be told about or may be linked with.
+    pub(in crate::c) fn check_unused_bodies(&mut self) {
+        let mut next = 0;
+        while next < self.functions.len() {
+            let (id, function) = (gpuc_middle::id(next), &self.functions[gpuc_middle::id(next)]);
+            next += 1;
+            let is_exported = function.linkage == Linkage::Exported;
+            if !matches!(function.body, Body::Deferred)
+                || function.built_in
+                || function.cpp.is_host
+                || function.cpp.is_instantiated && !is_exported
+            {
+                continue;
+            }
+            if !function.cpp.is_shared_with_host {
+                self.cx.require_body(id);
+            } else if function.linkage == Linkage::Linkable
+                && self.trial(|this| this.require_definition(id, Span::NONE)).is_err()
+            {
+                self.cx.functions[id].linkage = Linkage::Internal;
+            }
+        }
+    }
+
+    /// Checks a body now, as when its result type is deduced.
+    pub(in crate::c) fn require_definition(&mut self, id: FunctionId<'a>, span: Span) -> Result<()> {
+        let errors = self.error_count();
+        self.cx.require_body(id);
+        if self.error_count() > errors || errors > 0 && self.has_auto(self.signature(id).result) {
+            return Err(Failed);
+        }
+        if self.has_auto(self.signature(id).result) {
+            return self.fail(
+                Code::Type,
+                span,
+                format!("`{}` is used before its result type is known", self.text(self.functions[id].name)),
+            );
+        }
+        Ok(())
+    }
+
+    fn function_body(&mut self, id: FunctionId<'a>, definition: &Deferred<'a>) {
+        let (frame, state) = (self.cx.enter_function(id), std::mem::take::<BodyState>(&mut self.cx.c.body));
+        let (start, mut out) = (self.position(), Vec::with_capacity(16));
+        let result = self.in_new_scope(|this| {
+            this.receive_params(id, definition)?;
+            this.guarded(&mut out, |this, out| {
+                this.member_initialisers(id, out)?;
+                this.expect(n::LBRACE)?;
+                this.statements_until(n::RBRACE, out);
+                this.expect(n::RBRACE).map(drop)
+            })
+        });
+        if result.is_err() {
+            self.go_to(start);
+            self.skip_body();
+        }
+        let signature = self.signature(id);
+        if self.has_auto(signature.result) {
+            self.cx.functions[id].ty = self.function_type(Type::VOID, signature.params, signature.variadic);
+        } else if self.functions[id].name == n::MAIN && signature.result == Type::INT {
+            out.push(Stmt::Return(Some(self.int(0, Type::INT, self.token.span)), self.since(self.token.span)));
+        }
+        self.cx.c.body = state;
+        self.cx.leave_function(frame, &out);
+    }
+
+    fn receive_params(&mut self, id: FunctionId<'a>, definition: &Deferred<'a>) -> Result<()> {
+        let (signature, span) = (self.signature(id), self.functions[id].span);
+        let mut variables = SmallVec::<[VariableId<'a>; 8]>::new();
+        if self.functions[id].cpp.is_method {
+            variables.push(self.cx.new_local(n::THIS, signature.params[0], span));
+            self.cx.c.body.this = Some(self.cx.variable(variables[0], span));
+        }
+        variables.extend(self.declare_params(definition.params, definition.empty_pack));
+        // A function that a typedef declares has no names for its parameters.
+        let unnamed = signature.params.iter().skip(variables.len());
+        variables.extend(unnamed.map(|&ty| self.cx.new_local(n::EMPTY, ty, span)));
+        self.cx.functions[id].params = self.list(&variables);
+        definition.params.iter().try_for_each(|param| self.require_complete(param.ty, param.span))?;
+        if signature.result.is_void() || self.has_auto(signature.result) {
+            Ok(())
+        } else {
+            self.require_complete(signature.result, span)
+        }
+    }
+
+    pub(in crate::c) fn declare_params(
+        &mut self,
+        params: &[Param<'a>],
+        empty_pack: Name,
+    ) -> SmallVec<[VariableId<'a>; 8]> {
+        let variables: SmallVec<[VariableId<'a>; 8]> =
+            params.iter().map(|param| self.cx.new_local(param.name, param.ty, param.span)).collect();
+        for (at, param) in params.iter().enumerate().filter(|(_, param)| param.name != n::EMPTY) {
+            if !param.is_in_pack {
+                let _ = self.cx.declare(param.name, Symbol::Variable(variables[at]), param.span);
+            } else if at == 0 || params[at - 1].name != param.name {
+                let count = params[at..].iter().take_while(|next| next.name == param.name).count();
+                let members =
+                    self.arena.alloc_slice_fill_with(count, |member| Symbol::Variable(variables[at + member]));
+                self.cx.bind(self.cx.scope, param.name, Symbol::Cpp(Cpp::Pack(members)), param.span);
+            }
+        }
+        if empty_pack != n::EMPTY {
+            self.cx.bind(self.cx.scope, empty_pack, Symbol::Cpp(Cpp::Pack(&[])), Span::NONE);
+        }
+        variables
+    }
+}
+
+fn launch_bounds(given: &Attributes) -> LaunchBounds {
+    let positive = |number: u32| (number > 0).then_some(number);
+    let mut bounds = LaunchBounds {
+        max_threads: positive(given.max_threads).map(|threads| [threads, 1, 1]),
+        min_blocks: positive(given.min_blocks),
+        max_registers: positive(given.max_registers),
+        ..LaunchBounds::default()
+    };
+    if let [x @ (1..), y, z] = given.cluster {
+        bounds.others = vec![
+            (".explicitcluster".to_owned(), PtxVersion(78)),
+            (format!(".reqnctapercluster {x}, {y}, {z}"), PtxVersion(78)),
+        ];
+    }
+    bounds
+}

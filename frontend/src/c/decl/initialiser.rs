@@ -1,0 +1,427 @@
+//! First values. A list in braces is read without a type, and then laid over one, with designators and with inner
+//! braces left out.
+
+use gpuc_base::{Code, Span};
+
+use crate::c::{Parser, Untyped};
+use crate::context::Result;
+use crate::names::{Name, n};
+use crate::tree::{Expr, ExprKind, Part};
+use crate::types::{Bits, Type, TypeKind};
+
+#[derive(Clone, Copy, Debug)]
+pub enum Initialiser<'a> {
+    None,
+    /// `= value` or `= {...}`
+    Copy(Expr<'a>),
+    /// `(values)`
+    Direct(&'a [Expr<'a>]),
+    /// `{...}`
+    List(Expr<'a>),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Item<'a> {
+    pub designators: &'a [Designator],
+    pub value: Expr<'a>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum Designator {
+    Field(Name, Span),
+    /// The first and last index.
+    Range(u64, u64, Span),
+}
+
+/// The longest range that one designator may fill.
+const RANGE_LENGTH: u64 = 1 << 20;
+
+impl<'a> Initialiser<'a> {
+    pub fn single(self) -> Option<Expr<'a>> {
+        match self {
+            Initialiser::Copy(value) | Initialiser::Direct(&[value]) => Some(value),
+            Initialiser::List(list) => {
+                list.braces().and_then(|items| if let [item] = items { Some(item.value) } else { None })
+            }
+            _ => None,
+        }
+    }
+}
+
+/// An aggregate that is being filled, and which of its members is next.
+#[derive(Clone, Copy)]
+struct Level {
+    ty: Type,
+    offset: u64,
+    next: u64,
+}
+
+#[derive(Clone, Copy)]
+struct Member {
+    ty: Type,
+    offset: u64,
+    bits: Option<Bits>,
+}
+
+struct Filling<'a> {
+    levels: Vec<Level>,
+    parts: Vec<Part<'a>>,
+    /// How many members of the outermost level have been reached.
+    length: u64,
+    span: Span,
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(in crate::c) fn initialiser(&mut self) -> Result<Initialiser<'a>> {
+        Ok(match self.token.name {
+            n::EQ => {
+                self.bump();
+                Initialiser::Copy(self.value_or_braces()?)
+            }
+            n::LPAREN if self.cpp => Initialiser::Direct(self.arguments()?),
+            n::LBRACE if self.cpp => Initialiser::List(self.braces()?),
+            _ => Initialiser::None,
+        })
+    }
+
+    #[inline]
+    pub(in crate::c) fn value_or_braces(&mut self) -> Result<Expr<'a>> {
+        if self.is(n::LBRACE) { self.braces() } else { self.assignment() }
+    }
+
+    pub(in crate::c) fn braces(&mut self) -> Result<Expr<'a>> {
+        let (start, mut items) = (self.token.span, Vec::new());
+        self.nested(|this| {
+            this.bracketed(n::LBRACE, n::RBRACE, |this| {
+                this.comma_list(n::RBRACE, |this| {
+                    items.push(Item { designators: this.designators()?, value: this.value_or_braces()? });
+                    Ok(())
+                })
+            })
+        })?;
+        Ok(self.untyped(Untyped::Braces(self.list(&items)), self.since(start)))
+    }
+
+    fn designators(&mut self) -> Result<&'a [Designator]> {
+        if self.is_name(self.token) && self.peek(1) == n::COLON {
+            let (name, _) = (self.bump(), self.bump());
+            return Ok(self.list(&[Designator::Field(name.name, name.span)]));
+        }
+        let mut found = Vec::new();
+        loop {
+            let start = self.token.span;
+            if self.eat(n::DOT) {
+                found.push(Designator::Field(self.expect_name()?.name, self.since(start)));
+            } else if self.is(n::LBRACKET) && (!self.cpp || self.token_at(self.group_end(self.at)).name == n::EQ) {
+                let (first, last) = self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
+                    let first = this.integer_constant()?.0;
+                    Ok((first, if this.eat(n::ELLIPSIS) { this.integer_constant()?.0 } else { first }))
+                })?;
+                if first < 0 || last < first || last - first > RANGE_LENGTH.into() {
+                    return self.fail(Code::Range, self.since(start), "this index is out of range");
+                }
+                found.push(Designator::Range(first as u64, last as u64, self.since(start)));
+            } else if found.is_empty() {
+                return Ok(&[]);
+            } else {
+                return self.expect(n::EQ).map(|_| self.list(&found));
+            }
+        }
+    }
+
+    /// The value that an initialiser gives an object of this type, if there is anything to do.
+    pub(in crate::c) fn initial_value(
+        &mut self,
+        ty: Type,
+        initialiser: Initialiser<'a>,
+        span: Span,
+    ) -> Result<Option<Expr<'a>>> {
+        match initialiser {
+            Initialiser::None if self.referent(ty).is_some() => {
+                self.fail(Code::Declaration, span, "a reference needs something to refer to")
+            }
+            Initialiser::None if self.cpp => self.default_value(ty, span),
+            Initialiser::None => Ok(None),
+            Initialiser::Copy(value) => self.converted(value, ty).map(Some),
+            Initialiser::Direct(args) => self.direct_value(ty, args, span).map(Some),
+            Initialiser::List(list) => self.list_value(ty, list, true).map(Some),
+        }
+    }
+
+    /// `T(args)`
+    pub(in crate::c) fn direct_value(&mut self, ty: Type, args: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
+        match args {
+            [] => self.empty_value(ty, span),
+            _ if self.as_record(ty).is_some() => self.construct(ty, args, true, span),
+            [value] if self.as_record(value.ty).is_some() && self.referent(ty).is_none() => self.cast(value, ty, span),
+            [value] => self.converted(value, ty),
+            _ => self.fail(
+                Code::Arguments,
+                span,
+                format!("`{}` takes one value, not {}", self.type_text(ty), args.len()),
+            ),
+        }
+    }
+
+    pub(in crate::c) fn is_aggregate(&self, ty: Type) -> bool {
+        match self.kind(ty) {
+            TypeKind::Array { .. } => true,
+            TypeKind::Record(id) => !self.cpp || !self.records[id].class.has_constructors,
+            _ => false,
+        }
+    }
+
+    /// The value of a list in braces, as this type.
+    pub(in crate::c) fn list_value(&mut self, ty: Type, list: Expr<'a>, is_direct: bool) -> Result<Expr<'a>> {
+        let items = list.braces().unwrap_or(&[]);
+        if self.referent(ty).is_some() {
+            return self.converted(list, ty);
+        }
+        if self.as_record(ty).is_some() {
+            self.require_complete(ty, list.span)?;
+        }
+        match items {
+            [Item { designators: [], value }] if self.fills_whole(ty, value) && self.is_aggregate(ty) => {
+                self.converted(value, ty)
+            }
+            _ if self.is_aggregate(ty) => self.nested(|this| this.aggregate(ty, items, list.span)),
+            _ if items.iter().any(|item| !item.designators.is_empty()) => {
+                self.fail(Code::Type, list.span, format!("`{}` has no members to designate", self.type_text(ty)))
+            }
+            [] => self.empty_value(ty, list.span),
+            _ if self.as_record(ty).is_some() => {
+                let args: Vec<Expr<'a>> = items.iter().map(|item| item.value).collect();
+                self.nested(|this| this.construct(ty, &args, true, list.span))
+            }
+            [item] if is_direct && matches!(self.kind(ty), TypeKind::Enum(_)) => self.cast(item.value, ty, list.span),
+            [item] => self.nested(|this| this.converted(item.value, ty)),
+            [_, extra, ..] => {
+                self.fail(Code::Type, extra.value.span, format!("`{}` takes one value", self.type_text(ty)))
+            }
+        }
+    }
+
+    /// Whether a value is for a whole aggregate, and not for its first member.
+    fn fills_whole(&mut self, ty: Type, value: Expr<'a>) -> bool {
+        match (self.kind(ty), value.kind) {
+            (TypeKind::Array { element, .. }, ExprKind::String(_)) => element.is_integer(),
+            (TypeKind::Record(_), _) if value.ty.unqualified() == ty.unqualified() => true,
+            (TypeKind::Record(_), _) => {
+                self.cpp && self.as_record(value.ty).is_some() && self.rank(value, ty, true).is_some()
+            }
+            _ => false,
+        }
+    }
+
+    /// An array of characters from a string.
+    pub(in crate::c) fn string_value(&mut self, ty: Type, string: Expr<'a>) -> Result<Expr<'a>> {
+        let (TypeKind::Array { element, length, .. }, ExprKind::String(bytes)) = (self.kind(ty), string.kind) else {
+            return self.fail(Code::Type, string.span, "an array takes a list in braces");
+        };
+        let unit = self.size_of(element);
+        if !element.is_integer() || self.element(string.ty).map(|own| self.size_of(own)) != Some(unit) {
+            return Err(self.mismatch(string, ty));
+        }
+        let own_length = bytes.len() as u64 / unit;
+        let length = length.unwrap_or(own_length);
+        if length + 1 < own_length {
+            return self.fail(Code::Range, string.span, format!("this string does not fit in {length} characters"));
+        }
+        let kept = length.min(own_length);
+        let value = self.expr(
+            ExprKind::String(&bytes[..(kept * unit) as usize]),
+            self.array_of(element, Some(kept), string.span)?,
+            string.span,
+        );
+        let whole = self.array_of(element, Some(length), string.span)?;
+        Ok(self.expr(ExprKind::Aggregate(self.list(&[Part { offset: 0, bits: None, value }])), whole, string.span))
+    }
+
+    fn aggregate(&mut self, ty: Type, items: &'a [Item<'a>], span: Span) -> Result<Expr<'a>> {
+        let mut filling = Filling {
+            levels: vec![Level { ty, offset: 0, next: 0 }],
+            parts: Vec::with_capacity(items.len()),
+            length: 0,
+            span,
+        };
+        for item in items {
+            if !item.designators.is_empty() {
+                self.close_levels(&mut filling, 1)?;
+            }
+            self.designate(&mut filling, item.designators, item.value)?;
+        }
+        let ty = match self.kind(ty) {
+            TypeKind::Array { element, length: None, .. } => self.array_of(element, Some(filling.length), span)?,
+            _ => ty.unqualified(),
+        };
+        filling.levels[0].ty = ty;
+        self.close_levels(&mut filling, 0)?;
+        Ok(self.expr(ExprKind::Aggregate(self.list(&filling.parts)), ty, span))
+    }
+
+    /// A record's members are its bases, then its fields.
+    fn member(&self, level: Level) -> Option<Member> {
+        match self.kind(level.ty) {
+            TypeKind::Array { element, length, .. } if length.is_none_or(|length| level.next < length) => {
+                Some(Member {
+                    ty: element,
+                    offset: level.offset.saturating_add(level.next.saturating_mul(self.size_of(element))),
+                    bits: None,
+                })
+            }
+            TypeKind::Record(id) => {
+                let (record, next) = (&self.records[id], level.next as usize);
+                let base = record.class.bases.get(next).map(|&(ty, offset)| Member { ty, offset, bits: None });
+                let field = || {
+                    record.fields.get(next - record.class.bases.len()).map(|it| Member {
+                        ty: it.ty,
+                        offset: it.offset,
+                        bits: it.bits,
+                    })
+                };
+                base.or_else(field).map(|member| Member { offset: level.offset + member.offset, ..member })
+            }
+            _ => None,
+        }
+    }
+
+    /// Moves the innermost level past its current member. A union takes one value.
+    fn advance(&self, filling: &mut Filling<'a>) {
+        if let Some(level) = filling.levels.last_mut() {
+            let is_union = self.as_record(level.ty).is_some_and(|id| self.records[id].is_union);
+            level.next = if is_union { u32::MAX.into() } else { level.next + 1 };
+        }
+    }
+
+    fn close_levels(&mut self, filling: &mut Filling<'a>, kept: usize) -> Result<()> {
+        while filling.levels.len() > kept {
+            self.skip_to(filling, u64::MAX)?;
+            filling.levels.pop();
+            self.advance(filling);
+        }
+        Ok(())
+    }
+
+    /// Moves to a member. In C++, those that are passed may need more than zeros.
+    fn skip_to(&mut self, filling: &mut Filling<'a>, position: u64) -> Result<()> {
+        let depth = filling.levels.len() - 1;
+        let level = filling.levels[depth];
+        let is_union = self.as_record(level.ty).is_some_and(|id| self.records[id].is_union);
+        if self.cpp && self.needs_construction(level.ty) && !(is_union && position != u64::MAX) {
+            for next in level.next..position.min(level.next + RANGE_LENGTH) {
+                let Some(member) = self.member(Level { next, ..level }) else { break };
+                let field = self
+                    .as_record(level.ty)
+                    .and_then(|id| Some((id, (next as usize).checked_sub(self.records[id].class.bases.len())?)));
+                if let Some((record, field)) = field
+                    && self.has_default(record, field)
+                {
+                    self.add_default_member(filling, record, field, member, level)?;
+                } else if self.needs_construction(member.ty) && !is_union {
+                    let value = self.empty_value(member.ty, filling.span)?;
+                    filling.parts.push(Part { offset: member.offset, bits: None, value });
+                }
+            }
+        }
+        filling.levels[depth].next = position;
+        Ok(())
+    }
+
+    fn add_default_member(
+        &mut self,
+        filling: &mut Filling<'a>,
+        record: crate::types::RecordId<'a>,
+        field: usize,
+        member: Member,
+        level: Level,
+    ) -> Result<()> {
+        // The default may read earlier members, which it finds in a copy of what has been filled so far.
+        let earlier = filling.parts.iter().filter(|part| part.offset >= level.offset && part.offset < member.offset);
+        let earlier: Vec<Part<'a>> = earlier.map(|part| Part { offset: part.offset - level.offset, ..*part }).collect();
+        let is_plain = |part: &Part<'a>| {
+            matches!(self.simplified(part.value).kind, ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Variable(_))
+        };
+        let this = earlier
+            .iter()
+            .all(is_plain)
+            .then(|| self.address_of(self.expr(ExprKind::Aggregate(self.list(&earlier)), level.ty, filling.span)));
+        let value = self.default_member_value(record, field, this)?;
+        filling.parts.push(Part { offset: member.offset, bits: member.bits, value });
+        Ok(())
+    }
+
+    fn designate(&mut self, filling: &mut Filling<'a>, designators: &[Designator], value: Expr<'a>) -> Result<()> {
+        let Some((&first, rest)) = designators.split_first() else { return self.place_value(filling, value) };
+        let depth = filling.levels.len();
+        let ty = filling.levels[depth - 1].ty;
+        let (positions, rest) = match (first, self.kind(ty)) {
+            (Designator::Range(first, last, _), TypeKind::Array { length, .. })
+                if length.is_none_or(|length| last < length) =>
+            {
+                (first..=last, rest)
+            }
+            (Designator::Field(name, span), TypeKind::Record(id)) => {
+                let record = &self.records[id];
+                let holds = |field: &crate::types::Field| {
+                    field.name == name
+                        || field.name == n::EMPTY
+                            && self.as_record(field.ty).is_some_and(|inner| self.find_field(inner, name).is_some())
+                };
+                let at = record.fields.iter().position(holds).ok_or_else(|| self.no_member(ty, name, span))?;
+                let position = (at + record.class.bases.len()) as u64;
+                (position..=position, if record.fields[at].name == name { rest } else { designators })
+            }
+            (Designator::Field(_, span) | Designator::Range(.., span), _) => {
+                return self.fail(Code::Range, span, format!("`{}` has no such member", self.type_text(ty)));
+            }
+        };
+        for position in positions {
+            filling.levels.truncate(depth);
+            self.skip_to(filling, position)?;
+            if let (false, Some(member)) = (rest.is_empty(), self.member(filling.levels[depth - 1])) {
+                filling.levels.push(Level { ty: member.ty, offset: member.offset, next: 0 });
+            }
+            self.nested(|this| this.designate(filling, rest, value))?;
+        }
+        Ok(())
+    }
+
+    fn place_value(&mut self, filling: &mut Filling<'a>, value: Expr<'a>) -> Result<()> {
+        loop {
+            let depth = filling.levels.len();
+            let Some(member) = self.member(filling.levels[depth - 1]) else {
+                if depth > 1 {
+                    self.close_levels(filling, depth - 1)?;
+                    continue;
+                }
+                let message = format!("there are too many values for `{}`", self.type_text(filling.levels[0].ty));
+                if self.cpp {
+                    return self.fail(Code::Type, value.span, message);
+                }
+                self.warn(Code::Type, value.span, message);
+                return Ok(());
+            };
+            if matches!(self.kind(member.ty), TypeKind::Array { length: None, .. }) {
+                return self.unsupported(value.span, "giving values to a flexible array member is");
+            }
+            filling.length = filling.length.max(filling.levels[0].next.saturating_add(1));
+            if value.braces().is_none()
+                && !value.ty.is_error()
+                && self.is_aggregate(member.ty)
+                && !self.fills_whole(member.ty, value)
+            {
+                if self.size_of(member.ty) == 0 || self.is_empty_class(member.ty) {
+                    return Err(self.mismatch(value, member.ty));
+                }
+                filling.levels.push(Level { ty: member.ty, offset: member.offset, next: 0 });
+                continue;
+            }
+            let value = self.converted(value, member.ty)?;
+            if !(self.is_empty_class(member.ty) && matches!(value.kind, ExprKind::Aggregate(_))) {
+                filling.parts.push(Part { offset: member.offset, bits: member.bits, value });
+            }
+            self.advance(filling);
+            return Ok(());
+        }
+    }
+}

@@ -1,0 +1,216 @@
+//! Declarations, in a file, a namespace or a block.
+
+mod declarator;
+mod enumeration;
+mod function;
+mod initialiser;
+mod namespace;
+mod record;
+mod specifier;
+mod variable;
+
+use gpuc_base::Code;
+
+use super::Parser;
+use crate::context::Result;
+use crate::names::{Name, n};
+use crate::scope::{ScopeKind, Symbol};
+use crate::token::{Token, TokenKind};
+use crate::tree::Stmt;
+use crate::types::Type;
+pub use declarator::{Declarator, Param};
+pub use function::{Deferred, FunctionInfo};
+pub use initialiser::{Initialiser, Item};
+pub use specifier::{Attributes, Specifiers, StorageClass};
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn declarations_until(&mut self, close: Name) {
+        while !self.is(close) && !self.at_end() {
+            let start = self.at;
+            let result = if self.cpp && !self.is_library { self.cuda_declaration() } else { self.declaration() };
+            if result.is_err() {
+                self.silence_names(start);
+                self.recover(start);
+            }
+        }
+    }
+
+    /// Binds what a faulty declaration probably declares, so that its uses are not reported too.
+    pub(super) fn silence_names(&mut self, start: usize) {
+        for token in self.probable_names(start) {
+            if self.bound_in(self.scope, token.name).is_none() {
+                self.cx.bind(self.cx.scope, token.name, Symbol::Error, token.span);
+            }
+        }
+    }
+
+    /// A declaration in a file or a namespace.
+    pub(super) fn declaration(&mut self) -> Result<()> {
+        match self.keyword() {
+            _ if self.token.kind == TokenKind::Stretch => {
+                let token = self.bump();
+                self.cx.declarations(self.cx.stretch(token));
+                Ok(())
+            }
+            n::ASM | n::GNU_ASM | n::GNU_ASM_SHORT => self.asm_statement(&mut Vec::new()),
+            n::EXTERN if self.token_at(self.at + 1).kind == TokenKind::String && self.peek(2) != n::EMPTY => {
+                self.linkage_specification()
+            }
+            n::EXTERN if self.cpp && self.peek(1) == n::TEMPLATE => {
+                self.seek(self.statement_end(self.at));
+                Ok(())
+            }
+            n::INLINE if self.cpp && self.peek(1) == n::NAMESPACE => self.namespace(),
+            n::TEMPLATE => self.template_declaration(),
+            _ => self.block_declaration(&mut Vec::new()),
+        }
+    }
+
+    fn linkage_specification(&mut self) -> Result<()> {
+        self.bump();
+        let language = self.bump();
+        let is_c = self.text(language.name) == "\"C\"";
+        let outer = std::mem::replace(&mut self.has_c_linkage, is_c);
+        let result = self.nested(|this| match this.is(n::LBRACE) {
+            true => this.bracketed(n::LBRACE, n::RBRACE, |this| {
+                this.declarations_until(n::RBRACE);
+                Ok(())
+            }),
+            false => this.declaration(),
+        });
+        self.has_c_linkage = outer;
+        result
+    }
+
+    /// The declarations that any scope may hold, if one starts here.
+    pub(super) fn common_declaration(&mut self) -> Option<Result<()>> {
+        Some(match self.keyword() {
+            n::SEMICOLON => self.expect(n::SEMICOLON).map(drop),
+            n::C_STATIC_ASSERT | n::STATIC_ASSERT => self.static_assertion(),
+            n::USING => self.using(),
+            n::NAMESPACE => self.namespace(),
+            _ if self.token.kind == TokenKind::Pragma => {
+                let token = self.bump();
+                self.pack_pragma(token)
+            }
+            _ => return None,
+        })
+    }
+
+    /// A declaration that may stand in a block. What it runs goes to `out`.
+    pub(super) fn block_declaration(&mut self, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        if let Some(result) = self.common_declaration() {
+            return result;
+        }
+        let specifiers = self.declaration_specifiers()?;
+        if self.eat(n::SEMICOLON) {
+            return self.anonymous_union(&specifiers, out);
+        }
+        if self.cpp && specifiers.ty.unqualified() == Type::AUTO && self.at_structured_binding() {
+            return self.structured_binding(&specifiers, out);
+        }
+        loop {
+            let declarator = self.named_declarator(&specifiers)?;
+            if specifiers.storage == StorageClass::Typedef {
+                self.typedef(&declarator)?;
+            } else if self.as_function(declarator.ty).is_some() {
+                if self.function(&specifiers, &declarator)? {
+                    return Ok(());
+                }
+            } else {
+                self.variable_declaration(&specifiers, &declarator, out)?;
+            }
+            if !self.eat(n::COMMA) {
+                return self.expect(n::SEMICOLON).map(drop);
+            }
+        }
+    }
+
+    pub(super) fn typedef(&mut self, declarator: &Declarator<'a>) -> Result<()> {
+        let (id, ty) = (declarator.id, declarator.ty);
+        // An unnamed type takes the first name that it is given, as it does in mangled names.
+        match self.kind(ty) {
+            crate::types::TypeKind::Record(record) if self.records[record].name == n::EMPTY => {
+                let record = &mut self.cx.records[record];
+                (record.name, record.align) = (id.name, record.align.max(declarator.attributes.align));
+            }
+            crate::types::TypeKind::Enum(it) if self.enums[it].name == n::EMPTY => self.cx.enums[it].name = id.name,
+            _ => {}
+        }
+        if declarator.attributes.align > self.align_of(ty) {
+            return self.unsupported(id.span, "an alignment on a typedef is");
+        }
+        match self.bound_in(self.scope, id.name).map(|earlier| earlier.symbol) {
+            Some(Symbol::Type(earlier)) if earlier == ty => Ok(()),
+            _ => self.declare_name(id.name, Symbol::Type(ty), id.span),
+        }
+    }
+
+    /// Binds a new name. In C++ a variable may hide a class of its own scope.
+    pub(super) fn declare_name(&mut self, name: Name, symbol: Symbol<'a>, span: gpuc_base::Span) -> Result<()> {
+        if self.cpp && !matches!(symbol, Symbol::Type(_)) {
+            self.uncover(self.scope, name);
+        }
+        self.cx.declare(name, symbol, span)
+    }
+
+    /// Frees a name that stands only for a class, or for something of the host's that could not be read.
+    pub(super) fn uncover(&mut self, scope: crate::scope::ScopeId, name: Name) {
+        let is_free = match self.bound_in(scope, name).map(|earlier| earlier.symbol) {
+            Some(Symbol::Type(_)) => self.bound_in(scope, crate::scope::tag(name)).is_some(),
+            Some(Symbol::Cpp(super::Symbol::Unreadable(_))) => true,
+            _ => false,
+        };
+        if is_free {
+            self.cx.bind(scope, name, Symbol::Error, gpuc_base::Span::NONE);
+        }
+    }
+
+    fn static_assertion(&mut self) -> Result<()> {
+        let start = self.bump().span;
+        let (condition, text) = self.parenthesised(|this| {
+            let condition = this.assignment().and_then(|it| this.condition(it))?;
+            Ok((condition, this.eat(n::COMMA).then(|| this.string_text()).transpose()?))
+        })?;
+        if self.cx.evaluate(condition)?.as_int() == Some(0) {
+            let reason = text.map_or(String::new(), |(text, _)| format!(": {text}"));
+            self.error(Code::StaticAssertion, self.since(start), format!("static assertion failed{reason}"));
+        }
+        self.expect(n::SEMICOLON).map(drop)
+    }
+
+    /// Obeys `#pragma pack`. Other pragmas mean nothing here.
+    pub(super) fn pack_pragma(&mut self, pragma: Token) -> Result<()> {
+        let words = self.stretch(pragma).tokens;
+        if words[0].name != n::PACK {
+            return Ok(());
+        }
+        if words.len() <= 4 {
+            self.cx.c.pack = None;
+        }
+        for &word in &words[1..] {
+            match self.text(word.name) {
+                "push" => self.cx.c.pushed_packs.push(self.cx.c.pack),
+                "pop" => self.cx.c.pack = self.cx.c.pushed_packs.pop().flatten(),
+                "0" => self.cx.c.pack = None,
+                bytes @ ("1" | "2" | "4" | "8" | "16") => self.cx.c.pack = bytes.parse().ok(),
+                _ if word.kind == TokenKind::Number => {
+                    return self.fail(Code::Range, word.span, "`#pragma pack` takes 1, 2, 4, 8 or 16");
+                }
+                _ => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// The scope that a declaration here adds to: the current one, unless that holds a template's arguments.
+    pub(super) fn home_scope(&self) -> crate::scope::ScopeId {
+        self.scope_chain(self.scope)
+            .find(|&scope| self.scopes.all[scope].kind != ScopeKind::Template)
+            .unwrap_or(self.scope)
+    }
+
+    pub(super) fn namespace_around(&self, scope: crate::scope::ScopeId) -> crate::scope::ScopeId {
+        self.scope_chain(scope).find(|&scope| self.scopes.all[scope].kind == ScopeKind::Namespace).unwrap_or(scope)
+    }
+}

@@ -1,0 +1,400 @@
+//! What stands before a declarator: the type, the storage class, CUDA's qualifiers and attributes.
+
+use gpuc_base::{Code, Span};
+use gpuc_middle::{Inline, Space};
+
+use crate::c::template::Kind;
+use crate::c::{Parser, Symbol as Cpp};
+use crate::context::Result;
+use crate::limits;
+use crate::names::{Name, n};
+use crate::scope::Symbol;
+use crate::token::TokenKind;
+use crate::tree::{Category, ExprKind};
+use crate::types::{Type, TypeKind};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum StorageClass {
+    #[default]
+    None,
+    Typedef,
+    Extern,
+    Static,
+}
+
+/// What may stand before or after a declarator.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Attributes {
+    pub align: u32,
+    pub is_packed: bool,
+    pub is_kernel: bool,
+    pub is_device: bool,
+    pub is_host: bool,
+    pub is_managed: bool,
+    pub space: Option<Space>,
+    pub inline: Inline,
+    /// Each is 0 if it is not given.
+    pub max_threads: u32,
+    pub min_blocks: u32,
+    pub max_registers: u32,
+    pub cluster: [u32; 3],
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Specifiers {
+    pub ty: Type,
+    /// Constructors, destructors and conversions have none.
+    pub has_type: bool,
+    pub storage: StorageClass,
+    pub is_inline: bool,
+    pub is_constexpr: bool,
+    pub is_explicit: bool,
+    pub is_friend: bool,
+    pub is_mutable: bool,
+    pub is_builtin_value: bool,
+    pub attributes: Attributes,
+    pub span: Span,
+}
+
+impl Specifiers {
+    pub fn of(ty: Type, span: Span) -> Specifiers {
+        Specifiers {
+            ty,
+            has_type: false,
+            storage: StorageClass::None,
+            is_inline: false,
+            is_constexpr: false,
+            is_explicit: false,
+            is_friend: false,
+            is_mutable: false,
+            is_builtin_value: false,
+            attributes: Attributes::default(),
+            span,
+        }
+    }
+}
+
+/// The words that make an arithmetic type.
+#[derive(Default)]
+struct Words {
+    base: Option<Type>,
+    shorts: u32,
+    longs: u32,
+    is_signed: Option<bool>,
+    is_wrong: bool,
+}
+
+impl Words {
+    fn is_empty(&self) -> bool {
+        self.base.is_none() && self.shorts + self.longs == 0 && self.is_signed.is_none()
+    }
+
+    fn set(&mut self, base: Type) {
+        self.is_wrong |= self.base.replace(base).is_some();
+    }
+
+    fn ty(&self) -> Option<Type> {
+        let by_sign = |signed, unsigned| if self.is_signed == Some(false) { unsigned } else { signed };
+        Some(match (self.base.unwrap_or(Type::INT), self.shorts, self.longs, self.is_signed) {
+            _ if self.is_wrong => return None,
+            (ty, 0, 0, None) => ty,
+            (Type::CHAR, 0, 0, _) => by_sign(Type::SCHAR, Type::UCHAR),
+            (Type::INT, 1, 0, _) => by_sign(Type::SHORT, Type::USHORT),
+            (Type::INT, 0, 0, _) => by_sign(Type::INT, Type::UINT),
+            (Type::INT, 0, 1, _) => by_sign(Type::LONG, Type::ULONG),
+            (Type::INT, 0, 2, _) => by_sign(Type::LONG_LONG, Type::ULONG_LONG),
+            (Type::DOUBLE, 0, 1, None) => Type::LONG_DOUBLE,
+            _ => return None,
+        })
+    }
+}
+
+impl<'a> Parser<'_, 'a> {
+    /// Specifiers that must hold a type.
+    pub(in crate::c) fn specifiers(&mut self) -> Result<Specifiers> {
+        let specifiers = self.declaration_specifiers()?;
+        if specifiers.has_type { Ok(specifiers) } else { Err(self.missing_type()) }
+    }
+
+    pub(in crate::c) fn missing_type(&mut self) -> crate::context::Failed {
+        if !self.is_name(self.token) {
+            return self.expected("a type");
+        }
+        match self.id() {
+            Ok(id) if matches!(id.symbol, Some(Symbol::Variable(_) | Symbol::Functions(_) | Symbol::Value(_))) => {
+                self.error(Code::Type, id.span, format!("`{}` is not a type", self.text(id.name)))
+            }
+            Ok(id) => self.unusable(&id),
+            Err(failed) => failed,
+        }
+    }
+
+    pub(in crate::c) fn declaration_specifiers(&mut self) -> Result<Specifiers> {
+        let (mut found, mut words, mut qualifiers) = (Specifiers::of(Type::INT, self.token.span), Words::default(), 0);
+        loop {
+            let keyword = self.keyword();
+            match keyword {
+                n::INT => words.set(Type::INT),
+                n::FLOAT => words.set(Type::FLOAT),
+                n::VOID => words.set(Type::VOID),
+                n::CHAR => words.set(Type::CHAR),
+                n::DOUBLE => words.set(Type::DOUBLE),
+                n::BOOL | n::C_BOOL => words.set(Type::BOOL),
+                n::WCHAR_T => words.set(Type::WCHAR),
+                n::CHAR16_T => words.set(Type::CHAR16),
+                n::CHAR32_T => words.set(Type::CHAR32),
+                n::SHORT => words.shorts += 1,
+                n::LONG => words.longs += 1,
+                n::SIGNED | n::GNU_SIGNED | n::UNSIGNED => {
+                    words.is_wrong |= words.is_signed.replace(keyword != n::UNSIGNED).is_some()
+                }
+                n::AUTO if !self.cpp => {}
+                n::AUTO | n::AUTO_TYPE => words.set(self.auto_type()),
+                n::TYPEDEF => self.set_storage(&mut found, StorageClass::Typedef)?,
+                n::EXTERN => self.set_storage(&mut found, StorageClass::Extern)?,
+                n::STATIC => self.set_storage(&mut found, StorageClass::Static)?,
+                n::REGISTER | n::NORETURN | n::GNU_EXTENSION => {}
+                n::INLINE | n::GNU_INLINE | n::GNU_INLINE_SHORT => found.is_inline = true,
+                n::CONSTEXPR | n::CONSTEVAL => found.is_constexpr = true,
+                n::EXPLICIT => found.is_explicit = true,
+                n::FRIEND => found.is_friend = true,
+                n::MUTABLE => found.is_mutable = true,
+                n::BUILTIN_VALUE => found.is_builtin_value = true,
+                n::VIRTUAL => return self.unsupported(self.token.span, "`virtual` is"),
+                n::COMPLEX | n::INT128 | n::ATOMIC | n::C_THREAD_LOCAL | n::THREAD_LOCAL => {
+                    return self.unsupported(self.token.span, &format!("`{}` is", self.text(keyword)));
+                }
+                _ if let Some(qualifier) = self.qualifier() => qualifiers |= qualifier,
+                _ if self.attribute(&mut found.attributes)? => continue,
+                _ if let Some(ty) = self.named_type(words.is_empty(), found.is_friend)? => {
+                    words.set(ty);
+                    continue;
+                }
+                _ => break,
+            }
+            self.bump();
+        }
+        (found.has_type, found.span) = (!words.is_empty(), self.since(found.span));
+        found.is_inline |= found.attributes.inline == Inline::Always;
+        let ty = words.ty().ok_or_else(|| self.error(Code::Type, found.span, "these words do not make a type"))?;
+        found.ty = if qualifiers != 0 && self.referent(ty).is_none() { ty.with(qualifiers) } else { ty };
+        Ok(found)
+    }
+
+    fn set_storage(&self, found: &mut Specifiers, storage: StorageClass) -> Result<()> {
+        match std::mem::replace(&mut found.storage, storage) {
+            StorageClass::None => Ok(()),
+            _ => self.fail(Code::Declaration, self.token.span, "a declaration has one storage class at most"),
+        }
+    }
+
+    /// The current token as a qualifier's bit.
+    #[inline]
+    pub(in crate::c) fn qualifier(&self) -> Option<u32> {
+        match self.token.name {
+            n::CONST | n::GNU_CONST => Some(Type::CONST),
+            n::VOLATILE | n::GNU_VOLATILE => Some(Type::VOLATILE),
+            n::GNU_RESTRICT | n::GNU_RESTRICT_SHORT => Some(Type::RESTRICT),
+            n::RESTRICT if !self.cpp => Some(Type::RESTRICT),
+            _ => None,
+        }
+    }
+
+    /// Among a generic lambda's parameters, `auto` is a parameter of its template.
+    fn auto_type(&mut self) -> Type {
+        let Some(number) = self.next_auto else { return Type::AUTO };
+        self.next_auto = Some(number + 1);
+        let name = self.auto_name(number);
+        if let Some(Symbol::Type(ty)) = self.meaning(name) { ty } else { Type::AUTO }
+    }
+
+    /// A type that is no arithmetic keyword, if one starts here.
+    fn named_type(&mut self, is_first: bool, is_friend: bool) -> Result<Option<Type>> {
+        match self.keyword() {
+            n::STRUCT | n::UNION | n::CLASS => self.nested(|this| this.record_specifier(None, is_friend)).map(Some),
+            n::ENUM => self.nested(Self::enum_specifier).map(Some),
+            n::TYPEOF | n::GNU_TYPEOF | n::GNU_TYPEOF_SHORT => self.nested(Self::type_of_operand).map(Some),
+            n::TYPENAME => {
+                self.bump();
+                self.type_by_name()?.ok_or_else(|| self.missing_type()).map(Some)
+            }
+            n::EMPTY | n::SCOPE | n::DECLTYPE if is_first && !self.at_end() && !self.at_constructor() => {
+                self.type_by_name()
+            }
+            _ => Ok(None),
+        }
+    }
+
+    fn at_constructor(&self) -> bool {
+        self.peek(1) == n::LPAREN
+            && !matches!(self.peek(2), n::STAR | n::AMP)
+            && self.class_of_scope(self.home_scope()).is_some_and(|class| self.records[class].name == self.token.name)
+    }
+
+    fn type_by_name(&mut self) -> Result<Option<Type>> {
+        let start = self.position();
+        let id = self.id()?;
+        match id.symbol {
+            _ if matches!(id.name, n::CONSTRUCTOR | n::DESTRUCTOR | n::CONVERSION) => {}
+            Some(Symbol::Type(ty)) => return Ok(Some(ty)),
+            Some(Symbol::Cpp(Cpp::Template(template))) if self.c.templates[template].kind == Kind::Class => {
+                return self.deduced_class(template, &id).map(Some);
+            }
+            None if id.name == n::BOOL => return Ok(Some(Type::BOOL)),
+            None if id.name == n::WCHAR_T => return Ok(Some(Type::INT)),
+            _ => {}
+        }
+        self.go_to(start);
+        Ok(None)
+    }
+
+    /// `typeof(...)` or `decltype(...)`
+    pub(in crate::c) fn type_of_operand(&mut self) -> Result<Type> {
+        let is_decltype = self.bump().name == n::DECLTYPE;
+        if self.c.patterns > 0 {
+            return Ok(self.skip_as_unknown(self.group_end(self.at)));
+        }
+        self.parenthesised(|this| {
+            if is_decltype && this.eat(n::AUTO) {
+                return Ok(Type::DECLTYPE_AUTO);
+            }
+            if !is_decltype && this.starts_type()? {
+                return this.type_name();
+            }
+            let is_bare = !this.is(n::LPAREN);
+            let operand = this.unevaluated(|this| this.expression().and_then(|it| this.resolved(it)))?;
+            Ok(if is_decltype {
+                this.declared_type(operand, is_bare && this.is_name(this.tokens[this.at - 1]))
+            } else {
+                operand.ty
+            })
+        })
+    }
+
+    /// The type by the rules of `decltype`.
+    pub(in crate::c) fn declared_type(&self, expr: crate::tree::Expr<'a>, is_name: bool) -> Type {
+        match (expr.kind, expr.category) {
+            (ExprKind::Deref(held), _) if self.referent(held.ty).is_some() && is_name => held.ty.unqualified(),
+            (ExprKind::Field(whole, _) | ExprKind::BitField(whole, ..), _) if is_name => {
+                expr.ty.unqualified().with(expr.ty.qualifiers() & !whole.ty.qualifiers())
+            }
+            (ExprKind::Variable(_) | ExprKind::Function(_), _) if is_name => expr.ty,
+            (_, Category::Value) => expr.ty,
+            (_, Category::Place) => self.reference_to(expr.ty),
+            (_, Category::Expiring) => self.intern_type(TypeKind::RvalueReference(expr.ty)),
+        }
+    }
+
+    pub(in crate::c) fn attributes(&mut self, found: &mut Attributes) -> Result<()> {
+        while self.attribute(found)? {}
+        Ok(())
+    }
+
+    /// Reads one attribute or CUDA qualifier, if one is here.
+    #[inline]
+    fn attribute(&mut self, found: &mut Attributes) -> Result<bool> {
+        match self.keyword() {
+            word if word.is_among(n::C_ALIGNAS, n::DECLSPEC) || word == n::ALIGNAS => {
+                self.known_attribute(found).map(|()| true)
+            }
+            n::LBRACKET if self.peek(1) == n::LBRACKET => {
+                self.bump();
+                self.attribute_list(n::LBRACKET, n::RBRACKET, found)?;
+                self.expect(n::RBRACKET).map(|_| true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn known_attribute(&mut self, found: &mut Attributes) -> Result<()> {
+        match self.bump().name {
+            n::ATTRIBUTE => self.parenthesised(|this| this.attribute_list(n::LPAREN, n::RPAREN, found)),
+            n::DECLSPEC => self.attribute_list(n::LPAREN, n::RPAREN, found),
+            n::C_ALIGNAS | n::ALIGNAS => self.apply_attribute("aligned", found),
+            name => self.apply_attribute(self.text(name), found),
+        }
+    }
+
+    fn attribute_list(&mut self, open: Name, close: Name, found: &mut Attributes) -> Result<()> {
+        self.bracketed(open, close, |this| {
+            while !this.is(close) && !this.at_end() {
+                match this.token.kind {
+                    TokenKind::Identifier => {
+                        let word = this.bump().name;
+                        this.apply_attribute(this.text(word), found)?;
+                    }
+                    _ => this.skip_group(),
+                }
+            }
+            Ok(())
+        })
+    }
+
+    /// Attributes that change nothing on a device are ignored, and their arguments left.
+    fn apply_attribute(&mut self, word: &str, found: &mut Attributes) -> Result<()> {
+        match word.trim_matches('_') {
+            "global" => found.is_kernel = true,
+            "device" => found.is_device = true,
+            "host" => found.is_host = true,
+            "shared" => found.space = Some(Space::Shared),
+            "constant" => found.space = Some(Space::Const),
+            "managed" => (found.is_managed, found.is_device) = (true, true),
+            "forceinline" | "always_inline" => found.inline = Inline::Always,
+            "noinline" => found.inline = Inline::Never,
+            "packed" => found.is_packed = true,
+            "aligned" | "align" => found.align = found.align.max(self.alignment()?),
+            "launch_bounds" => [found.max_threads, found.min_blocks, _] = self.attribute_numbers(0)?,
+            "maxnreg" => [found.max_registers, ..] = self.attribute_numbers(0)?,
+            "cluster_dims" => found.cluster = self.attribute_numbers(1)?,
+            word @ ("vector_size" | "ext_vector_type" | "mode" | "cleanup" | "alias" | "transparent_union"
+            | "no_unique_address") => {
+                return self.unsupported(self.token.span, &format!("the attribute `{word}` is"));
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    fn attribute_numbers(&mut self, default: u32) -> Result<[u32; 3]> {
+        let mut numbers = [default; 3];
+        if self.c.patterns > 0 {
+            self.skip_group();
+            return Ok(numbers);
+        }
+        self.parenthesised(|this| {
+            for number in &mut numbers {
+                let (value, span) = this.integer_constant()?;
+                *number = u32::try_from(value)
+                    .map_err(|_| this.error(Code::Range, span, format!("{value} is out of range here")))?;
+                if !this.eat(n::COMMA) {
+                    break;
+                }
+            }
+            Ok(numbers)
+        })
+    }
+
+    fn alignment(&mut self) -> Result<u32> {
+        if !self.is(n::LPAREN) {
+            return Ok(16);
+        }
+        if self.c.patterns > 0 {
+            self.skip_group();
+            return Ok(0);
+        }
+        self.parenthesised(|this| {
+            if this.starts_type()? {
+                let (span, ty) = (this.token.span, this.nested(Self::type_name)?);
+                return this.require_complete(ty, span).map(|()| this.align_of(ty));
+            }
+            match this.integer_constant()? {
+                (bytes, _) if bytes.count_ones() <= 1 && (0..=limits::ALIGNMENT.into()).contains(&bytes) => {
+                    Ok(bytes as u32)
+                }
+                (_, span) => {
+                    this.fail(Code::Range, span, format!("an alignment is a power of two, up to {}", limits::ALIGNMENT))
+                }
+            }
+        })
+    }
+}

@@ -1,0 +1,254 @@
+//! `__builtin_` functions: the IR's own operations, and those of gcc's that device code uses.
+
+use gpuc_base::{Code, Span};
+use gpuc_middle::{AtomicOp, Axis, FloatOp, IntOp, IntUnary, Rounding, Space, Special};
+
+use crate::c::Parser;
+use crate::context::{Failed, Result};
+use crate::names::n;
+use crate::tree::{Expr, ExprKind, Intrinsic, Stmt};
+use crate::types::{Repr, Type, TypeKind};
+
+fn float_op(name: &str) -> Option<FloatOp> {
+    Some(match name {
+        "add" => FloatOp::Add,
+        "sub" => FloatOp::Sub,
+        "mul" => FloatOp::Mul,
+        "div" => FloatOp::Div,
+        "fma" => FloatOp::Fma,
+        "sqrt" => FloatOp::Sqrt,
+        "round" => FloatOp::Round,
+        "min" => FloatOp::Min,
+        "max" => FloatOp::Max,
+        "abs" => FloatOp::Abs,
+        _ => return None,
+    })
+}
+
+fn atomic_op(name: &str) -> Option<AtomicOp> {
+    use AtomicOp::*;
+    let position = ["add", "min", "max", "inc", "dec", "and", "or", "xor", "exch", "cas"]
+        .iter()
+        .position(|known| *known == name)?;
+    Some([Add, Min, Max, Inc, Dec, And, Or, Xor, Exchange, CompareSwap][position])
+}
+
+fn space(name: &str) -> Option<Space> {
+    let position = ["global", "shared", "constant", "local"].iter().position(|known| *known == name)?;
+    Some([Space::Global, Space::Shared, Space::Const, Space::Local][position])
+}
+
+/// A name without its `_rn`, `_rz`, `_rd` or `_ru`.
+fn split_rounding(name: &str) -> (&str, Option<Rounding>) {
+    let modes = [("_rn", Rounding::Nearest), ("_rz", Rounding::Zero), ("_rd", Rounding::Down), ("_ru", Rounding::Up)];
+    modes.into_iter().find_map(|(suffix, mode)| Some((name.strip_suffix(suffix)?, Some(mode)))).unwrap_or((name, None))
+}
+
+impl<'a> Parser<'_, 'a> {
+    /// The call of a `__builtin_` name that starts here, unless the name is declared like any other.
+    pub(super) fn builtin(&mut self) -> Result<Option<Expr<'a>>> {
+        if !self.is_library && self.meaning(self.token.name).is_some() {
+            return Ok(None);
+        }
+        let word = self.bump();
+        let name = &self.text(word.name)["__builtin_".len()..];
+        if matches!(split_rounding(name).0, "offsetof" | "types_compatible_p" | "type_trait" | "bit_cast" | "convert") {
+            return self.parenthesised(|this| this.builtin_on_type(name, word.span)).map(Some);
+        }
+        let args = self.arguments()?.iter().map(|arg| self.rvalue(arg)).collect::<Result<Vec<_>>>()?;
+        let span = self.since(word.span);
+        if args.iter().any(|arg| arg.ty.is_error()) {
+            return Err(Failed);
+        }
+        let known = self
+            .gnu_builtin(name, &args, span)?
+            .or_else(|| self.arithmetic_builtin(name, &args, span))
+            .or_else(|| self.machine_builtin(name, &args, span));
+        if known.is_some() {
+            return Ok(known);
+        }
+        let call = self.call_built_in(name, &args, span)?;
+        call.ok_or_else(|| {
+            self.error(Code::UnknownName, span, format!("there is no `__builtin_{name}` for these arguments"))
+        })
+        .map(Some)
+    }
+
+    fn builtin_on_type(&mut self, name: &str, span: Span) -> Result<Expr<'a>> {
+        if name == "type_trait" {
+            return self.type_trait(span);
+        }
+        let ty = self.type_name()?;
+        self.expect(n::COMMA)?;
+        match split_rounding(name) {
+            ("offsetof", _) => self.offset_of(ty, span),
+            ("types_compatible_p", _) => self.type_name().map(|other| {
+                self.int(self.are_compatible(ty.unqualified(), other.unqualified()).into(), Type::INT, span)
+            }),
+            ("bit_cast", _) => self.assignment().and_then(|value| self.bit_cast(value, ty.unqualified())),
+            (_, rounding) => match self.assignment().and_then(|it| self.rvalue(it))? {
+                value if value.ty.is_arithmetic() && ty.is_arithmetic() => {
+                    Ok(self.intrinsic(Intrinsic::Convert(rounding.unwrap_or_default()), &[value], ty, span))
+                }
+                value => Err(self.mismatch(value, ty)),
+            },
+        }
+    }
+
+    fn offset_of(&mut self, ty: Type, span: Span) -> Result<Expr<'a>> {
+        // The member's name is read as if it followed a `.`, which the comma stands for.
+        self.seek(self.at - 1);
+        let member = self
+            .member_access(self.cx.deref(self.zero(self.pointer_to(ty), span), span))
+            .and_then(|first| self.postfix(first))?;
+        let offset = self.convert(self.address_of(member), Type::ULONG);
+        Ok(self.cx.try_evaluate(offset).unwrap_or(offset))
+    }
+
+    /// `__builtin_type_trait(name, T...)`, for the library's traits.
+    fn type_trait(&mut self, span: Span) -> Result<Expr<'a>> {
+        let (name, mut types) = (self.bump().name, [Type::VOID; 2]);
+        for ty in &mut types {
+            *ty = if self.eat(n::COMMA) { self.type_name()? } else { break };
+        }
+        let [ty, other] = types;
+        let record = self.as_record(ty).filter(|_| self.trial(|this| this.complete(ty, span)).is_ok());
+        let truth = match self.text(name) {
+            "is_integral" => ty.is_integer(),
+            "is_floating_point" => ty.is_float(),
+            "is_signed" => ty.is_float() || ty.is_integer() && self.is_signed(ty),
+            "is_unsigned" => ty.is_integer() && !self.is_signed(ty),
+            "is_enum" => matches!(self.kind(ty), TypeKind::Enum(_)),
+            "is_function" => self.as_function(ty).is_some(),
+            "is_class" => record.is_some_and(|id| !self.records[id].is_union),
+            "is_union" => record.is_some_and(|id| self.records[id].is_union),
+            "is_empty" => self.is_empty_class(ty),
+            "is_trivially_copyable" => record
+                .is_none_or(|id| !self.records[id].class.stays_in_place && !self.records[id].class.needs_assignment),
+            "is_base_of" => {
+                record.is_some() && (ty.unqualified() == other.unqualified() || self.base_offset(other, ty).is_some())
+            }
+            "is_convertible" => {
+                self.rank(self.through_reference(self.expr(ExprKind::Error, ty, span)), other, true).is_some()
+            }
+            _ => return self.fail(Code::UnknownName, span, "there is no such trait"),
+        };
+        Ok(self.int(truth.into(), Type::BOOL, span))
+    }
+
+    fn bit_cast(&mut self, value: Expr<'a>, ty: Type) -> Result<Expr<'a>> {
+        let (value, span) = (self.resolved(value)?, value.span);
+        self.require_complete(ty, span)?;
+        if self.size_of(value.ty) != self.size_of(ty) {
+            return self.fail(
+                Code::Type,
+                span,
+                format!("`{}` and `{}` differ in size", self.type_text(value.ty), self.type_text(ty)),
+            );
+        }
+        Ok(match (self.repr(value.ty), self.repr(ty)) {
+            (Repr::Int { .. }, Repr::Int { .. }) | (Repr::Float { .. }, Repr::Float { .. }) => {
+                self.as_value(self.convert(value, ty))
+            }
+            (Repr::Int { .. }, Repr::Float { .. }) | (Repr::Float { .. }, Repr::Int { .. }) => {
+                self.intrinsic(Intrinsic::BitCast, &[value], ty, span)
+            }
+            _ => {
+                let copy = self.cx.new_local(n::EMPTY, value.ty.unqualified(), span);
+                self.cx.variables[copy].align = self.align_of(ty);
+                self.as_value(self.expr(
+                    ExprKind::Field(self.expr(ExprKind::Temporary(copy, value, None), value.ty, span), 0),
+                    ty,
+                    span,
+                ))
+            }
+        })
+    }
+
+    fn gnu_builtin(&mut self, name: &str, args: &[Expr<'a>], span: Span) -> Result<Option<Expr<'a>>> {
+        let float_type = if name.ends_with("ff") || name.ends_with("nf") && name != "inf" || name.ends_with("lf") {
+            Type::FLOAT
+        } else {
+            Type::DOUBLE
+        };
+        Ok(Some(match (name, args) {
+            ("inf" | "inff" | "huge_val" | "huge_valf", []) => self.float(f64::INFINITY, float_type, span),
+            ("nan" | "nanf", [_]) => self.float(f64::NAN, float_type, span),
+            ("expect" | "assume_aligned", [value, others @ ..]) => {
+                let others: Vec<Stmt<'a>> =
+                    others.iter().filter(|it| it.as_int().is_none()).map(|&it| Stmt::Expr(it)).collect();
+                if others.is_empty() { value } else { self.sequence(&others, value) }
+            }
+            ("assume" | "prefetch", _) => self.zero(Type::VOID, span),
+            ("constant_p", [value]) => {
+                let is_constant = self.cx.try_evaluate(value).is_some();
+                self.int(is_constant.into(), Type::INT, span)
+            }
+            ("choose_expr", &[condition, yes, no]) => {
+                if self.integer_value(condition)? != 0 {
+                    yes
+                } else {
+                    no
+                }
+            }
+            _ => return Ok(None),
+        }))
+    }
+
+    fn arithmetic_builtin(&self, name: &str, args: &[Expr<'a>], span: Span) -> Option<Expr<'a>> {
+        let (ty, (stem, rounding)) = (self.promoted(args.first()?.ty), split_rounding(name));
+        let by_sign = |signed, unsigned| (Intrinsic::Int(if self.is_signed(ty) { signed } else { unsigned }), 2, ty);
+        let (intrinsic, arity, result) = match stem {
+            _ if !args.iter().all(|arg| self.is_number(arg.ty)) => return None,
+            "saturate" if ty == Type::FLOAT => (Intrinsic::Saturate, 1, ty),
+            "round" if rounding.is_none() => return None,
+            _ if ty.is_float() => float_op(stem).map(|op| (Intrinsic::Float(op, rounding), op.arity(), ty))?,
+            "min" => by_sign(IntOp::SMin, IntOp::UMin),
+            "max" => by_sign(IntOp::SMax, IntOp::UMax),
+            "mulhi" => by_sign(IntOp::SMulHi, IntOp::UMulHi),
+            "abs" => (Intrinsic::IntUnary(IntUnary::Abs), 1, ty),
+            "brev" => (Intrinsic::IntUnary(IntUnary::Reverse), 1, ty),
+            "popc" => (Intrinsic::IntUnary(IntUnary::PopCount), 1, Type::INT),
+            "leading_zeros" => (Intrinsic::IntUnary(IntUnary::LeadingZeros), 1, Type::INT),
+            _ => return None,
+        };
+        let args: Vec<Expr<'a>> = args.iter().map(|arg| self.convert(arg, ty)).collect();
+        (args.len() == arity).then(|| self.intrinsic(intrinsic, &args, result, span))
+    }
+
+    fn machine_builtin(&self, name: &str, args: &[Expr<'a>], span: Span) -> Option<Expr<'a>> {
+        let target = args.first().and_then(|first| self.pointee(first.ty)).map(Type::unqualified);
+        let (intrinsic, ty) = match (name.split_once('_').unwrap_or((name, "")), args) {
+            (("barrier", ""), []) => (Intrinsic::Barrier, Type::VOID),
+            (("trap", ""), []) => (Intrinsic::Trap, Type::VOID),
+            (("exit", ""), []) => (Intrinsic::Exit, Type::VOID),
+            (("unreachable", ""), []) => (Intrinsic::Unreachable, Type::VOID),
+            (("further", "arguments"), []) => (Intrinsic::FurtherArguments, self.pointer_to(Type::VOID)),
+            (("ldg", ""), [_]) => (Intrinsic::LoadReadOnly, target.filter(|ty| !matches!(self.repr(*ty), Repr::Void))?),
+            (("to", to), [_]) => (Intrinsic::FromGeneric(space(to)?), target.map(|_| Type::ULONG)?),
+            (("from", from), [address]) if self.size_of(address.ty) >= 4 && address.ty.is_integer() => {
+                (Intrinsic::ToGeneric(space(from)?), self.pointer_to(Type::VOID))
+            }
+            (("special", ""), [number]) => {
+                let (number, kinds) = (
+                    number.as_int()? as usize,
+                    [Special::ThreadIdx, Special::BlockDim, Special::BlockIdx, Special::GridDim],
+                );
+                let special =
+                    kinds.get(number / 3).map_or(Special::LaneId, |kind| kind([Axis::X, Axis::Y, Axis::Z][number % 3]));
+                return Some(self.intrinsic(Intrinsic::Special(special), &[], Type::UINT, span));
+            }
+            (("atomic", op), [pointer, values @ ..]) => {
+                let (op, ty) = (atomic_op(op)?, target.filter(|&ty| ty.is_arithmetic() && self.size_of(ty) >= 4)?);
+                let fits = values.len() == 1 + usize::from(op == AtomicOp::CompareSwap)
+                    && values.iter().all(|it| it.ty.is_arithmetic());
+                let args: Vec<Expr<'a>> =
+                    std::iter::once(*pointer).chain(values.iter().map(|value| self.convert(value, ty))).collect();
+                return (fits && (op == AtomicOp::Add || ty.is_integer()))
+                    .then(|| self.intrinsic(Intrinsic::Atomic(op), &args, ty, span));
+            }
+            _ => return None,
+        };
+        Some(self.intrinsic(intrinsic, args, ty, span))
+    }
+}

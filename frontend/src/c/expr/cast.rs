@@ -1,0 +1,125 @@
+//! Explicit conversions.
+
+use gpuc_base::{Code, Span};
+
+use crate::c::Parser;
+use crate::context::Result;
+use crate::names::n;
+use crate::tree::{Category, Expr, ExprKind};
+use crate::types::{Repr, Type, TypeKind};
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn named_cast(&mut self) -> Result<Expr<'a>> {
+        let word = self.bump();
+        self.expect(n::LT)?;
+        let ty = self.nested(Self::type_name)?;
+        self.close_angle()?;
+        let (value, span) = (self.parenthesised(Self::expression)?, self.since(word.span));
+        if word.name == n::STATIC_CAST || value.ty.is_error() {
+            self.check_static_cast(value, ty, span)?;
+            return self.cast(value, ty, span);
+        }
+        if self.referent(ty).is_some() {
+            return self.reinterpreted(value, ty, 0, span);
+        }
+        let value = self.rvalue(value)?;
+        match (self.repr(value.ty), self.repr(ty)) {
+            (Repr::Int { .. } | Repr::Bool, Repr::Int { .. }) => Ok(self.as_value(self.convert(value, ty))),
+            _ => Err(self.wrong_cast(value, ty, span)),
+        }
+    }
+
+    /// Templates test with `static_cast` whether pointers are related.
+    fn check_static_cast(&mut self, value: Expr<'a>, ty: Type, span: Span) -> Result<()> {
+        let is_allowed = match (self.pointee(self.decayed(value.ty)), self.pointee(ty)) {
+            (Some(from), Some(to)) => {
+                from.is_void() || self.base_offset(to, from).is_some() || self.rank(value, ty, false).is_some()
+            }
+            (Some(_), None) => !self.is_integral(ty) || ty.unqualified() == Type::BOOL,
+            (None, Some(_)) => !self.is_integral(value.ty) || self.is_null(value),
+            (None, None) => true,
+        };
+        if is_allowed { Ok(()) } else { Err(self.wrong_cast(value, ty, span)) }
+    }
+
+    fn wrong_cast(&self, value: Expr<'a>, ty: Type, span: Span) -> crate::context::Failed {
+        self.error(
+            Code::Type,
+            span,
+            format!("`{}` cannot be cast to `{}`", self.argument_text(value), self.type_text(ty)),
+        )
+    }
+
+    /// `(ty)value`
+    pub(in crate::c) fn cast(&mut self, value: Expr<'a>, ty: Type, span: Span) -> Result<Expr<'a>> {
+        if value.ty.is_error() || ty.is_error() {
+            return Ok(self.error_expr(span));
+        }
+        if ty.is_void() {
+            return self.discarded(value).map(|value| self.expr(ExprKind::Convert(value), Type::VOID, span));
+        }
+        if let Some(target) = self.referent(ty) {
+            return self.reference_cast(value, target, ty, span);
+        }
+        if self.as_record(ty).is_some() {
+            return self.construct(ty, &[value], true, span).map(|value| self.as_value(value));
+        }
+        if value.overloads().is_some() && self.rank(value, ty, false).is_some() {
+            return self.converted(value, ty);
+        }
+        let mut value = self.rvalue(value)?;
+        if self.as_record(value.ty).is_some()
+            && let Some(function) =
+                self.conversion_function(value, ty, true).or_else(|| self.scalar_conversion(value, ty))
+        {
+            value = self.call_conversion(function, value).and_then(|it| self.rvalue(it))?;
+        }
+        let mixes = |a: Type, b: Type| a.is_float() && self.pointee(b).is_some();
+        let is_scalar = |ty| !matches!(self.repr(ty), Repr::Aggregate | Repr::Void);
+        if !is_scalar(value.ty) || !is_scalar(ty) || mixes(value.ty, ty) || mixes(ty, value.ty) {
+            return Err(self.wrong_cast(value, ty, span));
+        }
+        let converted = self.scalar_converted(value, ty);
+        // A cast of a bit-field has the whole type, even if that is the field's own.
+        let kind =
+            if converted.as_int().is_some() || matches!(converted.kind, ExprKind::Float(_) | ExprKind::Convert(_)) {
+                converted.kind
+            } else {
+                ExprKind::Convert(converted)
+            };
+        Ok(self.expr(kind, ty.unqualified(), span))
+    }
+
+    fn reference_cast(&mut self, value: Expr<'a>, target: Type, reference: Type, span: Span) -> Result<Expr<'a>> {
+        let offset = match self.base_offset(value.ty, target) {
+            _ if !value.is_place() => None,
+            _ if value.ty.unqualified() == target.unqualified() => Some(0),
+            Some((offset, _)) => Some(offset),
+            None => self.base_offset(target, value.ty).map(|(offset, _)| offset.wrapping_neg()),
+        };
+        if offset.is_none() && (!value.is_place() || self.rank(value, reference, true).is_some()) {
+            let pointer = self.converted(value, reference)?;
+            return Ok(self.referred(pointer, reference, span));
+        }
+        self.reinterpreted(value, reference, offset.unwrap_or(0), span)
+    }
+
+    fn reinterpreted(&mut self, value: Expr<'a>, reference: Type, offset: u64, span: Span) -> Result<Expr<'a>> {
+        let place = self.resolved(value).and_then(|value| self.materialised(value))?;
+        let mut pointer = self.address_of(place);
+        if offset != 0 {
+            pointer =
+                self.expr(ExprKind::Offset(pointer, self.int(1, Type::INT, span), offset as i64), pointer.ty, span);
+        }
+        Ok(self.referred(pointer, reference, span))
+    }
+
+    fn referred(&self, pointer: Expr<'a>, reference: Type, span: Span) -> Expr<'a> {
+        let place = self.expr(ExprKind::Deref(pointer), self.referent(reference).unwrap_or(Type::ERROR), span);
+        if let TypeKind::RvalueReference(_) = self.kind(reference) {
+            self.in_category(place, Category::Expiring)
+        } else {
+            place
+        }
+    }
+}

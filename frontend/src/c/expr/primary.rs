@@ -1,0 +1,254 @@
+//! Literals, names, and what stands in brackets.
+
+use gpuc_base::{Code, Diagnostic, Span};
+use gpuc_middle::{Axis, Space, Special};
+
+use super::{Overloads, Untyped};
+use crate::c::decl::Initialiser;
+use crate::c::name::{Callables, Id};
+use crate::c::template::Kind;
+use crate::c::{Parser, Symbol as Cpp, literal};
+use crate::context::Result;
+use crate::entity::{Storage, VariableId};
+use crate::names::n;
+use crate::scope::{Callable, Symbol};
+use crate::token::TokenKind;
+use crate::tree::{Expr, ExprKind, Intrinsic, Node, Stmt};
+use crate::types::Type;
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn primary(&mut self) -> Result<Expr<'a>> {
+        let token = self.token;
+        match token.kind {
+            TokenKind::Number | TokenKind::Character => {
+                return literal::number(self.cx, token).inspect(|_| _ = self.bump());
+            }
+            TokenKind::String => return self.string_literal(),
+            TokenKind::Identifier if self.is_name(token) => return self.name_expression(),
+            _ => {}
+        }
+        match token.name {
+            n::LPAREN if self.peek(1) == n::LBRACE => self.statement_expression(),
+            n::LPAREN if let Some(ellipsis) = self.fold_ellipsis() => self.fold_expression(ellipsis),
+            n::LPAREN => self.parenthesised(Self::expression),
+            n::SCOPE | n::OPERATOR | n::DECLTYPE if self.cpp => self.name_expression(),
+            n::TRUE | n::FALSE => {
+                Ok(self.int((token.name == n::TRUE).into(), Type::BOOL, token.span)).inspect(|_| _ = self.bump())
+            }
+            n::NULLPTR => Ok(self.int(0, Type::NULLPTR, token.span)).inspect(|_| _ = self.bump()),
+            n::THIS => self.explicit_this(),
+            n::LBRACKET if self.cpp => self.nested(Self::lambda),
+            n::GENERIC => self.generic_selection(),
+            n::STATIC_CAST | n::CONST_CAST | n::REINTERPRET_CAST => self.named_cast(),
+            n::DYNAMIC_CAST | n::TYPEID => self.unsupported(token.span, "run-time type information is"),
+            n::THROW => self.unsupported(token.span, "exceptions are"),
+            n::NOEXCEPT => {
+                self.seek(self.group_end(self.at + 1));
+                Ok(self.int(1, Type::BOOL, token.span))
+            }
+            word if self.cpp && (word.is_type_word() || word == n::TYPENAME) => {
+                let ty = self.specifiers()?.ty;
+                self.functional_cast(ty, token.span)
+            }
+            _ => Err(self.expected("an expression")),
+        }
+    }
+
+    /// `T(x)` or `T{x}`
+    fn functional_cast(&mut self, ty: Type, start: Span) -> Result<Expr<'a>> {
+        let value = match self.initialiser_in_brackets()? {
+            Initialiser::Direct(&[value]) if value.braces().is_none() => {
+                return self.cast(value, ty, self.since(start));
+            }
+            Initialiser::Direct(args) => self.direct_value(ty, args, self.since(start))?,
+            Initialiser::List(list) => self.list_value(ty, list, true)?,
+            _ => {
+                return self.fail(
+                    Code::Syntax,
+                    self.since(start),
+                    format!("expected a value, not the type `{}`", self.type_text(ty)),
+                );
+            }
+        };
+        Ok(self.through_reference(self.as_value(value)))
+    }
+
+    pub(in crate::c) fn initialiser_in_brackets(&mut self) -> Result<Initialiser<'a>> {
+        if self.is(n::EQ) { Ok(Initialiser::None) } else { self.initialiser() }
+    }
+
+    fn name_expression(&mut self) -> Result<Expr<'a>> {
+        if let Some(register) = self.special_register() {
+            return Ok(register);
+        }
+        if self.peek(1) == n::LPAREN
+            && self.text(self.token.name).starts_with("__builtin_")
+            && let Some(value) = self.builtin()?
+        {
+            return Ok(value);
+        }
+        let id = self.id()?;
+        match id.symbol {
+            Some(Symbol::Variable(variable)) => self.named_variable(variable, id.span),
+            Some(Symbol::Value(value)) => Ok(self.arena.alloc(Node { span: id.span, ..*value })),
+            Some(Symbol::Functions(_)) | None if self.cpp && id.qualifier.is_none() && self.is(n::LPAREN) => {
+                self.unqualified_call(&id)
+            }
+            Some(Symbol::Functions(callables)) => Ok(self.functions_named(&id, callables)),
+            Some(Symbol::Type(ty)) => self.functional_cast(ty, id.span),
+            Some(Symbol::Cpp(Cpp::Template(template))) if self.c.templates[template].kind == Kind::Class => {
+                let ty = self.deduced_class(template, &id)?;
+                self.functional_cast(ty, id.span)
+            }
+            Some(Symbol::Cpp(Cpp::Field(owner))) => self.implicit_field(owner, id.name, id.span),
+            None if let Some(value) = self.implicit_name(&id) => Ok(value),
+            _ => {
+                self.unusable(&id);
+                Ok(self.error_expr(id.span))
+            }
+        }
+    }
+
+    /// `threadIdx.x` and its kin, without reading the library.
+    #[inline]
+    fn special_register(&mut self) -> Option<Expr<'a>> {
+        let (name, axis) = (self.token.name, self.peek(2));
+        if !(n::THREAD_IDX..=n::GRID_DIM).contains(&name) || self.peek(1) != n::DOT || !(n::X..=n::Z).contains(&axis) {
+            return None;
+        }
+        if self
+            .scope_chain(self.scope)
+            .any(|scope| scope != self.scopes.library && self.bound_in(scope, name).is_some())
+        {
+            return None;
+        }
+        let kinds = [Special::ThreadIdx, Special::BlockIdx, Special::BlockDim, Special::GridDim];
+        let special =
+            kinds[(name.0 - n::THREAD_IDX.0) as usize]([Axis::X, Axis::Y, Axis::Z][(axis.0 - n::X.0) as usize]);
+        let start = self.token.span;
+        self.seek(self.at + 3);
+        Some(self.intrinsic(Intrinsic::Special(special), &[], Type::UINT, self.since(start)))
+    }
+
+    /// Names that nothing declares.
+    fn implicit_name(&self, id: &Id<'a>) -> Option<Expr<'a>> {
+        match id.name {
+            n::TRUE | n::FALSE => Some(self.int((id.name == n::TRUE).into(), Type::INT, id.span)),
+            n::FUNC | n::FUNCTION | n::PRETTY_FUNCTION => {
+                let name = self.frame.function.map_or("", |function| self.text(self.functions[function].name));
+                Some(self.string(name.as_bytes(), id.span))
+            }
+            _ => None,
+        }
+    }
+
+    pub(super) fn named_variable(&mut self, id: VariableId<'a>, span: Span) -> Result<Expr<'a>> {
+        let variable = &self.variables[id];
+        let is_foreign = match variable.storage {
+            _ if variable.is_constant || self.c.body.is_unevaluated => false,
+            Storage::Local(owner) => {
+                owner != self.frame.function && self.frame.function.is_none_or(|it| self.functions[it].parent.is_none())
+            }
+            storage => storage == Storage::Host,
+        };
+        if is_foreign {
+            let (name, declared) = (self.text(variable.name), variable.span);
+            let (message, help) = match variable.storage {
+                Storage::Host => (
+                    format!("`{name}` is a host variable"),
+                    "declare it `__device__` or `__constant__`, or pass it as an argument",
+                ),
+                _ => (format!("`{name}` belongs to another function"), "a lambda must capture it"),
+            };
+            return Err(self.report(
+                Diagnostic::error(Code::Misplaced, span, message).label(declared, "declared here").help(help),
+            ));
+        }
+        if self.has_auto(variable.ty) {
+            return self.fail(
+                Code::Type,
+                span,
+                format!("`{}` is used before its type is known", self.text(variable.name)),
+            );
+        }
+        Ok(if variable.ty.is_error() { self.error_expr(span) } else { self.cx.variable(id, span) })
+    }
+
+    fn functions_named(&mut self, id: &Id<'a>, callables: &'a [Callable<'a>]) -> Expr<'a> {
+        let overloads = Overloads { template_args: id.args, ..Overloads::of(id.name, callables) };
+        self.untyped(Untyped::Overloads(overloads), id.span)
+    }
+
+    /// A call that also looks in the namespaces of its arguments' types.
+    fn unqualified_call(&mut self, id: &Id<'a>) -> Result<Expr<'a>> {
+        let mut callables = if let Some(Symbol::Functions(found)) = id.symbol { found } else { &[] };
+        let args = self.arguments()?;
+        if args.iter().any(|arg| !arg.ty.is_arithmetic()) && !callables.iter().any(|&callable| self.is_member(callable))
+        {
+            let mut all = Callables::from_slice(callables);
+            self.add_associated(id.name, args, &mut all);
+            callables = if all.len() > callables.len() { self.list(&all) } else { callables };
+        }
+        if callables.is_empty() {
+            self.unusable(id);
+            return Ok(self.error_expr(id.span));
+        }
+        self.call_overloads(
+            &Overloads { template_args: id.args, ..Overloads::of(id.name, callables) },
+            args,
+            self.since(id.span),
+        )
+    }
+
+    /// GNU's `({ ... })`
+    fn statement_expression(&mut self) -> Result<Expr<'a>> {
+        let (start, mut out) = (self.token.span, Vec::new());
+        if self.frame.function.is_none() {
+            return self.fail(Code::Misplaced, start, "statements in an expression need a function around them");
+        }
+        let outer = self.cx.c.body.switch.take();
+        let result = self.parenthesised(|this| this.block(&mut out));
+        self.cx.c.body.switch = outer;
+        result?;
+        let last = match out.pop_if(|last| matches!(last, Stmt::Expr(_))) {
+            Some(Stmt::Expr(last)) if last.ty.is_void() => last,
+            Some(Stmt::Expr(last)) => self.rvalue(last).map(|last| self.as_value(last))?,
+            _ => self.zero(Type::VOID, start),
+        };
+        Ok(self.sequence(&out, last))
+    }
+
+    pub(super) fn compound_literal(&mut self, ty: Type, start: Span) -> Result<Expr<'a>> {
+        let value = self.braces().and_then(|list| self.list_value(ty, list, true))?;
+        let (ty, span) = (value.ty.with(ty.qualifiers()), self.since(start));
+        if self.frame.function.is_some() || self.c.body.is_unevaluated {
+            let id = self.cx.new_local(n::EMPTY, ty, span);
+            return Ok(self.expr(ExprKind::Temporary(id, value, None), ty, span));
+        }
+        let id = self.cx.new_variable(n::EMPTY, ty, Storage::Static(Space::Global), span);
+        self.cx.variables[id].image = Some(self.cx.image(value)?);
+        self.cx.variables[id].is_literal = true;
+        Ok(self.cx.variable(id, span))
+    }
+
+    fn generic_selection(&mut self) -> Result<Expr<'a>> {
+        let start = self.bump().span;
+        self.parenthesised(|this| {
+            let ty = this.unevaluated(Self::assignment).and_then(|it| this.rvalue(it))?.ty.unqualified();
+            let (mut matching, mut default) = (None, None);
+            while this.eat(n::COMMA) {
+                let case = if this.eat(n::DEFAULT) { None } else { Some(this.type_name()?) };
+                this.expect(n::COLON)?;
+                let value = this.assignment()?;
+                match case {
+                    None => default = Some(value),
+                    Some(case) if this.are_compatible(case, ty) => matching = Some(value),
+                    Some(_) => {}
+                }
+            }
+            matching.or(default).ok_or_else(|| {
+                this.error(Code::Type, start, format!("this selection has no case for `{}`", this.type_text(ty)))
+            })
+        })
+    }
+}

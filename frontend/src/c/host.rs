@@ -1,0 +1,303 @@
+//! The host's half of a CUDA program. Its functions are passed over by matching brackets. Its other declarations are
+//! read, since device code may use them; one that cannot be read is an error only if device code does.
+
+use gpuc_base::{Code, Diagnostic, Severity, Span};
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::{Parser, Site, Symbol as Cpp};
+use crate::context::{Failed, Result};
+use crate::entity::{FunctionId, VariableId};
+use crate::names::{Name, n};
+use crate::scope::Symbol;
+use crate::token::{Token, TokenKind};
+use crate::types::RecordId;
+
+#[derive(Default)]
+pub struct State<'a> {
+    /// The host's functions, which are in no scope.
+    pub functions: FxHashMap<Name, Span>,
+    /// Kernel templates, and the host's templates that use them.
+    pub launchers: FxHashSet<Name>,
+    /// The parameter lists of the host's functions that name a launcher, and instances of its templates that do.
+    pub bodies: Vec<Site<'a>>,
+    pub instances: Vec<FunctionId<'a>>,
+    /// The branches that `if constexpr` discards there.
+    pub discarded: Vec<std::ops::Range<*const Token>>,
+    pub is_skimming: bool,
+}
+
+/// What the words of a declaration tell, before its body or its value.
+#[derive(Default)]
+struct Outline {
+    is_device: bool,
+    is_host: bool,
+    is_template: bool,
+    is_constexpr: bool,
+    /// The position of a function's `(`.
+    params: Option<usize>,
+    is_qualified: bool,
+}
+
+impl<'a> Parser<'_, 'a> {
+    /// The positions of a declaration's tokens that stand in no brackets of any kind.
+    fn top_level(&self, start: usize) -> impl Iterator<Item = usize> {
+        let next = |&at: &usize| {
+            let opens_angles = self.token_at(at).name == n::LT
+                && at > 0
+                && self.tokens[at - 1].kind == TokenKind::Identifier
+                && self.tokens[at - 1].name != n::OPERATOR;
+            Some(if opens_angles { self.angles_end(at) } else { self.group_end(at) })
+        };
+        std::iter::successors(Some(start), next)
+            .take_while(|&at| !matches!(self.token_at(at).name, n::RBRACE | n::EMPTY))
+    }
+
+    fn outline(&self) -> Outline {
+        let (mut outline, mut is_operator) = (Outline::default(), false);
+        for at in self.top_level(self.at) {
+            let before = self.tokens[at.saturating_sub(1)];
+            match self.tokens[at].name {
+                n::GLOBAL | n::DEVICE | n::SHARED | n::CONSTANT | n::MANAGED => outline.is_device = true,
+                n::HOST => outline.is_host = true,
+                n::TEMPLATE => outline.is_template = true,
+                n::CONSTEXPR | n::CONSTEVAL => outline.is_constexpr = true,
+                n::OPERATOR => is_operator = true,
+                n::LPAREN if before.name == n::ATTRIBUTE => {
+                    let words =
+                        self.tokens[at..self.group_end(at)].iter().filter(|token| token.kind == TokenKind::Identifier);
+                    outline.is_device |= words
+                        .into_iter()
+                        .any(|word| matches!(self.text(word.name), "global" | "device" | "shared" | "constant"));
+                }
+                n::LPAREN
+                    if at > self.at
+                        && (is_operator || self.is_name(before) || matches!(before.name, n::GT | n::SHR)) =>
+                {
+                    let inside = self.token_at(at + 1);
+                    let is_variable = matches!(inside.kind, TokenKind::Number | TokenKind::String)
+                        || matches!(inside.name, n::STAR | n::AMP | n::MINUS);
+                    outline.params = (!is_variable).then_some(at);
+                    outline.is_qualified =
+                        self.tokens[self.at..at].iter().rev().take(3).any(|token| token.name == n::SCOPE);
+                    // A macro that a missing header would have defined may stand before the qualifiers.
+                    if !matches!(self.token_at(self.group_end(at)).name, n::GLOBAL | n::DEVICE | n::HOST) {
+                        break;
+                    }
+                }
+                n::EQ if is_operator => {}
+                n::SEMICOLON | n::LBRACE | n::EQ | n::COLON | n::TYPEDEF | n::USING => break,
+                _ => {}
+            }
+        }
+        outline
+    }
+
+    /// A declaration of the user's in a `.cu` file.
+    pub(super) fn cuda_declaration(&mut self) -> Result<()> {
+        let is_container = match self.keyword() {
+            n::NAMESPACE => !self.tokens[self.at..].iter().take(3).any(|token| token.name == n::EQ),
+            n::INLINE => self.peek(1) == n::NAMESPACE,
+            n::EXTERN => self.peek(2) == n::LBRACE,
+            _ => matches!(self.token.kind, TokenKind::Stretch | TokenKind::Pragma),
+        };
+        if is_container {
+            return self.declaration();
+        }
+        let (start, outline) = (self.at, self.outline());
+        let names =
+            if outline.is_template && outline.params.is_some() { self.probable_names(start) } else { Vec::new() };
+        if outline.is_device && !outline.is_host || !self.has_host() {
+            let is_kernel = self
+                .top_level(start)
+                .take_while(|&at| Some(at) != outline.params)
+                .any(|at| self.tokens[at].name == n::GLOBAL);
+            self.cx.c.host.launchers.extend(names.iter().filter(|_| is_kernel).map(|token| token.name));
+            return self.declaration();
+        }
+        if let (Some(params), false) = (outline.params, outline.is_device || outline.is_constexpr)
+            && self.host_function(params, &outline, &names)
+        {
+            return Ok(());
+        }
+        match self.trial(Self::declaration) {
+            Ok(()) => Ok(()),
+            Err(faults) if self.is_users_fault(start, &faults) => Err(self.report_all(faults)),
+            Err(faults) => {
+                self.pass_over(start, faults, outline.params.is_none() || outline.is_device || outline.is_constexpr);
+                Ok(())
+            }
+        }
+    }
+
+    /// A false assertion, or a limit, is a fault of the program wherever it stands.
+    fn is_users_fault(&self, start: usize, faults: &[Diagnostic]) -> bool {
+        let is_stray = matches!(self.tokens[start].name, n::RBRACE | n::RPAREN | n::RBRACKET);
+        let end = self.statement_end(start);
+        // A missing `;` or bracket would hide the kernel that follows.
+        let hides_kernel = self.tokens[start..end].iter().any(|token| token.name == n::GLOBAL)
+            && faults.iter().any(|fault| fault.code == Code::Syntax);
+        is_stray || hides_kernel || faults.iter().any(|fault| matches!(fault.code, Code::StaticAssertion | Code::Limit))
+    }
+
+    fn report_all(&mut self, faults: Vec<Diagnostic>) -> Failed {
+        self.cx.diagnostics.get_mut().extend(faults);
+        Failed
+    }
+
+    /// Notes a host function, and passes over it unless it has to be read. It says which.
+    fn host_function(&mut self, params: usize, outline: &Outline, names: &[Token]) -> bool {
+        let (end, name) = (self.statement_end(self.at), self.tokens[params - 1]);
+        let body = &self.tokens[params..end];
+        if body.iter().any(|token| token.name == n::GLOBAL) {
+            return false;
+        }
+        let launches = body.iter().any(|token| self.c.host.launchers.contains(&token.name));
+        self.cx.c.host.functions.insert(name.name, name.span);
+        if launches && outline.is_template {
+            self.cx.c.host.launchers.extend(names.iter().map(|token| token.name));
+        } else if launches {
+            self.cx.c.host.bodies.push(Site { tokens: &self.tokens[params..], ..self.site() });
+        }
+        // It may be the definition of a device function, or a launcher's explicit instance.
+        let is_declared = outline.is_qualified
+            || matches!(self.bound_in(self.scope, name.name).map(|it| it.symbol), Some(Symbol::Functions(_)));
+        let is_launcher = names.iter().any(|token| self.c.host.launchers.contains(&token.name));
+        if !is_declared && !is_launcher {
+            self.seek(end);
+        }
+        !is_declared && !is_launcher
+    }
+
+    pub(super) fn keep_faults(&mut self, faults: Vec<Diagnostic>) -> u32 {
+        self.cx.c.faults.push(faults);
+        self.c.faults.len() as u32 - 1
+    }
+
+    /// Goes on after a declaration that could not be read. Its names remember why, if they are `worth_binding`.
+    fn pass_over(&mut self, start: usize, faults: Vec<Diagnostic>, worth_binding: bool) -> u32 {
+        let is_unknown_name = faults.iter().all(|fault| fault.code == Code::UnknownName);
+        let number = self.keep_faults(faults);
+        for token in if worth_binding { self.probable_names(start) } else { Vec::new() } {
+            match self.bound_in(self.scope, token.name).map(|earlier| earlier.symbol) {
+                Some(Symbol::Type(ty))
+                    if let Some(id) = self.as_record(ty).filter(|&id| !self.records[id].is_complete) =>
+                {
+                    self.cx.records[id].class.faults = Some(number)
+                }
+                // Another form would be chosen in place of this specialisation.
+                Some(Symbol::Cpp(Cpp::Template(id))) if !is_unknown_name => {
+                    self.cx.c.templates[id].faults = Some(number)
+                }
+                Some(Symbol::Variable(id)) if self.variables[id].image.is_none() => {
+                    self.cx.bind(self.cx.scope, token.name, Symbol::Cpp(Cpp::Unreadable(number)), token.span)
+                }
+                None | Some(Symbol::Error)
+                    if token.name != n::STD && gpuc_stdlib::items(self.text(token.name)).next().is_none() =>
+                {
+                    self.cx.bind(self.cx.scope, token.name, Symbol::Cpp(Cpp::Unreadable(number)), token.span);
+                }
+                _ => {}
+            }
+        }
+        self.seek(self.statement_end(start).max(start + 1));
+        number
+    }
+
+    /// A member of a user's class. One that is not a field may be unreadable, and the class still be used.
+    pub(super) fn cuda_member(&mut self, id: RecordId<'a>, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
+        let (start, outline) = (self.at, self.outline());
+        let Err(faults) = self.trial(read) else { return Ok(()) };
+        let has_no_room = self
+            .top_level(start)
+            .take(3)
+            .any(|at| matches!(self.tokens[at].name, n::STATIC | n::TYPEDEF | n::USING | n::FRIEND | n::TEMPLATE));
+        let is_virtual = self.top_level(start).take(4).any(|at| self.tokens[at].name == n::VIRTUAL);
+        if outline.params.is_none() && !has_no_room
+            || is_virtual
+            || outline.is_device && !outline.is_host
+            || self.is_users_fault(start, &faults)
+        {
+            return Err(self.report_all(faults));
+        }
+        let is_constructor = outline.params.is_some_and(|at| self.tokens[at - 1].name == self.records[id].name);
+        self.pass_over(start, faults, !is_constructor);
+        Ok(())
+    }
+
+    /// The names that the declaration at `start` seems to declare, by its shape alone.
+    pub(super) fn probable_names(&self, start: usize) -> Vec<Token> {
+        let (end, mut names, mut in_value) = (self.statement_end(start), Vec::new(), false);
+        let level: Vec<usize> = self.top_level(start).take_while(|&at| at < end).collect();
+        for (position, &at) in level.iter().enumerate() {
+            let (token, before) = (self.tokens[at], self.tokens[at.saturating_sub(1)].name);
+            let mut following =
+                level[position + 1..].iter().map(|&at| self.tokens[at].name).filter(|&name| name != n::LT);
+            match token.name {
+                n::EQ | n::COMMA => in_value = token.name == n::EQ,
+                n::LPAREN
+                    if self.token_at(at + 1).name == n::STAR && self.is_name(self.token_at(at + 2)) && !in_value =>
+                {
+                    names.push(self.tokens[at + 2])
+                }
+                n::LPAREN if !names.is_empty() && !in_value => break,
+                _ if in_value
+                    || !self.is_name(token)
+                    || at == start
+                    || before == n::SCOPE && self.tokens[start].name != n::USING => {}
+                _ if matches!(
+                    following.next(),
+                    Some(n::SEMICOLON | n::COMMA | n::EQ | n::LPAREN | n::LBRACKET | n::LBRACE | n::COLON)
+                ) =>
+                {
+                    names.push(token)
+                }
+                _ => {}
+            }
+        }
+        names
+    }
+
+    pub(super) fn report_unreadable(&mut self, name: &str, faults: u32, used: Span) -> Failed {
+        let first = self.c.faults[faults as usize].iter().find(|fault| fault.severity == Severity::Error);
+        let Some(mut fault) = first.cloned() else {
+            return self.error(Code::Declaration, used, format!("`{name}` could not be read"));
+        };
+        if self
+            .diagnostics
+            .borrow()
+            .as_slice()
+            .iter()
+            .any(|known| known.span == fault.span && known.message == fault.message)
+            && self.trials == 0
+        {
+            return Failed;
+        }
+        if fault.code == Code::UnknownName && fault.help.is_none() && !self.preprocessor.missing_headers.is_empty() {
+            fault =
+                fault.help(format!("these headers were not found: {}", self.preprocessor.missing_headers.join(", ")));
+        }
+        self.report(if used.is_none() || fault.labels.len() >= 8 {
+            fault
+        } else {
+            fault.label(used, format!("device code needs `{name}` here"))
+        })
+    }
+
+    pub(super) fn report_host_use(&self, name: &str, used: Span, declared: Span) -> Failed {
+        let diagnostic = Diagnostic::error(Code::Misplaced, used, format!("`{name}` is a host function"));
+        self.report(
+            diagnostic.label(declared, "declared here").help("declare it `__device__`, or `__host__ __device__`"),
+        )
+    }
+
+    /// A texture reference is declared like a host variable, and is the device's.
+    pub(super) fn host_variable(&mut self, id: VariableId<'a>) -> Result<()> {
+        let record = self.as_record(self.variables[id].ty).map(|record| &self.records[record]);
+        match record.filter(|record| record.home == self.scopes.library).map(|record| self.text(record.name)) {
+            Some("texture" | "surface") => {
+                self.unsupported(self.variables[id].span, "texture and surface references, which CUDA 12 removed, are")
+            }
+            _ => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,250 @@
+//! Which instances of kernel templates the program wants: those that `-e` names, and those that host code does.
+//!
+//! A host function is skimmed. Each of its declarations is read if it can be, so that constants and the types of
+//! variables are known; an instance is made only from arguments that are, and is never guessed.
+
+use gpuc_base::{Code, Diagnostic, Span};
+use gpuc_middle::Linkage;
+
+use super::expr::{Choice, Overloads, Purpose};
+use super::{Parser, Site, Symbol as Cpp, mangle};
+use crate::context::{Failed, Result};
+use crate::entity::FunctionId;
+use crate::names::n;
+use crate::scope::{Callable, Symbol};
+use crate::token::Mode;
+use crate::tree::{Expr, ExprKind};
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn search_later(&mut self, id: FunctionId<'a>) {
+        if !self.c.host.instances.contains(&id) {
+            self.cx.c.host.instances.push(id);
+        }
+    }
+
+    pub(super) fn find_launches(&mut self) {
+        self.cx.c.host.is_skimming = true;
+        for site in std::mem::take(&mut self.cx.c.host.bodies) {
+            self.visit_outside(Site { horizon: u32::MAX, ..site }, |this| {
+                this.unevaluated(|this| this.in_new_scope(Parser::skim_function))
+            });
+        }
+        let mut next = 0;
+        while let Some(&id) = self.c.host.instances.get(next) {
+            next += 1;
+            let Some(body) = self.functions[id].cpp.deferred.copied().or_else(|| self.instance_body(id)) else {
+                continue;
+            };
+            self.visit_outside(body.site, |this| {
+                this.unevaluated(|this| {
+                    this.in_new_scope(|this| {
+                        this.declare_params(body.params, body.empty_pack);
+                        this.skim_body();
+                    })
+                })
+            });
+        }
+        self.cx.c.host.is_skimming = false;
+    }
+
+    fn skim_function(&mut self) {
+        let close = self.group_end(self.at) - 1;
+        while self.at < close {
+            self.bump();
+            let end = self.element_end(self.at, false);
+            match self.trial(Self::param_declarator) {
+                Ok(param) => {
+                    let id = self.cx.new_local(param.id.name, param.ty, param.id.span);
+                    self.cx.bind(self.cx.scope, param.id.name, Symbol::Variable(id), param.id.span);
+                }
+                Err(faults) => self.hide(&self.tokens[end - 1..end], faults),
+            }
+            self.seek(end.max(self.at));
+        }
+        self.skim_body();
+    }
+
+    /// Keeps names that could not be read from meaning something outer.
+    fn hide(&mut self, names: &[crate::token::Token], faults: Vec<Diagnostic>) {
+        let symbol = Symbol::Cpp(Cpp::Unreadable(self.keep_faults(faults)));
+        for &name in names {
+            if self.is_name(name)
+                && !self.c.host.launchers.contains(&name.name)
+                && !matches!(self.bound_in(self.scope, name.name).map(|it| it.symbol), Some(Symbol::Variable(id)) if !self.has_auto(self.variables[id].ty))
+            {
+                self.cx.bind(self.cx.scope, name.name, symbol, name.span);
+            }
+        }
+    }
+
+    fn skim_body(&mut self) {
+        while !matches!(self.token.name, n::LBRACE | n::SEMICOLON | n::EMPTY) {
+            self.skip_group();
+        }
+        let (end, outermost, mut starts_statement) = (self.group_end(self.at), self.scope, false);
+        while self.at < end {
+            if starts_statement {
+                self.skim_declaration();
+            }
+            starts_statement = matches!(self.token.name, n::LBRACE | n::RBRACE | n::SEMICOLON | n::COLON)
+                || self.at > 0 && self.tokens[self.at - 1].name == n::FOR;
+            match self.token.name {
+                n::LBRACE => _ = self.cx.open_scope(),
+                n::RBRACE if self.scope != outermost => {
+                    self.cx.scope = self.scopes.all[self.scope].parent.unwrap_or(outermost)
+                }
+                n::IF if self.peek(1) == n::CONSTEXPR => self.skim_constant_if(),
+                name if self.c.host.launchers.contains(&name) => self.looking_ahead(Self::skim_use),
+                _ => {}
+            }
+            self.bump();
+        }
+    }
+
+    /// A branch that is discarded may name an instance that cannot exist.
+    fn skim_constant_if(&mut self) {
+        self.seek(self.at + 2);
+        let after = self.group_end(self.at);
+        let truth = self.trial(|this| this.parenthesised(Self::integer_constant)).ok().map(|(value, _)| value != 0);
+        self.seek(after);
+        let has_else = self.looking_ahead(|this| {
+            this.skip_statement();
+            this.is(n::ELSE).then_some(this.at)
+        });
+        match (truth, has_else) {
+            (Some(false), _) => self.skip_statement(),
+            (Some(true), Some(at)) => {
+                let rest = self.looking_ahead(|this| {
+                    this.seek(at + 1);
+                    this.skip_statement();
+                    this.at
+                });
+                self.cx.c.host.discarded.push(self.tokens[at..rest].as_ptr_range());
+            }
+            _ => {}
+        }
+        self.seek(self.at - 1);
+    }
+
+    fn skim_declaration(&mut self) {
+        let start = self.position();
+        let declares = |this: &mut Self| Ok(matches!(this.token.name, n::USING | n::TYPEDEF) || this.starts_type()?);
+        if self.trial(declares).unwrap_or(true)
+            && let Err(faults) = self.trial(|this| this.block_declaration(&mut Vec::new()))
+        {
+            let is_declaration = self.is_name(self.token_at(self.at + 1)) || self.peek(1) != n::LPAREN;
+            self.hide(&if is_declaration { self.probable_names(self.at) } else { Vec::new() }, faults);
+        }
+        self.go_to(start);
+    }
+
+    /// A launch, a call of a host template that launches, or a kernel's name among arguments.
+    fn skim_use(&mut self) {
+        let (token, here) = (self.token, self.rest().as_ptr());
+        while self.at >= 2 && self.tokens[self.at - 1].name == n::SCOPE && self.is_name(self.tokens[self.at - 2]) {
+            self.seek(self.at - 2);
+        }
+        if self.c.host.discarded.iter().any(|range| range.contains(&here)) {
+            return;
+        }
+        match self.trial(Self::wanted_instance) {
+            Ok(id) => self.keep_instance(id),
+            Err(_) if self.request.entries.is_empty() => {
+                let name = self.text(token.name);
+                let message = format!(
+                    "the template arguments of `{name}` depend on host code, so nothing is instantiated for this"
+                );
+                let is_new = self.diagnostics.borrow().as_slice().iter().all(|known| known.span != token.span);
+                if is_new {
+                    self.report(
+                        Diagnostic::warning(Code::Unsupported, token.span, message)
+                            .help(format!("name the instance with `-e '{name}<...>'`")),
+                    );
+                }
+            }
+            Err(_) => {}
+        }
+    }
+
+    fn wanted_instance(&mut self) -> Result<FunctionId<'a>> {
+        let id = self.id()?;
+        let Some(Symbol::Functions(callables)) = id.symbol else { return Err(Failed) };
+        let overloads = Overloads { template_args: id.args, ..Overloads::of(id.name, callables) };
+        if self.is(n::SHL) {
+            while !self.at_end() && !(self.at_closing_angle() && self.peek(1) == n::LPAREN) {
+                self.skip_group();
+            }
+            self.bump();
+        }
+        if !self.eat(n::LPAREN) {
+            return self.function_of_type(&overloads, None).ok_or(Failed);
+        }
+        let args = self.known_arguments();
+        if args.iter().all(|arg| !arg.ty.is_error())
+            && let Choice::One(function) = self.choose(&overloads, &args, Purpose::Call)
+        {
+            return Ok(function);
+        }
+        let instances = callables.iter().map(|&callable| match callable {
+            Callable::Template(template) => self.deduce_call(template, id.args.unwrap_or(&[]), &args),
+            Callable::Function(function) => id.args.is_none().then_some(function),
+        });
+        if let [only] = instances.flatten().collect::<Vec<_>>()[..] { Ok(only) } else { Err(Failed) }
+    }
+
+    /// Those that cannot be read have the error type.
+    fn known_arguments(&mut self) -> Vec<Expr<'a>> {
+        let mut args = Vec::new();
+        while !matches!(self.token.name, n::RPAREN | n::EMPTY | n::SEMICOLON | n::RBRACE | n::RBRACKET) {
+            let (end, span) = (self.element_end(self.at, false), self.token.span);
+            let arg = self.trial(Self::assignment).ok().filter(|_| self.at == end);
+            args.push(arg.unwrap_or_else(|| self.error_expr(span)));
+            self.seek(end);
+            self.eat(n::COMMA);
+        }
+        args
+    }
+
+    /// The symbol of the kernel or the variable that an entry such as `scale<float>` or `&table` names.
+    pub(super) fn entry_symbol(&mut self, entry: &str) -> Option<String> {
+        let tokens = self.cx.lex_text(entry, Mode::C, Span::NONE);
+        let site = Site { tokens: self.list(&tokens), scope: self.scopes.file, horizon: u32::MAX };
+        let read = |this: &mut Parser<'_, 'a>| {
+            let mut named =
+                this.unevaluated(Parser::expression).and_then(|it| this.unevaluated(|this| this.resolved(it)))?;
+            while let ExprKind::AddressOf(inner) | ExprKind::Convert(inner) = named.kind {
+                named = inner;
+            }
+            if this.at_end() { Ok(named.kind) } else { Err(this.expected("the end of the name")) }
+        };
+        match self.visit_outside(site, |this| this.trial(read)) {
+            Ok(ExprKind::Function(id)) => {
+                if self.functions[id].is_kernel {
+                    self.cx.functions[id].linkage = Linkage::Exported;
+                }
+                Some(mangle::function_names(self.cx, id).0)
+            }
+            Ok(ExprKind::Variable(id)) => {
+                Some(self.variables[id].symbol.unwrap_or(self.text(self.variables[id].name)).to_owned())
+            }
+            Err(faults)
+                if self
+                    .names
+                    .find(entry.split('<').next()?.trim())
+                    .is_some_and(|name| self.c.host.launchers.contains(&name))
+                    && entry.contains('<') =>
+            {
+                let reason = self
+                    .cx
+                    .c
+                    .last_substitution_fault
+                    .take()
+                    .or(faults.into_iter().next())
+                    .map_or(String::new(), |fault| format!(": {}", fault.message));
+                self.error(Code::Arguments, Span::NONE, format!("`{entry}` cannot be instantiated{reason}"));
+                None
+            }
+            _ => None,
+        }
+    }
+}

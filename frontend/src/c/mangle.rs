@@ -1,0 +1,365 @@
+//! The names of C++ entities: as people write them, and as the Itanium ABI, which nvcc follows, mangles them.
+
+use gpuc_base::with_stack;
+use gpuc_middle::Linkage;
+
+use super::template::{Arg, ParamKind, Pattern, TemplateId};
+use crate::context::Context;
+use crate::entity::FunctionId;
+use crate::names::{Name, n};
+use crate::scope::{ScopeId, ScopeKind};
+use crate::types::{Type, TypeKind};
+
+/// A function's symbol, and its name in the source where that differs.
+pub fn function_names<'a>(cx: &Context<'a>, id: FunctionId<'a>) -> (String, Option<String>) {
+    let function = &cx.functions[id];
+    let plain = function.symbol.unwrap_or(cx.text(function.name));
+    let is_seen = function.linkage != Linkage::Internal || matches!(function.body, crate::entity::Body::Missing);
+    if !function.cpp.is_mangled || function.built_in || function.symbol.is_some() {
+        return (plain.to_owned(), None);
+    }
+    if !is_seen && function.cpp.is_instantiated {
+        return (plain.to_owned(), None);
+    }
+    let mut mangler = Mangler { cx, out: String::from("_Z"), seen: Vec::new(), template: None };
+    mangler.function(id);
+    (mangler.out, Some(source_name(cx, id)))
+}
+
+pub fn variable_symbol(cx: &Context, name: Name, home: ScopeId) -> String {
+    let mut mangler = Mangler { cx, out: String::from("_ZN"), seen: Vec::new(), template: None };
+    mangler.prefix(home);
+    mangler.source_name(name);
+    mangler.out + "E"
+}
+
+/// The namespace or class that a scope is or lies in, unless that is the file.
+fn enclosing(cx: &Context, scope: ScopeId) -> Option<ScopeId> {
+    let named = cx
+        .scope_chain(scope)
+        .find(|&it| matches!(cx.scopes.all[it].kind, ScopeKind::Namespace | ScopeKind::Members(_)));
+    named.filter(|&it| it != cx.scopes.file && it != cx.scopes.library)
+}
+
+fn write_scope(cx: &Context, scope: ScopeId, out: &mut String) {
+    let Some(data) = enclosing(cx, scope).map(|scope| &cx.scopes.all[scope]) else { return };
+    match data.kind {
+        ScopeKind::Members(ty) => cx.write_type(ty, out),
+        _ => {
+            data.parent.into_iter().for_each(|parent| with_stack(|| write_scope(cx, parent, out)));
+            *out += cx.text(data.name);
+        }
+    }
+    if !out.is_empty() && !out.ends_with("::") {
+        *out += "::";
+    }
+}
+
+fn write_arguments<'a>(cx: &Context<'a>, args: &[Arg<'a>], out: &mut String) {
+    out.push('<');
+    let flat = args.iter().flat_map(|arg| if let Arg::Pack(inner) = arg { inner } else { std::slice::from_ref(arg) });
+    for (at, arg) in flat.enumerate() {
+        *out += if at > 0 { ", " } else { "" };
+        match *arg {
+            Arg::Type(ty) => cx.write_type(ty, out),
+            Arg::Value(bits, Type::BOOL) => *out += if bits != 0 { "true" } else { "false" },
+            Arg::Value(bits, ty) if cx.is_signed(ty) => *out += &(bits as i64).to_string(),
+            Arg::Value(bits, _) => *out += &bits.to_string(),
+            Arg::Template(template) => *out += cx.text(cx.c.templates[template].name),
+            Arg::Function(function) => *out += cx.text(cx.functions[function].name),
+            Arg::Pack(_) => {}
+        }
+    }
+    out.push('>');
+}
+
+pub fn write_type_name(cx: &Context, ty: Type, out: &mut String) {
+    let (home, name, args) = match cx.kind(ty) {
+        TypeKind::Record(id) => {
+            (cx.records[id].home, cx.records[id].name, cx.records[id].class.instance.map(|it| it.1))
+        }
+        TypeKind::Enum(id) => (cx.enums[id].home, cx.enums[id].name, None),
+        _ => return *out += "(dependent type)",
+    };
+    write_scope(cx, home, out);
+    *out += cx.text(name);
+    args.into_iter().for_each(|args| write_arguments(cx, args, out));
+}
+
+pub fn source_name<'a>(cx: &Context<'a>, id: FunctionId<'a>) -> String {
+    let (function, mut out) = (&cx.functions[id], String::new());
+    write_scope(cx, function.home, &mut out);
+    let class = function.cpp.owner.map_or("", |owner| cx.text(cx.records[owner].name));
+    out += &match function.name {
+        n::CONSTRUCTOR => class.to_owned(),
+        n::DESTRUCTOR => format!("~{class}"),
+        n::CONVERSION => format!("operator {}", cx.type_text(cx.signature(id).result)),
+        name => cx.text(name).to_owned(),
+    };
+    function.cpp.instance.into_iter().for_each(|(_, args)| write_arguments(cx, args, &mut out));
+    out
+}
+
+/// What a later part of a symbol can refer back to.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Seen<'a> {
+    Namespace(ScopeId),
+    Template(TemplateId<'a>),
+    Type(Type),
+}
+
+struct Mangler<'c, 'a> {
+    cx: &'c Context<'a>,
+    out: String,
+    seen: Vec<Seen<'a>>,
+    /// The template whose parameters patterns mean.
+    template: Option<TemplateId<'a>>,
+}
+
+const BASIC_CODES: [&str; 23] = [
+    "i", "v", "b", "c", "a", "h", "s", "t", "Ds", "w", "Di", "i", "j", "l", "m", "x", "y", "f", "d", "e", "Dn", "Da",
+    "Dc",
+];
+
+/// Each operator, with its code for two operands and for one.
+const OPERATORS: &str = "+ pl ps,- mi ng,* ml de,& an ad,/ dv,% rm,| or,^ eo,~ co,! nt,= aS,+= pL,-= mI,*= mL,/= dV,%= rM,&= aN,|= oR,^= eO,\
+    << ls,>> rs,<<= lS,>>= rS,== eq,!= ne,< lt,> gt,<= le,>= ge,&& aa,|| oo,++ pp,-- mm,-> pt,() cl,[] ix";
+
+impl<'a> Mangler<'_, 'a> {
+    /// Writes a reference to a part that has been written before; or else writes it, and remembers it.
+    fn once(&mut self, part: Seen<'a>, write: impl FnOnce(&mut Self)) {
+        let Some(position) = self.seen.iter().position(|seen| *seen == part) else {
+            with_stack(|| write(self));
+            return self.seen.push(part);
+        };
+        let digits = std::iter::successors(position.checked_sub(1), |rest| (*rest >= 36).then_some(rest / 36));
+        let digits: Vec<char> = digits.filter_map(|rest| char::from_digit((rest % 36) as u32, 36)).collect();
+        self.out.extend(
+            ['S'].into_iter().chain(digits.into_iter().rev().map(|digit| digit.to_ascii_uppercase())).chain(['_']),
+        );
+    }
+
+    fn source_name(&mut self, name: Name) {
+        let text = self.cx.text(name);
+        self.out += &format!("{}{text}", text.len());
+    }
+
+    fn is_std(&self, scope: ScopeId) -> bool {
+        let data = &self.cx.scopes.all[scope];
+        data.name == n::STD && data.parent.is_some_and(|parent| enclosing(self.cx, parent).is_none())
+    }
+
+    fn prefix(&mut self, home: ScopeId) {
+        let Some(scope) = enclosing(self.cx, home) else { return };
+        let data = &self.cx.scopes.all[scope];
+        match data.kind {
+            ScopeKind::Members(ty) => self.once(Seen::Type(ty), |this| this.type_path(ty)),
+            _ if self.is_std(scope) => self.out += "St",
+            _ => self.once(Seen::Namespace(scope), |this| {
+                data.parent.into_iter().for_each(|parent| this.prefix(parent));
+                if data.name == n::EMPTY { this.out += "12_GLOBAL__N_1" } else { this.source_name(data.name) }
+            }),
+        }
+    }
+
+    /// Writes a path, between `N` and `E` if it starts in a namespace or a class.
+    fn nested(&mut self, home: ScopeId, qualifiers: u32, path: impl FnOnce(&mut Self)) {
+        let is_nested = enclosing(self.cx, home).is_some_and(|scope| !self.is_std(scope));
+        self.out += if is_nested { ["N", "NK", "NV", "NVK"][qualifiers as usize & 3] } else { "" };
+        path(self);
+        self.out += if is_nested { "E" } else { "" };
+    }
+
+    fn template_path(&mut self, template: TemplateId<'a>) {
+        let data = &self.cx.c.templates[template];
+        self.once(Seen::Template(template), |this| {
+            this.prefix(data.home);
+            this.source_name(data.name);
+        });
+    }
+
+    fn home_of(&self, ty: Type) -> ScopeId {
+        match self.cx.kind(ty) {
+            TypeKind::Record(id) => self.cx.records[id].home,
+            TypeKind::Enum(id) => self.cx.enums[id].home,
+            TypeKind::Pattern(Pattern::Instance(template, _)) => self.cx.c.templates[template].home,
+            _ => self.cx.scopes.file,
+        }
+    }
+
+    fn type_path(&mut self, ty: Type) {
+        let name = match self.cx.kind(ty) {
+            TypeKind::Record(id) if let Some((template, args)) = self.cx.records[id].class.instance => {
+                return self.instance_path(template, args);
+            }
+            TypeKind::Pattern(Pattern::Instance(template, args)) => return self.instance_path(template, args),
+            TypeKind::Pattern(Pattern::Param(at)) => return self.param(at),
+            TypeKind::Pattern(Pattern::Member(owner, name)) => {
+                self.once(Seen::Type(owner), |this| this.type_path(owner));
+                return self.source_name(name);
+            }
+            TypeKind::Record(id) => self.cx.records[id].name,
+            TypeKind::Enum(id) => self.cx.enums[id].name,
+            _ => n::EMPTY,
+        };
+        let home = self.home_of(ty);
+        self.prefix(home);
+        // A type that no other source can name needs only to differ from the rest.
+        if name == n::EMPTY || self.cx.scopes.all[home].kind == ScopeKind::Block {
+            self.out += &format!("Ut{}_", ty.position())
+        } else {
+            self.source_name(name)
+        }
+    }
+
+    fn instance_path(&mut self, template: TemplateId<'a>, args: &[Arg<'a>]) {
+        self.template_path(template);
+        self.arguments("I", args);
+    }
+
+    fn param(&mut self, at: u32) {
+        self.out += &if at == 0 { "T_".to_owned() } else { format!("T{}_", at - 1) };
+    }
+
+    /// The position of the parameter that a pattern is, if that parameter is a value.
+    fn value_param(&self, ty: Type) -> Option<u32> {
+        let TypeKind::Pattern(Pattern::Param(at)) = self.cx.kind(ty) else { return None };
+        matches!(self.cx.c.templates[self.template?].declaration.params[at as usize].kind, ParamKind::Value(_))
+            .then_some(at)
+    }
+
+    fn arguments(&mut self, open: &str, args: &[Arg<'a>]) {
+        self.out += open;
+        for &arg in args {
+            match arg {
+                Arg::Type(ty) if let Some(at) = self.value_param(ty) => {
+                    self.out.push('X');
+                    self.param(at);
+                    self.out.push('E');
+                }
+                Arg::Type(ty) => self.ty(ty),
+                Arg::Value(bits, ty) => {
+                    self.out.push('L');
+                    self.ty(ty);
+                    let is_negative = self.cx.is_signed(ty) && (bits as i64) < 0;
+                    self.out += &if is_negative { format!("n{}E", bits.wrapping_neg()) } else { format!("{bits}E") };
+                }
+                Arg::Template(template) => {
+                    self.nested(self.cx.c.templates[template].home, 0, |this| this.template_path(template))
+                }
+                Arg::Function(function) => {
+                    self.out += "XadL_Z";
+                    self.function(function);
+                    self.out += "EE";
+                }
+                Arg::Pack(members) => self.arguments("J", members),
+            }
+        }
+        self.out.push('E');
+    }
+
+    fn wrapped(&mut self, code: &str, inner: Type) {
+        self.out += code;
+        self.ty(inner);
+    }
+
+    fn ty(&mut self, ty: Type) {
+        let (kind, qualifiers) = (self.cx.kind(ty), ty.qualifiers());
+        if kind == TypeKind::Basic && qualifiers == 0 {
+            return self.out += BASIC_CODES.get(ty.position()).unwrap_or(&"v");
+        }
+        self.once(Seen::Type(ty), |this| match kind {
+            TypeKind::Array { element, length, .. } => this
+                .wrapped(&format!("A{}_", length.map_or(String::new(), |it| it.to_string())), element.with(qualifiers)),
+            TypeKind::Pattern(Pattern::Array(element, length)) => {
+                this.out.push('A');
+                this.type_path(length);
+                this.wrapped("_", element.with(qualifiers));
+            }
+            _ if qualifiers != 0 => {
+                this.wrapped(["", "K", "V", "VK", "r", "rK", "rV", "rVK"][qualifiers as usize], ty.unqualified())
+            }
+            TypeKind::Pointer(inner) => this.wrapped("P", inner),
+            TypeKind::Reference(inner) => this.wrapped("R", inner),
+            TypeKind::RvalueReference(inner) => this.wrapped("O", inner),
+            TypeKind::Pattern(Pattern::Expansion(inner)) => this.wrapped("Dp", inner),
+            TypeKind::Subrange { storage, .. } | TypeKind::Set { storage, .. } => this.ty(storage),
+            TypeKind::Function(function) => {
+                this.wrapped("F", function.result);
+                this.params(function.params, function.variadic);
+                this.out.push('E');
+            }
+            TypeKind::Pattern(Pattern::Member(..)) => {
+                this.out.push('N');
+                this.type_path(ty);
+                this.out.push('E');
+            }
+            _ => this.nested(this.home_of(ty), 0, |this| this.type_path(ty)),
+        });
+    }
+
+    fn params(&mut self, params: &[Type], variadic: bool) {
+        params.iter().for_each(|&param| self.ty(param));
+        self.out += if variadic {
+            "z"
+        } else if params.is_empty() {
+            "v"
+        } else {
+            ""
+        };
+    }
+
+    fn own_name(&mut self, id: FunctionId<'a>) {
+        let (name, signature) = (self.cx.functions[id].name, self.cx.signature(id));
+        let sign = self
+            .cx
+            .text(name)
+            .strip_prefix("operator")
+            .filter(|sign| sign.starts_with(|letter: char| letter.is_ascii_punctuation() && letter != '_'));
+        let codes = sign
+            .map(|sign| OPERATORS.split(',').map(|row| row.split(' ').collect::<Vec<_>>()).find(|row| row[0] == sign));
+        match (name, codes) {
+            (n::CONSTRUCTOR, _) => self.out += "C1",
+            (n::DESTRUCTOR, _) => self.out += "D1",
+            (n::CONVERSION, _) => self.wrapped("cv", signature.result),
+            (_, Some(row)) => {
+                self.out += row.map_or("cm", |row| row[if signature.params.len() == 1 { row.len() - 1 } else { 1 }])
+            }
+            _ => self.source_name(name),
+        }
+    }
+
+    fn function(&mut self, id: FunctionId<'a>) {
+        let (function, concrete) = (&self.cx.functions[id], self.cx.signature(id));
+        let (this, params) = concrete.params.split_at(usize::from(function.cpp.is_method));
+        let qualifiers = this.first().and_then(|&this| self.cx.pointee(this)).map_or(0, Type::qualifiers);
+        let path = |this: &mut Self| {
+            this.prefix(function.home);
+            this.own_name(id);
+        };
+        let Some((template, args)) = function.cpp.instance else {
+            self.nested(function.home, qualifiers, path);
+            return self.params(params, concrete.variadic);
+        };
+        self.nested(function.home, qualifiers, |this| {
+            this.once(Seen::Template(template), path);
+            this.arguments("I", args);
+        });
+        // Expressions in a signature are not kept, so such a signature is mangled as it turned out.
+        let pattern = Some(self.cx.c.templates[template].signature)
+            .filter(|&it| !self.has_expression(it))
+            .and_then(|it| self.cx.as_function(it));
+        let outer = self.template.replace(template);
+        if !matches!(function.name, n::CONSTRUCTOR | n::CONVERSION) {
+            self.ty(pattern.map_or(concrete.result, |it| it.result));
+        }
+        self.params(pattern.map_or(params, |it| it.params), concrete.variadic);
+        self.template = outer;
+    }
+
+    fn has_expression(&self, ty: Type) -> bool {
+        super::template::contains(self.cx, ty, &mut |_, pattern| {
+            matches!(pattern, Some(Pattern::Unknown(_) | Pattern::Applied(..)))
+        })
+    }
+}

@@ -1,0 +1,204 @@
+//! Template arguments: reading them, and matching them with parameters and defaults.
+
+use std::hash::{Hash, Hasher};
+
+use gpuc_base::{Code, Span};
+
+use super::{Arg, Form, Kind, Param, ParamKind, Pattern};
+use crate::c::{Parser, Site, Symbol as Cpp};
+use crate::context::{Failed, Result};
+use crate::names::n;
+use crate::scope::Symbol;
+use crate::tree::{Expr, ExprKind};
+use crate::types::{Repr, Type};
+
+impl<'a> Parser<'_, 'a> {
+    pub(in crate::c) fn template_arguments(&mut self) -> Result<&'a [Arg<'a>]> {
+        self.expect(n::LT)?;
+        let (outer, mut args) = (std::mem::replace(&mut self.in_angles, true), Vec::new());
+        let result = match self.at_closing_angle() {
+            true => Ok(()),
+            false => {
+                self.nested(|this| this.comma_list(n::GT, |this| this.template_argument().map(|arg| args.push(arg))))
+            }
+        };
+        self.in_angles = outer;
+        result.and_then(|()| self.close_angle()).map(|()| self.list(&args))
+    }
+
+    fn template_argument(&mut self) -> Result<Arg<'a>> {
+        if self.c.patterns == 0 || !self.mentions_parameter(self.element_end(self.at, true)) {
+            return self.plain_argument();
+        }
+        let is_last = |this: &Self| this.at_closing_angle() || matches!(this.token.name, n::COMMA | n::ELLIPSIS);
+        let as_type = self.trial(|this| this.type_name().ok().filter(|_| is_last(this)).ok_or(Failed));
+        let pattern = as_type.ok().or_else(|| self.dependent_value()).ok_or(Failed)?;
+        Ok(Arg::Type(if self.is_dependent(pattern) && self.eat(n::ELLIPSIS) {
+            self.pattern(Pattern::Expansion(pattern))
+        } else {
+            pattern
+        }))
+    }
+
+    fn plain_argument(&mut self) -> Result<Arg<'a>> {
+        let (start, mut is_function_type) = (self.position(), false);
+        if self.is_name(self.token) || self.is(n::SCOPE) {
+            match self.id()?.symbol {
+                Some(Symbol::Cpp(Cpp::Template(template))) if self.c.templates[template].kind != Kind::Variable => {
+                    return Ok(Arg::Template(template));
+                }
+                symbol => is_function_type = matches!(symbol, Some(Symbol::Type(_))),
+            }
+        } else if self.token.name.is_type_word() {
+            is_function_type = self.bump().kind == crate::token::TokenKind::Identifier;
+        }
+        is_function_type = is_function_type && self.eat(n::LPAREN) && (self.is(n::RPAREN) || self.starts_type()?);
+        self.go_to(start);
+        if is_function_type || self.starts_type()? {
+            return self.type_name().map(Arg::Type);
+        }
+        let value = self.conditional()?;
+        self.constant_argument(value)
+    }
+
+    fn constant_argument(&mut self, value: Expr<'a>) -> Result<Arg<'a>> {
+        let value = if self.as_record(value.ty).is_some() { self.integer_operand(value) } else { self.rvalue(value) }?;
+        match (value.kind, self.repr(value.ty)) {
+            (ExprKind::AddressOf(inner), _) if let ExprKind::Function(function) = inner.kind => {
+                Ok(Arg::Function(function))
+            }
+            (_, Repr::Int { .. } | Repr::Bool) => {
+                Ok(Arg::Value(self.cx.evaluate(value)?.as_int().unwrap_or(0), value.ty.unqualified()))
+            }
+            _ => {
+                self.unsupported(value.span, &format!("a template argument of type `{}` is", self.type_text(value.ty)))
+            }
+        }
+    }
+
+    fn mentions_parameter(&self, end: usize) -> bool {
+        (self.at..end).any(|at| match self.nearest_symbol(at) {
+            Some(Symbol::Type(ty)) => self.is_dependent(ty),
+            Some(Symbol::Cpp(Cpp::Pack(members))) => members
+                .iter()
+                .any(|it| matches!(*it, Symbol::Cpp(_)) || matches!(*it, Symbol::Type(ty) if self.is_dependent(ty))),
+            symbol => matches!(symbol, Some(Symbol::Cpp(Cpp::Dependent(_)))),
+        })
+    }
+
+    /// In a pattern, passes a constant expression that depends on parameters, and gives its own pattern.
+    pub(in crate::c) fn dependent_value(&mut self) -> Option<Type> {
+        let (mut end, is_split) = (self.c.patterns > 0).then(|| self.element_bounds(self.at, self.in_angles))?;
+        end -= usize::from(end > self.at && self.tokens[end - 1].name == n::ELLIPSIS);
+        if let (true, Some(Symbol::Cpp(Cpp::Dependent(pattern)))) = (end == self.at + 1, self.nearest_symbol(self.at)) {
+            self.bump();
+            return Some(pattern);
+        }
+        let pattern = self.mentions_parameter(end).then(|| self.skip_as_unknown(end))?;
+        if is_split {
+            self.token.name = n::GT;
+        }
+        Some(pattern)
+    }
+
+    pub(in crate::c) fn skip_as_unknown(&mut self, end: usize) -> Type {
+        let mut hasher = rustc_hash::FxHasher::default();
+        for at in self.at..end {
+            // Two declarations may call one parameter by different names.
+            match self.nearest_symbol(at) {
+                Some(Symbol::Type(ty) | Symbol::Cpp(Cpp::Dependent(ty))) => ty.hash(&mut hasher),
+                _ => self.tokens[at].name.hash(&mut hasher),
+            }
+        }
+        self.seek(end);
+        self.pattern(Pattern::Unknown(hasher.finish()))
+    }
+
+    /// One slot for each parameter, filled from the left. A pack takes all that is left.
+    pub(super) fn slots_for(&self, params: &[Param<'a>], given: &[Arg<'a>]) -> Option<Vec<Option<Arg<'a>>>> {
+        let (mut slots, mut rest) = (Vec::with_capacity(params.len()), given);
+        for param in params {
+            let count = if param.is_pack { rest.len() } else { rest.len().min(1) };
+            slots.push(if param.is_pack && count > 0 {
+                Some(Arg::Pack(self.list(rest)))
+            } else {
+                rest.first().copied()
+            });
+            rest = &rest[count..];
+        }
+        rest.is_empty().then_some(slots)
+    }
+
+    /// The arguments in their canonical form, with defaults.
+    pub(super) fn complete_arguments(
+        &mut self,
+        form: Form<'a>,
+        slots: &[Option<Arg<'a>>],
+        span: Span,
+    ) -> Result<&'a [Arg<'a>]> {
+        let is_plain =
+            |(param, slot): (&Param, &Option<Arg>)| matches!((param.kind, slot), (ParamKind::Type, Some(Arg::Type(_))));
+        if form.params.iter().zip(slots).all(is_plain) {
+            return Ok(self.arena.alloc_slice_fill_iter(slots.iter().map(|slot| slot.unwrap_or(Arg::Pack(&[])))));
+        }
+        let (site, mut args) = (self.site_with(form, &[]), Vec::with_capacity(slots.len()));
+        for (param, slot) in form.params.iter().zip(slots) {
+            let arg = match (*slot, param.default) {
+                (Some(arg), _) => arg,
+                (None, Some(tokens)) => self.visit(Site { tokens, ..site }, |this| {
+                    this.in_angles = true;
+                    this.nested(Parser::template_argument)
+                })?,
+                (None, None) if param.is_pack => Arg::Pack(&[]),
+                (None, None) => {
+                    return self.fail(
+                        Code::Arguments,
+                        span,
+                        format!("the template parameter `{}` has no argument", self.text(param.name)),
+                    );
+                }
+            };
+            args.push(self.suited(param, arg, site, span)?);
+            self.cx.bind(site.scope, param.name, self.symbol_for(param, args[args.len() - 1]), Span::NONE);
+        }
+        Ok(self.list(&args))
+    }
+
+    /// Checks an argument's kind, and gives a value its parameter's type.
+    fn suited(&mut self, param: &Param<'a>, arg: Arg<'a>, site: Site<'a>, span: Span) -> Result<Arg<'a>> {
+        match (param.kind, arg) {
+            (_, Arg::Pack(members)) => {
+                let members =
+                    members.iter().map(|&member| self.suited(param, member, site, span)).collect::<Result<Vec<_>>>()?;
+                Ok(Arg::Pack(self.list(&members)))
+            }
+            (ParamKind::Type, Arg::Type(_))
+            | (ParamKind::Template, Arg::Template(_))
+            | (ParamKind::Value(_), Arg::Function(_)) => Ok(arg),
+            (_, Arg::Type(_)) if self.are_dependent(&[arg]) => Ok(arg),
+            (ParamKind::Value(tokens), Arg::Value(bits, own)) => {
+                let ty = self.visit(Site { tokens, ..site }, |this| this.param_declarator())?.ty.unqualified();
+                if self.has_auto(ty) || self.is_dependent(ty) {
+                    return Ok(arg);
+                }
+                let value = self.converted(self.int(bits, own, span), ty).and_then(|value| self.cx.evaluate(value))?;
+                value
+                    .as_int()
+                    .map(|bits| Arg::Value(bits, ty))
+                    .ok_or_else(|| self.error(Code::Unsupported, span, "a template parameter cannot be a float"))
+            }
+            (kind, _) => {
+                let wanted = match kind {
+                    ParamKind::Type => "a type",
+                    ParamKind::Template => "a template",
+                    ParamKind::Value(_) => "a value",
+                };
+                self.fail(
+                    Code::Arguments,
+                    span,
+                    format!("the template parameter `{}` takes {wanted}", self.text(param.name)),
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,364 @@
+//! Finding a template's arguments by matching patterns. Matching is lenient: what it finds is put back into the
+//! template's tokens, and the result is checked.
+
+use gpuc_base::{Code, Span, with_stack};
+
+use super::{Arg, Param, Partial, Pattern, TemplateId};
+use crate::c::name::Id;
+use crate::c::{Parser, Site};
+use crate::context::Result;
+use crate::entity::FunctionId;
+use crate::names::n;
+use crate::scope::Symbol;
+use crate::tree::{Category, Expr};
+use crate::types::{Type, TypeKind};
+
+pub struct Deduction<'a> {
+    params: &'a [Param<'a>],
+    pub slots: Vec<Option<Arg<'a>>>,
+    /// How many parameters were given explicitly.
+    fixed: usize,
+    /// For ordering, where nothing converts.
+    is_exact: bool,
+}
+
+impl<'a> Deduction<'a> {
+    pub fn new(params: &'a [Param<'a>], is_exact: bool) -> Self {
+        Deduction { params, slots: vec![None; params.len()], fixed: 0, is_exact }
+    }
+
+    fn set(&mut self, position: u32, arg: Arg<'a>) -> bool {
+        let position = position as usize;
+        match (*self.slots[position].get_or_insert(arg), arg) {
+            (Arg::Value(old, _), Arg::Value(new, _)) if old == new => true,
+            (old, new) => old == new || position < self.fixed,
+        }
+    }
+}
+
+impl<'a> Parser<'_, 'a> {
+    fn has_open_param(&self, pattern: Type, found: &Deduction<'a>) -> bool {
+        super::contains(
+            self.cx,
+            pattern,
+            &mut |_, it| matches!(it, Some(Pattern::Param(at) | Pattern::Applied(at, _)) if at as usize >= found.fixed),
+        )
+    }
+
+    fn match_type(&mut self, pattern: Type, ty: Type, found: &mut Deduction<'a>) -> bool {
+        if !self.has_open_param(pattern, found) {
+            return !found.is_exact || pattern == ty || self.is_dependent(pattern);
+        }
+        let is_param = matches!(self.kind(pattern), TypeKind::Pattern(Pattern::Param(_)));
+        if found.is_exact
+            && (pattern.qualifiers() & !ty.qualifiers() != 0 || !is_param && pattern.qualifiers() != ty.qualifiers())
+        {
+            return false;
+        }
+        let rest = ty.qualifiers() & !pattern.qualifiers();
+        with_stack(|| match (self.kind(pattern), self.kind(ty)) {
+            (TypeKind::Pattern(Pattern::Param(at)), _) => found.set(at, Arg::Type(ty.unqualified().with(rest))),
+            (TypeKind::Pattern(Pattern::Member(..) | Pattern::Unknown(_)), _) => true,
+            (TypeKind::Pointer(own), TypeKind::Pointer(other))
+            | (TypeKind::Reference(own), TypeKind::Reference(other))
+            | (TypeKind::RvalueReference(own), TypeKind::RvalueReference(other)) => self.match_type(own, other, found),
+            (TypeKind::Array { element: own, .. }, TypeKind::Array { element, .. }) => {
+                self.match_type(own, element.with(rest), found)
+            }
+            (TypeKind::Pattern(Pattern::Array(own, bound)), TypeKind::Array { element, length: Some(length), .. }) => {
+                self.match_type(own, element.with(rest), found)
+                    && self.match_arg(Arg::Type(bound), Arg::Value(length, Type::ULONG), found)
+            }
+            (TypeKind::Pattern(Pattern::Array(own, bound)), TypeKind::Pattern(Pattern::Array(element, length))) => {
+                self.match_type(own, element, found) && self.match_type(bound, length, found)
+            }
+            (TypeKind::Function(own), TypeKind::Function(other)) => {
+                self.match_type(own.result, other.result, found) && self.match_params(own.params, other.params, found)
+            }
+            (TypeKind::Pattern(own @ (Pattern::Instance(..) | Pattern::Applied(..))), _) => {
+                self.match_instance(own, ty, found)
+            }
+            _ => false,
+        })
+    }
+
+    fn match_params(&mut self, patterns: &[Type], types: &[Type], found: &mut Deduction<'a>) -> bool {
+        let [patterns, types] = [patterns, types].map(|list| list.iter().map(|&ty| Arg::Type(ty)).collect::<Vec<_>>());
+        self.match_args(&patterns, &types, found)
+    }
+
+    fn match_instance(&mut self, pattern: Pattern<'a>, ty: Type, found: &mut Deduction<'a>) -> bool {
+        let instance = match self.kind(ty) {
+            TypeKind::Record(id) => self.records[id].class.instance,
+            TypeKind::Pattern(Pattern::Instance(template, args)) => Some((template, args)),
+            _ => None,
+        };
+        let before = found.slots.clone();
+        let matches = match (pattern, instance) {
+            (Pattern::Instance(own, patterns), Some((template, args))) => {
+                own == template && self.match_args(patterns, args, found)
+            }
+            (Pattern::Applied(at, patterns), Some((template, args))) => {
+                found.set(at, Arg::Template(template)) && self.match_args(patterns, args, found)
+            }
+            _ => false,
+        };
+        if matches {
+            return true;
+        }
+        found.slots = before;
+        let Some(id) =
+            self.as_record(ty).filter(|_| !found.is_exact && self.trial(|this| this.complete(ty, Span::NONE)).is_ok())
+        else {
+            return false;
+        };
+        self.records[id].class.bases.clone().into_iter().any(|(base, _)| self.match_instance(pattern, base, found))
+    }
+
+    fn match_arg(&mut self, pattern: Arg<'a>, arg: Arg<'a>, found: &mut Deduction<'a>) -> bool {
+        match (pattern, arg) {
+            (Arg::Type(pattern), Arg::Type(ty)) => self.match_type(pattern, ty, found),
+            (Arg::Type(pattern), _) => match self.kind(pattern) {
+                TypeKind::Pattern(Pattern::Param(at)) => found.set(at, arg),
+                kind => matches!(kind, TypeKind::Pattern(_)),
+            },
+            (Arg::Value(own, _), Arg::Value(other, _)) => own == other,
+            _ => pattern == arg,
+        }
+    }
+
+    pub(super) fn match_args(&mut self, patterns: &[Arg<'a>], args: &[Arg<'a>], found: &mut Deduction<'a>) -> bool {
+        let flat = |list: &[Arg<'a>]| {
+            list.iter()
+                .flat_map(|arg| if let Arg::Pack(inner) = arg { inner.to_vec() } else { vec![*arg] })
+                .collect::<Vec<_>>()
+        };
+        let (patterns, args) = (flat(patterns), flat(args));
+        for (at, &pattern) in patterns.iter().enumerate() {
+            if let Arg::Type(ty) = pattern
+                && let TypeKind::Pattern(Pattern::Expansion(inner)) = self.kind(ty)
+            {
+                return self.match_pack(inner, &args[at.min(args.len())..], found, |this, &arg, found| {
+                    this.match_arg(Arg::Type(inner), arg, found)
+                });
+            }
+            let is_single = |arg: &&Arg| !matches!(**arg, Arg::Type(ty) if matches!(self.kind(ty), TypeKind::Pattern(Pattern::Expansion(_))));
+            if !args.get(at).filter(is_single).is_some_and(|&arg| self.match_arg(pattern, arg, found)) {
+                return false;
+            }
+        }
+        patterns.len() == args.len()
+    }
+
+    /// Matches one pattern with each of several things, and gathers what its packs were each time.
+    fn match_pack<T>(
+        &mut self,
+        pattern: Type,
+        things: &[T],
+        found: &mut Deduction<'a>,
+        mut match_one: impl FnMut(&mut Self, &T, &mut Deduction<'a>) -> bool,
+    ) -> bool {
+        let mentions =
+            |at: usize| super::contains(self.cx, pattern, &mut |_, it| it == Some(Pattern::Param(at as u32)));
+        let packs = (found.fixed..found.params.len()).filter(|&at| found.params[at].is_pack && mentions(at));
+        let mut packs: Vec<_> = packs.map(|at| (at, found.slots[at], Vec::new())).collect();
+        for thing in things {
+            packs.iter().for_each(|pack| found.slots[pack.0] = None);
+            if !match_one(self, thing, found) {
+                return false;
+            }
+            packs.iter_mut().for_each(|pack| pack.2.extend(found.slots[pack.0]));
+        }
+        packs.into_iter().all(|(at, earlier, members)| {
+            found.slots[at] = earlier;
+            found.set(at as u32, Arg::Pack(self.list(&members)))
+        })
+    }
+
+    /// Matches a parameter with the argument of a call.
+    fn match_argument(&mut self, pattern: Type, arg: Expr<'a>, found: &mut Deduction<'a>) -> bool {
+        let mut ty = arg.ty;
+        if let Some(overloads) = arg.overloads() {
+            let Some(function) = self.function_of_type(overloads, None) else { return true };
+            ty = self.functions[function].ty;
+        } else if let Some(items) = arg.braces() {
+            let Some(TypeKind::Pattern(Pattern::Array(element, length))) =
+                self.referent(pattern).map(|it| self.kind(it))
+            else {
+                return true;
+            };
+            let count = Arg::Value(items.len() as u64, Type::ULONG);
+            return items.iter().all(|item| self.match_argument(element, item.value, found))
+                && self.match_arg(Arg::Type(length), count, found);
+        }
+        match self.kind(pattern) {
+            TypeKind::RvalueReference(inner)
+                if arg.category == Category::Place
+                    && inner.qualifiers() == 0
+                    && matches!(self.kind(inner), TypeKind::Pattern(Pattern::Param(_))) =>
+            {
+                self.match_type(inner, self.reference_to(ty), found)
+            }
+            TypeKind::Reference(inner) | TypeKind::RvalueReference(inner) => self.match_type(inner, ty, found),
+            _ => self.match_type(pattern, self.decayed(ty), found),
+        }
+    }
+
+    fn deduction_for(&self, template: TemplateId<'a>, explicit: &[Arg<'a>]) -> Option<Deduction<'a>> {
+        let params = self.c.templates[template].declaration.params;
+        let slots = self.slots_for(params, explicit)?;
+        Some(Deduction { params, fixed: slots.iter().flatten().count(), slots, is_exact: false })
+    }
+
+    fn match_call(&mut self, patterns: &[Type], args: &[Expr<'a>], found: &mut Deduction<'a>) -> bool {
+        for (at, &pattern) in patterns.iter().enumerate() {
+            if let TypeKind::Pattern(Pattern::Expansion(inner)) = self.kind(pattern) {
+                return self.match_pack(inner, &args[at.min(args.len())..], found, |this, &arg, found| {
+                    this.match_argument(inner, arg, found)
+                });
+            }
+            if args.get(at).is_some_and(|arg| !arg.ty.is_error() && !self.match_argument(pattern, arg, found)) {
+                return false;
+            }
+        }
+        true
+    }
+
+    /// The instance of a function template that a call means. An argument of the error type tells nothing.
+    pub(in crate::c) fn deduce_call(
+        &mut self,
+        template: TemplateId<'a>,
+        explicit: &[Arg<'a>],
+        args: &[Expr<'a>],
+    ) -> Option<FunctionId<'a>> {
+        let (mut found, signature) =
+            (self.deduction_for(template, explicit)?, self.as_function(self.c.templates[template].signature)?);
+        let is_open = signature.variadic
+            || signature.params.iter().any(|&it| matches!(self.kind(it), TypeKind::Pattern(Pattern::Expansion(_))));
+        ((is_open || args.len() <= signature.params.len()) && self.match_call(signature.params, args, &mut found))
+            .then(|| self.function_instance(template, &found.slots))?
+    }
+
+    /// The instance of a function template that has this type, or that explicit arguments alone give.
+    pub(in crate::c) fn deduce_function(
+        &mut self,
+        template: TemplateId<'a>,
+        explicit: &[Arg<'a>],
+        ty: Option<Type>,
+    ) -> Option<FunctionId<'a>> {
+        let mut found = self.deduction_for(template, explicit)?;
+        ty.is_none_or(|ty| self.match_type(self.c.templates[template].signature, ty, &mut found))
+            .then(|| self.function_instance(template, &found.slots))?
+    }
+
+    /// Whether the second template takes all that the first does, and not the reverse.
+    pub(in crate::c) fn is_more_specialised(&mut self, own: TemplateId<'a>, other: TemplateId<'a>) -> bool {
+        match (self.covers(other, own, false), self.covers(own, other, false)) {
+            (true, true) => self.covers(other, own, true) && !self.covers(own, other, true),
+            (is_covered, _) => is_covered,
+        }
+    }
+
+    fn covers(&mut self, wide: TemplateId<'a>, narrow: TemplateId<'a>, with_references: bool) -> bool {
+        let plain = |template: TemplateId<'a>| {
+            let params = self.as_function(self.c.templates[template].signature).map_or(&[][..], |it| it.params);
+            let strip = |&ty: &Type| match (self.kind(ty), with_references) {
+                // `T &&` takes anything, so it is the least specialised of references.
+                (TypeKind::RvalueReference(inner), true) => inner,
+                (_, true) => ty,
+                (_, false) => self.referent(ty).unwrap_or(ty).unqualified(),
+            };
+            params.iter().map(strip).collect::<Vec<Type>>()
+        };
+        let (mut patterns, mut types) = (plain(wide), plain(narrow));
+        let is_pack = |list: &[Type]| {
+            list.last().is_some_and(|&last| matches!(self.kind(last), TypeKind::Pattern(Pattern::Expansion(_))))
+        };
+        if !is_pack(&patterns) && !is_pack(&types) {
+            let shared = patterns.len().min(types.len());
+            patterns.truncate(shared);
+            types.truncate(shared);
+        }
+        self.match_params(&patterns, &types, &mut Deduction::new(self.c.templates[wide].declaration.params, true))
+    }
+
+    /// The arguments of a partial specialisation or an outer member, if it is for an instance with these.
+    pub(super) fn match_partial(
+        &mut self,
+        template: TemplateId<'a>,
+        partial: &Partial<'a>,
+        args: &'a [Arg<'a>],
+    ) -> Option<Site<'a>> {
+        let mut found = Deduction::new(partial.form.params, true);
+        if !self.match_args(partial.pattern, args, &mut found) {
+            return None;
+        }
+        let check = |this: &mut Self| {
+            let own = this.complete_arguments(partial.form, &found.slots, Span::NONE)?;
+            let site = this.site_with(partial.form, own);
+            let written =
+                this.visit_outside(Site { tokens: partial.written, ..site }, |this| this.template_arguments())?;
+            Ok((this.canonical_arguments(template, written, Span::NONE)? == args).then_some(site))
+        };
+        self.trial(check).ok()?
+    }
+
+    pub(super) fn partial_covers(&mut self, wide: &Partial<'a>, narrow: &Partial<'a>) -> bool {
+        self.match_args(wide.pattern, narrow.pattern, &mut Deduction::new(wide.form.params, true))
+    }
+
+    /// The type that `auto` leaves open.
+    pub(in crate::c) fn deduce_auto(&mut self, declared: Type, value: Expr<'a>) -> Result<Type> {
+        let value = self.resolved(value)?;
+        match self.auto_as(declared, value.ty, Some(value)) {
+            _ if value.ty.is_error() => Err(crate::context::Failed),
+            Some(ty) if !ty.is_void() => Ok(ty),
+            _ => self.fail(
+                Code::Type,
+                value.span,
+                format!("`{}` cannot be `{}`", self.type_text(declared), self.type_text(value.ty)),
+            ),
+        }
+    }
+
+    fn auto_as(&self, declared: Type, ty: Type, whole: Option<Expr<'a>>) -> Option<Type> {
+        Some(match (self.kind(declared), whole) {
+            (_, Some(value)) if declared == Type::DECLTYPE_AUTO => {
+                self.declared_type(value, matches!(value.kind, crate::tree::ExprKind::Variable(_)))
+            }
+            (TypeKind::Reference(inner), _) => self.reference_to(self.auto_as(inner, ty, None)?),
+            (TypeKind::RvalueReference(inner), Some(value)) => {
+                self.collapsed_reference(self.auto_as(inner, ty, None)?, value.category != Category::Place)
+            }
+            (TypeKind::Pointer(inner), _) => {
+                self.pointer_to(self.auto_as(inner, self.pointee(self.decayed(ty))?, None)?).with(declared.qualifiers())
+            }
+            (_, Some(_)) => self.decayed(ty).with(declared.qualifiers()),
+            (_, None) => ty.with(declared.qualifiers()),
+        })
+    }
+
+    /// A class template that is named without arguments takes those of the value that its variable starts as.
+    pub(in crate::c) fn deduced_class(&mut self, template: TemplateId<'a>, id: &Id<'a>) -> Result<Type> {
+        if self.is_name(self.token) && self.peek(1) == n::EQ {
+            let value = self.looking_ahead(|this| {
+                this.seek(this.at + 2);
+                this.unevaluated(|this| this.trial(Self::assignment))
+            });
+            let is_instance = |ty: &Type| {
+                self.as_record(*ty).and_then(|it| self.records[it].class.instance).is_some_and(|it| it.0 == template)
+            };
+            if let Some(ty) = value.ok().map(|value| value.ty.unqualified()).filter(is_instance) {
+                return Ok(ty);
+            }
+        }
+        let has_defaults = self.c.templates[template].declaration.params.iter().all(|param| param.default.is_some());
+        match has_defaults.then(|| self.instance(template, &[], id.span)).transpose()? {
+            Some(Symbol::Type(ty)) if !matches!(self.peek(1), n::LPAREN | n::LBRACE) => Ok(ty),
+            _ => self.unsupported(
+                id.span,
+                &format!("`{}` needs template arguments: deducing them from a constructor is", self.text(id.name)),
+            ),
+        }
+    }
+}

@@ -1,0 +1,272 @@
+//! Making the instances of templates.
+
+use gpuc_base::{Code, Diagnostic, Span};
+use gpuc_middle::Linkage;
+
+use super::{Arg, Kind, Partial, Pattern, TemplateId};
+use crate::c::decl::{Declarator, Deferred, Specifiers};
+use crate::c::{Parser, Site, Symbol as Cpp};
+use crate::context::{Failed, Result};
+use crate::entity::{Body, FunctionId};
+use crate::limits;
+use crate::scope::{Callable, Symbol};
+use crate::types::{RecordId, TypeKind};
+
+impl<'a> Parser<'_, 'a> {
+    /// Counts one more instance in progress.
+    pub(in crate::c) fn instantiating<T>(
+        &mut self,
+        span: Span,
+        work: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<T> {
+        let state = &mut self.cx.c;
+        if state.template_depth >= limits::TEMPLATE_DEPTH || state.instances > limits::TEMPLATE_INSTANCES {
+            // From here on nothing is instantiated, so that trials cannot go on for ever.
+            state.instances = u32::MAX;
+            let (depth, count) = (limits::TEMPLATE_DEPTH, limits::TEMPLATE_INSTANCES);
+            return self.fail(
+                Code::Limit,
+                span,
+                format!("templates need one another more than {depth} deep, or have more than {count} instances"),
+            );
+        }
+        state.template_depth += 1;
+        let result = work(self);
+        self.cx.c.template_depth -= 1;
+        result
+    }
+
+    pub(super) fn remember(&mut self, template: TemplateId<'a>, args: &'a [Arg<'a>], symbol: Symbol<'a>) {
+        self.cx.c.instances = self.c.instances.saturating_add(1);
+        self.cx.c.templates[template].instances.insert(args, symbol);
+    }
+
+    pub(super) fn canonical_arguments(
+        &mut self,
+        template: TemplateId<'a>,
+        given: &[Arg<'a>],
+        span: Span,
+    ) -> Result<&'a [Arg<'a>]> {
+        let form = self.c.templates[template].declaration;
+        let is_expansion = |arg: &Arg| matches!(*arg, Arg::Type(ty) if matches!(self.kind(ty), TypeKind::Pattern(Pattern::Expansion(_))));
+        if given.iter().any(is_expansion) {
+            return Ok(self.list(given));
+        }
+        let too_many = || {
+            format!(
+                "`{}` takes {} template arguments at most",
+                self.text(self.c.templates[template].name),
+                form.params.len()
+            )
+        };
+        let slots = self.slots_for(form.params, given).ok_or_else(|| self.error(Code::Arguments, span, too_many()))?;
+        self.complete_arguments(form, &slots, span)
+    }
+
+    /// What a class, alias or variable template with arguments means. A class is not yet complete.
+    pub(in crate::c) fn instance(
+        &mut self,
+        template: TemplateId<'a>,
+        given: &[Arg<'a>],
+        span: Span,
+    ) -> Result<Symbol<'a>> {
+        let args = self.canonical_arguments(template, given, span)?;
+        let data = &self.c.templates[template];
+        if let Some(&known) = data.instances.get(args) {
+            return Ok(known);
+        }
+        let (kind, name, home, form) = (data.kind, data.name, data.home, data.declaration);
+        let is_pattern = self.are_dependent(args);
+        let symbol = match kind {
+            Kind::Alias if is_pattern && args.len() != form.params.len() => {
+                Symbol::Type(self.pattern(Pattern::Unknown(0)))
+            }
+            Kind::Alias => {
+                let site = self.site_with(form, args);
+                Symbol::Type(self.instantiating(span, |this| this.visit(site, |this| this.alias()))?.1)
+            }
+            Kind::Variable if is_pattern => {
+                Symbol::Cpp(Cpp::Dependent(self.pattern(Pattern::Instance(template, args))))
+            }
+            Kind::Variable => self.instantiating(span, |this| this.variable_instance(template, args, span))?,
+            _ if is_pattern => Symbol::Type(self.pattern(Pattern::Instance(template, args))),
+            _ => {
+                let (id, ty) = self.cx.new_record(name, self.cx.c.templates[template].span);
+                (self.cx.records[id].home, self.cx.records[id].class.instance) = (home, Some((template, args)));
+                Symbol::Type(ty)
+            }
+        };
+        // An alias read among patterns may hold an `Unknown`, even if its arguments do not.
+        if !is_pattern && !(kind == Kind::Alias && self.c.patterns > 0) {
+            self.remember(template, args, symbol);
+        }
+        Ok(symbol)
+    }
+
+    /// Where an instance's definition is: in the most specialised form that matches.
+    fn definition_site(
+        &mut self,
+        template: TemplateId<'a>,
+        args: &'a [Arg<'a>],
+        span: Span,
+    ) -> Result<Option<Site<'a>>> {
+        if let Some(faults) = self.c.templates[template].faults {
+            return Err(self.report_unreadable(self.text(self.c.templates[template].name), faults, span));
+        }
+        let candidates = self.c.templates[template].specialisations.clone();
+        let matching: Vec<(Partial<'a>, Site<'a>)> =
+            candidates.into_iter().filter_map(|it| Some((it, self.match_partial(template, &it, args)?))).collect();
+        if matching.is_empty() {
+            return Ok(self.c.templates[template].definition.map(|form| self.site_with(form, args)));
+        }
+        let best = matching.iter().find(|own| matching.iter().all(|other| self.partial_covers(&other.0, &own.0)));
+        best.map(|best| Some(best.1)).ok_or_else(|| {
+            self.error(Code::AmbiguousName, span, "several specialisations fit these template arguments")
+        })
+    }
+
+    fn variable_instance(&mut self, template: TemplateId<'a>, args: &'a [Arg<'a>], span: Span) -> Result<Symbol<'a>> {
+        let site = self.definition_site(template, args, span)?.ok_or(Failed)?;
+        self.visit_outside(site, |this| {
+            let specifiers = this.specifiers()?;
+            let declarator = this.named_declarator(&specifiers)?;
+            this.variable_declaration(&specifiers, &declarator, &mut Vec::new()).map(Symbol::Variable)
+        })
+    }
+
+    pub(in crate::c) fn instantiate_class(&mut self, id: RecordId<'a>, span: Span) -> Result<()> {
+        let class = &self.records[id].class;
+        let Some((template, args)) =
+            class.instance.filter(|_| self.records[id].members.is_none() && class.faults.is_none())
+        else {
+            return Ok(());
+        };
+        let (trials, patterns) = (self.trials, std::mem::take(&mut self.cx.c.patterns));
+        let result = self.trial(|this| {
+            this.instantiating(span, |this| {
+                let Some(site) = this.definition_site(template, args, span)? else { return Ok(()) };
+                this.visit_outside(site, |this| this.record_specifier(Some(id), false).map(drop))
+            })
+        });
+        self.cx.c.patterns = patterns;
+        if let Err(mut faults) = result {
+            // They are kept, since a trial around this one may drop them.
+            let text = format!("`{}` is needed here", self.type_text(self.intern_type(TypeKind::Record(id))));
+            faults
+                .iter_mut()
+                .filter(|fault| fault.labels.len() < 8 && !span.is_none())
+                .for_each(|fault| fault.labels.push(gpuc_base::Label { span, text: text.clone() }));
+            self.cx.records[id].class.faults = Some(self.keep_faults(faults.clone()));
+            self.cx.diagnostics.get_mut().extend(faults);
+            return if trials == 0 && self.error_count() == 0 {
+                self.fail(Code::Type, span, "this class cannot be instantiated")
+            } else {
+                Err(Failed)
+            };
+        }
+        self.c.templates[template]
+            .outer_members
+            .clone()
+            .iter()
+            .for_each(|member| self.define_outer_member(template, member, id));
+        Ok(())
+    }
+
+    pub(super) fn define_outer_member(&mut self, template: TemplateId<'a>, member: &Partial<'a>, id: RecordId<'a>) {
+        let Some((_, args)) = self.records[id].class.instance.filter(|_| self.records[id].is_complete) else { return };
+        // A member that is for another specialisation, or for the host, finds no declaration here.
+        if let Some(site) = self.match_partial(template, member, args) {
+            let _ = self.trial(|this| this.visit_outside(site, |this| this.declaration()));
+        }
+    }
+
+    /// The specifiers and the declarator of a function template.
+    pub(super) fn function_head(&mut self, kind: Kind) -> Result<(Specifiers, Declarator<'a>)> {
+        if kind == Kind::Lambda {
+            return self.lambda_head();
+        }
+        let specifiers = self.declaration_specifiers()?;
+        Ok((specifiers, self.named_declarator(&specifiers)?))
+    }
+
+    /// The instance for these arguments, unless they make its signature wrong.
+    pub(super) fn function_instance(
+        &mut self,
+        template: TemplateId<'a>,
+        slots: &[Option<Arg<'a>>],
+    ) -> Option<FunctionId<'a>> {
+        let patterns = std::mem::take(&mut self.cx.c.patterns);
+        let result = self.trial(|this| {
+            this.instantiating(this.c.templates[template].span, |this| this.declare_instance(template, slots))
+        });
+        self.cx.c.patterns = patterns;
+        result.map_err(|faults| self.cx.c.last_substitution_fault = faults.into_iter().next()).ok()
+    }
+
+    fn declare_instance(&mut self, template: TemplateId<'a>, slots: &[Option<Arg<'a>>]) -> Result<FunctionId<'a>> {
+        let data = &self.c.templates[template];
+        let (form, kind, home, span) = (data.declaration, data.kind, data.home, data.span);
+        let args = self.complete_arguments(form, slots, span)?;
+        if let Some(Symbol::Functions(&[Callable::Function(known)])) =
+            self.c.templates[template].instances.get(args).copied()
+        {
+            return Ok(known);
+        }
+        let (site, errors) = (self.site_with(form, args), self.error_count());
+        let id = self.visit_outside(site, |this| {
+            let (specifiers, declarator) = this.function_head(kind)?;
+            let id = this.make_function(&specifiers, &declarator, home);
+            this.cx.functions[id].cpp.is_deleted =
+                this.is(crate::names::n::EQ) && this.peek(1) == crate::names::n::DELETE;
+            if this.at_body() {
+                let site = Site { scope: declarator.scope, ..this.site() };
+                this.defer(
+                    id,
+                    Deferred { site, params: declarator.params, empty_pack: declarator.empty_pack, library: None },
+                );
+            }
+            Ok(id)
+        })?;
+        let function = &mut self.cx.functions[id];
+        (function.body, function.linkage) = (Body::Deferred, Linkage::Internal);
+        (function.cpp.instance, function.cpp.is_instantiated, function.cpp.is_mangled) =
+            (Some((template, args)), true, true);
+        if self.error_count() > errors {
+            return Err(Failed);
+        }
+        self.remember(template, args, Symbol::Functions(self.list(&[Callable::Function(id)])));
+        Ok(id)
+    }
+
+    /// The body of an instance whose template was declared before it was defined.
+    pub(in crate::c) fn instance_body(&mut self, id: FunctionId<'a>) -> Option<Deferred<'a>> {
+        let (template, args) = self.functions[id].cpp.instance?;
+        let site = self.c.templates[template].definition.map(|form| self.site_with(form, args))?;
+        self.visit_outside(site, |this| {
+            let (specifiers, declarator) = this.function_head(Kind::Function).ok()?;
+            let linkage = this.functions[id].linkage;
+            this.add_function_attributes(id, &specifiers, &declarator);
+            this.cx.functions[id].linkage = linkage;
+            Some(Deferred {
+                site: Site { scope: declarator.scope, ..this.site() },
+                params: declarator.params,
+                empty_pack: declarator.empty_pack,
+                library: None,
+            })
+        })
+    }
+
+    /// Says of the errors after the first so many which instance they are in.
+    pub(in crate::c) fn note_instance(&mut self, id: FunctionId<'a>, errors: usize) {
+        if !self.functions[id].cpp.is_instantiated && !self.functions[id].built_in || self.is_quiet() {
+            return;
+        }
+        let (text, count) = (format!("in `{}`", self.function_text(id)), self.error_count() - errors);
+        let kept = self.diagnostics.borrow().as_slice().len() - count;
+        let mut faults: Vec<Diagnostic> = self.cx.diagnostics.get_mut().split_off(kept);
+        for fault in faults.iter_mut().filter(|fault| fault.labels.len() < 8) {
+            fault.labels.push(gpuc_base::Label { span: self.functions[id].span, text: text.clone() });
+        }
+        self.cx.diagnostics.get_mut().extend(faults);
+    }
+}

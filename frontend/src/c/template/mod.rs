@@ -1,0 +1,206 @@
+//! Templates. A template is its tokens, which are parsed again for each set of arguments, so bodies need no dependent
+//! types. Only signatures are also read as patterns, for deduction, ordering and mangling.
+
+mod argument;
+mod declare;
+mod deduce;
+mod instantiate;
+mod pack;
+
+use gpuc_base::{Span, with_stack};
+use indexmap::IndexMap;
+use la_arena::Idx;
+use rustc_hash::FxBuildHasher;
+
+use super::{Parser, Site, Symbol as Cpp};
+use crate::context::Context;
+use crate::entity::FunctionId;
+use crate::names::Name;
+use crate::scope::{ScopeId, ScopeKind, Symbol};
+use crate::token::Token;
+use crate::types::{Type, TypeKind};
+
+pub type TemplateId<'a> = Idx<Template<'a>>;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Kind {
+    Class,
+    Function,
+    Lambda,
+    Variable,
+    Alias,
+}
+
+/// In a pattern, a value or a template that depends on parameters is a `Type` too.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Arg<'a> {
+    Type(Type),
+    Value(u64, Type),
+    Template(TemplateId<'a>),
+    Function(FunctionId<'a>),
+    Pack(&'a [Arg<'a>]),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Pattern<'a> {
+    /// The template's parameter at this position.
+    Param(u32),
+    Instance(TemplateId<'a>, &'a [Arg<'a>]),
+    /// A parameter that is a template, with arguments.
+    Applied(u32, &'a [Arg<'a>]),
+    /// An element, and a length that is a pattern.
+    Array(Type, Type),
+    /// `typename T::name`
+    Member(Type, Name),
+    /// `pattern...`
+    Expansion(Type),
+    /// An expression, from which nothing is deduced, with a hash of its spelling.
+    Unknown(u64),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub enum ParamKind<'a> {
+    Type,
+    Template,
+    /// With its declaration, whose type may depend on earlier parameters.
+    Value(&'a [Token]),
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Param<'a> {
+    pub name: Name,
+    pub kind: ParamKind<'a>,
+    pub is_pack: bool,
+    pub default: Option<&'a [Token]>,
+}
+
+/// One declaration of a template: its parameters, and what follows them.
+#[derive(Clone, Copy, Debug)]
+pub struct Form<'a> {
+    pub params: &'a [Param<'a>],
+    pub site: Site<'a>,
+}
+
+/// A form for those arguments that match a pattern.
+#[derive(Clone, Copy, Debug)]
+pub struct Partial<'a> {
+    pub form: Form<'a>,
+    pub pattern: &'a [Arg<'a>],
+    /// Where the pattern is written, from its `<` on.
+    pub written: &'a [Token],
+}
+
+#[derive(Debug)]
+pub struct Template<'a> {
+    pub name: Name,
+    pub span: Span,
+    pub kind: Kind,
+    pub home: ScopeId,
+    pub declaration: Form<'a>,
+    pub definition: Option<Form<'a>>,
+    pub specialisations: Vec<Partial<'a>>,
+    /// The members of a class that are defined outside it.
+    pub outer_members: Vec<Partial<'a>>,
+    /// A function's type, without `this`, as a pattern.
+    pub signature: Type,
+    pub method_qualifiers: u32,
+    pub is_kernel: bool,
+    pub is_host: bool,
+    /// Why a specialisation could not be read, so that no instance can be trusted.
+    pub faults: Option<u32>,
+    pub instances: IndexMap<&'a [Arg<'a>], Symbol<'a>, FxBuildHasher>,
+}
+
+/// Whether any of the patterns in a type, or `auto`, satisfies `test`. It looks inside those that do not.
+pub fn contains<'a>(cx: &Context<'a>, ty: Type, test: &mut dyn FnMut(Type, Option<Pattern<'a>>) -> bool) -> bool {
+    with_stack(|| match cx.kind(ty) {
+        TypeKind::Basic => test(ty.unqualified(), None),
+        TypeKind::Pointer(inner)
+        | TypeKind::Reference(inner)
+        | TypeKind::RvalueReference(inner)
+        | TypeKind::Array { element: inner, .. } => contains(cx, inner, test),
+        TypeKind::Function(function) => {
+            function.params.iter().chain([&function.result]).any(|&part| contains(cx, part, test))
+        }
+        TypeKind::Pattern(pattern) => {
+            test(ty, Some(pattern))
+                || match pattern {
+                    Pattern::Instance(_, args) | Pattern::Applied(_, args) => args_contain(cx, args, test),
+                    Pattern::Array(element, length) => contains(cx, element, test) || contains(cx, length, test),
+                    Pattern::Member(inner, _) | Pattern::Expansion(inner) => contains(cx, inner, test),
+                    Pattern::Param(_) | Pattern::Unknown(_) => false,
+                }
+        }
+        _ => false,
+    })
+}
+
+fn args_contain<'a>(
+    cx: &Context<'a>,
+    args: &[Arg<'a>],
+    test: &mut dyn FnMut(Type, Option<Pattern<'a>>) -> bool,
+) -> bool {
+    args.iter().any(|arg| match *arg {
+        Arg::Type(ty) => contains(cx, ty, test),
+        Arg::Pack(inner) => args_contain(cx, inner, test),
+        _ => false,
+    })
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn pattern(&self, pattern: Pattern<'a>) -> Type {
+        self.intern_type(TypeKind::Pattern(pattern))
+    }
+
+    /// Whether the current scope is inside a template's instance.
+    pub(super) fn is_in_instance(&self) -> bool {
+        self.cpp && self.scope_chain(self.scope).any(|scope| self.scopes.all[scope].kind == ScopeKind::Template)
+    }
+
+    pub(super) fn is_dependent(&self, ty: Type) -> bool {
+        contains(self.cx, ty, &mut |_, pattern| pattern.is_some())
+    }
+
+    fn are_dependent(&self, args: &[Arg<'a>]) -> bool {
+        self.c.patterns > 0 && args_contain(self.cx, args, &mut |_, pattern| pattern.is_some())
+    }
+
+    #[inline]
+    pub(super) fn has_auto(&self, mut ty: Type) -> bool {
+        while ty.position() > Type::UNTYPED.position() {
+            match self.kind(ty) {
+                TypeKind::Pointer(inner) | TypeKind::Reference(inner) | TypeKind::RvalueReference(inner) => ty = inner,
+                _ => return false,
+            }
+        }
+        matches!(ty.unqualified(), Type::AUTO | Type::DECLTYPE_AUTO)
+    }
+
+    /// A name that no source can spell.
+    pub(super) fn auto_name(&mut self, number: u32) -> Name {
+        self.cx.names.intern(&format!("(auto {number})"))
+    }
+
+    /// What a parameter's name means, given its argument.
+    fn symbol_for(&self, param: &Param<'a>, arg: Arg<'a>) -> Symbol<'a> {
+        match arg {
+            Arg::Type(pattern) if matches!(param.kind, ParamKind::Value(_)) => Symbol::Cpp(Cpp::Dependent(pattern)),
+            Arg::Type(ty) => Symbol::Type(ty),
+            Arg::Value(bits, ty) => Symbol::Value(self.int(bits, ty, Span::NONE)),
+            Arg::Template(template) => Symbol::Cpp(Cpp::Template(template)),
+            Arg::Function(function) => Symbol::Functions(self.list(&[crate::scope::Callable::Function(function)])),
+            Arg::Pack(args) => Symbol::Cpp(Cpp::Pack(
+                self.arena.alloc_slice_fill_iter(args.iter().map(|&arg| self.symbol_for(param, arg))),
+            )),
+        }
+    }
+
+    /// The site of a form, seeing its parameters as these arguments.
+    fn site_with(&mut self, form: Form<'a>, args: &[Arg<'a>]) -> Site<'a> {
+        let scope = self.cx.new_scope(ScopeKind::Template, form.site.scope);
+        for (param, &arg) in form.params.iter().zip(args) {
+            self.cx.bind(scope, param.name, self.symbol_for(param, arg), Span::NONE);
+        }
+        Site { scope, ..form.site }
+    }
+}
