@@ -64,6 +64,8 @@ const FLAGS: &[Flag] = &[
     switch(&["w", "disable-warnings"], "Show no warnings", |s| s.warnings = Warnings::Hide),
     switch(&["Werror", "warning-as-error"], "Make warnings errors", |s| s.warnings = Warnings::AreErrors),
     switch(&["v", "verbose"], "Report registers, spills and memory for each kernel", |s| s.verbose = true),
+    switch(&["hex", "print-instruction-encoding"], "In a listing, show each encoding", |s| s.show_encoding = true),
+    switch(&["plr", "print-life-ranges"], "In a listing, show the live registers", |s| s.show_live = true),
 ];
 
 fn add<T: for<'a> From<&'a str>>(list: &mut Vec<T>, text: &str) -> Result<(), String> {
@@ -128,6 +130,12 @@ fn find(word: &str) -> Option<(&'static Flag, Option<&str>)> {
     let named = |name: &str| FLAGS.iter().find(|flag| flag.names.contains(&name));
     if let Some(flag) = named(name).filter(|_| name.len() > 1 || bare == short) {
         return Some((flag, attached));
+    }
+    // asfermi writes these two values alone.
+    match short {
+        "sm_20" | "sm_21" => return Some((named("arch")?, Some(short))),
+        "32" | "64" => return Some((named("m")?, Some(short))),
+        _ => {}
     }
     let (letter, rest) = short.split_at_checked(1)?;
     let is_joined = matches!(letter, "I" | "D" | "U") || (matches!(letter, "m" | "O") && rest.parse::<u32>().is_ok());

@@ -34,6 +34,9 @@ pub struct Settings {
     pub verbose: bool,
     /// Machine code is bare bytes, and a listing bare instructions.
     pub raw: bool,
+    /// What a listing shows beside each instruction.
+    pub show_encoding: bool,
+    pub show_live: bool,
     pub device_by_default: bool,
     /// Its `arch` is replaced by the one above.
     pub(crate) options: Options,
