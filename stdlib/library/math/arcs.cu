@@ -16,7 +16,8 @@ $T atan$F($T x)
 
 $T atan2$F($T y, $T x)
 {
-    $T across = __builtin_abs(x), up = __builtin_abs(y), larger = __builtin_max(across, up), slope = __builtin_min(across, up) / larger;
+    $T across = __builtin_abs(x), up = __builtin_abs(y), larger = __builtin_max(across, up),
+        slope = __builtin_min(across, up) / larger;
     $T angle = __gpuc_angle$BITS(larger == 0 ? 0 : across == up ? 1 : slope, up > across);
     angle = signbit(x) ? PI_HIGH_$BITS - (angle - PI_LOW_$BITS) : angle;
     return x != x || y != y ? x + y : copysign$F(angle, y);

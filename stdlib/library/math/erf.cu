@@ -6,7 +6,8 @@ $T __gpuc_scaled_erfc$BITS($T a)
 {
     $T inverse = __gpuc_inverse$BITS(a + 3), t = (a - 3) * inverse;
     t = __builtin_fma(__builtin_fma(-a, t, __builtin_fma(t + 1, -3, a)), inverse, t);
-    $T fit = __gpuc_erfcx_fit$BITS(t), half = 0.5$F * __gpuc_inverse$BITS(a + 0.5$F), guess = __builtin_fma(fit, half, half);
+    $T fit = __gpuc_erfcx_fit$BITS(t), half = 0.5$F * __gpuc_inverse$BITS(a + 0.5$F),
+        guess = __builtin_fma(fit, half, half);
     return __builtin_fma(__builtin_fma(-2 * a, guess, 1) - guess + fit, half, guess);
 }
 
@@ -19,7 +20,8 @@ $T __gpuc_exp_square$BITS($T a, $T sign)
 
 $T erfc$F($T x)
 {
-    $T a = __builtin_abs(x) > 30 ? 30 : __builtin_abs(x), tail = __gpuc_scaled_erfc$BITS(a) * __gpuc_exp_square$BITS(a, -1);
+    $T a = __builtin_abs(x) > 30 ? 30 : __builtin_abs(x),
+        tail = __gpuc_scaled_erfc$BITS(a) * __gpuc_exp_square$BITS(a, -1);
     return x < 0 ? 2 - tail : tail;
 }
 
@@ -77,7 +79,8 @@ double __gpuc_outer_erfcinv(double y)
 
 __noinline__ double erfinv(double y)
 {
-    return copysign(__builtin_abs(y) <= 0.75 ? __gpuc_central_erfinv(y) : __gpuc_outer_erfcinv(1 - __builtin_abs(y)), y);
+    return copysign(__builtin_abs(y) <= 0.75 ? __gpuc_central_erfinv(y) : __gpuc_outer_erfcinv(1 - __builtin_abs(y)),
+        y);
 }
 
 __noinline__ double erfcinv(double y) { return y < 0.25 ? __gpuc_outer_erfcinv(y) : erfinv(1 - y); }

@@ -7,7 +7,8 @@ $T __gpuc_exp$BITS($T high, $T low, int shift)
     const $T limit = (BIAS_$BITS + 64) * LN2_HIGH_$BITS;
     $T x = high < -limit ? -limit : high > limit ? limit : high;
     $T rounded = __builtin_fma(x, LOG2E_HIGH_$BITS, ROUNDER_$BITS), k = rounded - ROUNDER_$BITS;
-    $T r = __builtin_fma(k, -LN2_SHORT_$BITS, x), rest = __builtin_fma(k, -LN2_REST_$BITS, x == high ? low : 0), sum = r + rest;
+    $T r = __builtin_fma(k, -LN2_SHORT_$BITS, x), rest = __builtin_fma(k, -LN2_REST_$BITS, x == high ? low : 0),
+        sum = r + rest;
     $T power = 1 + (r + __builtin_fma(sum * sum, __gpuc_exp_fit$BITS(sum), rest));
     return __gpuc_scale$BITS(power, (short)__builtin_bit_cast($I, rounded) + shift);
 }

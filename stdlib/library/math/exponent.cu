@@ -5,7 +5,8 @@
 $T __gpuc_power_of_two$BITS(int n) { return __builtin_bit_cast($T, ($I)(n + BIAS_$BITS) << FRACTION_BITS_$BITS); }
 
 // x 2^n in two steps, for x near 1 and n up to twice what one step can take.
-$T __gpuc_scale$BITS($T x, int n) { return x * __gpuc_power_of_two$BITS(n >> 1) * __gpuc_power_of_two$BITS(n - (n >> 1)); }
+$T __gpuc_scale$BITS($T x, int n)
+    { return x * __gpuc_power_of_two$BITS(n >> 1) * __gpuc_power_of_two$BITS(n - (n >> 1)); }
 
 // The e for which |x| / 2^e is from 1 up to 2, where x is finite and not zero.
 int __gpuc_exponent$BITS($T x)

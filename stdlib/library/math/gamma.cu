@@ -7,7 +7,8 @@ double __gpuc_stirling(double x, double *low)
     double factor = x - 0.5, product = factor * (log_high - 1);
     double rest = __builtin_fma(factor, log_low, __builtin_fma(factor, log_high - 1, -product));
     // The constant is log(2 pi) / 2 - 1 / 2.
-    double small = __builtin_fma(inverse, __gpuc_stirling_fit64(inverse * inverse), 0.41893853320467274), high = product + small;
+    double small = __builtin_fma(inverse, __gpuc_stirling_fit64(inverse * inverse), 0.41893853320467274),
+        high = product + small;
     *low = product - high + small + rest;
     return high;
 }
@@ -15,7 +16,8 @@ double __gpuc_stirling(double x, double *low)
 // gamma(x) for x between -8 and 8.
 double __gpuc_near_gamma(double x)
 {
-    double whole = __builtin_round_rn(x), t = x - whole, inverse = __builtin_fma(t, __gpuc_inverse_gamma_fit64(t), 1), product = 1;
+    double whole = __builtin_round_rn(x), t = x - whole, inverse = __builtin_fma(t, __gpuc_inverse_gamma_fit64(t), 1),
+        product = 1;
     for (double k = 1; k < whole; k++)
         product *= t + k;
     for (double k = 0; k >= whole; k--)
@@ -59,7 +61,8 @@ __noinline__ double lgamma(double x)
         return __gpuc_positive_lgamma(__builtin_abs(x));
     if (x == __builtin_round_rz(x))
         return INFINITY_64;
-    return x > -8 ? log(__builtin_abs(__gpuc_near_gamma(x))) : log(PI_HIGH_64 / __builtin_abs(x * sinpi(x))) - __gpuc_positive_lgamma(-x);
+    return x > -8 ? log(__builtin_abs(__gpuc_near_gamma(x)))
+        : log(PI_HIGH_64 / __builtin_abs(x * sinpi(x))) - __gpuc_positive_lgamma(-x);
 }
 
 #for NAME in tgamma lgamma

@@ -12,9 +12,11 @@ $T __gpuc_log$BITS($T x, $T *low, bool precise)
     $T m = __builtin_bit_cast($T, bits - (steps << FRACTION_BITS_$BITS)), e = (int)steps - (is_tiny ? 60 : 0);
     $T f = m - 1, inverse = __gpuc_inverse$BITS(m + 1), s = f * inverse, square = s * s, cube = s * square;
     $T s_low = __builtin_fma(-s, f, __builtin_fma(-2, s, f)) * inverse;
-    $T fit = __gpuc_atanh_fit$BITS(square), factor = __builtin_fma(square, fit, TWO_THIRDS_HIGH_$BITS), tail = cube * factor;
+    $T fit = __gpuc_atanh_fit$BITS(square), factor = __builtin_fma(square, fit, TWO_THIRDS_HIGH_$BITS),
+        tail = cube * factor;
     $T head = __builtin_fma(e, LN2_SHORT_$BITS, s + s), sum = head + tail;
-    $T rest = __builtin_fma(s_low, __builtin_fma(square, 2, 2), __builtin_fma(e, LN2_SHORT_$BITS, -head) + (s + s)) + (head - sum + tail);
+    $T rest = __builtin_fma(s_low, __builtin_fma(square, 2, 2), __builtin_fma(e, LN2_SHORT_$BITS, -head) + (s + s))
+        + (head - sum + tail);
     if (precise) {
         $T cube_low = __builtin_fma(s, __builtin_fma(s, s, -square), __builtin_fma(s, square, -cube));
         $T factor_low = __builtin_fma(square, fit, TWO_THIRDS_HIGH_$BITS - factor) + TWO_THIRDS_LOW_$BITS;
@@ -117,7 +119,8 @@ float logf(float x)
 #else
     bool is_tiny = x < LEAST_NORMAL_32;
     int bits = __builtin_bit_cast(int, is_tiny ? x * 0x1p23f : x), steps = (bits - 0x3f2aaaab) & 0xff800000;
-    float f = __builtin_bit_cast(float, bits - steps) - 1, e = __builtin_fma((float)steps, 0x1p-23f, is_tiny ? -23.0f : 0.0f);
+    float f = __builtin_bit_cast(float, bits - steps) - 1,
+        e = __builtin_fma((float)steps, 0x1p-23f, is_tiny ? -23.0f : 0.0f);
     float found = __builtin_fma(e, LN2_HIGH_32, __builtin_fma(f * __gpuc_log_fit32(f), f, f));
     // The chip's logarithm is right at the edges.
     return (unsigned)bits - 1 < 0x7f7fffff ? found : __gpuc_lg2(__builtin_bit_cast(float, bits));

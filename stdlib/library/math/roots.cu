@@ -3,7 +3,8 @@
 double rsqrt(double x)
 {
     double root = __builtin_sqrt_rn(x), inverse = 1 / root;
-    double error = __builtin_fma(__builtin_fma(-root, root, x) * inverse, -0.5 * inverse, __builtin_fma(-root, inverse, 1));
+    double error = __builtin_fma(__builtin_fma(-root, root, x) * inverse, -0.5 * inverse,
+        __builtin_fma(-root, inverse, 1));
     return x > 0x1p-900 && x < INFINITY_64 ? __builtin_fma(inverse, error, inverse) : inverse;
 }
 
@@ -19,7 +20,8 @@ $T cbrt$F($T x)
     root = __builtin_fma(__builtin_fma(root * root, root, -m), slope, root);
 #endif
     $T square = root * root;
-    root = __builtin_fma(__builtin_fma(__builtin_fma(root, root, -square), root, __builtin_fma(square, root, -m)), slope, root);
+    root = __builtin_fma(__builtin_fma(__builtin_fma(root, root, -square), root, __builtin_fma(square, root, -m)),
+        slope, root);
     return x == 0 || !isfinite(x) ? x : copysign$F(root * __gpuc_power_of_two$BITS(third - 1000), x);
 }
 
@@ -28,7 +30,8 @@ $T rcbrt$F($T x)
     $T root = cbrt$F(x), inverse = 1 / root;
     // The cube of the root may overflow, so the step is taken on x / root^2, which is near the root.
     $T near = x * inverse, near_low = __builtin_fma(x, inverse, -near), square = inverse * inverse;
-    $T error = __builtin_fma(-near, __builtin_fma(inverse, inverse, -square), __builtin_fma(-near_low, square, __builtin_fma(-near, square, 1)));
+    $T error = __builtin_fma(-near, __builtin_fma(inverse, inverse, -square),
+        __builtin_fma(-near_low, square, __builtin_fma(-near, square, 1)));
     return x == 0 || !isfinite(x) ? inverse : __builtin_fma(inverse * ($T)(1.0 / 3), error, inverse);
 }
 
@@ -48,7 +51,8 @@ $T __gpuc_length$BITS(int count, const $T *parts, bool is_inverse)
     $T root = __builtin_sqrt_rn(sum + lost);
     if (!is_inverse)
         return __gpuc_scale$BITS(root, exponent);
-    $T inverse = 1 / root, error = __builtin_fma((__builtin_fma(-root, root, sum) + lost) * inverse, -0.5$F * inverse, __builtin_fma(-root, inverse, 1));
+    $T inverse = 1 / root, error = __builtin_fma((__builtin_fma(-root, root, sum) + lost) * inverse, -0.5$F * inverse,
+        __builtin_fma(-root, inverse, 1));
     return sum == 0 ? inverse : __gpuc_scale$BITS(__builtin_fma(inverse, error, inverse), -exponent);
 }
 

@@ -12,7 +12,8 @@ const unsigned long long __gpuc_two_over_pi[20] = {
 // since those before them give whole turns and those after them too little.
 __noinline__ double __gpuc_reduce_large(double x, bool wants_quarters)
 {
-    unsigned long long bits = __builtin_bit_cast(unsigned long long, x), digits = bits << 12 >> 12 | 1ull << 52, window[3];
+    unsigned long long bits = __builtin_bit_cast(unsigned long long, x), digits = bits << 12 >> 12 | 1ull << 52,
+        window[3];
     int first = (int)(bits >> 52 & 2047) - 1075 + 62, word = first >> 6, shift = first & 63;
     if (!isfinite(x))
         return wants_quarters ? 0 : x - x;
@@ -24,7 +25,8 @@ __noinline__ double __gpuc_reduce_large(double x, bool wants_quarters)
     long long fraction = top << 2 | middle >> 62;
     int quarters = (int)(top >> 62) + (fraction < 0);
     double head = fraction & -2048, tail = (fraction & 2047) << 42 | (long long)(middle << 2 >> 22);
-    double sum = __builtin_fma(tail, 0x1p-42, head), lost = __builtin_fma(tail, 0x1p-42, head - sum) + (middle << 2 & 0x3fffff) * 0x1p-64;
+    double sum = __builtin_fma(tail, 0x1p-42, head), lost = __builtin_fma(tail, 0x1p-42, head - sum)
+        + (middle << 2 & 0x3fffff) * 0x1p-64;
     double rest = __builtin_fma(sum, HALF_PI_HIGH_64, __builtin_fma(sum, HALF_PI_LOW_64, lost * HALF_PI_HIGH_64));
     double found = wants_quarters ? quarters : rest * 0x1p-64;
     return x < 0 ? -found : found;
@@ -67,7 +69,8 @@ void sincos$F($T x, $T *sine, $T *cosine)
 #endif
 }
 
-#for NAME, RESULT in (sin, x == 0 ? x : __gpuc_sine$BITS(r, low, quarters)) (cos, __gpuc_sine$BITS(r, low, quarters + 1))
+#for NAME, RESULT in (sin, x == 0 ? x : __gpuc_sine$BITS(r, low, quarters)) \
+    (cos, __gpuc_sine$BITS(r, low, quarters + 1))
 $T $NAME$F($T x)
 {
 #if __GPUC_FAST_FUNCTIONS__ && $BITS == 32
@@ -95,14 +98,16 @@ $T tan$F($T x)
     $T above = is_odd ? -cosine : sine, above_low = is_odd ? -cosine_low : sine_low;
     $T below = is_odd ? sine : cosine, below_low = is_odd ? sine_low : cosine_low;
     $T inverse = __gpuc_inverse$BITS(below), guess = above * inverse;
-    return x == 0 ? x : __builtin_fma(__builtin_fma(-guess, below_low, __builtin_fma(-guess, below, above) + above_low), inverse, guess);
+    return x == 0 ? x : __builtin_fma(__builtin_fma(-guess, below_low, __builtin_fma(-guess, below, above)
+        + above_low), inverse, guess);
 #endif
 }
 
 void sincospi$F($T x, $T *sine, $T *cosine)
 {
     // Taking off whole turns is exact, and keeps the number of quarters small.
-    $T turn = __builtin_fma(__builtin_round_rz(x * 0.5$F), -2, x), quarters = __builtin_round_rn(turn + turn), t = __builtin_fma(quarters, -0.5$F, turn);
+    $T turn = __builtin_fma(__builtin_round_rz(x * 0.5$F), -2, x), quarters = __builtin_round_rn(turn + turn),
+        t = __builtin_fma(quarters, -0.5$F, turn);
     $T r = t * PI_HIGH_$BITS, low = __builtin_fma(t, PI_LOW_$BITS, __builtin_fma(t, PI_HIGH_$BITS, -r));
     $T found = __gpuc_sine$BITS(r, low, (int)quarters);
     *sine = found == 0 ? 0 * x : found, *cosine = __gpuc_sine$BITS(r, low, (int)quarters + 1);
