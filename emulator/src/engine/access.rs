@@ -3,56 +3,141 @@
 
 use super::op::{Handler, Op, Vectorised, handler};
 use super::simd::{Level, Simd};
-use super::{ALL_LANES, Row, Warp, each_lane, lanes_of, row, spaces};
+use super::{ALL_LANES, Row, TIME_SLICE, Warp, each_lane, for_lanes, lanes_of, row, spaces};
 use crate::fault::Flow;
 use crate::memory::Span;
-use crate::program::Space;
+use crate::program::{Reg, Space};
 
-/// Where the lanes' accesses lie in the host's memory. Inactive lanes repeat an active one.
-enum Reach {
-    /// Each lane's bytes follow the last lane's.
-    Contiguous(*mut u8),
-    Scattered(*mut u8, Row),
+/// Shared memory and the banks: one span from zero, and a base of 32 bits.
+const FLAT: u8 = 0;
+/// Global and generic addresses.
+const FAR: u8 = 1;
+const LOCAL: u8 = 2;
+
+#[inline(always)]
+fn joined(low: u32, high: u32) -> u64 {
+    u64::from(high) << 32 | u64::from(low)
 }
 
-/// Checks an access whose address is in the two operands from `position`. `FLAT` spaces are one span from zero.
+/// The host's address of the first lane's access, if all lanes are active, each lane's lies `stride` bytes after
+/// the last one's, and all are valid. The base is in the two operands from `position`.
 #[inline(always)]
-fn reach<S: Simd, const BYTES: u32, const FLAT: bool>(warp: &mut Warp<'_>, op: &Op, position: usize) -> Option<Reach> {
+fn regular<S: Simd, const BYTES: u32, const KIND: u8>(
+    warp: &Warp<'_>,
+    op: &Op,
+    position: usize,
+    stride: u32,
+) -> Option<*mut u8> {
+    let (low, high) = (warp.row(op.operands[position]), warp.row(op.operands[position + 1]));
+    let mut wrong = S::of(low).xor(S::splat(low[0]).add(S::of(&row!(lane => lane as u32 * stride))));
+    let (span, address) = if KIND == FLAT {
+        (warp.flat_span(op.space), low[0].wrapping_add(op.immediate).into())
+    } else {
+        wrong = wrong.or(S::of(high).xor(S::splat(high[0])));
+        low[0].checked_add(31 * stride)?;
+        (
+            warp.spans[op.cache_slot as usize % Op::CACHE_SLOTS],
+            joined(low[0], high[0]).wrapping_add(op.immediate as i32 as u64),
+        )
+    };
+    let is_regular = warp.mask == ALL_LANES && wrong.lacks(!0) && address.is_multiple_of(BYTES.into());
+    if is_regular { span.locate(address, (31 * stride + BYTES).into()) } else { None }
+}
+
+/// The host's memory, and each lane's valid offset in it. Inactive lanes repeat an active one.
+#[inline(always)]
+fn scattered<S: Simd, const BYTES: u32, const KIND: u8>(
+    warp: &mut Warp<'_>,
+    op: &Op,
+    position: usize,
+) -> Option<(*mut u8, S)> {
     let (mask, first) = (warp.mask, warp.first_lane());
     let first_low = warp.row(op.operands[position])[first];
-    // The span covers `len` bytes at `host`, and starts where the low half of the base register equals `start`.
-    let (host, start, len) = if FLAT {
+    // The span covers `len` bytes at `host`, and starts where the low half of the base equals `start`.
+    let (host, start, len) = if KIND == FLAT {
         let span = warp.flat_span(op.space);
         (span.host, op.immediate.wrapping_neg(), span.len)
     } else {
         let high = warp.row(op.operands[position + 1]);
-        let first_high = high[first];
-        let differing = row!(lane => high[lane] ^ first_high);
-        if !S::is_zero(&differing) && !S::is_zero(&S::blend(mask, &differing, &[0; 32])) {
+        let differing = S::of(high).xor(S::splat(high[first]));
+        if !differing.lacks(!0) && !differing.blend(mask, S::splat(0)).lacks(!0) {
             return None;
         }
-        let address = (u64::from(first_high) << 32 | u64::from(first_low)).wrapping_add(op.immediate as i32 as u64);
+        let address = joined(first_low, high[first]).wrapping_add(op.immediate as i32 as u64);
         let Span { start, len, host } = warp.cached_span(op, address)?;
         // Only the part that needs no other high half.
         let before = (address - start).min(first_low.into());
         let after = (len - (address - start)).min((1 << 32) - u64::from(first_low));
         (host.wrapping_add((address - start - before) as usize), first_low - before as u32, before + after)
     };
-    let last = len.checked_sub(BYTES.into())? as u32;
-    let low = warp.row(op.operands[position]);
-    if !FLAT && mask == ALL_LANES {
-        let offset = first_low.wrapping_sub(start);
-        let is_contiguous = S::is_zero(&row!(lane => low[lane] ^ first_low.wrapping_add(lane as u32 * BYTES)));
-        if is_contiguous && u64::from(offset) + 31 * u64::from(BYTES) <= last.into() {
-            let host = host.wrapping_add(offset as usize);
-            return host.addr().is_multiple_of(BYTES as usize).then_some(Reach::Contiguous(host));
-        }
+    let (last, low) = (S::splat(len.checked_sub(BYTES.into())? as u32), S::of(warp.row(op.operands[position])));
+    let offsets = if mask == ALL_LANES { low } else { low.blend(mask, S::splat(first_low)) }.sub(S::splat(start));
+    let is_aligned = if KIND == FLAT { offsets } else { offsets.add(S::splat(host.addr() as u32)) }.lacks(BYTES - 1);
+    (is_aligned && offsets.max(last).xor(last).lacks(!0)).then_some((host, offsets))
+}
+
+/// The distance of each lane's address from that of the first of its eight, if all are within eight words. This
+/// covers broadcasts, contiguous words, and rows of a tile.
+#[inline(always)]
+fn nearby<S: Simd>(addresses: &Row) -> Option<(S, [u32; 4])> {
+    let distances = S::of(addresses).sub(S::leaders(addresses));
+    distances.lacks(!0x1c).then_some((distances, [addresses[0], addresses[8], addresses[16], addresses[24]]))
+}
+
+/// The host's addresses of the eight words at each start, if those at `reach` further are still in the span.
+#[inline(always)]
+fn windows(span: Span, [a, b, c, d]: [u32; 4], offset: u32, reach: u32) -> Option<[*const u8; 4]> {
+    let [a, b, c, d] = [a.wrapping_add(offset), b.wrapping_add(offset), c.wrapping_add(offset), d.wrapping_add(offset)];
+    let is_valid = (a | b | c | d) % 4 == 0 && u64::from(a.max(b).max(c.max(d))) + u64::from(reach) + 32 <= span.len;
+    let host = span.host.cast_const();
+    is_valid.then_some([
+        host.wrapping_add(a as usize),
+        host.wrapping_add(b as usize),
+        host.wrapping_add(c as usize),
+        host.wrapping_add(d as usize),
+    ])
+}
+
+#[inline(always)]
+fn far_nearby<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Option<S> {
+    let ((distances, starts), high) = (nearby::<S>(warp.row(op.operands[1]))?, warp.row(op.operands[2]));
+    let span = warp.spans[op.cache_slot as usize % Op::CACHE_SLOTS];
+    // The base at which the span starts. No low half may wrap around within it.
+    let origin = span.start.wrapping_sub(op.immediate as i32 as u64);
+    let span = Span { len: span.len.min((1 << 32) - (origin & 0xffff_ffff)), ..span };
+    let starts = windows(span, starts, (origin as u32).wrapping_neg(), 0)?;
+    if !S::of(high).xor(S::splat((origin >> 32) as u32)).lacks(!0) {
+        return None;
     }
-    let low = if mask == ALL_LANES { *low } else { S::blend(mask, low, &[first_low; 32]) };
-    let offsets = row!(lane => low[lane].wrapping_sub(start));
-    let skew = if FLAT { 0 } else { host.addr() as u32 };
-    let wrong = row!(lane => (offsets[lane].max(last) ^ last) | (offsets[lane].wrapping_add(skew) & (BYTES - 1)));
-    S::is_zero(&wrong).then_some(Reach::Scattered(host, offsets))
+    // SAFETY: `nearby` and `windows` have checked the distances and the bounds.
+    Some(unsafe { distances.pick(starts) })
+}
+
+/// Loads words at several offsets from one base in a flat space, with one look at the addresses. The batch's
+/// immediate is the distance from the first load's offset, which is the least, to the greatest.
+#[inline(always)]
+pub fn load_batch<S: Simd>(warp: &mut Warp<'_>, batch: &Op, loads: &[Op]) -> bool {
+    let first = &loads[0];
+    let Some((distances, starts)) = nearby::<S>(warp.row(first.operands[1])) else { return false };
+    let Some([a, b, c, d]) = windows(warp.flat_span(first.space), starts, first.immediate, batch.immediate) else {
+        return false;
+    };
+    let is_broadcast = distances.lacks(!0);
+    let is_contiguous = distances.xor(S::of(&row!(lane => lane as u32 % 8 * 4))).lacks(!0);
+    for load in loads {
+        let further = load.immediate.wrapping_sub(first.immediate) as usize;
+        // SAFETY: `windows` has checked the bounds, and the offsets in a batch differ by whole words.
+        let loaded = unsafe {
+            let starts = [a.add(further), b.add(further), c.add(further), d.add(further)];
+            match (is_broadcast, is_contiguous) {
+                (true, _) => S::broadcast(starts),
+                (_, true) => S::concatenate(starts),
+                _ => distances.pick(starts),
+            }
+        };
+        warp.write(load, 0, loaded);
+    }
+    true
 }
 
 /// # Safety
@@ -83,110 +168,157 @@ unsafe fn write_word<const BYTES: u32>(host: *mut u8, value: u32) {
     }
 }
 
-pub struct Load<const BYTES: u32, const WORDS: usize, const FLAT: bool>;
+/// The loops over lanes are out of line, so that their offsets come from memory and not from vector registers.
+///
+/// # Safety
+/// As for `read_word`, at each offset.
+#[inline(never)]
+unsafe fn gather<const BYTES: u32>(host: *const u8, offsets: &Row, mask: u32, to: &mut Row) {
+    // SAFETY: the caller's promise.
+    for_lanes(mask, |lane| to[lane] = unsafe { read_word::<BYTES>(host.add(offsets[lane] as usize)) });
+}
 
-impl<const BYTES: u32, const WORDS: usize> Load<BYTES, WORDS, false> {
+/// # Safety
+/// As for `write_word`, at each offset.
+#[inline(never)]
+unsafe fn scatter<const BYTES: u32>(host: *mut u8, offsets: &Row, mask: u32, values: &Row) {
+    // SAFETY: the caller's promise.
+    for_lanes(mask, |lane| unsafe { write_word::<BYTES>(host.add(offsets[lane] as usize), values[lane]) });
+}
+
+/// A warp that strides through memory touches a line or two of each page, which no cache or prefetcher copes with.
+/// Its neighbours want the bytes in between, so it asks for theirs and soon lets them run.
+#[inline(always)]
+fn prefetch<S: Simd>(warp: &mut Warp<'_>, op: &Op, host: *const u8, bytes: usize) {
+    const PAGE: usize = 4096;
+    const STRIDES_IN_A_TURN: u32 = 8;
+    let last = std::mem::replace(&mut warp.last_loads[op.cache_slot as usize % Op::CACHE_SLOTS], host.addr());
+    if bytes >= 128 && host.addr().abs_diff(last) >= PAGE {
+        warp.fuel -= i64::from(TIME_SLICE / STRIDES_IN_A_TURN);
+    }
+    for line in 0..bytes.div_ceil(64) {
+        S::prefetch(host.wrapping_add(bytes.max(64) + 64 * line));
+    }
+}
+
+/// The local address of a whole-word access, if it is valid and the same in all lanes.
+#[inline(always)]
+fn common_local<S: Simd, const BYTES: u32>(warp: &Warp<'_>, op: &Op, position: usize) -> Option<u32> {
+    let (first, low, end) = (warp.first_lane(), warp.row(op.operands[position]), warp.row(Reg::LINKED_LOCAL_END));
+    let differing = S::of(low).xor(S::splat(low[first])).or(S::of(end).xor(S::splat(end[first])));
+    let address = low[first].wrapping_add(op.immediate);
+    let is_valid = BYTES >= 4 && address.is_multiple_of(BYTES) && warp.has_local(first, address.into(), BYTES);
+    (is_valid && differing.blend(warp.mask, S::splat(0)).lacks(!0)).then_some(address)
+}
+
+pub struct Load<const BYTES: u32, const WORDS: usize, const KIND: u8 = FAR>;
+
+impl<const BYTES: u32, const WORDS: usize> Load<BYTES, WORDS> {
     pub fn handler(space: Space, level: Level) -> Handler {
         match space {
             Space::Generic | Space::Global => handler::<Self>(level),
-            Space::Shared | Space::Bank(_) => handler::<Load<BYTES, WORDS, true>>(level),
-            Space::Local => |warp, op| spaces::load(warp, op, BYTES),
+            Space::Shared | Space::Bank(_) => handler::<Load<BYTES, WORDS, FLAT>>(level),
+            Space::Local => handler::<Load<BYTES, WORDS, LOCAL>>(level),
         }
     }
 }
 
-impl<const BYTES: u32, const WORDS: usize, const FLAT: bool> Vectorised for Load<BYTES, WORDS, FLAT> {
+impl<const BYTES: u32, const WORDS: usize, const KIND: u8> Vectorised for Load<BYTES, WORDS, KIND> {
     #[inline(always)]
-    fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
-        let Some(reach) = reach::<S, BYTES, FLAT>(warp, op, WORDS) else { return spaces::load(warp, op, BYTES) };
-        // SAFETY: `reach` has checked each lane's bounds and alignment, and every span may be read a little beyond.
+    fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> bool {
+        if KIND == LOCAL {
+            let Some(address) = common_local::<S, BYTES>(warp, op, WORDS) else { return false };
+            for word in 0..WORDS {
+                let loaded = S::of(warp.local.row(address + 4 * word as u32));
+                warp.write(op, word, loaded);
+            }
+        } else if KIND == FLAT && BYTES == 4 {
+            let Some((distances, starts)) = nearby::<S>(warp.row(op.operands[1])) else { return false };
+            let Some(starts) = windows(warp.flat_span(op.space), starts, op.immediate, 0) else { return false };
+            // SAFETY: `nearby` and `windows` have checked the distances and the bounds.
+            warp.write(op, 0, unsafe { distances.pick(starts) });
+        } else if KIND == FAR
+            && let Some(host) = regular::<S, BYTES, KIND>(warp, op, WORDS, BYTES)
+        {
+            prefetch::<S>(warp, op, host, 32 * BYTES as usize);
+            for word in 0..WORDS {
+                // SAFETY: `regular` has checked the bounds and the alignment.
+                let loaded = row!(lane => unsafe { read_word::<BYTES>(host.add(lane * BYTES as usize + 4 * word)) });
+                warp.write(op, word, S::of(&loaded));
+            }
+        } else if KIND == FAR && BYTES == 4 {
+            let Some(loaded) = far_nearby::<S>(warp, op) else { return false };
+            warp.write(op, 0, loaded);
+        } else {
+            let Some(host) = regular::<S, BYTES, KIND>(warp, op, WORDS, 0) else { return false };
+            for word in 0..WORDS {
+                // SAFETY: as above.
+                warp.write(op, word, S::splat(unsafe { read_word::<BYTES>(host.add(4 * word)) }));
+            }
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn otherwise<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
+        let found = if KIND == LOCAL { None } else { scattered::<S, BYTES, KIND>(warp, op, WORDS) };
+        let Some((host, offsets)) = found else { return spaces::load(warp, op, BYTES) };
+        let (offsets, mask) = (offsets.row(), warp.mask);
+        // SAFETY: `scattered` has checked each lane's bounds and alignment, and a span may be read a little beyond.
         unsafe {
-            match reach {
-                Reach::Contiguous(host) => {
-                    // The next warp is likely to want what follows.
-                    S::prefetch(host.wrapping_add(32 * BYTES as usize));
-                    S::prefetch(host.wrapping_add(32 * BYTES as usize + 64));
-                    for word in 0..WORDS {
-                        let loaded = row!(lane => read_word::<BYTES>(host.add(lane * BYTES as usize + 4 * word)));
-                        warp.write::<S>(op, word, &loaded);
-                    }
+            match if BYTES == 4 { nearby::<S>(&offsets) } else { None } {
+                Some((distances, starts)) => {
+                    warp.write(op, 0, distances.pick(starts.map(|start| host.cast_const().add(start as usize))))
                 }
-                Reach::Scattered(host, offsets) => {
-                    if BYTES == 4
-                        && let Some(loaded) = S::load_nearby(host, &offsets)
-                    {
-                        warp.write::<S>(op, 0, &loaded);
-                    } else if BYTES != 4 && S::is_zero(&row!(lane => offsets[lane] ^ offsets[0])) {
-                        for word in 0..WORDS {
-                            warp.write::<S>(
-                                op,
-                                word,
-                                &[read_word::<BYTES>(host.add(offsets[0] as usize + 4 * word)); 32],
-                            );
-                        }
-                    } else {
-                        for word in 0..WORDS {
-                            warp.write::<S>(op, word, &gather::<BYTES>(host.add(4 * word), offsets));
-                        }
-                    }
-                }
+                None => (0..WORDS).for_each(|word| {
+                    gather::<BYTES>(host.add(4 * word), &offsets, mask, warp.row_mut(op.operands[word]))
+                }),
             }
         }
         Ok(())
     }
 }
 
-/// Out of line, so that the quick paths need not keep their offsets in memory.
-///
-/// # Safety
-/// As for `read_word`, at each offset.
-#[inline(never)]
-unsafe fn gather<const BYTES: u32>(host: *const u8, offsets: Row) -> Row {
-    // SAFETY: the caller's promise.
-    row!(lane => unsafe { read_word::<BYTES>(host.add(offsets[lane] as usize)) })
-}
+pub struct Store<const BYTES: u32, const WORDS: usize, const KIND: u8 = FAR>;
 
-pub struct Store<const BYTES: u32, const WORDS: usize, const FLAT: bool>;
-
-impl<const BYTES: u32, const WORDS: usize> Store<BYTES, WORDS, false> {
+impl<const BYTES: u32, const WORDS: usize> Store<BYTES, WORDS> {
     pub fn handler(space: Space, level: Level) -> Handler {
         match space {
             Space::Generic | Space::Global => handler::<Self>(level),
-            Space::Shared => handler::<Store<BYTES, WORDS, true>>(level),
-            Space::Local | Space::Bank(_) => |warp, op| spaces::store(warp, op, BYTES),
+            Space::Shared => handler::<Store<BYTES, WORDS, FLAT>>(level),
+            Space::Local | Space::Bank(_) => handler::<Store<BYTES, WORDS, LOCAL>>(level),
         }
     }
 }
 
-impl<const BYTES: u32, const WORDS: usize, const FLAT: bool> Vectorised for Store<BYTES, WORDS, FLAT> {
+impl<const BYTES: u32, const WORDS: usize, const KIND: u8> Vectorised for Store<BYTES, WORDS, KIND> {
     #[inline(always)]
-    fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
-        let Some(mut reach) = reach::<S, BYTES, FLAT>(warp, op, 0) else { return spaces::store(warp, op, BYTES) };
-        if FLAT
-            && warp.mask == ALL_LANES
-            && let Reach::Scattered(host, offsets) = &reach
-            && S::is_zero(&row!(lane => offsets[lane] ^ offsets[0].wrapping_add(lane as u32 * BYTES)))
-        {
-            reach = Reach::Contiguous(host.wrapping_add(offsets[0] as usize));
-        }
-        // SAFETY: `reach` has checked each lane's bounds and alignment.
-        unsafe {
-            match reach {
-                Reach::Contiguous(host) => {
-                    for word in 0..WORDS {
-                        let values = *warp.row(op.operands[2 + word]);
-                        each_lane!(lane => write_word::<BYTES>(host.add(lane * BYTES as usize + 4 * word), values[lane]));
-                    }
-                }
-                Reach::Scattered(host, offsets) => {
-                    for word in 0..WORDS {
-                        let values = warp.row(op.operands[2 + word]);
-                        for lane in lanes_of(warp.mask) {
-                            write_word::<BYTES>(host.add(offsets[lane] as usize + 4 * word), values[lane]);
-                        }
-                    }
-                }
+    fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> bool {
+        if KIND == LOCAL {
+            let (Space::Local, Some(address)) = (op.space, common_local::<S, BYTES>(warp, op, 0)) else { return false };
+            for word in 0..WORDS {
+                let (values, mask) = (S::of(warp.row(op.operands[2 + word])), warp.mask);
+                values.merge_into(mask, warp.local.row(address + 4 * word as u32));
             }
+            return true;
+        }
+        let Some(host) = regular::<S, BYTES, KIND>(warp, op, 0, BYTES) else { return false };
+        for word in 0..WORDS {
+            let values = *warp.row(op.operands[2 + word]);
+            // SAFETY: `regular` has checked the bounds and the alignment.
+            each_lane!(lane => unsafe { write_word::<BYTES>(host.add(lane * BYTES as usize + 4 * word), values[lane]) });
+        }
+        true
+    }
+
+    #[inline(always)]
+    fn otherwise<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
+        let found = if KIND == LOCAL { None } else { scattered::<S, BYTES, KIND>(warp, op, 0) };
+        let Some((host, offsets)) = found else { return spaces::store(warp, op, BYTES) };
+        let offsets = offsets.row();
+        for word in 0..WORDS {
+            // SAFETY: `scattered` has checked each lane's bounds and alignment.
+            unsafe { scatter::<BYTES>(host.add(4 * word), &offsets, warp.mask, warp.row(op.operands[2 + word])) };
         }
         Ok(())
     }
@@ -196,16 +328,26 @@ impl<const BYTES: u32, const WORDS: usize, const FLAT: bool> Vectorised for Stor
 pub struct AtomicAdd;
 
 impl Vectorised for AtomicAdd {
+    fn run<S: Simd>(_: &mut Warp<'_>, _: &Op) -> bool {
+        false
+    }
+
     #[inline(always)]
-    fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
-        let reach = if op.space == Space::Shared { reach::<S, 4, true>(warp, op, 1) } else { None };
-        let Some(Reach::Scattered(host, offsets)) = reach else { return spaces::atomic_add(warp, op) };
-        // Inactive lanes add nothing, to an active lane's word.
-        let values = S::blend(warp.mask, warp.row(op.operands[3]), &[0; 32]);
-        let mut old = [0; 32];
-        // SAFETY: `reach` has checked each lane's bounds and alignment.
-        unsafe { add_each(host, &offsets, &values, &mut old) };
-        warp.write::<S>(op, 0, &old);
+    fn otherwise<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
+        let found = if op.space == Space::Shared { scattered::<S, 4, FLAT>(warp, op, 1) } else { None };
+        let Some((host, offsets)) = found else { return spaces::atomic_add(warp, op) };
+        let (offsets, values) = (offsets.row(), warp.row(op.operands[3]));
+        if warp.mask == ALL_LANES && op.operands[0] == Reg::LINKED_SINK {
+            // SAFETY: `scattered` has checked each lane's bounds and alignment.
+            unsafe { add_each(host, &offsets, values) };
+            return Ok(());
+        }
+        for lane in lanes_of(warp.mask) {
+            // SAFETY: as above.
+            let word = unsafe { &mut *host.add(offsets[lane] as usize).cast::<u32>() };
+            let old = std::mem::replace(word, word.wrapping_add(warp.row(op.operands[3])[lane]));
+            warp.row_mut(op.operands[0])[lane] = old;
+        }
         Ok(())
     }
 }
@@ -213,11 +355,10 @@ impl Vectorised for AtomicAdd {
 /// # Safety
 /// An aligned word can be read and written at each offset.
 #[inline(never)]
-unsafe fn add_each(host: *mut u8, offsets: &Row, values: &Row, old: &mut Row) {
+unsafe fn add_each(host: *mut u8, offsets: &Row, values: &Row) {
     // SAFETY: the caller's promise.
     each_lane!(lane => unsafe {
         let word = host.add(offsets[lane] as usize).cast::<u32>();
-        old[lane] = *word;
-        *word = old[lane].wrapping_add(values[lane]);
+        *word = (*word).wrapping_add(values[lane]);
     });
 }

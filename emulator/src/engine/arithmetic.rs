@@ -3,7 +3,7 @@
 //! Results are PTX's: shifts clamp their distance, conversions saturate, and a single-precision NaN is canonical.
 
 use super::access::{AtomicAdd, Load, Store};
-use super::op::{Handler, Op, Vectorised, handler};
+use super::op::{Handler, Op, Vectorised, handler, scalar_handler};
 use super::simd::{Level, Simd};
 use super::{Row, Warp, each_lane, frames, locks};
 use crate::fault::Flow;
@@ -21,9 +21,9 @@ trait Lane: Copy {
 
     #[inline(always)]
     fn write<S: Simd>(warp: &mut Warp<'_>, op: &Op, low: &Row, high: &Row) {
-        warp.write::<S>(op, 0, low);
+        warp.write(op, 0, S::of(low));
         if Self::ROWS == 2 {
-            warp.write::<S>(op, 1, high);
+            warp.write(op, 1, S::of(high));
         }
     }
 }
@@ -72,7 +72,7 @@ impl Lane for bool {
 
     #[inline(always)]
     fn write<S: Simd>(warp: &mut Warp<'_>, op: &Op, low: &Row, _: &Row) {
-        warp.write_predicate(op.operands[0], S::signs(low) ^ op.immediate);
+        warp.write_predicate(op.operands[0], S::of(low).signs() ^ op.immediate);
     }
 }
 
@@ -81,6 +81,25 @@ impl Lane for bool {
 fn operand<'a, T: Lane>(warp: &'a Warp<'_>, op: &Op, position: &mut usize) -> (&'a Row, &'a Row) {
     *position += T::ROWS;
     (warp.row(op.operands[*position - T::ROWS]), warp.row(op.operands[*position - 1]))
+}
+
+/// The handler that calls a function.
+macro_rules! scalar {
+    ($function:path) => {{
+        struct Scalar;
+
+        impl Vectorised for Scalar {
+            fn run<S: Simd>(_: &mut Warp<'_>, _: &Op) -> bool {
+                false
+            }
+
+            #[inline(always)]
+            fn otherwise<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
+                $function(warp, op)
+            }
+        }
+        scalar_handler::<Scalar>()
+    }};
 }
 
 macro_rules! operations {
@@ -124,7 +143,7 @@ macro_rules! operations {
 
             impl Vectorised for $name {
                 #[inline(always)]
-                fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
+                fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> bool {
                     let mut position = <$result>::ROWS;
                     $(let $operand = operand::<$type>(warp, op, &mut position);)*
                     let (mut low, mut high) = ([0; 32], [0; 32]);
@@ -133,7 +152,7 @@ macro_rules! operations {
                         (low[lane], high[lane]) = <$result>::split($value);
                     });
                     <$result>::write::<S>(warp, op, &low, &high);
-                    Ok(())
+                    true
                 }
             }
         )*
@@ -239,24 +258,24 @@ operations! {
     }
     special(space, level) {
         Select(1, 3, true) = handler::<Select>(level);
-        Logic(1, 3, true) = logic;
-        Unanimous(1, 1, true) = unanimous;
-        Load1(1, 2, false) = Load::<1, 1, false>::handler(space, level);
-        Load2(1, 2, false) = Load::<2, 1, false>::handler(space, level);
-        Load4(1, 2, false) = Load::<4, 1, false>::handler(space, level);
-        Load8(2, 2, false) = Load::<8, 2, false>::handler(space, level);
-        Load16(4, 2, false) = Load::<16, 4, false>::handler(space, level);
-        Store1(0, 3, false) = Store::<1, 1, false>::handler(space, level);
-        Store2(0, 3, false) = Store::<2, 1, false>::handler(space, level);
-        Store4(0, 3, false) = Store::<4, 1, false>::handler(space, level);
-        Store8(0, 4, false) = Store::<8, 2, false>::handler(space, level);
-        Store16(0, 6, false) = Store::<16, 4, false>::handler(space, level);
+        Logic(1, 3, true) = scalar!(logic);
+        Unanimous(1, 1, true) = scalar!(unanimous);
+        Load1(1, 2, false) = Load::<1, 1>::handler(space, level);
+        Load2(1, 2, false) = Load::<2, 1>::handler(space, level);
+        Load4(1, 2, false) = Load::<4, 1>::handler(space, level);
+        Load8(2, 2, false) = Load::<8, 2>::handler(space, level);
+        Load16(4, 2, false) = Load::<16, 4>::handler(space, level);
+        Store1(0, 3, false) = Store::<1, 1>::handler(space, level);
+        Store2(0, 3, false) = Store::<2, 1>::handler(space, level);
+        Store4(0, 3, false) = Store::<4, 1>::handler(space, level);
+        Store8(0, 4, false) = Store::<8, 2>::handler(space, level);
+        Store16(0, 6, false) = Store::<16, 4>::handler(space, level);
         AtomicAdd(1, 3, false) = handler::<AtomicAdd>(level);
-        Lock(1, 2, false) = locks::lock;
-        Unlock(0, 2, false) = locks::unlock;
-        Save(0, 0, false) = frames::save;
-        Restore(0, 0, false) = frames::restore;
-        Custom(0, 0, false) = custom;
+        Lock(1, 2, false) = scalar!(locks::lock);
+        Unlock(0, 2, false) = scalar!(locks::unlock);
+        Save(0, 0, false) = scalar!(frames::save);
+        Restore(0, 0, false) = scalar!(frames::restore);
+        Custom(0, 0, false) = scalar!(custom);
     }
 }
 
@@ -280,11 +299,11 @@ struct Select;
 
 impl Vectorised for Select {
     #[inline(always)]
-    fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
+    fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> bool {
         let [_, condition, yes, no, ..] = op.operands;
-        let chosen = S::blend(warp.row(condition)[0], warp.row(yes), warp.row(no));
-        warp.write::<S>(op, 0, &chosen);
-        Ok(())
+        let chosen = S::of(warp.row(yes)).blend(warp.row(condition)[0], S::of(warp.row(no)));
+        warp.write(op, 0, chosen);
+        true
     }
 }
 

@@ -34,7 +34,7 @@ impl Frames {
             self.frames.push(Frame::default());
         }
         let returns = &mut self.frames[depth as usize].returns;
-        *returns = Portable::blend(lanes, &[back.0; 32], returns);
+        Portable::splat(back.0).merge_into(lanes, returns);
         Ok(())
     }
 
@@ -65,7 +65,7 @@ pub fn save(warp: &mut Warp<'_>, op: &Op) -> Flow {
     frame.values.resize(saved.values.len().max(frame.values.len()), [0; 32]);
     frame.predicates.resize(saved.predicates.len().max(frame.predicates.len()), 0);
     for (kept, &reg) in frame.values.iter_mut().zip(&saved.values) {
-        *kept = if warp.writable == !0 { *warp.row(reg) } else { Portable::blend(mask, warp.row(reg), kept) };
+        if warp.writable == !0 { *kept = *warp.row(reg) } else { Portable::of(warp.row(reg)).merge_into(mask, kept) }
     }
     for (kept, &reg) in frame.predicates.iter_mut().zip(&saved.predicates) {
         *kept = *kept & !mask | warp.row(reg)[0] & mask;

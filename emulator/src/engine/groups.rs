@@ -34,6 +34,8 @@ pub struct Groups {
     /// At the end of their blocks, waiting for other lanes.
     meeting: Vec<Group>,
     at_barrier: Vec<Group>,
+    /// Looks at memory that others change, since lanes last gave way.
+    polls: u32,
     /// The lane that ran last, and its place.
     pub last: (usize, u32),
 }
@@ -44,13 +46,20 @@ fn block_of<'a>(warp: &Warp<'a>, group: &Group) -> &'a Block {
 
 impl Groups {
     pub fn start(&mut self, warp: &Warp<'_>) {
+        self.polls = 0;
         self.ready.push(Group { block: warp.context.program.entry, depth: 0, lanes: warp.live });
     }
 
+    #[inline(always)]
     fn schedule(&mut self, group: Group) {
+        if group.lanes != 0 {
+            self.insert(group);
+        }
+    }
+
+    fn insert(&mut self, group: Group) {
         let position = self.ready.iter().rposition(|other| other.urgency() <= group.urgency());
         match position {
-            _ if group.lanes == 0 => {}
             Some(same) if self.ready[same].urgency() == group.urgency() => self.ready[same].lanes |= group.lanes,
             _ => self.ready.insert(position.map_or(0, |before| before + 1), group),
         }
@@ -60,52 +69,67 @@ impl Groups {
         while let Some(group) = self.resting.pop() {
             self.schedule(group);
         }
-        let mut slice = Slice { left: TIME_SLICE, polled: false };
-        while slice.left > 0 {
+        warp.fuel = TIME_SLICE.into();
+        while warp.fuel > 0 {
             if let Some(group) = self.ready.pop() {
-                self.advance(warp, group, &mut slice)?;
+                self.advance(warp, group)?;
+                if let [all] = self.at_barrier[..]
+                    && all.lanes == warp.live
+                {
+                    // The usual case, kept short.
+                    let block = block_of(warp, &all);
+                    self.at_barrier.clear();
+                    self.ready.push(Group { block: block.tail.next, ..all });
+                    return Ok(Pause::Barrier(warp.arrival(block, all.lanes)));
+                }
             } else if !self.release_meeting(warp)? {
                 return self.pause(warp);
             }
         }
-        if slice.polled {
-            // The wait may be a loop in which lanes part and meet, so that no one group ran out of patience.
-            if let Some(group) = self.ready.pop() {
-                self.resting.push(group);
-            }
-            if let Some(group) = self.ready.pop() {
-                self.advance(warp, group, &mut Slice { left: TIME_SLICE, polled: false })?;
-            }
+        if self.polls < 8 * PATIENCE {
+            return Ok(Pause::Preempted);
         }
-        Ok(if slice.polled { Pause::Spinning } else { Pause::Preempted })
+        // The wait may be a loop in which lanes part and meet, so that no one group ran out of patience.
+        self.resting.extend(self.ready.pop());
+        (self.polls, warp.fuel) = (0, TIME_SLICE.into());
+        while warp.fuel > 0
+            && let Some(group) = self.ready.pop()
+        {
+            self.advance(warp, group)?;
+        }
+        Ok(Pause::Spinning)
     }
 
     /// Runs a group until it splits, waits or catches up with another.
-    fn advance(&mut self, warp: &mut Warp<'_>, mut group: Group, slice: &mut Slice) -> Flow {
+    fn advance(&mut self, warp: &mut Warp<'_>, mut group: Group) -> Flow {
         let rival = self.ready.last().filter(|rival| rival.depth == group.depth);
         let rival = rival.map_or(BlockId(u32::MAX), |rival| rival.block);
-        let blocks = &warp.context.program.blocks[..];
+        let (blocks, chains) = (&warp.context.program.blocks[..], &warp.context.program.chains);
         warp.activate(group.lanes);
         warp.frames.depth = group.depth;
         let (mut instructions, mut polls) = (0, 0);
         let (block, taken) = loop {
             let block = &blocks[group.block.0 as usize];
-            let taken = warp.run_block(block)?;
+            let taken = warp.run_block(chains, block)?;
             instructions += u64::from(block.tail.instructions);
             polls += u32::from(block.polls);
-            slice.left -= 1;
+            warp.fuel -= 1;
             group.block = match block.tail.exit {
                 _ if taken == 0 => block.tail.next,
                 Exit::Jump(target) if taken == group.lanes => target,
                 _ => break (block, taken),
             };
-            if group.block >= rival || slice.left == 0 || polls >= PATIENCE {
+            if group.block >= rival || warp.fuel <= 0 || polls >= PATIENCE {
                 break (block, 0);
             }
         };
         warp.count(instructions, group.lanes);
-        slice.polled |= polls > 0;
+        self.polls = self.polls.saturating_add(polls);
         self.last = (group.first_lane(), block.tail.source);
+        if taken == group.lanes && matches!(block.tail.exit, Exit::Barrier { .. }) {
+            self.at_barrier.push(group);
+            return Ok(());
+        }
         if taken != 0 {
             self.schedule(Group { block: block.tail.next, lanes: group.lanes & !taken, ..group });
             return self.take_exit(warp, Group { lanes: taken, ..group }).map_err(|trap| trap.at(block.tail.source));
@@ -184,7 +208,7 @@ impl Groups {
         for group in groups {
             for (position, &reg) in custom_of(warp, group).reads.iter().enumerate() {
                 match inputs.get_mut(position) {
-                    Some(input) => *input = Portable::blend(group.lanes, warp.row(reg), input),
+                    Some(input) => Portable::of(warp.row(reg)).merge_into(group.lanes, input),
                     None => inputs.push(*warp.row(reg)),
                 }
             }
@@ -227,11 +251,6 @@ impl Groups {
         self.last = (group.first_lane(), block_of(warp, &group).tail.source);
         Ok(Pause::Barrier(arrival))
     }
-}
-
-struct Slice {
-    left: u32,
-    polled: bool,
 }
 
 /// The living lanes that a group at a meeting names, and itself.

@@ -4,7 +4,7 @@
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release};
 
-use super::{Op, Warp, lanes_of};
+use super::{Op, Warp, for_lanes, lanes_of};
 use crate::fault::Flow;
 use crate::memory::{SHARED_WINDOW, WINDOW_BYTES};
 use crate::program::Space;
@@ -29,34 +29,40 @@ impl Locks {
     }
 }
 
-/// Whether the lock is the block's own, which no other host thread sees.
-fn is_private(op: &Op, address: u32) -> bool {
-    op.space == Space::Shared || address.wrapping_sub(SHARED_WINDOW) < WINDOW_BYTES
+/// The lock on a lane's address, and whether it is the block's own, which no other host thread sees.
+#[inline(always)]
+fn find<'w>(warp: &'w Warp<'_>, is_shared: bool, address: u32) -> (&'w AtomicBool, bool) {
+    let is_private = is_shared || address.wrapping_sub(SHARED_WINDOW) < WINDOW_BYTES;
+    (if is_private { &*warp.locks } else { &warp.context.locks }.at(address), is_private)
 }
 
 pub fn lock(warp: &mut Warp<'_>, op: &Op) -> Flow {
-    let (bases, mut granted) = (warp.row(op.operands[1]), 0u32);
-    for lane in lanes_of(warp.mask) {
-        let address = bases[lane].wrapping_add(op.immediate);
-        let was_taken = if is_private(op, address) {
-            let was_taken = warp.locks.at(address).load(Relaxed);
-            warp.locks.at(address).store(true, Relaxed);
-            was_taken
-        } else {
-            warp.context.locks.at(address).swap(true, Acquire)
-        };
-        granted |= u32::from(!was_taken) << lane;
+    let (bases, offset, mut refused) = (warp.row(op.operands[1]), op.immediate, 0u32);
+    let mut take = |is_shared: bool, lane: usize| {
+        let (lock, is_private) = find(warp, is_shared, bases[lane].wrapping_add(offset));
+        let was_taken = if is_private { lock.load(Relaxed) } else { lock.swap(true, Acquire) };
+        if is_private {
+            lock.store(true, Relaxed);
+        }
+        refused |= u32::from(was_taken) << lane;
+    };
+    match op.space {
+        Space::Shared => for_lanes(warp.mask, |lane| take(true, lane)),
+        _ => lanes_of(warp.mask).for_each(|lane| take(false, lane)),
     }
-    warp.locking |= granted;
-    warp.write_predicate(op.operands[0], granted);
+    warp.locking |= warp.mask & !refused;
+    warp.write_predicate(op.operands[0], !refused);
     Ok(())
 }
 
 pub fn unlock(warp: &mut Warp<'_>, op: &Op) -> Flow {
-    let bases = warp.row(op.operands[0]);
-    for lane in lanes_of(warp.mask) {
-        let address = bases[lane].wrapping_add(op.immediate);
-        if is_private(op, address) { &*warp.locks } else { &warp.context.locks }.at(address).store(false, Release);
+    let (bases, offset, private) = (warp.row(op.operands[0]), op.immediate, &*warp.locks);
+    match op.space {
+        Space::Shared => {
+            for_lanes(warp.mask, |lane| private.at(bases[lane].wrapping_add(offset)).store(false, Relaxed))
+        }
+        _ => lanes_of(warp.mask)
+            .for_each(|lane| find(warp, false, bases[lane].wrapping_add(offset)).0.store(false, Release)),
     }
     warp.locking &= !warp.mask;
     Ok(())

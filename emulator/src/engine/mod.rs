@@ -15,7 +15,7 @@ mod warp;
 
 pub use arithmetic::Kind;
 pub use grid::{Context, run};
-pub use op::Op;
+pub use op::{Chain, Chains, Op};
 pub use simd::Level;
 pub use warp::Warp;
 
@@ -24,12 +24,19 @@ pub type Row = [u32; 32];
 
 pub const ALL_LANES: u32 = !0;
 
+#[inline]
 pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
     std::iter::from_fn(move || {
         let lane = (mask != 0).then(|| mask.trailing_zeros() as usize % 32);
         mask &= mask.wrapping_sub(1);
         lane
     })
+}
+
+/// Runs `action` for the lanes of a mask, in a loop that is unrolled when that is all of them.
+#[inline(always)]
+fn for_lanes(mask: u32, mut action: impl FnMut(usize)) {
+    if mask == ALL_LANES { (0..32).for_each(action) } else { lanes_of(mask).for_each(&mut action) }
 }
 
 /// A loop over the lanes that the optimiser turns into vector instructions, and that calls nothing in a debug build.

@@ -39,7 +39,10 @@ impl Warp<'_> {
     #[inline(always)]
     pub(super) fn flat_span(&self, space: Space) -> Span {
         match space {
-            Space::Bank(bank) => self.context.banks[bank as usize % BANKS],
+            Space::Bank(bank) => {
+                std::hint::cold_path();
+                self.context.banks[bank as usize % BANKS]
+            }
             _ => self.shared,
         }
     }
@@ -65,7 +68,8 @@ impl Warp<'_> {
         Some(span)
     }
 
-    fn has_local(&self, lane: usize, address: u64, bytes: u32) -> bool {
+    #[inline(always)]
+    pub(super) fn has_local(&self, lane: usize, address: u64, bytes: u32) -> bool {
         let end = address + u64::from(bytes);
         let limit = self.row(Reg::LINKED_LOCAL_END)[lane].min(limits::LOCAL_BYTES);
         let on_stack = address >= STACK_FLOOR.into() && end <= WINDOW_BYTES.into();
@@ -178,7 +182,7 @@ impl Warp<'_> {
         let [low, high, end] =
             [op.operands[position], op.operands[position + 1], Reg::LINKED_LOCAL_END].map(|reg| self.row(reg));
         let differing = row!(lane => (low[lane] ^ low[first]) | (high[lane] ^ high[first]) | (end[lane] ^ end[first]));
-        let agree = Portable::is_zero(&differing) || lanes_of(self.mask).all(|lane| differing[lane] == 0);
+        let agree = Portable::of(&differing).lacks(!0) || lanes_of(self.mask).all(|lane| differing[lane] == 0);
         agree.then_some(address as u32)
     }
 }
@@ -197,7 +201,7 @@ pub fn load(warp: &mut Warp<'_>, op: &Op, bytes: u32) -> Flow {
         for word in 0..words {
             let stored = warp.local.row(address + 4 * word as u32);
             let loaded = row!(lane => (stored[lane] & bits) >> shift);
-            warp.write::<Portable>(op, word, &loaded);
+            warp.write(op, word, Portable::of(&loaded));
         }
         return Ok(());
     }
@@ -220,7 +224,7 @@ pub fn store(warp: &mut Warp<'_>, op: &Op, bytes: u32) -> Flow {
             let (value, mask) = (*warp.row(reg), warp.writable);
             let stored = warp.local.row(at);
             let merged = row!(lane => stored[lane] & !bits | value[lane] << shift & bits);
-            *stored = if mask == !0 { merged } else { Portable::blend(mask, &merged, stored) };
+            if mask == !0 { *stored = merged } else { Portable::of(&merged).merge_into(mask, stored) }
         }
         return Ok(());
     }

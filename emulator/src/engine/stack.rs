@@ -38,8 +38,9 @@ impl Stack {
     }
 
     pub fn run(&mut self, warp: &mut Warp<'_>) -> Flow<Pause> {
-        let blocks = &warp.context.program.blocks[..];
-        let (mut left, mut polls, mut grace) = (TIME_SLICE, 0, GRACE);
+        let (blocks, chains) = (&warp.context.program.blocks[..], &warp.context.program.chains);
+        let (mut polls, mut grace) = (0, GRACE);
+        warp.fuel = TIME_SLICE.into();
         loop {
             while self.active == 0 {
                 let Some(entry) = self.entries.pop() else { return self.finish(warp) };
@@ -49,17 +50,20 @@ impl Stack {
             let mut instructions = 0;
             let (block, taken) = loop {
                 let block = &blocks[self.block.0 as usize];
-                let taken = warp.run_block(block)?;
+                let taken = warp.run_block(chains, block)?;
                 instructions += u64::from(block.tail.instructions);
                 polls += u32::from(block.polls);
-                left -= 1;
+                warp.fuel -= 1;
                 self.block = block.tail.next;
                 match block.tail.exit {
                     _ if taken == 0 => {}
                     Exit::Jump(target) if taken == self.active => self.block = target,
+                    Exit::Push(token, target) if self.entries.len() < limits::CALL_DEPTH => {
+                        self.entries.push(Entry { token, lanes: self.active, block: target });
+                    }
                     _ => break (block, taken),
                 }
-                if left == 0 || polls >= PATIENCE {
+                if warp.fuel <= 0 || polls >= PATIENCE {
                     break (block, 0);
                 }
             };
@@ -72,10 +76,14 @@ impl Stack {
                 }
                 self.take_exit(warp, &block.tail, taken).map_err(|trap| trap.at(block.tail.source))?;
             }
-            if left == 0 && warp.locking != 0 && grace > 0 {
-                (left, grace) = (1, grace - 1);
-            } else if left == 0 || polls >= PATIENCE {
-                return Ok(if polls > 0 { Pause::Spinning } else { Pause::Preempted });
+            if warp.fuel <= 0 && warp.locking != 0 && grace > 0 {
+                grace -= 1;
+            } else if warp.fuel <= 0 || polls >= PATIENCE {
+                return Ok(if polls >= PATIENCE || (polls > 0 && warp.fuel == 0) {
+                    Pause::Spinning
+                } else {
+                    Pause::Preempted
+                });
             }
         }
     }

@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::frames::Frames;
 use super::locks::Locks;
 use super::simd::{Portable, Simd};
-use super::{ALL_LANES, Arrival, Context, Op, Row, Votes, lanes_of, row};
+use super::{ALL_LANES, Arrival, Chains, Context, Op, Row, Votes, lanes_of, row};
 use crate::Statistics;
 use crate::fault::{FaultKind, Flow, Trap};
 use crate::memory::Span;
@@ -40,10 +40,26 @@ pub struct Warp<'a> {
     /// The lanes that hold a lock.
     pub(super) locking: u32,
     pub(super) spans: [Span; Op::CACHE_SLOTS],
+    pub(super) last_loads: [usize; Op::CACHE_SLOTS],
+    /// What is left of the warp's turn.
+    pub(super) fuel: i64,
     pub(super) local: Local,
     pub(super) frames: Frames,
     pub(super) inputs: Vec<Row>,
     outputs: Vec<Row>,
+}
+
+/// The schedulers are built for any x86, which has no instruction for this.
+#[inline(always)]
+fn count_lanes(lanes: u32) -> u32 {
+    match lanes {
+        0 => 0,
+        ALL_LANES => 32,
+        _ => {
+            std::hint::cold_path();
+            lanes.count_ones()
+        }
+    }
 }
 
 impl<'a> Warp<'a> {
@@ -63,6 +79,8 @@ impl<'a> Warp<'a> {
             locks,
             locking: 0,
             spans: [Span::EMPTY; Op::CACHE_SLOTS],
+            last_loads: [0; Op::CACHE_SLOTS],
+            fuel: 0,
             local: Local::default(),
             frames: Frames::default(),
             inputs: Vec::new(),
@@ -122,16 +140,16 @@ impl<'a> Warp<'a> {
 
     /// Sets the active lanes of an operation's result.
     #[inline(always)]
-    pub(super) fn write<S: Simd>(&mut self, op: &Op, position: usize, values: &Row) {
+    pub(super) fn write<S: Simd>(&mut self, op: &Op, position: usize, values: S) {
         let mask = self.writable | op.unmasked;
         let row = self.row_mut(op.operands[position]);
-        if mask == ALL_LANES { *row = *values } else { *row = S::blend(mask, values, row) }
+        if mask == ALL_LANES { *row = values.row() } else { values.merge_into(mask, row) }
     }
 
     pub(super) fn write_row(&mut self, reg: Reg, values: &Row) {
         let mask = self.writable;
         let row = self.row_mut(reg);
-        *row = if mask == ALL_LANES { *values } else { Portable::blend(mask, values, row) };
+        if mask == ALL_LANES { *row = *values } else { Portable::of(values).merge_into(mask, row) }
     }
 
     #[inline(always)]
@@ -152,11 +170,11 @@ impl<'a> Warp<'a> {
 
     /// Runs a block's operations in the active lanes, and gives those that take its exit.
     #[inline(always)]
-    pub(super) fn run_block(&mut self, block: &Block) -> Flow<u32> {
-        let program = self.context.program;
-        for op in &program.ops[block.ops.clone()] {
-            if let Err(trap) = op.run(self) {
-                return Err(trap.at(program.sources[program.ops.element_offset(op).unwrap_or(0)]));
+    pub(super) fn run_block(&mut self, chains: &Chains, block: &Block) -> Flow<u32> {
+        if let Some(chain) = block.chain {
+            chains.run(chain, self)?;
+            if !block.more.is_empty() {
+                block.more.iter().try_for_each(|&chain| chains.run(chain, self))?;
             }
         }
         Ok(self.mask & self.holds(block.tail.guard))
@@ -165,14 +183,15 @@ impl<'a> Warp<'a> {
     #[inline(always)]
     pub(super) fn count(&mut self, instructions: u64, lanes: u32) {
         self.statistics.warp_instructions += instructions;
-        self.statistics.thread_instructions += instructions * u64::from(lanes.count_ones());
+        self.statistics.thread_instructions += instructions * u64::from(count_lanes(lanes));
     }
 
     /// What `lanes` bring to the barrier that ends `block`.
+    #[inline(always)]
     pub(super) fn arrival(&self, block: &Block, lanes: u32) -> Arrival {
         let Exit::Barrier { id, threads, vote, wait } = block.tail.exit else { unreachable!("not a barrier") };
         let first = lanes.trailing_zeros() as usize;
-        let votes = Votes { yes: (self.holds(vote) & lanes).count_ones(), cast: lanes.count_ones() };
+        let votes = Votes { yes: count_lanes(self.holds(vote) & lanes), cast: count_lanes(lanes) };
         Arrival { id: self.row(id)[first], threads: self.row(threads)[first], wait, votes }
     }
 

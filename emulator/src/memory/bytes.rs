@@ -28,7 +28,21 @@ impl Bytes {
         let layout = Layout::from_size_align(len.checked_add(ALIGNMENT + OVERREAD)?, 1).ok()?;
         // SAFETY: the layout's size is not zero.
         let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        Some(Bytes { allocation, layout, len })
+        let bytes = Bytes { allocation, layout, len };
+        #[cfg(target_os = "linux")]
+        bytes.ask_for_huge_pages();
+        Some(bytes)
+    }
+
+    /// Warps stride through a large buffer, and with small pages most of their accesses would miss the TLB.
+    #[cfg(target_os = "linux")]
+    fn ask_for_huge_pages(&self) {
+        const HUGE_PAGE: usize = 2 << 20;
+        let skipped = self.host().align_offset(HUGE_PAGE);
+        if let Some(len @ HUGE_PAGE..) = self.len.checked_sub(skipped) {
+            // SAFETY: the range is ours, and this advice changes no contents.
+            unsafe { libc::madvise(self.host().add(skipped).cast(), len / HUGE_PAGE * HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        }
     }
 
     pub fn copy_of(contents: &[u8]) -> Option<Bytes> {

@@ -30,11 +30,13 @@ struct Zone {
     start: u64,
     end: u64,
     gap: u64,
+    /// Keeps an allocation clear of a multiple of 4 GB, where the high half of a base just before it would differ.
+    skew: u64,
 }
 
-const NARROW: Zone = Zone { start: 0x1000_0000, end: 0xffff_0000, gap: 1 << 16 };
+const NARROW: Zone = Zone { start: 0x1000_0000, end: 0xffff_0000, gap: 1 << 16, skew: 0 };
 /// Above 4 GB, so that a pointer cut to 32 bits faults, and above the host's own addresses.
-const WIDE: Zone = Zone { start: 0x0100_0000_0000_0000, end: 0x0200_0000_0000_0000, gap: 1 << 36 };
+const WIDE: Zone = Zone { start: 0x0100_0000_0080_0000, end: 0x0200_0000_0000_0000, gap: 1 << 36, skew: 1 << 23 };
 
 struct Allocation {
     name: String,
@@ -173,6 +175,6 @@ impl Memory {
 
 impl Zone {
     fn after(&self, start: u64, len: u64) -> u64 {
-        (start + len + self.gap).next_multiple_of(self.gap)
+        (start + len + self.gap).next_multiple_of(self.gap) + self.skew
     }
 }

@@ -6,7 +6,7 @@
 use super::builder::Role;
 use super::tidy::{self, Usage};
 use super::{Block, BlockId, Builder, Cond, Draft, Exit, Policy, Program, Reg, Saved, Step, layout};
-use crate::engine::{Kind, Level, Op, Row};
+use crate::engine::{Chains, Kind, Level, Op, Row};
 use crate::{Error, limits};
 
 struct Rows<'a> {
@@ -86,8 +86,7 @@ impl Builder {
             policy: self.policy,
             entry: renamed[self.entries[0].0 as usize],
             blocks: Vec::with_capacity(order.len()),
-            ops: Vec::new(),
-            sources: Vec::new(),
+            chains: Chains::default(),
             places: self.places,
             customs: self.customs,
             saved: self.entries.iter().map(|_| Saved::default()).collect(),
@@ -97,7 +96,7 @@ impl Builder {
         };
         let assigned = vec![None; self.roles.len()];
         let mut rows = Rows { roles: &self.roles, usage: &usage, assigned, free: Vec::new(), count: 0 };
-        let [_, sink, _] = [Reg::ZERO, Reg::SINK, Reg::LOCAL_END].map(|reg| rows.row(reg));
+        [Reg::ZERO, Reg::SINK, Reg::LOCAL_END].into_iter().for_each(|reg| _ = rows.row(reg));
         for custom in &mut program.customs {
             custom.reads.iter_mut().chain(&mut custom.writes).for_each(|reg| *reg = rows.row(*reg));
         }
@@ -105,15 +104,11 @@ impl Builder {
         for block in order {
             let draft = &mut self.blocks[block.0 as usize];
             let unmasked = rows.assign(draft, &mut first_write);
-            let first = program.ops.len();
-            draft.steps.iter().zip(unmasked).for_each(|(step, unmasked)| program.push(step, unmasked, level));
-            let is_poll = |step: &Step| step.polls && step.writes.first() != Some(&sink);
-            let mut tail = draft.tail;
-            tail.next = renamed[tail.next.0 as usize];
-            if let Exit::Jump(target) | Exit::Call(target) | Exit::Push(_, target) = &mut tail.exit {
+            draft.tail.next = renamed[draft.tail.next.0 as usize];
+            if let Exit::Jump(target) | Exit::Call(target) | Exit::Push(_, target) = &mut draft.tail.exit {
                 *target = renamed[target.0 as usize];
             }
-            program.blocks.push(Block { ops: first..program.ops.len(), polls: draft.steps.iter().any(is_poll), tail });
+            program.add_block(draft, &unmasked, level);
         }
         rows.describe(&mut program);
         Ok(program)
@@ -121,19 +116,53 @@ impl Builder {
 }
 
 impl Program {
-    fn push(&mut self, step: &Step, unmasked: bool, level: Level) {
-        let mut operands = [Reg::ZERO; 8];
+    fn add_block(&mut self, draft: &Draft, unmasked: &[bool], level: Level) {
+        let mut ops = Vec::new();
+        let (mut steps, mut unmasked) = (&draft.steps[..], unmasked.iter());
+        while let [first, rest @ ..] = steps {
+            // The builder copies a guard that its own instruction changes, but the next instruction may use the new value.
+            let is_guarded_alike =
+                |pair: &[Step]| pair[1].guard == first.guard && !pair[0].writes.contains(&first.guard.reg);
+            let more = match first.guard {
+                Cond::ALWAYS if first.may_be_batched() => {
+                    rest.iter().take_while(|step| step.follows(first)).take(Chains::LONGEST).count()
+                }
+                Cond::ALWAYS => 0,
+                _ => steps.windows(2).take_while(|pair| is_guarded_alike(pair)).take(Chains::LONGEST).count(),
+            };
+            let members: Vec<Op> = steps[..=more]
+                .iter()
+                .zip(&mut unmasked)
+                .map(|(step, &unmasked)| self.op(step, unmasked, level))
+                .collect();
+            ops.push(match (first.guard, more) {
+                (Cond::ALWAYS, 0) => (members[0], Vec::new()),
+                (Cond::ALWAYS, _) => {
+                    let mut batch = Op::batch(level);
+                    batch.immediate =
+                        members.iter().map(|load| load.immediate.wrapping_sub(first.immediate)).max().unwrap_or(0);
+                    (batch, members)
+                }
+                (guard, _) => (Op::guard(guard), members),
+            });
+            steps = &rest[more..];
+        }
+        let mut chains = ops.chunks(Chains::LONGEST).map(|chain| self.chains.add(chain));
+        let (chain, more) = (chains.next(), chains.collect());
+        let polls = draft.steps.iter().any(|step| step.polls && step.writes.first() != Some(&Reg::LINKED_SINK));
+        self.blocks.push(Block { chain, more, polls, tail: draft.tail });
+    }
+
+    fn op(&mut self, step: &Step, unmasked: bool, level: Level) -> Op {
+        let mut op = Op::new(step.kind, step.space, level);
         if step.kind == Kind::Custom {
             let custom = &mut self.customs[step.immediate as usize];
             (custom.writes, custom.reads) = (step.writes.to_vec(), step.reads.to_vec());
         } else {
             debug_assert_eq!((step.writes.len(), step.reads.len()), step.kind.arity(), "{:?}", step.kind);
-            operands.iter_mut().zip(step.writes.iter().chain(&step.reads)).for_each(|(slot, reg)| *slot = *reg);
+            op.operands.iter_mut().zip(step.writes.iter().chain(&step.reads)).for_each(|(slot, reg)| *slot = *reg);
         }
-        let mut op = Op::new(step.kind, step.space, step.guard, level);
-        (op.operands, op.immediate, op.unmasked) = (operands, step.immediate, if unmasked { !0 } else { 0 });
-        op.cache_slot = (self.ops.len() % Op::CACHE_SLOTS) as u8;
-        self.ops.push(op);
-        self.sources.push(step.source);
+        (op.immediate, op.unmasked, op.source) = (step.immediate, if unmasked { !0 } else { 0 }, step.source);
+        op
     }
 }

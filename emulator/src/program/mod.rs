@@ -4,12 +4,12 @@
 //! Constants, parameters and thread indices are registers too, filled before a warp starts, so an operation has
 //! only one kind of operand.
 
+mod batch;
 mod builder;
 mod layout;
 mod link;
 mod tidy;
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
@@ -17,7 +17,7 @@ use smallvec::SmallVec;
 
 pub use builder::{Builder, set_wide, wide};
 
-use crate::engine::{Kind, Op, Row, Warp};
+use crate::engine::{Chain, Chains, Kind, Row, Warp};
 use crate::fault::{Flow, Place};
 
 /// A register. The decoders number them freely; linking turns each into its byte offset in a warp's file.
@@ -31,7 +31,8 @@ impl Reg {
     pub const SINK: Reg = Reg(1);
     /// The end of the local memory that each thread may use.
     pub const LOCAL_END: Reg = Reg(2);
-    /// `LOCAL_END` after linking.
+    /// The same two after linking.
+    pub const LINKED_SINK: Reg = Reg(size_of::<Row>() as u32);
     pub const LINKED_LOCAL_END: Reg = Reg(2 * size_of::<Row>() as u32);
 
     #[inline(always)]
@@ -193,7 +194,9 @@ pub struct Tail {
 }
 
 pub struct Block {
-    pub ops: Range<usize>,
+    pub chain: Option<Chain>,
+    /// The further chains of a long block.
+    pub more: Box<[Chain]>,
     pub polls: bool,
     pub tail: Tail,
 }
@@ -218,9 +221,7 @@ pub struct Program {
     pub policy: Policy,
     pub entry: BlockId,
     pub blocks: Vec<Block>,
-    pub ops: Vec<Op>,
-    /// For each operation, an index into `places`.
-    pub sources: Vec<u32>,
+    pub chains: Chains,
     pub places: Vec<Place>,
     pub customs: Vec<Custom>,
     pub saved: Vec<Saved>,

@@ -2,7 +2,7 @@
 //! values, and pairs of operations that have a single handler. It changes no result and no count of instructions.
 
 use super::builder::Role;
-use super::{Builder, Cond, Reg, Step};
+use super::{Builder, Cond, Draft, Reg, Step, batch};
 use crate::engine::Kind;
 
 const NOWHERE: u32 = u32::MAX;
@@ -15,6 +15,13 @@ pub(super) struct Usage {
     block: u32,
     /// Its value never passes from one block to another.
     pub local: bool,
+}
+
+impl Usage {
+    /// It is written once, and read only later in the same block.
+    pub fn is_private(&self) -> bool {
+        self.local && self.writes == 1
+    }
 }
 
 pub(super) fn survey(builder: &mut Builder) -> Vec<Usage> {
@@ -54,6 +61,7 @@ pub(super) fn survey(builder: &mut Builder) -> Vec<Usage> {
 }
 
 pub(super) fn tidy(builder: &mut Builder) {
+    split_variables(builder);
     let usage = survey(builder);
     forward_presets(builder, &usage);
     forward_copies(builder);
@@ -61,6 +69,83 @@ pub(super) fn tidy(builder: &mut Builder) {
     remove_unused(builder, &mut usage);
     fuse(builder, &mut usage);
     remove_unused(builder, &mut usage);
+    let mut usage = survey(builder);
+    builder.blocks.iter_mut().for_each(|draft| batch::gather_loads(draft, &usage));
+    coalesce(builder, &mut usage);
+}
+
+/// A value that its own block overwrites gets a register to itself. Machine code has many, for lack of registers.
+fn split_variables(builder: &mut Builder) {
+    let count = builder.roles.len();
+    let (mut overwritten_in, mut current) = (vec![NOWHERE; count], vec![None; count]);
+    for (draft, block) in builder.blocks.iter_mut().zip(0..) {
+        let mut is_passing = Vec::new();
+        for step in draft.steps.iter().rev() {
+            for reg in step.writes.iter().rev() {
+                let whole = step.guard == Cond::ALWAYS && matches!(builder.roles[reg.index()], Role::Variable { .. });
+                is_passing.push(
+                    std::mem::replace(&mut overwritten_in[reg.index()], if whole { block } else { NOWHERE }) == block
+                        && whole,
+                );
+            }
+        }
+        for step in &mut draft.steps {
+            step.reads
+                .iter_mut()
+                .chain([&mut step.guard.reg])
+                .for_each(|reg| *reg = current[reg.index()].unwrap_or(*reg));
+            for reg in &mut step.writes {
+                let fresh = (is_passing.pop() == Some(true)).then(|| {
+                    builder.roles.push(Role::Scratch);
+                    Reg(builder.roles.len() as u32 - 1)
+                });
+                current[reg.index()] = fresh;
+                *reg = fresh.unwrap_or(*reg);
+            }
+        }
+    }
+}
+
+/// Computes a value straight into the variable that it would be copied to.
+fn coalesce(builder: &mut Builder, usage: &mut [Usage]) {
+    let count = builder.roles.len();
+    let mut merged: Vec<Option<Reg>> = vec![None; count];
+    // Positions through the whole program, as in `forward_copies`.
+    let (mut written_at, mut read_at, mut last_write) = (vec![0; count], vec![0; count], vec![0; count]);
+    let mut start = 1;
+    for Draft { steps, tail } in &mut builder.blocks {
+        steps
+            .iter()
+            .zip(start..)
+            .for_each(|(step, now)| step.writes.iter().for_each(|reg| last_write[reg.index()] = now));
+        for (step, now) in steps.iter().zip(start..) {
+            step.inputs().for_each(|reg| read_at[reg.index()] = now);
+            if let Some((to, from)) = step.plain_copy().map(|(to, from)| (to.index(), from.index()))
+                && usage[from].is_private()
+                && merged[from].is_none()
+                && builder.roles[to] != Role::Global
+                && steps[written_at[from] - start].guard == Cond::ALWAYS
+                && written_at[to] < written_at[from]
+                && read_at[to] <= written_at[from]
+                && (last_write[to] == now || usage[from].reads == 1)
+            {
+                (merged[from], written_at[to], read_at[to]) = (Some(Reg(to as u32)), written_at[from], now);
+                usage[to].reads += usage[from].reads - 1;
+            } else {
+                step.writes.iter().for_each(|reg| written_at[reg.index()] = now);
+            }
+        }
+        start += steps.len();
+        let operands = steps
+            .iter_mut()
+            .flat_map(|step| step.writes.iter_mut().chain(&mut step.reads).chain([&mut step.guard.reg]));
+        for reg in operands.chain([&mut tail.guard.reg]) {
+            while let Some(into) = merged[reg.index()] {
+                *reg = into;
+            }
+        }
+        steps.retain(|step| step.plain_copy().is_none_or(|(to, from)| to != from));
+    }
 }
 
 impl Step {
