@@ -67,8 +67,6 @@ pub enum Body<'a> {
     /// It is being checked, or could not be.
     Unfinished,
     Checked(&'a [Stmt<'a>]),
-    /// Its front end writes the IR itself, into the function that [`Context::function_id`] gives.
-    Ir,
 }
 
 #[derive(Debug)]

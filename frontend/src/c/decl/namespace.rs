@@ -100,6 +100,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// `name = type`
     pub(in crate::c) fn alias(&mut self) -> Result<(crate::token::Token, crate::types::Type)> {
+        self.eat(n::USING);
         let name = self.expect_name()?;
         self.attributes(&mut Attributes::default())?;
         self.expect(n::EQ)?;

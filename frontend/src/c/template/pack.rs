@@ -111,7 +111,8 @@ impl<'a> Parser<'_, 'a> {
     pub(in crate::c) fn param_expansion(&self) -> Option<Expansion<'a>> {
         let end = self.c.has_packs.then(|| self.element_end(self.at, false))?;
         let ellipsis = (end.saturating_sub(2).max(self.at)..end).find(|&at| self.tokens[at].name == n::ELLIPSIS)?;
-        self.expansion_of(self.at, ellipsis, end)
+        (ellipsis + 1 == end || self.is_name(self.tokens[end - 1]))
+            .then(|| self.expansion_of(self.at, ellipsis, end))?
     }
 
     pub(in crate::c) fn expand(
