@@ -9,6 +9,17 @@ use crate::text::{Offset, comma, put};
 struct Values<'a> {
     results: &'a [Operand],
     args: &'a [Value],
+    staged: Vec<&'a OpaqueOperand>,
+}
+
+fn find_staged<'a>(operands: &'a [OpaqueOperand], found: &mut Vec<&'a OpaqueOperand>) {
+    for operand in operands {
+        match operand {
+            OpaqueOperand::Staged(inner) => found.push(inner),
+            OpaqueOperand::Vector(parts) => find_staged(parts, found),
+            _ => {}
+        }
+    }
 }
 
 impl Body<'_> {
@@ -22,9 +33,39 @@ impl Body<'_> {
             self.needs.arch(self.unit.options, opaque.least_arch, &format!("`{}`", opaque.opcode), inst.span);
         }
         let results = self.results(value, following, &opaque.results);
+        let mut values = Values { results: &results, args: &inst.args, staged: Vec::new() };
+        find_staged(&opaque.operands, &mut values.staged);
+        if !values.staged.is_empty() {
+            put!(self.text, "\t{\n");
+            self.stage(&values, false);
+        }
         put!(self.text, '\t', &*opaque.opcode, (!opaque.operands.is_empty()).then_some(' '));
-        self.opaque_operands(&opaque.operands, &Values { results: &results, args: &inst.args });
+        self.opaque_operands(&opaque.operands, &values);
         put!(self.text, ";\n");
+        if !values.staged.is_empty() {
+            self.stage(&values, true);
+            put!(self.text, "\t}\n");
+        }
+    }
+
+    /// Declares and fills the staging registers before the instruction, or empties them after it.
+    fn stage(&mut self, values: &Values, is_after: bool) {
+        for (position, &operand) in (0u32..).zip(&values.staged) {
+            let (is_wide, mut is_result) = (matches!(operand, OpaqueOperand::Vector(_)), false);
+            operand.for_each_leaf(&mut |leaf| is_result |= matches!(leaf, OpaqueOperand::Result(_)));
+            if !is_after {
+                put!(self.text, if is_wide { "\t.reg .b128 $staged" } else { "\t.reg .b8 $staged" }, position, ";\n");
+            }
+            if is_result && is_after {
+                put!(self.text, if is_wide { "\tmov.b128 " } else { "\tcvt.u16.u8 " });
+                self.opaque_operand(operand, values);
+                put!(self.text, ", $staged", position, ";\n");
+            } else if !is_result && !is_after {
+                put!(self.text, if is_wide { "\tmov.b128 $staged" } else { "\tcvt.u8.u16 $staged" }, position, ", ");
+                self.opaque_operand(operand, values);
+                put!(self.text, ";\n");
+            }
+        }
     }
 
     fn opaque_operands(&mut self, operands: &[OpaqueOperand], values: &Values) {
@@ -56,6 +97,10 @@ impl Body<'_> {
             OpaqueOperand::Selected(inner, selector) => {
                 self.opaque_operand(inner, values);
                 put!(self.text, &**selector);
+            }
+            OpaqueOperand::Staged(inner) => {
+                let position = values.staged.iter().take_while(|&&other| !std::ptr::eq(other, &**inner)).count();
+                put!(self.text, "$staged", position as u32);
             }
             OpaqueOperand::Pair(parts) => {
                 self.opaque_operand(&parts[0], values);

@@ -207,13 +207,20 @@ impl<'a> Checker<'_, 'a> {
         let ty = self.common_integer(a, b);
         let value = self.node(op, self.cx.convert(a, ty), self.cx.convert(b, ty), span);
         // Logic on bytes gives a byte, which shows in what `not` does to it.
-        let is_logic = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor);
-        let holds = |ty: Type, value| {
-            self.range(ty).0 <= self.value_range(value).0 && self.value_range(value).1 <= self.range(ty).1
-        };
-        let narrow = [a, b].into_iter().filter(|it| it.as_int().is_none()).map(|it| self.storage(it.ty));
-        let narrow = narrow.filter(|_| is_logic && ty == Type::INT).find(|&it| holds(it, a) && holds(it, b));
-        Ok(self.cx.convert(value, narrow.unwrap_or(ty)))
+        let is_logic = matches!(op, BinaryOp::And | BinaryOp::Or | BinaryOp::Xor) && ty == Type::INT;
+        let (one, other) = (self.least_type(a), self.least_type(b));
+        let stays_narrow = is_logic && !self.cx.is_signed(one) && !self.cx.is_signed(other);
+        Ok(self.cx.convert(
+            value,
+            if stays_narrow { Type::integer(self.cx.size_of(one).max(self.cx.size_of(other)), false) } else { ty },
+        ))
+    }
+
+    /// Free Pascal holds a constant in the narrowest type that it fits, which is signed if it can be.
+    fn least_type(&self, value: Expr<'a>) -> Type {
+        let Some(known) = self.known(value).filter(|_| value.ty == Type::INT) else { return self.storage(value.ty) };
+        let size = self.cx.size_of(super::types::storage_for(known, known, 1));
+        Type::integer(size, known < 1 << (size * 8 - 1))
     }
 
     /// The amount is taken modulo the width, and `shr` always brings in zeros.
@@ -272,9 +279,8 @@ impl<'a> Checker<'_, 'a> {
             (Operator::Not, Class::Boolean, _) => self.cx.folded(ExprKind::Not(a), Type::BOOL, span),
             (Operator::Not, Class::Integer, Some(known)) if ty == Type::INT => self.integer(!known, span),
             (Operator::Not, Class::Integer, _) => {
-                // Free Pascal holds a subrange in a signed type if it can.
-                let (size, high) = (self.cx.size_of(ty), self.range(ty).1);
-                let own = Type::integer(size, high < 1 << (size * 8 - 1));
+                let own = self.storage(ty);
+                let size = self.cx.size_of(own);
                 self.cx.convert(apply(UnaryOp::Complement, Type::integer(size.max(4), self.cx.is_signed(own))), own)
             }
             _ => return self.overloaded(op, &[a], span),

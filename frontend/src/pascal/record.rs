@@ -30,6 +30,8 @@ impl Layout {
     }
 }
 
+const UNPACKED: u32 = u32::MAX;
+
 struct Definition {
     ty: Type,
     /// No field is aligned further than this.
@@ -48,7 +50,7 @@ impl<'a> Checker<'_, 'a> {
         let ty = self.cx.intern_type(TypeKind::Record(id));
         let members = self.cx.new_scope(ScopeKind::Members(ty), self.cx.scope);
         self.cx.records[id].members = Some(members);
-        let pack = if is_packed { 1 } else { switches.pack_records.map_or(u32::MAX, u32::from) };
+        let pack = if is_packed { 1 } else { switches.pack_records.map_or(UNPACKED, u32::from) };
         let mut definition = Definition { ty, pack, names: FxHashMap::default() };
         let layout = self.in_scope(members, |this| this.lay_out(source, &mut definition));
         let (alignment, record) = (layout.alignment(), &mut self.cx.records[id]);
@@ -116,7 +118,12 @@ impl<'a> Checker<'_, 'a> {
             union.fields.extend(one.fields);
         }
         let align = u64::from(union.alignment().min(definition.pack));
-        let start = layout.size.next_multiple_of(align);
+        // Under `{$PACKRECORDS N}`, variants start at a multiple of N even if they need less.
+        let start = layout.size.next_multiple_of(if definition.pack == UNPACKED {
+            align
+        } else {
+            definition.pack.min(16).into()
+        });
         layout.size = start + union.size.next_multiple_of(align);
         layout.fields.extend(
             union.fields.iter().map(|&(field, natural)| (Field { offset: start + field.offset, ..field }, natural)),

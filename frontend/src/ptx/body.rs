@@ -8,7 +8,7 @@ use gpuc_isa_ptx::{Form, Need, Opcode, StateSpace, Ty, modernise};
 
 use super::checked::{Arg, ArgKind, Inline, Instruction, KnownOpcode};
 use super::variable::{self, Entity};
-use super::{function, operand, rules};
+use super::{combination, function, operand, rules};
 use crate::context::{Context, Result};
 use crate::entity::Label;
 use crate::names::n;
@@ -124,7 +124,7 @@ impl<'c, 'a> Checker<'c, 'a> {
         }
         let form = Form::of(&opcode, operands, name.span).map_err(|error| cx.report(error))?;
         check_need(cx, form.need, name.text, name.span)?;
-        rules::check_opcode(cx, &opcode, name.span)?;
+        combination::check_opcode(cx, &opcode, name.span)?;
         cx.ptx.opcodes.push(Rc::new(KnownOpcode { opcode, form }));
         let position = cx.ptx.opcodes.len() as u32 - 1;
         cx.ptx.spellings.insert((name.text, operands), position);
@@ -157,7 +157,7 @@ impl<'c, 'a> Checker<'c, 'a> {
             let arg = operand::resolve(self.cx, operand)?;
             args.push(rules::fit(self.cx, &known.opcode, rule, arg)?);
         }
-        rules::check_together(self.cx, &known.opcode, &args)?;
+        combination::check_operands(self.cx, &known.opcode, &args, span)?;
         let carry = self.carry(&known.opcode, span)?;
         self.run.push(Instruction { opcode, guard, args: self.cx.list(&args), carry, volatile: self.volatile, span });
         Ok(())
@@ -238,7 +238,9 @@ impl<'c, 'a> Checker<'c, 'a> {
 /// Holds an instruction or a special register to what the file's header declares.
 pub fn check_need(cx: &Context, need: Need, what: &str, span: Span) -> Result<()> {
     let (wanted, stated) = match (cx.ptx.target, cx.ptx.version) {
-        (Some(target), _) if !need.is_met_by(target) => (format!("`.target {}`", need.arch), target.to_string()),
+        (Some(target), _) if !need.is_met_by(target) => {
+            (format!("`.target {}`", need.first_arch()), target.to_string())
+        }
         (_, Some(version)) if version < need.version => (format!("`.version {}`", need.version), version.to_string()),
         _ => return Ok(()),
     };

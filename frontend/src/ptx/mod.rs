@@ -8,6 +8,7 @@ mod asm;
 mod body;
 mod call;
 mod checked;
+mod combination;
 mod emit;
 mod function;
 mod initial;

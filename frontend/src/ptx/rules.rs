@@ -1,4 +1,4 @@
-//! Holds operands to the instruction table, and to the rules that the table cannot state.
+//! Holds operands to the instruction table.
 
 use gpuc_base::{Code, PtxVersion, Span};
 use gpuc_isa_ptx::constant::Constant;
@@ -27,63 +27,6 @@ fn register_fits(register: Ty, wanted: Ty, wider: bool) -> bool {
         _ if register == Ty::Pred || wanted == Ty::Pred => false,
         _ if register.bits() != bits && !(wider && register.bits() > bits && register != Ty::B128) => false,
         _ => register.is_untyped() || wanted.is_untyped() || register.is_int() && wanted.is_int(),
-    }
-}
-
-pub fn check_opcode(cx: &Context, opcode: &Opcode, span: Span) -> Result<()> {
-    let text = opcode.text;
-    if cx.ptx.doubles_are_floats && opcode.types.contains(&Ty::F64) {
-        return cx.fail(
-            Code::Unsupported,
-            span,
-            "doubles under `map_f64_to_f32` are not supported: use `.target sm_13`",
-        );
-    }
-    let is_recent = cx.ptx.target.is_some_and(|it| it.number >= 70) && cx.ptx.version >= Some(PtxVersion(64));
-    let bits = opcode.types.first().map_or(0, |ty| ty.bits()) * u32::from(opcode.lanes());
-    match (opcode.mnemonic, &opcode.types[..]) {
-        ("vote" | "shfl", _) if is_recent && !opcode.has("sync") => {
-            cx.fail(Code::Architecture, span, format!("from sm_70 on, `{text}` needs `.sync` and a mask"))
-        }
-        ("cvt", &[to, from]) if to.is_int() && from.is_int() && opcode.has("sat") && !opcode.has("pack") => {
-            let holds_all = to == from || to.bits() > from.bits() && (to.is_signed() || !from.is_signed());
-            if holds_all {
-                cx.fail(Code::UnknownInstruction, span, format!("`{text}` can never saturate"))
-            } else {
-                Ok(())
-            }
-        }
-        ("ld" | "st" | "ldu" | "mov", _) if bits > 128 || opcode.has("v8") => {
-            let is_wide =
-                bits == 256 && opcode.mnemonic != "mov" && matches!(opcode.space(), None | Some(StateSpace::Global));
-            match is_wide && matches!(opcode.types[0].bits(), 32 | 64) {
-                true => super::body::check_need(cx, gpuc_isa_ptx::Need::new(100, None, 88), text, span),
-                false => cx.fail(Code::UnknownInstruction, span, format!("the vector of `{text}` is too large")),
-            }
-        }
-        _ => Ok(()),
-    }
-}
-
-pub fn check_together(cx: &Context, opcode: &Opcode, args: &[Arg]) -> Result<()> {
-    let is_vector = |arg: &Arg| matches!(arg.kind, ArgKind::Vector(_));
-    match (opcode.mnemonic, args) {
-        ("bar" | "barrier", _) if !opcode.has("warp") && !args.is_empty() => {
-            let numbers = &args[usize::from(opcode.has("red"))..args.len() - usize::from(opcode.has("red"))];
-            match numbers {
-                [barrier, ..] if barrier.int() > Some(15) => {
-                    cx.fail(Code::Range, barrier.span, "barriers are numbered 0 to 15")
-                }
-                [_, count] if count.int().is_some_and(|count| count % 32 != 0) => {
-                    cx.fail(Code::Range, count.span, "a barrier counts threads in multiples of 32")
-                }
-                _ => Ok(()),
-            }
-        }
-        ("mov", [to, from]) if opcode.lanes() == 1 && is_vector(to) && is_vector(from) => {
-            cx.fail(Code::Operand, from.span, "a move of one vector to another needs `.v2` or `.v4`")
-        }
-        _ => Ok(()),
     }
 }
 
@@ -139,8 +82,11 @@ impl<'a> Fitter<'_, 'a> {
                 if let (ArgKind::Sink, ArgKind::Sink) = (first.kind, second.kind) {
                     return self.wrong(arg, "two sinks");
                 }
-                self.with(ty, Allows { pair: false, ..allows }).whole(first)?;
+                self.with(ty, Allows { pair: false, only_pair: false, ..allows }).whole(first)?;
                 self.with(Some(Ty::Pred), Allows { sink: allows.sink, ..Allows::default() }).scalar(second)
+            }
+            _ if allows.only_pair => {
+                self.cx.fail(Code::Operand, arg.span, format!("`{}` needs a pair here, as in `d|p`", self.opcode.text))
             }
             (ArgKind::Vector(parts @ ([_, _] | [_, _, _, _])), Shape::Vector(1)) if self.opcode.mnemonic == "mov" => {
                 let Some(whole) = ty.filter(|ty| ty.is_untyped() && ty.bits() / parts.len() as u32 >= 8) else {
@@ -183,7 +129,17 @@ impl<'a> Fitter<'_, 'a> {
         let is_integer = ty.is_none_or(|ty| ty.is_int() || ty.is_untyped());
         match arg.kind {
             ArgKind::Constant(constant) if matches!(role, Role::Source | Role::Constant | Role::Pinned) => match ty {
-                Some(ty) if !constant_fits(constant, ty) || ty == Ty::B128 => {
+                _ if !self.rule.values.is_empty()
+                    && !self.rule.values.iter().any(|&value| Some(value.into()) == constant.int()) =>
+                {
+                    let values: Vec<String> = self.rule.values.iter().map(u32::to_string).collect();
+                    self.cx.fail(
+                        Code::Range,
+                        arg.span,
+                        format!("`{}` takes only {} here", self.opcode.text, values.join(", ")),
+                    )
+                }
+                Some(ty) if !constant_fits(constant, ty) => {
                     let kind = if constant.int().is_some() { "an integer" } else { "this float" };
                     self.cx.fail(
                         Code::Operand,
@@ -293,6 +249,9 @@ fn address<'a>(cx: &Context<'a>, opcode: &Opcode, arg: Arg<'a>) -> Result<Arg<'a
         (_, Some(memory)) if is_only_space => variable_address(cx, opcode, memory, &base)?,
         (_, Some(memory)) => _ = cx.address_of(memory.place),
         (ArgKind::Register(_, ty), _) if (ty.is_int() || ty.is_untyped()) && (16..=64).contains(&ty.bits()) => {
+            if opcode.mnemonic == "tcgen05" && opcode.choice(&["alloc", "commit"]).is_none() && ty.bits() != 32 {
+                return wrong("an address in tensor memory has 32 bits");
+            }
             let is_wide =
                 is_only_space && matches!(space, None | Some(StateSpace::Global)) && opcode.mnemonic != "tcgen05";
             if is_wide && ty.bytes() < cx.options.address_size.bytes() {

@@ -89,6 +89,7 @@ fn operand(text: &str) -> Option<String> {
         Some((text, "")) => (text, "Optional".into()),
         Some((text, modifiers)) => (text, format!("With({modifiers:?})")),
     };
+    let values = text.split(['(', ')']).nth(1).unwrap_or_default().replace('/', ", ");
     let roles = ["Destination", "Source", "Register", "Constant", "Address", "Bracketed", "Label", "Pinned"];
     let role = roles["darimtlx".find(&text[..1])?];
     let ty = match text[1..].strip_prefix(':').and_then(|rest| rest.split(|c: char| !c.is_alphanumeric()).next()) {
@@ -104,10 +105,18 @@ fn operand(text: &str) -> Option<String> {
         Some("*") => "Some(Shape::Any)".into(),
         Some(length) => format!("Some(Shape::Vector({length}))"),
     };
-    let marks = [("not", '!'), ("minus", '-'), ("selector", '.'), ("pair", '|'), ("sink", '_'), ("wider", '~')];
+    let marks = [
+        ("not", "!"),
+        ("minus", "-"),
+        ("selector", "."),
+        ("pair", "|"),
+        ("only_pair", "||"),
+        ("sink", "_"),
+        ("wider", "~"),
+    ];
     let marks: String = marks.iter().map(|(name, mark)| format!("{name}: {}, ", text.contains(*mark))).collect();
     Some(format!(
         "Pattern {{ role: Role::{role}, ty: TypePattern::{ty}, shape: {shape}, allows: Allows {{ {marks} }}, \
-         presence: Presence::{presence} }}, "
+         values: &[{values}], presence: Presence::{presence} }}, "
     ))
 }

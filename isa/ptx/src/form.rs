@@ -5,7 +5,8 @@ use smallvec::SmallVec;
 
 use crate::{Opcode, Ty};
 
-/// The least architecture and version that something needs. A suffix `f` is also met by `a`.
+/// The least architecture and version that something needs. The suffix `a` holds it to one generation, and `f`
+/// lets any later target that has a suffix use it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Need {
     pub arch: Arch,
@@ -23,8 +24,22 @@ impl Need {
         Need { arch, version: self.version.max(other.version) }
     }
 
+    /// The first target that can be named, and has the feature.
+    pub fn first_arch(self) -> Arch {
+        if self.arch.first_ptx_version().is_none() {
+            Arch { suffix: self.arch.suffix.and(Some('a')), ..self.arch }
+        } else {
+            self.arch
+        }
+    }
+
     pub fn is_met_by(self, arch: Arch) -> bool {
-        arch.number >= self.arch.number && (self.arch.suffix.is_none() || arch.suffix.is_some())
+        arch.number >= self.arch.number
+            && match self.arch.suffix {
+                None => true,
+                Some('a') => arch.suffix == Some('a') && arch.number / 10 == self.arch.number / 10,
+                Some(_) => arch.suffix.is_some(),
+            }
     }
 }
 
@@ -76,6 +91,7 @@ pub struct Allows {
     pub selector: bool,
     /// `d|p`
     pub pair: bool,
+    pub only_pair: bool,
     pub sink: bool,
     /// The register may be wider than the type, as in `ld`, `st` and `cvt`.
     pub wider: bool,
@@ -88,6 +104,8 @@ pub struct OperandRule {
     pub ty: Option<Ty>,
     pub shape: Shape,
     pub allows: Allows,
+    /// Unless this is empty, a constant must be one of these.
+    pub values: &'static [u32],
 }
 
 /// What the table says of one opcode with one number of operands.
@@ -118,6 +136,7 @@ struct Pattern {
     /// With none, `.vN` decides.
     shape: Option<Shape>,
     allows: Allows,
+    values: &'static [u32],
     presence: Presence,
 }
 
@@ -202,6 +221,7 @@ impl Row {
             },
             shape: pattern.shape.unwrap_or_else(|| Shape::Vector(opcode.lanes())),
             allows: pattern.allows,
+            values: pattern.values,
         };
         present.map(rule).collect()
     }

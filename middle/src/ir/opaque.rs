@@ -43,6 +43,9 @@ pub enum OpaqueOperand {
     Minus(Box<OpaqueOperand>),
     /// `a.b0`: an operand and its selector, with the dot.
     Selected(Box<OpaqueOperand>, Box<str>),
+    /// It passes through a register of a size that the IR lacks: a vector of two `I64` through one of 128 bits, and
+    /// an `I16` through one of 8.
+    Staged(Box<OpaqueOperand>),
     /// `a|b`
     Pair(Box<[OpaqueOperand; 2]>),
     /// `{a, b}`
@@ -55,7 +58,9 @@ impl OpaqueOperand {
     /// Visits the operands that hold no other, from left to right.
     pub fn for_each_leaf(&self, visit: &mut impl FnMut(&OpaqueOperand)) {
         match self {
-            Self::Not(inner) | Self::Minus(inner) | Self::Selected(inner, _) => inner.for_each_leaf(visit),
+            Self::Not(inner) | Self::Minus(inner) | Self::Staged(inner) | Self::Selected(inner, _) => {
+                inner.for_each_leaf(visit)
+            }
             Self::Pair(parts) => parts.iter().for_each(|part| part.for_each_leaf(visit)),
             Self::Vector(parts) | Self::Address(parts, _) => parts.iter().for_each(|part| part.for_each_leaf(visit)),
             leaf => visit(leaf),
@@ -64,7 +69,9 @@ impl OpaqueOperand {
 
     pub fn for_each_leaf_mut(&mut self, visit: &mut impl FnMut(&mut OpaqueOperand)) {
         match self {
-            Self::Not(inner) | Self::Minus(inner) | Self::Selected(inner, _) => inner.for_each_leaf_mut(visit),
+            Self::Not(inner) | Self::Minus(inner) | Self::Staged(inner) | Self::Selected(inner, _) => {
+                inner.for_each_leaf_mut(visit)
+            }
             Self::Pair(parts) => parts.iter_mut().for_each(|part| part.for_each_leaf_mut(visit)),
             Self::Vector(parts) | Self::Address(parts, _) => {
                 parts.iter_mut().for_each(|part| part.for_each_leaf_mut(visit));

@@ -1,5 +1,6 @@
 //! `mov` and `cvt`, with packing and the special registers.
 
+use gpuc_isa_ptx::constant::Constant;
 use gpuc_isa_ptx::{SpecialRegister, Ty};
 use gpuc_middle::{Args, Axis, FloatMode, FloatOp, IntOp, Op, Special, Type, Value};
 
@@ -31,6 +32,9 @@ impl<'a> Emitter<'_, '_, 'a> {
     /// A register of 128 bits is held as two halves. Any other operand is itself.
     pub(super) fn halves(&self, arg: &'a Arg<'a>) -> &'a [Arg<'a>] {
         let cx = &*self.lowering.cx;
+        if arg.int().is_some() && self.opcode.types.contains(&Ty::B128) {
+            return cx.arena.alloc([*arg, Arg { kind: ArgKind::Constant(Constant::Signed(0)), ..*arg }]);
+        }
         let ArgKind::Register(whole, Ty::B128) = arg.kind else { return arg.lanes() };
         cx.arena.alloc([0, 8].map(|offset| {
             let half = cx.expr(ExprKind::Field(whole, offset), crate::types::Type::ULONG_LONG, arg.span);
@@ -75,11 +79,7 @@ impl<'a> Emitter<'_, '_, 'a> {
     pub(super) fn convert(&mut self) -> Option<()> {
         let is_modelled = |ty: Ty| ty.is_int() || matches!(ty, Ty::F32 | Ty::F64);
         let [to, from] = self.opcode.types[..] else { return None };
-        if !is_modelled(to)
-            || !is_modelled(from)
-            || self.opcode.has("pack")
-            || matches!(self.args[1].kind, ArgKind::Selected(..))
-        {
+        if !is_modelled(to) || !is_modelled(from) || self.opcode.has("pack") {
             return None;
         }
         let (value, mode, working) = (self.source(1), self.float_mode(), working_type(to));

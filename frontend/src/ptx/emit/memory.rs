@@ -128,7 +128,7 @@ impl<'a> Emitter<'_, '_, 'a> {
     fn access(&mut self, ty: Ty, address: &Arg<'a>) -> Option<Access> {
         let mut access = Access::new(self.space(self.opcode.space(), address), scalar(ty)?);
         access.lanes = self.opcode.lanes() * if ty == Ty::B128 { 2 } else { 1 };
-        access.align = u8::try_from(access.bytes()).ok().filter(|&bytes| bytes <= 16)?;
+        access.align = u8::try_from(access.bytes()).ok().filter(|&bytes| bytes <= 16 && access.lanes <= 4)?;
         let is_private = matches!(access.space, Space::Local | Space::Param | Space::Const);
         let drops_hints = is_private || self.is_fermi();
         for &modifier in &self.opcode.modifiers {

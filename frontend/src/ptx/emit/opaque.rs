@@ -8,6 +8,7 @@ use gpuc_middle::{Args, Effects, Opaque, OpaqueOperand, Space, Type, Value};
 use super::{Emitter, working_type};
 use crate::lower::Place;
 use crate::ptx::checked::{self, Arg, ArgKind};
+use crate::ptx::combination::{WIDE_ACCESS, is_wide_access};
 
 fn new_opaque(opcode: &str, effects: Effects, need: Need) -> Opaque {
     Opaque {
@@ -16,7 +17,7 @@ fn new_opaque(opcode: &str, effects: Effects, need: Need) -> Opaque {
         results: Vec::new(),
         effects,
         divergent: false,
-        least_arch: need.arch.max(Arch::SM_20),
+        least_arch: need.first_arch().max(Arch::SM_20),
         least_version: need.version.max(PtxVersion(20)),
     }
 }
@@ -59,6 +60,8 @@ struct Draft<'a> {
     inputs: Args,
     outputs: Vec<(&'a Arg<'a>, Ty)>,
     addresses: usize,
+    /// The current operand may be a register that is wider than its type.
+    may_be_wider: bool,
 }
 
 impl Draft<'_> {
@@ -70,23 +73,15 @@ impl Draft<'_> {
 
 impl<'a> Emitter<'_, '_, 'a> {
     pub(super) fn opaque(&mut self) {
-        let needs_bytes = |ty: &Ty| *ty == Ty::E2m1x2 || *ty == Ty::B128 && !self.opcode.has("try_cancel");
-        if let Some(ty) = self.opcode.types.iter().find(|ty| needs_bytes(ty)) {
-            return self.unsupported(&format!("`.{}` with `{}`", ty.name(), self.opcode.text));
-        }
-        let mut opaque = new_opaque(self.opcode.text, effects(self.form.effects), self.form.need);
+        let mut opaque = new_opaque(self.opcode.text, effects(self.form.effects), self.need());
         // These cache operators are how old code reads and writes what other blocks share.
         let is_coherent = !self.opcode.has("nc") && self.opcode.choice(&["cg", "cv", "wt"]).is_some();
         let is_ordered = self.instruction.volatile && self.form.effects != isa::Effects::Pure;
         opaque.effects.volatile |= is_ordered || is_coherent || self.instruction.carry.is_some();
         opaque.divergent = self.form.effects != isa::Effects::Pure || self.instruction.carry.is_some();
-        if matches!(self.opcode.mnemonic, "ld" | "st")
-            && self.opcode.types[0].bits() * u32::from(self.opcode.lanes()) > 128
-        {
-            (opaque.least_arch, opaque.least_version) = (Arch::sm(100), PtxVersion(88));
-        }
-        let mut draft = Draft { inputs: Args::new(), outputs: Vec::new(), addresses: 0 };
+        let mut draft = Draft { inputs: Args::new(), outputs: Vec::new(), addresses: 0, may_be_wider: false };
         for (arg, rule) in self.args.iter().zip(&self.form.operands) {
+            draft.may_be_wider = rule.allows.wider;
             opaque.operands.push(self.operand(&mut draft, arg, rule.role, rule.ty));
         }
         self.add_lane_mask(&mut opaque, &mut draft);
@@ -96,6 +91,13 @@ impl<'a> Emitter<'_, '_, 'a> {
             let value = self.recast(value, working_type(ty), false);
             self.write(arg, value, ty);
         }
+    }
+
+    fn need(&self) -> Need {
+        let need = if is_wide_access(self.opcode) { self.form.need.and(WIDE_ACCESS) } else { self.form.need };
+        // The back end holds a suffix to its own architecture, and would not know that a later one will do.
+        let target = self.lowering.cx.options.arch;
+        if need.arch.suffix.is_some() && need.is_met_by(target) { Need { arch: target, ..need } } else { need }
     }
 
     /// From sm_70 on, votes and shuffles must say which lanes take part. The old ones meant all that are active.
@@ -118,6 +120,21 @@ impl<'a> Emitter<'_, '_, 'a> {
         if role == Role::Address || is_matrix_address {
             return self.opaque_address(draft, arg);
         }
+        let is_scalar = matches!(arg.kind, ArgKind::Register(..) | ArgKind::Constant(_));
+        match ty.filter(|_| is_scalar && role != Role::Constant).map(Ty::bits) {
+            Some(128) => {
+                let halves = self.halves(arg).iter().map(|half| self.operand(draft, half, role, Some(Ty::B64)));
+                OpaqueOperand::Staged(Box::new(OpaqueOperand::Vector(halves.collect())))
+            }
+            Some(8) if !draft.may_be_wider => {
+                let role = if role == Role::Source { Role::Register } else { role };
+                OpaqueOperand::Staged(Box::new(self.unstaged(draft, arg, role, ty)))
+            }
+            _ => self.unstaged(draft, arg, role, ty),
+        }
+    }
+
+    fn unstaged(&mut self, draft: &mut Draft<'a>, arg: &'a Arg<'a>, role: Role, ty: Option<Ty>) -> OpaqueOperand {
         let mut inner = |arg, ty| self.operand(draft, arg, role, ty);
         match (arg.kind, role) {
             (ArgKind::Sink, _) => OpaqueOperand::Text("_".into()),
