@@ -46,7 +46,10 @@ impl<'a> Checker<'_, 'a> {
 
     pub fn call(&mut self, source: &'a Instruction<'a>) -> Result<Stmt<'a>> {
         let mut rest = source.operands;
-        let results = take_list(&mut rest);
+        let results = match take_list(&mut rest) {
+            [only] if only.name() == Some("_") => &[],
+            results => results,
+        };
         let Some(callee) = rest.split_off_first() else {
             return self.cx.fail(Code::Operand, source.span, "this call names no function");
         };

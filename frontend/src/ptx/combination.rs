@@ -34,7 +34,9 @@ pub fn check_opcode(cx: &Context, opcode: &Opcode, span: Span) -> Result<()> {
         "vote" | "shfl" if target >= 70 && cx.ptx.version >= Some(PtxVersion(64)) && !opcode.has("sync") => {
             cx.fail(Code::Architecture, span, format!("from sm_70 on, `{text}` needs `.sync` and a mask"))
         }
-        "tcgen05" if target >= 120 => cx.fail(Code::Architecture, span, format!("sm_{target} has no `tcgen05`")),
+        "tcgen05" | "redux" if target >= 120 && (opcode.mnemonic == "tcgen05" || opcode.types[0] == Ty::F32) => {
+            cx.fail(Code::Architecture, span, format!("sm_{target} has no `{text}`"))
+        }
         _ if is_wide_access(opcode) => check_need(cx, WIDE_ACCESS, text, span),
         _ => Ok(()),
     }
@@ -88,12 +90,12 @@ pub fn check_operands(cx: &Context, opcode: &Opcode, args: &[Arg], span: Span) -
         ("vadd" | "vsub" | "vabsdiff" | "vmin" | "vmax" | "vshl" | "vshr" | "vset", [to, ..]) => {
             let uses = usize::from(opcode.choice(&["add", "min", "max"]).is_some())
                 + usize::from(matches!(to.kind, ArgKind::Selected(..)));
-            match uses == args.len() - 3 {
+            match uses <= args.len() - 3 {
                 true => Ok(()),
                 false => cx.fail(
                     Code::Operand,
                     span,
-                    "a fourth operand goes with either a second operation or a part of the result",
+                    "either a second operation or a part of the result may be given, and needs a fourth operand",
                 ),
             }
         }

@@ -11,7 +11,7 @@ use crate::context::{Context, Result};
 use crate::entity::{Label, Storage, VariableId};
 use crate::limits;
 use crate::names::{Name, n};
-use crate::scope::{ScopeId, Symbol};
+use crate::scope::{ScopeId, ScopeKind, Symbol};
 use crate::types::Type;
 
 /// What PTX knows of its own variables, beyond their types in the shared table.
@@ -28,6 +28,8 @@ pub struct Declared {
 pub enum Entity<'a> {
     /// `%r<100>`, bound as `%r<`. Its registers are made when they are first used.
     Range(&'a syntax::Variable<'a>),
+    /// A `.local` or `.reg` outside functions. Each kernel that names it gets its own.
+    PerThread(&'a syntax::Variable<'a>),
     /// A label inside braces.
     Label(Label),
     /// The function type of a `.callprototype` or of `.calltargets`.
@@ -61,7 +63,7 @@ pub fn find<'a>(cx: &mut Context<'a>, text: &'a str) -> Option<Symbol<'a>> {
             return None;
         }
         if let Some(binding) = cx.find_in(scope, name) {
-            return Some(binding.symbol);
+            return Some(own_copy(cx, binding.symbol, name).unwrap_or(binding.symbol));
         }
         if let Some(found) = find_in_range(cx, scope, name) {
             return Some(found);
@@ -69,6 +71,26 @@ pub fn find<'a>(cx: &mut Context<'a>, text: &'a str) -> Option<Symbol<'a>> {
         next = cx.scopes.all[scope].parent;
     }
     None
+}
+
+fn own_copy<'a>(cx: &mut Context<'a>, symbol: Symbol<'a>, name: Name) -> Option<Symbol<'a>> {
+    let Symbol::Ptx(entity) = symbol else { return None };
+    let Entity::PerThread(source) = cx.ptx.entities[entity as usize] else { return None };
+    let outermost =
+        cx.scope_chain(cx.scope).take_while(|&scope| cx.scopes.all[scope].kind == ScopeKind::Block).last()?;
+    let copy = match cx.frame.function.filter(|&function| cx.functions[function].is_kernel) {
+        Some(_) => make(cx, source, name, Role::Plain),
+        None => {
+            let message = format!(
+                "only kernels can use a `.{}` variable that is declared outside functions",
+                source.space.name()
+            );
+            cx.fail(Code::Unsupported, source.name.span, message)
+        }
+    };
+    let copy = copy.map_or(Symbol::Error, Symbol::Variable);
+    cx.bind(outermost, name, copy, source.name.span);
+    Some(copy)
 }
 
 fn range_key(cx: &mut Context, prefix: &str) -> Name {
@@ -98,6 +120,9 @@ fn find_in_range<'a>(cx: &mut Context<'a>, scope: ScopeId, name: Name) -> Option
 pub fn declare<'a>(cx: &mut Context<'a>, source: &'a syntax::Variable<'a>) -> Result<()> {
     let syntax::Name { text, span } = source.name;
     match source.count {
+        None if cx.frame.function.is_none() && matches!(source.space, StateSpace::Local | StateSpace::Reg) => {
+            bind_entity(cx, source.name, Entity::PerThread(source))
+        }
         None => declare_as(cx, source, Role::Plain).map(drop),
         Some(count) if count <= EAGER_RANGE && !text.starts_with(['%', '$']) => (0..count).try_for_each(|number| {
             let name = cx.names.intern(&format!("{text}{number}"));

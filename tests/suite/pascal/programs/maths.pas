@@ -2,6 +2,9 @@ const
   Root = Sqrt(2);
   Data: array[0..3] of Double = (1, 2, 3, 6);
 
+var
+  Cell: Integer = 7;
+
 procedure Run;
 var
   S, Sine, Cosine: Single; D: Double; M: Extended; I, Q, R: Integer; C: Cardinal;
@@ -24,5 +27,5 @@ begin
   Check(BsfDWord(C - 1), 31); Check(BsrWord(0), 255); Check(BsrQWord(C), 31); Check(SarLongInt(-I, 1), -4);
   Check(SarShortInt(-I), -4); Check(SwapEndian(C), $01000080); Check(Swap(C), $00018000); Check(NtoBE(I), $07000000);
   Check(UpCase('q') = 'Q'); Check(CompareByte(I, I, 4), 0);
-  Check(InterlockedIncrement(I), 8); Check(InterlockedCompareExchange(I, 1, 8), 8); Check(I, 1);
+  Check(InterlockedIncrement(Cell), 8); Check(InterlockedCompareExchange(Cell, 1, 8), 8); Check(Cell, 1);
 end;
