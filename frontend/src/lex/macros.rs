@@ -119,7 +119,8 @@ impl<'a> Preprocessor<'_, 'a> {
         Some(Cow::Borrowed(match name {
             "__CUDA_ARCH__" | "__CUDA_ARCH_LIST__" => return Some(format!(" {}0", options.arch.number).into()),
             "__cplusplus" if self.is_cpp() => " 201703L",
-            "__NVCC__" if self.is_cpp() => " 1",
+            // Types and layouts are those of nvcc on Linux, on whatever system gpuc runs.
+            "__NVCC__" | "__linux__" if self.is_cpp() => " 1",
             "__STDC_VERSION__" if !self.is_cpp() => " 201112L",
             "NULL" if self.cx.request.language == Language::Pascal && self.mode == Mode::Pascal => return None,
             "NULL" if self.is_cpp() => " 0L",

@@ -175,7 +175,13 @@ impl<'a> Context<'a> {
         );
         (global.span, global.linkage) = (variable.span, variable.linkage);
         self.lowering.variables.push(id);
-        *self.variables[id].ir.insert(self.module.globals.alloc(global))
+        // Functions may declare one dynamic shared array, each with a type of its own.
+        let is_dynamic = |it: &Global| it.space == Space::Shared && it.linkage == Linkage::Imported;
+        let twin = is_dynamic(&global)
+            .then(|| self.module.globals.iter().find(|(_, it)| is_dynamic(it) && it.name == global.name))
+            .flatten();
+        let target = twin.map(|(twin, _)| twin).unwrap_or_else(|| self.module.globals.alloc(global));
+        *self.variables[id].ir.insert(target)
     }
 
     pub(super) fn string_id(&mut self, bytes: &'a [u8]) -> ir::GlobalId {

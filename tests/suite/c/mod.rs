@@ -1,1 +1,38 @@
 //! C and CUDA C++, and files that mix languages.
+
+mod cuda;
+mod diagnostics;
+mod limits;
+mod mixing;
+
+use gpuc_tests::{ALL_ROUTES, Folder};
+
+/// Runs one of `programs/`, which gives the line of its first wrong value.
+#[track_caller]
+fn check_program(name: &str, text: &str) {
+    let folder = Folder::with(name, text).and("check.h", include_str!("programs/check.h"));
+    for route in ALL_ROUTES.iter().filter(|route| !route.contains("-m32")) {
+        assert_eq!(folder.buffer::<i32>(&format!("{name} run i32x1=-1 {route}"), 0), [0], "{name} with {route}");
+    }
+}
+
+macro_rules! programs {
+    ($($test:ident $name:literal)*) => {$(
+        #[test]
+        fn $test() {
+            check_program($name, include_str!(concat!("programs/", $name)));
+        }
+    )*};
+}
+
+programs! {
+    arithmetic "arithmetic.c"
+    control "control.c"
+    initialisers "initialisers.c"
+    macros "macros.c"
+    records "records.c"
+    lambdas "lambdas.cu"
+    objects "objects.cu"
+    overloads "overloads.cu"
+    templates "templates.cu"
+}

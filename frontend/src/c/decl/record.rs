@@ -224,7 +224,9 @@ impl<'a> Parser<'_, 'a> {
             self.require_complete(ty, span)?;
         }
         let width = (!is_anonymous && self.eat(n::COLON)).then(|| self.bit_width(ty, name)).transpose()?;
-        self.attributes(&mut attributes)?;
+        if !is_anonymous {
+            self.attributes(&mut attributes)?;
+        }
         let field = Field { name, ty, offset: 0, bits: None, span };
         let names =
             self.as_record(ty).filter(|_| is_anonymous).map_or_else(|| vec![field], |inner| self.named_fields(inner));

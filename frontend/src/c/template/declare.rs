@@ -120,8 +120,15 @@ impl<'a> Parser<'_, 'a> {
     fn templated(&mut self, form: Form<'a>) -> Result<()> {
         let form = self.seeing_itself(form);
         if let Some(owner) = self.outer_member_owner() {
-            self.seek(owner);
-            return self.outer_member(form);
+            let (template, member) = self.looking_ahead(|this| {
+                this.seek(owner);
+                this.partial(form)
+            })?;
+            // Otherwise these are the parameters of a member template, in a class that is known.
+            if self.are_dependent(member.pattern) {
+                self.outer_member(template, member);
+                return Ok(());
+            }
         }
         match self.token.name {
             n::FRIEND if matches!(self.peek(1), n::STRUCT | n::CLASS | n::UNION) => Ok(()),
@@ -275,8 +282,7 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    fn outer_member(&mut self, form: Form<'a>) -> Result<()> {
-        let (template, member) = self.partial(form)?;
+    fn outer_member(&mut self, template: TemplateId<'a>, member: Partial<'a>) {
         self.cx.c.templates[template].outer_members.push(member);
         let patterns = std::mem::take(&mut self.cx.c.patterns);
         for symbol in self.c.templates[template].instances.values().copied().collect::<Vec<_>>() {
@@ -287,7 +293,6 @@ impl<'a> Parser<'_, 'a> {
             }
         }
         self.cx.c.patterns = patterns;
-        Ok(())
     }
 
     fn function_template(
