@@ -2,11 +2,11 @@
 
 #for NAME in min max
 #for T in (int) (unsigned) (long) (unsigned long) (long long) (unsigned long long) (double) (float)
-$T $NAME($T x, $T y) { return __builtin_$NAME(x, y); }
+$T ${NAME}($T x, $T y) { return __builtin_${NAME}(x, y); }
 #end
-unsigned u$NAME(unsigned x, unsigned y) { return __builtin_$NAME(x, y); }
-long long ll$NAME(long long x, long long y) { return __builtin_$NAME(x, y); }
-unsigned long long ull$NAME(unsigned long long x, unsigned long long y) { return __builtin_$NAME(x, y); }
+unsigned u${NAME}(unsigned x, unsigned y) { return __builtin_${NAME}(x, y); }
+long long ll${NAME}(long long x, long long y) { return __builtin_${NAME}(x, y); }
+unsigned long long ull${NAME}(unsigned long long x, unsigned long long y) { return __builtin_${NAME}(x, y); }
 #end
 
 #for T in (int) (long) (long long) (double) (float)
@@ -23,7 +23,7 @@ int __ffs$SUFFIX($T x) { return 8 * (int)sizeof x - __builtin_leading_zeros(x & 
 #end
 
 #for NAME, T in (__mulhi, int) (__umulhi, unsigned) (__mul64hi, long long) (__umul64hi, unsigned long long)
-$T $NAME($T x, $T y) { return __builtin_mulhi(x, y); }
+$T ${NAME}($T x, $T y) { return __builtin_mulhi(x, y); }
 #end
 
 #for U, T, S in (, int, s32) (u, unsigned, u32)
@@ -38,7 +38,7 @@ unsigned __${U}sad($T x, $T y, unsigned sum)
 }
 
 #for NAME, OP in (dp4a, dp4a) (dp2a_lo, dp2a.lo) (dp2a_hi, dp2a.hi)
-$T __$NAME($T x, $T y, $T sum) { asm("$OP.$S.$S %0, %1, %2, %0;" : "+r"(sum) : "r"(x), "r"(y)); return sum; }
+$T __${NAME}($T x, $T y, $T sum) { asm("$OP.$S.$S %0, %1, %2, %0;" : "+r"(sum) : "r"(x), "r"(y)); return sum; }
 #end
 #end
 
@@ -54,7 +54,7 @@ unsigned __byte_perm(unsigned x, unsigned y, unsigned selectors)
 }
 
 #for NAME, MODE in (l, l.wrap) (lc, l.clamp) (r, r.wrap) (rc, r.clamp)
-unsigned __funnelshift_$NAME(unsigned low, unsigned high, unsigned shift)
+unsigned __funnelshift_${NAME}(unsigned low, unsigned high, unsigned shift)
 {
     asm("shf.$MODE.b32 %0, %0, %1, %2;" : "+r"(low) : "r"(high), "r"(shift));
     return low;
@@ -77,7 +77,7 @@ unsigned __fns(unsigned mask, unsigned base, int offset)
     (avgs, $S, (a + b + (a + b >= 0)) >> 1) (cmpeq, $U, -(a == b)) (cmpne, $U, -(a != b)) (cmpgts, $S, -(a > b)) \
     (cmpgtu, $U, -(a > b)) (cmpges, $S, -(a >= b)) (cmpgeu, $U, -(a >= b)) (cmplts, $S, -(a < b)) \
     (cmpltu, $U, -(a < b)) (cmples, $S, -(a <= b)) (cmpleu, $U, -(a <= b))
-unsigned __v$NAME$N(unsigned x, unsigned y)
+unsigned __v${NAME}$N(unsigned x, unsigned y)
 {
     unsigned packed = 0;
     for (int at = 0; at < 32; at += $BITS) {

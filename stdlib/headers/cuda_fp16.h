@@ -1,0 +1,2 @@
+#pragma aliases cuda_fp16.hpp
+#define __CUDA_FP16_TYPES_EXIST__
