@@ -125,6 +125,19 @@ const BASIC_CODES: [&str; 23] = [
 const OPERATORS: &str = "+ pl ps,- mi ng,* ml de,& an ad,/ dv,% rm,| or,^ eo,~ co,! nt,= aS,+= pL,-= mI,*= mL,/= dV,%= rM,&= aN,|= oR,^= eO,\
     << ls,>> rs,<<= lS,>>= rS,== eq,!= ne,< lt,> gt,<= le,>= ge,&& aa,|| oo,++ pp,-- mm,-> pt,() cl,[] ix";
 
+pub fn operator_code(sign: &str, operands: usize) -> &'static str {
+    let row = OPERATORS.split(',').find_map(|row| row.strip_prefix(sign)?.strip_prefix(' ')).unwrap_or("cm");
+    if operands == 1 { &row[row.len() - 2..] } else { &row[..2] }
+}
+
+pub fn param(at: u32) -> String {
+    if at == 0 { "T_".to_owned() } else { format!("T{}_", at - 1) }
+}
+
+pub fn literal(number: crate::tree::Expr) -> Option<String> {
+    Some(format!("L{}{}E", BASIC_CODES[number.ty.position()], number.as_int()?))
+}
+
 impl<'a> Mangler<'_, 'a> {
     /// Writes a reference to a part that has been written before; or else writes it, and remembers it.
     fn once(&mut self, part: Seen<'a>, write: impl FnOnce(&mut Self)) {
@@ -193,7 +206,11 @@ impl<'a> Mangler<'_, 'a> {
                 return self.instance_path(template, args);
             }
             TypeKind::Pattern(Pattern::Instance(template, args)) => return self.instance_path(template, args),
-            TypeKind::Pattern(Pattern::Param(at)) => return self.param(at),
+            TypeKind::Pattern(Pattern::Param(at)) => return self.out += &param(at),
+            TypeKind::Pattern(Pattern::Applied(at, args)) => {
+                self.ty(self.cx.intern_type(TypeKind::Pattern(Pattern::Param(at))));
+                return self.arguments("I", args);
+            }
             TypeKind::Pattern(Pattern::Member(owner, name)) => {
                 self.once(Seen::Type(owner), |this| this.type_path(owner));
                 return self.source_name(name);
@@ -217,26 +234,23 @@ impl<'a> Mangler<'_, 'a> {
         self.arguments("I", args);
     }
 
-    fn param(&mut self, at: u32) {
-        self.out += &if at == 0 { "T_".to_owned() } else { format!("T{}_", at - 1) };
-    }
-
-    /// The position of the parameter that a pattern is, if that parameter is a value.
-    fn value_param(&self, ty: Type) -> Option<u32> {
-        let TypeKind::Pattern(Pattern::Param(at)) = self.cx.kind(ty) else { return None };
-        matches!(self.cx.c.templates[self.template?].declaration.params[at as usize].kind, ParamKind::Value(_))
-            .then_some(at)
+    /// The spelling of a pattern that is a value.
+    fn expression(&self, ty: Type) -> Option<String> {
+        match self.cx.kind(ty) {
+            TypeKind::Pattern(Pattern::Unknown(hash)) => self.cx.c.mangled_expressions.get(&hash).cloned(),
+            TypeKind::Pattern(Pattern::Param(at)) => {
+                let kind = self.cx.c.templates[self.template?].declaration.params[at as usize].kind;
+                matches!(kind, ParamKind::Value(_)).then(|| param(at))
+            }
+            _ => None,
+        }
     }
 
     fn arguments(&mut self, open: &str, args: &[Arg<'a>]) {
         self.out += open;
         for &arg in args {
             match arg {
-                Arg::Type(ty) if let Some(at) = self.value_param(ty) => {
-                    self.out.push('X');
-                    self.param(at);
-                    self.out.push('E');
-                }
+                Arg::Type(ty) if let Some(value) = self.expression(ty) => self.out += &format!("X{value}E"),
                 Arg::Type(ty) => self.ty(ty),
                 Arg::Value(bits, ty) => {
                     self.out.push('L');
@@ -272,9 +286,7 @@ impl<'a> Mangler<'_, 'a> {
             TypeKind::Array { element, length, .. } => this
                 .wrapped(&format!("A{}_", length.map_or(String::new(), |it| it.to_string())), element.with(qualifiers)),
             TypeKind::Pattern(Pattern::Array(element, length)) => {
-                this.out.push('A');
-                this.type_path(length);
-                this.wrapped("_", element.with(qualifiers));
+                this.wrapped(&format!("A{}_", this.expression(length).unwrap_or_default()), element.with(qualifiers));
             }
             _ if qualifiers != 0 => {
                 this.wrapped(["", "K", "V", "VK", "r", "rK", "rV", "rVK"][qualifiers as usize], ty.unqualified())
@@ -316,15 +328,11 @@ impl<'a> Mangler<'_, 'a> {
             .text(name)
             .strip_prefix("operator")
             .filter(|sign| sign.starts_with(|letter: char| letter.is_ascii_punctuation() && letter != '_'));
-        let codes = sign
-            .map(|sign| OPERATORS.split(',').map(|row| row.split(' ').collect::<Vec<_>>()).find(|row| row[0] == sign));
-        match (name, codes) {
+        match (name, sign) {
             (n::CONSTRUCTOR, _) => self.out += "C1",
             (n::DESTRUCTOR, _) => self.out += "D1",
             (n::CONVERSION, _) => self.wrapped("cv", signature.result),
-            (_, Some(row)) => {
-                self.out += row.map_or("cm", |row| row[if signature.params.len() == 1 { row.len() - 1 } else { 1 }])
-            }
+            (_, Some(sign)) => self.out += operator_code(sign, signature.params.len()),
             _ => self.source_name(name),
         }
     }
@@ -345,7 +353,7 @@ impl<'a> Mangler<'_, 'a> {
             this.once(Seen::Template(template), path);
             this.arguments("I", args);
         });
-        // Expressions in a signature are not kept, so such a signature is mangled as it turned out.
+        // A signature with an expression that is more than arithmetic is mangled as it turned out.
         let pattern = Some(self.cx.c.templates[template].signature)
             .filter(|&it| !self.has_expression(it))
             .and_then(|it| self.cx.as_function(it));
@@ -358,8 +366,10 @@ impl<'a> Mangler<'_, 'a> {
     }
 
     fn has_expression(&self, ty: Type) -> bool {
-        super::template::contains(self.cx, ty, &mut |_, pattern| {
-            matches!(pattern, Some(Pattern::Unknown(_) | Pattern::Applied(..)))
-        })
+        super::template::contains(
+            self.cx,
+            ty,
+            &mut |_, pattern| matches!(pattern, Some(Pattern::Unknown(hash)) if !self.cx.c.mangled_expressions.contains_key(&hash)),
+        )
     }
 }

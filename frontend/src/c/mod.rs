@@ -65,6 +65,8 @@ pub struct State<'a> {
     /// How many signatures are being read as patterns.
     patterns: u32,
     has_packs: bool,
+    /// How symbols spell the `Unknown` patterns that are plain arithmetic.
+    mangled_expressions: FxHashMap<u64, String>,
     /// Names with template arguments, by their first token's address, so that looking ahead costs nothing more.
     parsed_ids: FxHashMap<(*const Token, ScopeId), (name::Id<'a>, cursor::Position)>,
 }

@@ -5,12 +5,12 @@ use std::hash::{Hash, Hasher};
 use gpuc_base::{Code, Span};
 
 use super::{Arg, Form, Kind, Param, ParamKind, Pattern};
-use crate::c::{Parser, Site, Symbol as Cpp};
+use crate::c::{Parser, Site, Symbol as Cpp, mangle};
 use crate::context::{Failed, Result};
 use crate::names::n;
 use crate::scope::Symbol;
 use crate::tree::{Expr, ExprKind};
-use crate::types::{Repr, Type};
+use crate::types::{Repr, Type, TypeKind};
 
 impl<'a> Parser<'_, 'a> {
     pub(in crate::c) fn template_arguments(&mut self) -> Result<&'a [Arg<'a>]> {
@@ -110,8 +110,37 @@ impl<'a> Parser<'_, 'a> {
                 _ => self.tokens[at].name.hash(&mut hasher),
             }
         }
+        if let Some(mangled) = self.looking_ahead(|this| this.mangled_expression(0).filter(|_| this.at == end)) {
+            self.cx.c.mangled_expressions.insert(hasher.finish(), mangled);
+        }
         self.seek(end);
         self.pattern(Pattern::Unknown(hasher.finish()))
+    }
+
+    /// Reads arithmetic on parameters and integers, and gives it as a symbol spells it.
+    fn mangled_expression(&mut self, least: u8) -> Option<String> {
+        let token = self.token;
+        let mut left = match self.nearest_symbol(self.at) {
+            Some(Symbol::Cpp(Cpp::Dependent(ty))) if let TypeKind::Pattern(Pattern::Param(at)) = self.kind(ty) => {
+                mangle::param(at)
+            }
+            _ if token.kind == crate::token::TokenKind::Number => {
+                mangle::literal(self.trial(|this| crate::c::number(this.cx, token)).ok()?)?
+            }
+            _ if self.eat(n::LPAREN) => {
+                self.nested(|this| Ok(this.mangled_expression(0))).ok()?.filter(|_| self.is(n::RPAREN))?
+            }
+            _ => return None,
+        };
+        self.bump();
+        while let Some(strength) =
+            crate::c::precedence(self.token.name).filter(|&it| it >= least && !self.at_closing_angle())
+        {
+            let code = mangle::operator_code(self.text(self.token.name), 2);
+            self.bump();
+            left = [code, &left, &self.mangled_expression(strength + 1)?].concat();
+        }
+        Some(left)
     }
 
     /// One slot for each parameter, filled from the left. A pack takes all that is left.

@@ -1,0 +1,161 @@
+//! Whole CUDA programs: their host half, their kernels' names, and what the built-ins share with C.
+
+use gpuc_tests::{ALL_ROUTES, Folder, PTX_ROUTES, assert_result, errors, ptx};
+
+fn kernels(text: &str, flags: &str) -> Vec<String> {
+    let module = ptx("k.cu", text, flags);
+    let mut names: Vec<String> =
+        module.split(".entry ").skip(1).map(|rest| rest[..rest.find('(').unwrap()].to_owned()).collect();
+    names.sort();
+    names
+}
+
+/// The names are NVRTC 12.9's for the same text.
+#[test]
+fn kernels_are_mangled_as_nvcc_mangles_them() {
+    let text = "
+        namespace a { struct P { int x; }; namespace b { enum E { X }; template <class T, int N> struct V { T v[N]; };
+            __global__ void nested(P, P *, const P *, E, V<P, 3>) {} } }
+        typedef struct { int a; } Anon;
+        template <class T> struct Tr { using type = T; };
+        static __global__ void hidden(float *, const float *, float *__restrict__, float2, size_t, bool, signed char, char) {}
+        extern \"C\" __global__ void plain(int) {}
+        __global__ void shapes(float (*)[4], void (*)(int, Anon *), Anon, const volatile int *, int **const, long long) {}
+        template <class T, int N, bool B>
+        __global__ void many(T *, const T *, a::b::V<T, N>, typename Tr<T>::type, T (*)[N]) {}
+        template __global__ void many<float, 4, true>(float *, const float *, a::b::V<float, 4>, float, float (*)[4]);
+        template <int N, a::b::E e, unsigned long M> __global__ void values() {}
+        template __global__ void values<-3, a::b::X, 7>();
+        template <class... T> __global__ void packs(T *...) {}
+        template __global__ void packs<int, a::P>(int *, a::P *);
+        template <template <class> class C, class T> __global__ void applied(C<T>) {}
+        template __global__ void applied<Tr, int>(Tr<int>);
+        template <int N> __global__ void expr(a::b::V<int, N * 2>) {}
+        template __global__ void expr<2>(a::b::V<int, 4>);";
+    let expected = [
+        "_Z4exprILi2EEvN1a1b1VIiXmlT_Li2EEEE",
+        "_Z4manyIfLi4ELb1EEvPT_PKS0_N1a1b1VIS0_XT0_EEEN2TrIS0_E4typeEPAT0__S0_",
+        "_Z5packsIJiN1a1PEEEvDpPT_",
+        "_Z6hiddenPfPKfS_6float2mbac",
+        "_Z6shapesPA4_fPFviP4AnonES1_PVKiPPix",
+        "_Z6valuesILin3ELN1a1b1EE0ELm7EEvv",
+        "_Z7appliedI2TriEvT_IT0_E",
+        "_ZN1a1b6nestedENS_1PEPS1_PKS1_NS0_1EENS0_1VIS1_Li3EEE",
+        "plain",
+    ];
+    assert_eq!(kernels(text, ""), expected);
+}
+
+const PROGRAM: &str = r#"
+    #include <vector>
+    #include <cublas_v2.h>
+    using namespace std;
+    const int WIDTH = 4;
+    static vector<int> log_of_runs{1, 2};
+    class Timer { std::string name; public: virtual ~Timer() {} };
+    struct Sizes { int n; std::string describe() const { return to_string(n); } __device__ int get() const { return n; } };
+    template <class T, int N> __global__ void fill(T *out, Sizes sizes = {1}) { out[threadIdx.x] = N + sizes.get(); }
+    template <int N> void launch(double *out) { if constexpr (N > 2) fill<double, N><<<1, 1>>>(out); else fill<char, 0><<<1, 1>>>(0); }
+    template <class T> __global__ void deduced(T *out) { *out = 1; }
+    int main(int argc, char **argv) try {
+        std::vector<float> host(8);
+        const int tile = WIDTH * 2;
+        float *device;
+        for (int i = 0; i < 2; i++) { fill<float, tile><<<dim3(1), 8, 0, 0>>>(device); }
+        launch<3>(nullptr);
+        deduced<<<1, 1>>>(device);
+    } catch (...) {}
+"#;
+
+#[test]
+fn a_program_gives_the_instances_that_it_launches() {
+    let launched = ["_Z4fillIdLi3EEvPT_5Sizes", "_Z4fillIfLi8EEvPT_5Sizes", "_Z7deducedIfEvPT_"];
+    assert_eq!(kernels(PROGRAM, ""), launched);
+    assert_eq!(kernels(PROGRAM, "-e fill<int,WIDTH>"), ["_Z4fillIiLi4EEvPT_5Sizes"]);
+}
+
+#[test]
+fn an_instance_is_never_guessed() {
+    let text = "const int N = 1;\ntemplate <int M> __global__ void k() {}\nvoid f() { const int N = Config::size; k<N><<<1, 1>>>(); }";
+    let outcome = Folder::with("k.cu", text).gpuc("k.cu -o - --error-format short");
+    assert!(
+        outcome.stderr.starts_with("k.cu:3:40: warning: the template arguments of `k` depend on host code"),
+        "{}",
+        outcome.stderr
+    );
+    assert!(!outcome.stdout.contains(".entry"));
+}
+
+#[test]
+fn the_hosts_half_is_an_error_only_where_device_code_uses_it() {
+    let text = "int counter;\nint helper() { return 1; }\nstruct Big { std::string name; int n; };\n\
+        __global__ void k(int *p, Big *big) {\n*p = counter;\n*p = helper();\n*p = big->n;\n}";
+    let report = errors("k.cu", text);
+    for expected in [
+        "5:6: error: `counter` is a host variable",
+        "6:6: error: `helper` is a host function",
+        "3:19: error: `std::` has no `string`",
+    ] {
+        assert!(report.contains(expected), "{report}");
+    }
+}
+
+#[test]
+fn a_users_function_replaces_only_the_built_in_of_its_signature() {
+    let text = "__device__ float2 fminf(float2 a, float2 b) { return make_float2(fminf(a.x, b.x), fminf(a.y, b.y)); }
+        __device__ int abs(int) { return 7; }
+        __global__ void k(float *p) { float2 m = fminf(make_float2(1, 5), make_float2(2, 3)); p[0] = m.x + m.y; p[1] = abs(-1); p[2] = abs(-1.5f); }";
+    assert_result(PTX_ROUTES, "k.cu", text, "f32x3", &[4.0f32, 7.0, 1.5]);
+}
+
+#[test]
+fn c_has_no_float_overload_of_a_function_on_doubles() {
+    let text =
+        "__global__ void k(int *p) { p[0] = sizeof sqrt(2.f); p[1] = sizeof sqrt(2); p[2] = sizeof min(1.f, 2.f); }";
+    assert_result(PTX_ROUTES, "k.c", text, "i32x3", &[8, 8, 4]);
+    assert_result(PTX_ROUTES, "k.cu", text, "i32x3", &[4, 8, 4]);
+}
+
+#[test]
+fn dynamic_shared_arrays_of_one_name_may_differ_in_type() {
+    let text = "__device__ void put() { extern __shared__ float s[]; s[0] = 1; }
+        __global__ void k(int *p) { extern __shared__ int s[]; put(); __syncthreads(); *p = s[0]; }";
+    assert_result(ALL_ROUTES, "k.cu", text, "--shared 4 i32x1", &[0x3f80_0000]);
+}
+
+#[test]
+fn objects_live_on_the_heap() {
+    let text = "struct Tally { int *total; __device__ Tally(int *t) : total(t) { *t += 1; } __device__ ~Tally() { *total += 10; } };
+        __global__ void k(int *p) { Tally *t = new Tally(p); int *list = new int[3]; list[2] = *p; delete t;
+            alignas(8) char room[8]; (new (room) Tally(p))->~Tally(); p[1] = list[2]; delete[] list; }";
+    assert_result(PTX_ROUTES, "k.cu", text, "i32x2", &[22, 1]);
+}
+
+#[test]
+fn printf_and_assert_reach_the_user() {
+    let text = "__global__ void k(int n) { printf(\"%d %.1f %s %lld\\n\", (char)n, 1.5f, \"text\", 1LL << 40);\nassert(n < 3); }";
+    let folder = Folder::with("k.cu", text);
+    let outcome = folder.gpuc("run k.cu --device cpu 3");
+    assert_eq!((outcome.status, &*outcome.stdout), (Some(1), "3 1.5 text 1099511627776\n"));
+    assert!(outcome.stderr.contains("k.cu:2") && outcome.stderr.contains("n < 3"), "{}", outcome.stderr);
+    folder.ok("run k.cu --device cpu -DNDEBUG 3");
+}
+
+#[test]
+fn options_reach_the_users_float_operations() {
+    let text = "__global__ void k(float *p) { p[0] = p[1] / p[2]; p[3] = sqrtf(p[4]); p[5] = p[6] * p[7] + p[8]; }";
+    for (flags, expected) in [
+        ("", ["div.rn.f32", "sqrt.rn.f32", "fma.rn.f32"]),
+        ("--prec-div=false --fmad=false", ["div.full.f32", "sqrt.rn.f32", "mul.rn.f32"]),
+        ("--use_fast_math", ["div.approx.ftz.f32", "sqrt.approx.ftz.f32", "fma.rn.ftz.f32"]),
+    ] {
+        let module = ptx("k.cu", text, flags);
+        assert!(expected.iter().all(|opcode| module.contains(opcode)), "{flags}\n{module}");
+    }
+}
+
+#[test]
+fn the_users_macros_do_not_reach_the_library() {
+    let text = "#define value 1 +\n#define address ?\n#define x y\n__global__ void k(int *p) { atomicAdd(p, make_int2(2, 3).x); }";
+    assert_result(PTX_ROUTES, "k.c", text, "i32x1", &[3]);
+}

@@ -1,0 +1,125 @@
+//! What a user reads after a mistake.
+
+use gpuc_tests::{Folder, errors};
+
+fn lines(name: &str, text: &str) -> Vec<String> {
+    errors(name, text)
+        .lines()
+        .filter(|line| line.contains(": error: "))
+        .map(|line| line[name.len() + 1..].replace(": error:", ""))
+        .collect()
+}
+
+#[test]
+fn one_run_reports_every_independent_error() {
+    let text = "struct P { int x; };
+Flaot scale;
+__global__ void k(struct P *p, const int *in) {
+    int total = first + second
+    total = p.x;
+    if (p->z) in[0] = 1;
+    for (int i = 0; i <; i++) total += i * scale;
+    break;
+    goto out;
+}
+int f(int a) { return f(a, a); }";
+    let expected = [
+        "2:1 `Flaot` is not declared",
+        "4:17 `first` is not declared",
+        "4:25 `second` is not declared",
+        "5:13 `P *` has no members",
+        "6:12 `P` has no member `z`",
+        "6:15 this is `const`, and cannot be changed",
+        "7:24 expected an expression, not `;`",
+        "8:5 this `break` is in no loop",
+        "9:10 there is no label `out` here",
+        "11:23 `f` takes 1 argument, not 2",
+    ];
+    let found: Vec<String> = lines("k.c", text).into_iter().filter(|line| !line.contains("expected `;`")).collect();
+    assert_eq!(found, expected);
+}
+
+#[test]
+fn a_typo_gets_the_likely_name() {
+    let report = errors("k.cu", "__global__ void k(int *values) {\nvaleus[threadidx.x] = 1;\n__syncthread();\n}");
+    for likely in ["values", "threadIdx", "__syncthreads"] {
+        assert!(report.contains(&format!("did you mean `{likely}`?")), "{report}");
+    }
+}
+
+#[test]
+fn each_mistake_is_named_at_its_place() {
+    let cases = [
+        ("k.c", "int a = 1;\nint a = 2;", "2:5 `a` is defined twice"),
+        ("k.c", "int f(int);\nfloat f(int);", "2:7 `f` is declared again, as `float (int)`"),
+        ("k.c", "int n;\nint a[n];", "2:7 a constant is needed here"),
+        ("k.c", "void f(int n) { int a[n]; }", "1:23 an array whose length is not a constant is not supported"),
+        ("k.c", "void f(int n) { switch (n) { case 1: case 0 ... 2:; } }", "1:38 this `switch` has that case already"),
+        ("k.c", "_Static_assert(sizeof(int) == 2, \"small\");", "1:1 static assertion failed: small"),
+        ("k.c", "struct S;\nint n = sizeof(struct S);", "2:9 the type `S` is incomplete"),
+        (
+            "k.c",
+            "__constant__ int c[2];\nvoid f(void) { c[0] = 1; }",
+            "2:16 device code cannot change a `__constant__` variable",
+        ),
+        ("k.c", "int x = 09;", "1:9 `09` is not a number"),
+        ("k.c", "char *s = \u{201c}a\";", "1:11 `\u{201c}` is not `\"`"),
+        ("k.c", "/* open", "1:1 this comment never ends"),
+        ("k.c", "#if 1\nint a;", "1:1 this conditional never ends"),
+        ("k.c", "#define F(a, b) a\nint x = F(1);", "2:9 the macro `F` takes 2 arguments, not 1"),
+        ("k.c", "#include \"nowhere.h\"", "1:1 cannot find `nowhere.h`"),
+        (
+            "k.cu",
+            "__device__ void f(long); __device__ void f(float);\n__global__ void k() { f(1); }",
+            "2:23 `f(int)` could mean the overload for `(long)` or that for `(float)`",
+        ),
+        ("k.cu", "__device__ void f(int &);\n__global__ void k() { f(1); }", "2:25 `int` does not convert to `int &`"),
+        ("k.cu", "__global__ void k(int n) { [] { return n; }(); }", "1:40 `n` belongs to another function"),
+        (
+            "k.cu",
+            "struct S { __device__ virtual void f() {} };\n__global__ void k() { S s; }",
+            "1:23 `virtual` is not supported",
+        ),
+        (
+            "k.cu",
+            "template <class T> __device__ T f(T t) { return t.x; }\n__global__ void k() { f(1); }",
+            "1:49 `int` has no members",
+        ),
+        ("k.cu", "struct S { int a; }\n__global__ void k() {}", "2:1 expected `;` before `__global__`"),
+        (
+            "k.cu",
+            "__global__ void k(float *p) { asm(\"\" : \"=l\"(*p)); }",
+            "1:45 `float` does not suit the constraint `l`",
+        ),
+    ];
+    for (name, text, expected) in cases {
+        assert_eq!(lines(name, text)[0], expected, "{text}");
+    }
+}
+
+#[test]
+fn files_as_people_save_them_compile_alike() {
+    let clean = "#define N 3\n__global__ void k(int *p) { *p = N; // three\n}\n";
+    let folder = Folder::with("k.c", clean);
+    let expected = folder.ok("k.c -o -");
+    for text in [
+        clean.replace('\n', "\r\n"),
+        format!("\u{feff}{clean}\x1a"),
+        clean.replace(' ', "\u{a0}"),
+        clean.replace("N 3", "N \\\r\n3"),
+    ] {
+        assert_eq!(Folder::with("k.c", &text).ok("k.c -o -"), expected, "{text:?}");
+    }
+}
+
+#[test]
+fn headers_are_found_beside_the_file_then_built_in_then_in_folders() {
+    let text =
+        "#include \"own.h\"\n#include \"own.h\"\n#include <stdint.h>\n#include <far.h>\nint x = OWN + FAR + INT8_MAX;";
+    let folder = Folder::with("k.c", text)
+        .and("own.h", "#pragma once\nint once = 1;\n#define OWN 1")
+        .and("inc/own.h", "#error wrong")
+        .and("inc/stdint.h", "#error wrong")
+        .and("inc/far.h", "#define FAR -D");
+    assert_eq!(folder.ok("k.c -I inc -DD=-2 -E -o -"), "int once = 1;\nint x = 1 + - -2 + 127;\n");
+}
