@@ -78,7 +78,10 @@ impl<'a> Checker<'_, 'a> {
                     )?;
                 }
             }
-            if let Some(binding) = found {
+            // C keeps the tags of its structs and enumerations apart.
+            let is_mixed = !self.cx.stretches.is_empty();
+            let tagged = || self.cx.bound_in(scope, crate::scope::tag(ident.name));
+            if let Some(binding) = found.or_else(|| is_mixed.then(tagged)?) {
                 return Ok(Some((binding, scope)));
             }
             next = self.cx.scopes.all[scope].parent.filter(|_| !self.is_used_unit(scope));

@@ -7,10 +7,18 @@ use super::body::check_need;
 use super::checked::{Arg, ArgKind};
 use crate::context::{Context, Result};
 
-/// Loads and stores of 256 bits.
-pub const WIDE_ACCESS: Need = Need::new(100, None, 88);
+/// What the size of a vector, or an optional operand, needs beyond what the opcode's words do.
+pub fn further_need(opcode: &Opcode, args: &[Arg]) -> Need {
+    let plain_operands = 2 + usize::from(opcode.has("level")) + 2 * usize::from(opcode.has("grad"));
+    match (opcode.mnemonic, args) {
+        ("tex" | "tld4", [Arg { kind: ArgKind::Pair(_), .. }, ..]) => Need::new(60, None, 71),
+        ("tex" | "tld4", _) if args.len() > plain_operands => Need::new(30, None, 43),
+        _ if is_wide_access(opcode) => Need::new(100, None, 88),
+        _ => Need::new(10, None, 10),
+    }
+}
 
-pub fn is_wide_access(opcode: &Opcode) -> bool {
+fn is_wide_access(opcode: &Opcode) -> bool {
     matches!(opcode.mnemonic, "ld" | "st") && vector_bits(opcode) == 256
 }
 
@@ -37,7 +45,6 @@ pub fn check_opcode(cx: &Context, opcode: &Opcode, span: Span) -> Result<()> {
         "tcgen05" | "redux" if target >= 120 && (opcode.mnemonic == "tcgen05" || opcode.types[0] == Ty::F32) => {
             cx.fail(Code::Architecture, span, format!("sm_{target} has no `{text}`"))
         }
-        _ if is_wide_access(opcode) => check_need(cx, WIDE_ACCESS, text, span),
         _ => Ok(()),
     }
 }
@@ -99,6 +106,7 @@ pub fn check_operands(cx: &Context, opcode: &Opcode, args: &[Arg], span: Span) -
                 ),
             }
         }
+        ("tex" | "tld4" | "ld" | "st", _) => check_need(cx, further_need(opcode, args), opcode.text, span),
         ("mma", _) => check_fragments(cx, opcode, args),
         _ => Ok(()),
     }

@@ -14,7 +14,7 @@ REGISTERS = {"h": "b16", "r": "b32", "l": "b64", "f": "f32", "d": "f64", "u": "u
 HEAD = (
     ".global .u32 g[8]; .shared .u32 s[8]; .global .texref t; .global .surfref sf; .entry k(.param .u64 a) { "
     + " ".join(f".reg .{ty} {name}<16>;" for name, ty in REGISTERS.items())
-    + " .reg .pred p<16>; .reg .b8 b<16>; .reg .b128 q<16>; .reg .b64 at; ld.param.u64 at, [a]; "
+    + " .reg .pred p<16>; .reg .b8 b<16>; .reg .b64 at; ld.param.u64 at, [a]; "
     + " ".join(f"ld.volatile.{ty} {name}{n}, [at];" for name, ty in REGISTERS.items() for n in range(16))
     + " ".join(f"setp.eq.u32 p{n}, r{n}, 0; ld.volatile.b8 b{n}, [at]; " for n in range(16))
 )

@@ -25,7 +25,8 @@ class Judges:
 
     def write(self, lines: list[str]) -> None:
         """The first instruction stands on line 2."""
-        head = f".version {self.version} .target {self.arch} .address_size 64 {HEAD}\n"
+        wide = ".reg .b128 q<16>;" if self.version >= "8.3" else ""
+        head = f".version {self.version} .target {self.arch} .address_size 64 {HEAD} {wide}\n"
         self.source.write_text(head + "\n".join(lines) + "\n" + TAIL)
 
     def refusals(self, command: list[str], lines: list[str]) -> dict[str, str]:

@@ -2,7 +2,7 @@
 
 use gpuc_isa_ptx::constant::Constant;
 use gpuc_isa_ptx::{SpecialRegister, Ty};
-use gpuc_middle::{Args, Axis, FloatMode, FloatOp, IntOp, Op, Special, Type, Value};
+use gpuc_middle::{Args, Axis, FloatCond, FloatMode, FloatOp, IntOp, Op, Special, Type, Value};
 
 use super::{Emitter, opaque, working_type};
 use crate::ptx::checked::{Arg, ArgKind};
@@ -90,13 +90,9 @@ impl<'a> Emitter<'_, '_, 'a> {
                 self.ir().resize(value, working, from.is_signed())
             }
             (false, true) => {
-                let value =
+                let whole =
                     self.ir().emit(Op::FloatToInt { signed: to.is_signed(), mode: unsaturated }, working, &[value]);
-                if to.bits() < 32 {
-                    self.clamp(value, if to.is_signed() { Ty::S32 } else { Ty::U32 }, to)
-                } else {
-                    value
-                }
+                if to.bits() < 32 { self.narrowed(whole, value, to) } else { whole }
             }
             (true, false) => {
                 // No integer becomes a denormal.
@@ -116,6 +112,18 @@ impl<'a> Emitter<'_, '_, 'a> {
             (true, true) => value,
         };
         self.result(value)
+    }
+
+    /// Limits what a float gave as 32 bits to a narrower type. A double NaN gives just the top bit of any width.
+    fn narrowed(&mut self, whole: Value, float: Value, to: Ty) -> Value {
+        let clamped = self.clamp(whole, if to.is_signed() { Ty::S32 } else { Ty::U32 }, to);
+        let ir = self.ir();
+        if to.is_signed() || ir.ty(float) != Type::F64 {
+            return clamped;
+        }
+        let (is_nan, top) =
+            (ir.float_compare(FloatCond::Nan, false, float, float), ir.constant(Type::I32, 1 << (to.bits() - 1)));
+        ir.select(is_nan, top, clamped)
     }
 
     fn saturated(&mut self, value: Value, mode: FloatMode) -> Value {

@@ -8,7 +8,7 @@ use gpuc_middle::{Args, Effects, Opaque, OpaqueOperand, Space, Type, Value};
 use super::{Emitter, working_type};
 use crate::lower::Place;
 use crate::ptx::checked::{self, Arg, ArgKind};
-use crate::ptx::combination::{WIDE_ACCESS, is_wide_access};
+use crate::ptx::combination::further_need;
 
 fn new_opaque(opcode: &str, effects: Effects, need: Need) -> Opaque {
     Opaque {
@@ -94,7 +94,7 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     fn need(&self) -> Need {
-        let need = if is_wide_access(self.opcode) { self.form.need.and(WIDE_ACCESS) } else { self.form.need };
+        let need = self.form.need.and(further_need(self.opcode, self.args));
         // The back end holds a suffix to its own architecture, and would not know that a later one will do.
         let target = self.lowering.cx.options.arch;
         if need.arch.suffix.is_some() && need.is_met_by(target) { Need { arch: target, ..need } } else { need }
