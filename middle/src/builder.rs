@@ -22,6 +22,9 @@ impl Builder {
     /// Starts the body of a declared function.
     pub fn new(mut function: Function) -> Builder {
         let block = function.add_block();
+        // Most functions are small, and this spares them all growing.
+        function.insts = la_arena::Arena::with_capacity(32);
+        function[block].insts.reserve(16);
         if !function.is_kernel {
             let types: smallvec::SmallVec<[Type; 8]> =
                 function.signature.argument_types(function.address_size).collect();

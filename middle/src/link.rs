@@ -111,7 +111,7 @@ impl Module {
         }
         let functions = place_symbols(&self.functions, &other.functions, diagnostics);
         let globals = place_symbols(&self.globals, &other.globals, diagnostics);
-        other.renumber(|old| functions[index(old)].0, |old| globals[index(old)].0);
+        other.renumber(|old| Some(functions[index(old)].0), |old| Some(globals[index(old)].0));
         for ((_, function), (place, _)) in other.functions.into_iter().zip(functions).filter(|(_, place)| place.1) {
             put(&mut self.functions, place, function);
         }
@@ -142,24 +142,31 @@ impl Module {
         }
     }
 
-    fn renumber(&mut self, function_at: impl Fn(FuncId) -> FuncId, global_at: impl Fn(GlobalId) -> GlobalId) {
+    /// Only dead instructions name what has no new place, and they become `Undef`.
+    fn renumber(
+        &mut self,
+        function_at: impl Fn(FuncId) -> Option<FuncId>,
+        global_at: impl Fn(GlobalId) -> Option<GlobalId>,
+    ) {
         for function in self.functions.values_mut() {
             function.map_floating(|op| match op {
-                Op::FuncAddr(old) => Op::FuncAddr(function_at(old)),
-                Op::GlobalAddr(old) => Op::GlobalAddr(global_at(old)),
+                Op::FuncAddr(old) => function_at(old).map_or(Op::Undef, Op::FuncAddr),
+                Op::GlobalAddr(old) => global_at(old).map_or(Op::Undef, Op::GlobalAddr),
                 other => other,
             });
             for inst in function.insts.values_mut() {
-                if let Op::Call(callee) = &mut inst.op {
-                    *callee = function_at(*callee);
+                if let Op::Call(callee) = inst.op {
+                    inst.op = function_at(callee).map_or(Op::Undef, Op::Call);
                 }
             }
         }
         for address in self.globals.values_mut().flat_map(|global| &mut global.addresses) {
-            match &mut address.target {
-                AddressTarget::Generic(global) | AddressTarget::InSpace(global) => *global = global_at(*global),
-                AddressTarget::Function(function) => *function = function_at(*function),
-            }
+            let target = match address.target {
+                AddressTarget::Generic(global) => global_at(global).map(AddressTarget::Generic),
+                AddressTarget::InSpace(global) => global_at(global).map(AddressTarget::InSpace),
+                AddressTarget::Function(function) => function_at(function).map(AddressTarget::Function),
+            };
+            address.target = target.expect("what a variable points to stays with it");
         }
     }
 
@@ -195,9 +202,7 @@ impl Module {
         if used.functions.contains(&false) || used.globals.contains(&false) {
             let (functions, globals) =
                 (keep(&mut self.functions, &used.functions), keep(&mut self.globals, &used.globals));
-            // Dead instructions may still name what an earlier round dropped.
-            let renumbered = |places: &[usize], old: usize| places.get(old).copied().unwrap_or(DROPPED);
-            self.renumber(|old| id(renumbered(&functions, index(old))), |old| id(renumbered(&globals, index(old))));
+            self.renumber(|old| functions[index(old)], |old| globals[index(old)]);
         }
         (0..used.functions.len()).filter(|&old| used.functions[old]).map(id).collect()
     }
@@ -222,12 +227,10 @@ fn cast_call(function: &mut Function, call: Value, (args, results): &(Vec<Type>,
     }
 }
 
-const DROPPED: usize = u32::MAX as usize;
-
 /// Gives each old entry's new position.
-fn keep<T>(arena: &mut Arena<T>, used: &[bool]) -> Vec<usize> {
+fn keep<T>(arena: &mut Arena<T>, used: &[bool]) -> Vec<Option<Idx<T>>> {
     let entries = std::mem::take(arena).into_iter().zip(used);
-    entries.map(|((_, entry), &used)| if used { index(arena.alloc(entry)) } else { DROPPED }).collect()
+    entries.map(|((_, entry), &used)| used.then(|| arena.alloc(entry))).collect()
 }
 
 struct Used {

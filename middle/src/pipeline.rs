@@ -195,7 +195,7 @@ impl Work<'_> {
     fn clean(&mut self) {
         let mut is_rough = self.simplify();
         for _ in 0..SPLIT_ROUNDS {
-            if self.run("slots", |function, flow| split_slots(function, &flow.cfg), |_| false) != Split::Something {
+            if !self.run("slots", |function, flow| split_slots(function, &flow.cfg), |_| false) {
                 break;
             }
             self.promote();

@@ -10,6 +10,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use program::{Program, Status};
 
+/// The system's allocator gives memory back after each compile, and the next one pays to fault it in again.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The release of NVRTC whose interface this follows.
 const VERSION: (c_int, c_int) = (12, 9);
 

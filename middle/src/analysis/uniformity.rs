@@ -129,7 +129,7 @@ impl Search<'_> {
         while let Some(block) = blocks.pop() {
             if Some(block) != meet && self.found.controlled.put(index(block)) {
                 // Step over a region that is marked already, to where its lanes meet.
-                blocks.extend(self.meets_at[index(block)]);
+                blocks.extend(std::mem::replace(&mut self.meets_at[index(block)], meet));
                 continue;
             }
             if Some(block) != meet {

@@ -34,8 +34,25 @@ pub struct Inst {
 }
 
 impl Inst {
+    #[inline]
     pub fn new(op: Op, ty: Type, args: &[Value], span: Span) -> Inst {
-        Inst { op, ty, no_overflow: false, args: Args::from_slice(args), span }
+        // The usual few operands are copied without a call.
+        let args = match *args {
+            [] => Args::new(),
+            [a] => Args::from_buf_and_len([a; 4], 1),
+            [a, b] => Args::from_buf_and_len([a, b, b, b], 2),
+            [a, b, c] => Args::from_buf_and_len([a, b, c, c], 3),
+            _ => Args::from_slice(args),
+        };
+        Inst { op, ty, no_overflow: false, args, span }
+    }
+
+    /// A copy, on other operands.
+    #[inline]
+    pub fn mapped(&self, mut map: impl FnMut(Value) -> Value) -> Inst {
+        let mut copy = Inst { no_overflow: self.no_overflow, ..Inst::new(self.op, self.ty, &self.args, self.span) };
+        copy.args.iter_mut().for_each(|arg| *arg = map(*arg));
+        copy
     }
 }
 

@@ -27,9 +27,7 @@ impl Copies {
 
     /// A new instruction of the same function, in no block yet, on the copies of the operands.
     pub fn copy_inst(&mut self, function: &mut Function, original: Value) -> Value {
-        let mut inst = function[original].clone();
-        inst.args.iter_mut().for_each(|arg| *arg = self.get(*arg));
-        let copy = function.insts.alloc(inst);
+        let copy = function.insts.alloc(function[original].mapped(|arg| self.get(arg)));
         self.set(original, copy);
         copy
     }

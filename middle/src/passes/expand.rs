@@ -25,6 +25,7 @@ pub(crate) struct Transfer {
 }
 
 impl Transfer {
+    #[inline]
     pub fn of(inst: &Inst) -> Option<Transfer> {
         let (size, align, to, from) = match inst.op {
             Op::Copy { size, align, to, from } => (size, align, to, Some(Place { space: from, address: inst.args[1] })),

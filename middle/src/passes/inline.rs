@@ -124,10 +124,10 @@ impl<'a> Import<'a> {
     }
 
     fn insts(&mut self, original: Block, copy: Block) {
+        self.caller[copy].insts.reserve(self.callee[original].insts.len());
         for &value in &self.callee[original].insts {
-            let inst = &self.callee[value];
-            let args = inst.args.iter().map(|&arg| self.value(arg)).collect();
-            let inst = Inst { op: self.op(inst.op), args, span: self.span(inst.span), ..*inst };
+            let mut inst = self.callee[value].mapped(|arg| self.value(arg));
+            (inst.op, inst.span) = (self.op(inst.op), self.span(inst.span));
             let new = self.caller.insts.alloc(inst);
             self.copies.set(value, new);
             self.caller[copy].insts.push(new);

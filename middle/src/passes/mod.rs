@@ -36,7 +36,7 @@ pub(crate) use read_only::{mark_read_only_loads, read_parameters_in_place};
 pub(crate) use records::{call_with_addresses, pass_records_by_address};
 pub(crate) use rotate::rotate_loops;
 pub use simplify::simplify;
-pub(crate) use slots::{Split, split_slots};
+pub(crate) use slots::split_slots;
 pub(crate) use spaces::infer_spaces;
 pub use tidy::tidy_graph;
 pub(crate) use unroll::unroll_loops;

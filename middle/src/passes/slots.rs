@@ -23,6 +23,7 @@ struct Usage {
 }
 
 /// The slot and the offset that an address is known to be.
+#[inline]
 pub(super) fn slot_of(function: &Function, address: Value) -> Option<(SlotId, i64)> {
     let inst = &function[address];
     match inst.op {
@@ -35,23 +36,18 @@ pub(super) fn slot_of(function: &Function, address: Value) -> Option<(SlotId, i6
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Split {
-    NoSlots,
-    /// There are slots, and all must stay.
-    Nothing,
-    /// There are new variables to promote.
-    Something,
-}
-
-/// Expects no dead code, since any unknown use of a slot's address keeps the slot.
-pub fn split_slots(function: &mut Function, cfg: &Cfg) -> Split {
+/// Expects no dead code, since any unknown use of a slot's address keeps the slot. Gives whether there are new
+/// variables to promote.
+pub fn split_slots(function: &mut Function, cfg: &Cfg) -> bool {
     if function.slots.is_empty() {
-        return Split::NoSlots;
+        return false;
     }
     let (mut usages, transfers) = survey(function, cfg);
+    if !usages.iter().any(|usage| usage.is_used) {
+        function.slots.clear();
+    }
     if !usages.iter().any(|usage| usage.is_used && !usage.must_stay) {
-        return if usages.iter().any(|usage| usage.is_used) { Split::Nothing } else { Split::NoSlots };
+        return false;
     }
     if !transfers.is_empty() {
         share_shapes(function, &transfers, &mut usages);
@@ -68,7 +64,7 @@ pub fn split_slots(function: &mut Function, cfg: &Cfg) -> Split {
     };
     cfg.order().iter().for_each(|&block| rewriter.block(block));
     rewriter.aliases.apply(rewriter.function, cfg.order().iter().copied());
-    Split::Something
+    true
 }
 
 fn survey(function: &Function, cfg: &Cfg) -> (Vec<Usage>, Vec<Transfer>) {
