@@ -146,8 +146,8 @@ impl<'a> Checker<'_, 'a> {
         let open_element = self.cx.element(ty).filter(|_| self.is_open_array(ty));
         let value = match (argument.kind, open_element, self.cx.kind(ty)) {
             (ArgumentKind::Brackets(elements), Some(element), _) if !is_variable => {
-                let costs = elements.iter().map(|it| it.high.is_none().then(|| self.cost(it.low, element))?);
-                return costs.fold(Some(EXACT), |most, cost| Some(most?.max(cost?)));
+                let mut costs = elements.iter().map(|it| it.high.is_none().then(|| self.cost(it.low, element))?);
+                return costs.try_fold(EXACT, |most, cost| Some(most.max(cost?)));
             }
             (ArgumentKind::Brackets(elements), _, TypeKind::Set { element, .. }) if !is_variable => {
                 return elements.iter().all(|it| self.class(it.low.ty) == self.class(element)).then_some(1);
