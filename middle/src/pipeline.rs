@@ -137,6 +137,9 @@ impl Work<'_> {
         if changes_graph(&result) {
             self.flow = None;
         }
+        if verifies() && self.flow.as_ref().is_some_and(|flow| !flow.cfg.describes(&self.function)) {
+            panic!("the pass `{name}` changed the graph and did not say so");
+        }
         if verifies()
             && let Err(fault) = verify_function(&self.function, Some(self.module))
         {

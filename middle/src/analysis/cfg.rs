@@ -77,6 +77,11 @@ impl Cfg {
         })
     }
 
+    /// Whether the function still has just these edges.
+    pub fn describes(&self, function: &Function) -> bool {
+        self.order.iter().all(|&block| function.successors(block).eq(self.successors(block).iter().copied()))
+    }
+
     /// Reverse postorder: each block stands before its successors, except along edges that close a cycle.
     pub fn order(&self) -> &[Block] {
         &self.order

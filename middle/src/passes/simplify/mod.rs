@@ -255,6 +255,7 @@ impl Simplifier<'_> {
             if let Some(opposite) = self.operand_of(*condition, Op::IntUnary(IntUnary::Not)) {
                 *condition = opposite;
                 edges.swap(0, 1);
+                self.outcome.changed_graph = true;
             }
             let side = if edges[0] == edges[1] { Some(true) } else { self.truth(*condition) };
             if let Some(truth) = side {
