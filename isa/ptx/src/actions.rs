@@ -143,8 +143,8 @@ impl<'a> Actions<'a, '_> {
                 Qualifier::Align(..) | Qualifier::Space(_) if pointer => {}
                 Qualifier::Align(bytes, _) => align = Some(bytes),
                 Qualifier::Space(span) => self.error(Code::Declaration, span, "a variable has one state space"),
-                Qualifier::Word(Name { text: "v2", .. }) => lanes = 2,
-                Qualifier::Word(Name { text: "v4", .. }) => lanes = 4,
+                Qualifier::Word(Name { text: "v2", .. }) if ty.is_none() => lanes = 2,
+                Qualifier::Word(Name { text: "v4", .. }) if ty.is_none() => lanes = 4,
                 Qualifier::Word(Name { text: "ptr", .. }) if space == StateSpace::Param => pointer = true,
                 Qualifier::Word(Name { text: "managed", .. }) => managed = true,
                 Qualifier::Word(Name { text, span }) => match Ty::parse(text) {

@@ -3,6 +3,7 @@
 mod errors;
 mod kernels;
 mod mixing;
+mod spoiled;
 
 use gpuc_tests::{ALL_ROUTES, Folder};
 
