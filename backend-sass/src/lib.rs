@@ -5,6 +5,7 @@
 
 mod allocate;
 mod dead;
+mod evidence;
 mod flow;
 mod legalise;
 pub mod limits;

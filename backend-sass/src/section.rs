@@ -137,7 +137,15 @@ impl<'c> Section<'_, 'c> {
         let fault = |error| {
             Diagnostic::error(Kind::Internal, line.span, format!("no Fermi instruction fits {:?}: {error}", line.inst))
         };
-        made.code.extend(word.map_err(fault)?.to_le_bytes());
+        let word = word.map_err(fault)?;
+        if let Some(feature) = gpuc_middle::verifies().then(|| crate::evidence::unsupported(word)).flatten() {
+            return Err(Diagnostic::error(
+                Kind::Internal,
+                line.span,
+                format!("nothing vouches for the encoding of {feature}"),
+            ));
+        }
+        made.code.extend(word.to_le_bytes());
         self.note_line(line.span, address, made);
         Ok(())
     }

@@ -62,7 +62,7 @@ fn checked<T>(job: &mut Job, source: &Source, outcome: Result<T, ImageError>) ->
 }
 
 fn style<'a>(job: &Job) -> Style<'a> {
-    Style { encodings: job.settings.verbose, live_registers: job.settings.verbose, ..Style::default() }
+    Style { encodings: job.settings.show_encoding, live_registers: job.settings.show_live, ..Style::default() }
 }
 
 /// A cubin may name any file, so one that is not of this compile is read only if `-lineinfo` asks for it.

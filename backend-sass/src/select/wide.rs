@@ -103,7 +103,7 @@ impl Selector<'_, '_> {
         [self.multiply(PLAIN, a, b), self.multiply(factor_signs(signed).flag(Mod::Hi), a, b)]
     }
 
-    fn multiply_low(&mut self, a: Words, b: Words) -> Words {
+    pub fn multiply_low(&mut self, a: Words, b: Words) -> Words {
         let [low, mut high] = self.whole_product(false, a[0], b[0]);
         for (x, y) in [(a[0], b[1]), (a[1], b[0])] {
             if x != Word::ZERO && y != Word::ZERO {

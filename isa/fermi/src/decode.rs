@@ -25,7 +25,9 @@ pub fn word_at(code: &[u8]) -> u64 {
 pub(crate) fn decode_with_form(word: u64, address: u32) -> Option<(Instruction, &'static Form)> {
     let word = if word & 8 == 0 { word } else { word & u64::from(u32::MAX) };
     let mut rows = Opcode::ALL.iter().flat_map(|&opcode| opcode.forms().iter().map(move |form| (opcode, form)));
-    rows.find_map(|(opcode, form)| Some((form.decode(opcode, word, address)?, form)))
+    let found = rows.find_map(|(opcode, form)| Some((form.decode(opcode, word, address)?, form)));
+    // Where two rows spell one instruction, the text could not tell which was meant.
+    found.filter(|(inst, _)| inst.encode(address) == Ok(word))
 }
 
 impl Form {

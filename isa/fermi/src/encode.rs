@@ -10,11 +10,13 @@ use crate::{Guard, Instruction, Key, Mod, Operand, RZ, Value};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub enum EncodeError {
     Modifiers,
-    Guard,
     OperandCount,
     /// The operand at this position, from 0.
     Operand(usize, OperandFault),
     BothNegated,
+    Guard,
+    /// Two modifiers share a bit, and disagree on it.
+    Conflict,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,7 +36,9 @@ pub enum OperandFault {
 impl fmt::Display for EncodeError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            EncodeError::Modifiers => f.write_str("the instruction has no form with these modifiers"),
+            EncodeError::Modifiers | EncodeError::Conflict => {
+                f.write_str("the instruction has no form with these modifiers")
+            }
             EncodeError::Guard => f.write_str("the instruction cannot have a guard"),
             EncodeError::OperandCount => f.write_str("the instruction takes another number of operands"),
             EncodeError::BothNegated => f.write_str("only one of the terms can be negated"),

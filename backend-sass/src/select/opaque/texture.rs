@@ -82,17 +82,17 @@ impl Selector<'_, '_> {
     }
 
     fn access_surface(&mut self, ptx: &Ptx, slot: u32, shape: Mod, coordinates: &[Word]) -> Option<Words> {
-        if !ptx.has("b") || !matches!(shape, Mod::Dim1 | Mod::Dim2 | Mod::Dim3) {
+        // The descriptions agree only on ignoring an access outside the surface, so `.trap` does that too.
+        if !ptx.has("b") || ptx.has("clamp") || !matches!(shape, Mod::Dim1 | Mod::Dim2 | Mod::Dim3) {
             return None;
         }
         let (bytes, lanes) =
             (1 << ptx.which(&["b8", "b16", "b32", "b64"])?, ptx.which(&["v2", "v4"]).map_or(1, |at| 2 << at));
-        let outside = [Mod::Ign, Mod::Near, Mod::Trap][ptx.which(&["zero", "clamp", "trap"])?];
         let modifiers = PLAIN
             .flag(Mod::B)
             .with(Key::Shape, shape)
             .with(Key::Type, size_name(bytes * lanes, false))
-            .with(Key::Mode, outside);
+            .with(Key::Mode, Mod::Ign);
         let (place, slot) = (Arg::At(coordinates, 0), Arg::Raw(Raw::Immediate(slot)));
         if ptx.parts[0] == "sust" {
             let values = self.vector(&ptx.opaque.operands[1], ptx)?;

@@ -1,82 +1,134 @@
-//! The scalar video instructions.
+//! The scalar video instructions, in ordinary arithmetic of 64 bits. The chip has its own, but only one description
+//! gives their encodings.
 
-use gpuc_isa_fermi::{Key, Mod, Modifiers, Opcode};
-use gpuc_middle::OpaqueOperand;
+use gpuc_isa_fermi::Opcode;
+use gpuc_middle::{IntCond, IntOp, OpaqueOperand};
 
 use super::Ptx;
 use crate::select::Selector;
 use crate::select::emit::PLAIN;
+use crate::select::integer::sign;
 use crate::select::word::*;
 
-/// The part of an operand that is meant, such as `b1`, and whether it is negated.
-fn decoration(operand: &OpaqueOperand) -> (&str, bool) {
-    match operand {
-        OpaqueOperand::Minus(inner) => (decoration(inner).0, true),
-        OpaqueOperand::Selected(inner, part) => (part.trim_start_matches('.'), decoration(inner).1),
-        _ => ("", false),
+/// The part of a register that an operand means, and whether it is negated.
+#[derive(Clone, Copy)]
+struct Part {
+    position: u32,
+    bits: u32,
+    negated: bool,
+}
+
+impl Part {
+    fn of(operand: &OpaqueOperand) -> Part {
+        match operand {
+            OpaqueOperand::Minus(inner) => Part { negated: true, ..Part::of(inner) },
+            OpaqueOperand::Selected(inner, name) => {
+                let (bits, number) =
+                    (if name.contains('b') { 8 } else { 16 }, name.bytes().last().map_or(0, |digit| digit % 4));
+                Part { position: bits * u32::from(number), bits, ..Part::of(inner) }
+            }
+            _ => Part { position: 0, bits: 32, negated: false },
+        }
+    }
+
+    fn field(self) -> Word {
+        Word::number(self.bits << 8 | self.position)
     }
 }
 
-fn source_type(part: &str, signed: bool) -> Option<(Mod, Mod)> {
-    let (types, select) = match part {
-        "" => ([Mod::U32, Mod::S32], Mod::None),
-        "h0" | "h1" => ([Mod::U16, Mod::S16], if part == "h1" { Mod::H1 } else { Mod::None }),
-        _ => (
-            [Mod::U8, Mod::S8],
-            [Mod::None, Mod::B1, Mod::B2, Mod::B3][["b0", "b1", "b2", "b3"].iter().position(|&byte| byte == part)?],
-        ),
-    };
-    Some((types[usize::from(signed)], select))
-}
-
-fn operation(ptx: &Ptx) -> Option<(Opcode, Modifiers)> {
-    let saturated = PLAIN.flag_if(Mod::Sat, ptx.has("sat"));
-    let typed = saturated.with(Key::Type, if ptx.parts[1] == "s32" { Mod::Sd } else { Mod::Ud });
-    Some(match ptx.parts[0] {
-        "vadd" | "vsub" => (Opcode::Vadd, typed),
-        "vabsdiff" => (Opcode::Vabsdiff, typed),
-        "vmin" | "vmax" => (Opcode::Vmnmx, typed.flag_if(Mod::Mx, ptx.parts[0] == "vmax")),
-        "vshl" => (Opcode::Vshl, typed.flag_if(Mod::W, ptx.has("wrap"))),
-        "vshr" => (Opcode::Vshr, typed.flag_if(Mod::W, ptx.has("wrap"))),
-        "vset" => (Opcode::Vset, PLAIN.with(Key::Compare, Mod::parse(&ptx.parts[3].to_ascii_uppercase())?)),
-        "vmad" => (Opcode::Vmad, saturated.flag_if(Mod::Po, ptx.has("po"))),
-        _ => return None,
-    })
-}
-
 impl Selector<'_, '_> {
+    fn widen(&mut self, word: Word, signed: bool) -> Words {
+        [word, if signed { self.shift_right(word, Word::number(31), true) } else { Word::ZERO }]
+    }
+
+    fn wide_extreme(&mut self, a: Words, b: Words, least: bool) -> Words {
+        let less = self.compare_wide(IntCond::SLt, a, b);
+        self.choose_wide(if least { less } else { less.inverted() }, a, b)
+    }
+
+    fn clamp(&mut self, value: Words, bits: u32, signed: bool) -> Words {
+        let least = if signed { -1i64 << (bits - 1) } else { 0 };
+        let value = self.wide_extreme(value, numbers(least as u64), false);
+        self.wide_extreme(value, numbers((least + (1 << bits) - 1) as u64), true)
+    }
+
     pub fn expand_video(&mut self, ptx: &Ptx) -> Option<Word> {
-        let ((opcode, mut modifiers), operands) = (operation(ptx)?, &ptx.opaque.operands);
-        let first_type = if opcode == Opcode::Vset { 1 } else { 2 };
-        let mut sources = [0, 1, 2].map(|position| ptx.word(position));
-        for (position, key) in [Key::TypeA, Key::TypeB].into_iter().enumerate() {
-            let (ty, select) =
-                source_type(decoration(&operands[position + 1]).0, ptx.parts[first_type + position] == "s32")?;
-            modifiers = modifiers.with(key, ty);
-            sources[position] = Word::general(self.register(sources[position])).selecting(select);
+        let compares = ptx.parts[0] == "vset";
+        let is_signed = |position: usize| ptx.parts.get(1 + position - usize::from(compares)) == Some(&"s32");
+        let parts: Vec<Part> = ptx.opaque.operands.iter().map(Part::of).collect();
+        let [a, b] = [1, 2].map(|position| {
+            let (word, part) = (ptx.word(position - 1), parts.get(position).filter(|part| part.bits < 32));
+            let word = part.map_or(word, |part| self.op(Opcode::Bfe, sign(is_signed(position)), &[word, part.field()]));
+            self.widen(word, is_signed(position))
+        });
+        if ptx.parts[0] == "vmad" {
+            return Some(self.expand_video_product(ptx, &parts, [a, b], is_signed(1) || is_signed(2)));
         }
-        for (source, operand) in sources.iter_mut().zip(&operands[1..]) {
-            *source = if decoration(operand).1 { source.negated() } else { *source };
+        let (mut result, signed) = (self.video_operation(ptx, a, b)?, is_signed(0));
+        if ptx.has("sat") {
+            result = self.clamp(result, parts[0].bits, signed);
         }
-        if ptx.parts[0] == "vsub" {
-            sources[1] = sources[1].negated();
+        let c = self.widen(ptx.word(2), signed);
+        Some(match ptx.which(&["add", "min", "max"]) {
+            Some(0) => self.add(result[0], c[0]),
+            Some(second) => self.wide_extreme(result, c, second == 1)[0],
+            None if parts[0].bits < 32 => self.op(Opcode::Bfi, PLAIN, &[result[0], parts[0].field(), c[0]]),
+            None => result[0],
+        })
+    }
+
+    fn video_operation(&mut self, ptx: &Ptx, a: Words, b: Words) -> Option<Words> {
+        Some(match ptx.parts[0] {
+            "vadd" => self.add_wide(a, b),
+            "vsub" => self.subtract_wide(a, b),
+            "vmin" | "vmax" => self.wide_extreme(a, b, ptx.parts[0] == "vmin"),
+            "vabsdiff" => {
+                let [least, greatest] = [true, false].map(|least| self.wide_extreme(a, b, least));
+                self.subtract_wide(greatest, least)
+            }
+            "vshl" | "vshr" => {
+                let amount = if ptx.has("wrap") {
+                    self.bitwise(IntOp::And, b[0], Word::number(31))
+                } else {
+                    self.extreme(b[0], Word::number(32), false, true)
+                };
+                if ptx.parts[0] == "vshr" {
+                    return Some(self.shift_right_wide(a, amount, true));
+                }
+                // The result has 34 bits.
+                let [low, high] = self.shift_left_wide(a, amount);
+                [low, self.extend_low(high, 2, true)]
+            }
+            "vset" => {
+                use IntCond::*;
+                let holds = self.compare_wide(
+                    [Eq, Ne, SLt, SLe, SGt, SGe][ptx.which(&["eq", "ne", "lt", "le", "gt", "ge"])?],
+                    a,
+                    b,
+                );
+                narrow(self.choose(holds, Word::number(1), Word::ZERO))
+            }
+            _ => return None,
+        })
+    }
+
+    fn expand_video_product(&mut self, ptx: &Ptx, parts: &[Part], [a, b]: [Words; 2], has_signed_factor: bool) -> Word {
+        let (negates_product, negates_term) = (parts[1].negated != parts[2].negated, parts[3].negated);
+        let signed = has_signed_factor || negates_product || negates_term;
+        let mut product = self.multiply_low(a, b);
+        if ptx.has("sat") && !has_signed_factor {
+            // This much saturates already, and keeps clear of the sign.
+            product[1] = self.extreme(product[1], Word::number(1 << 30), false, true);
         }
-        let second = ptx
-            .which(&["add", "min", "max", "shr7", "shr15"])
-            .map(|at| [Mod::Acc, Mod::Min, Mod::Max, Mod::Shr7, Mod::Shr15][at]);
-        let (mode, odd_byte) = match decoration(&operands[0]).0 {
-            "h0" => (Mod::Mrg16l, None),
-            "h1" => (Mod::Mrg16h, None),
-            "b0" => (Mod::Mrg8b0, None),
-            "b2" => (Mod::Mrg8b2, None),
-            "b1" => (Mod::Mrg8b0, Some(8)),
-            "b3" => (Mod::Mrg8b0, Some(24)),
-            _ => (second.unwrap_or(Mod::None), None),
+        let term = self.widen(ptx.word(2), signed);
+        let sum = match (negates_product, negates_term) {
+            (true, _) => self.subtract_wide(term, product),
+            (_, true) => self.subtract_wide(product, term),
+            _ => self.add_wide(product, term),
         };
-        let result = self.op(opcode, modifiers.with(Key::Mode, mode), &sources);
-        // The chip merges only into bytes 0 and 2.
-        Some(odd_byte.map_or(result, |position| {
-            self.op(Opcode::Bfi, PLAIN, &[result, Word::number(8 << 8 | position), sources[2]])
-        }))
+        let sum = self.add_wide(sum, numbers(ptx.has("po").into()));
+        let sum =
+            self.shift_right_wide(sum, Word::number(ptx.which(&["shr7", "shr15"]).map_or(0, |at| [7, 15][at])), true);
+        if ptx.has("sat") { self.clamp(sum, 32, signed)[0] } else { sum[0] }
     }
 }

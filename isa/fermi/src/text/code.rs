@@ -8,7 +8,7 @@ use super::operand::{Dialect, Literal, Setting, literal, register};
 use super::resolve::size_of;
 use super::syntax::{Core, Operation, Term};
 use crate::cubin::{Function, Relocation};
-use crate::{Instruction, Opcode, Operand, Value, limits};
+use crate::{Instruction, Mod, Opcode, Operand, Value, limits};
 
 enum Content<'a> {
     /// With what its comments give as its address and its word.
@@ -87,7 +87,8 @@ impl<'a> Draft<'a> {
                 Content::Written(operation, listed, word) => {
                     match self.encode_one(operation, address, *listed, dialect, function) {
                         Ok((inst, own)) => {
-                            let word = word.and_then(|word| with_stray_bits(&inst, word, address)).unwrap_or(own);
+                            let word =
+                                word.and_then(|word| with_hidden_bits(&inst, word, address, dialect)).unwrap_or(own);
                             let size = placed.push_mut(Placed { inst, span: operation.span }).inst.size();
                             (word, size as usize)
                         }
@@ -145,10 +146,12 @@ impl<'a> Draft<'a> {
     }
 }
 
-/// The text does not show bits that mean nothing, so they come from the word in the comment.
-fn with_stray_bits(inst: &Instruction, listed: u64, address: u32) -> Option<u64> {
-    let stray_bits = crate::decode(listed, address)
-        .filter(|listed| listed.opcode == inst.opcode && listed.stray_bits != 0)?
-        .stray_bits;
-    Instruction { stray_bits, ..inst.clone() }.encode(address).ok()
+/// The text does not show bits that mean nothing, so they come from the word in the comment. So does `.W`, which
+/// the oldest layout leaves out of `SHR`.
+fn with_hidden_bits(inst: &Instruction, listed: u64, address: u32, dialect: Dialect) -> Option<u64> {
+    let listed = crate::decode(listed, address).filter(|listed| listed.opcode == inst.opcode)?;
+    let wraps = dialect == Dialect::Old && inst.opcode == Opcode::Shr && listed.has(Mod::W);
+    Instruction { stray_bits: listed.stray_bits, modifiers: inst.modifiers.flag_if(Mod::W, wraps), ..inst.clone() }
+        .encode(address)
+        .ok()
 }

@@ -159,12 +159,9 @@ impl Needs {
     pub fn infer_params(&self) -> Vec<Param> {
         let (mut params, mut end): (Vec<Param>, u32) = (Vec::new(), 0);
         for (&offset, read) in self.reads.range(..limits::PARAM_BYTES) {
-            let joins_low = read.is_high && offset % 8 == 4;
-            if joins_low && params.last() == Some(&Param { offset: offset - 4, size: 4 }) {
-                params.pop();
-                end = offset - 4;
-            }
-            let (offset, size) = if joins_low && end < offset { (offset - 4, 8) } else { (offset, read.size) };
+            let low = offset - offset % 8;
+            let is_pair = self.reads.get(&(low + 4)).is_some_and(|high| high.is_high);
+            let (offset, size) = if is_pair { (low, 8) } else { (offset, read.size) };
             if offset < end {
                 continue;
             }

@@ -40,6 +40,8 @@ fn modifiers_for(form: &Form, names: &[Mod]) -> Option<Modifiers> {
             .zip(form.modifiers)
             .find(|(position, field)| filled >> position & 1 == 0 && field.names.contains(&name));
         modifiers = match free {
+            // The sources' types stand in their order.
+            Some((_, field)) if field.key == Some(Key::TypeA) && modifiers.get(Key::TypeB) != Mod::None => return None,
             Some((position, field)) => {
                 filled |= 1 << position;
                 field.key.map_or_else(|| modifiers.flag(name), |key| modifiers.with(key, name))
@@ -145,7 +147,7 @@ impl Setting<'_> {
         let read = form
             .decode(inst.opcode, word, address)
             .filter(|read| Key::ALL.iter().all(|&key| read.get(key) == inst.get(key)));
-        let read = read.ok_or((EncodeError::Modifiers, None))?;
+        let read = read.ok_or((EncodeError::Conflict, None))?;
         let differs = |(written, read): (&Operand, &Operand)| {
             matches!(written.value, Value::Register(_)) && written.value != read.value
         };
