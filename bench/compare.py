@@ -25,6 +25,11 @@ def from_nvidia(relative: str) -> Path:
     return Path(next(iter(spec.submodule_search_locations)), relative)
 
 
+def load_nvrtc() -> ctypes.CDLL:
+    ctypes.CDLL(str(next(from_nvidia("cuda_nvrtc/lib").glob("libnvrtc-builtins.so*"))), ctypes.RTLD_GLOBAL)
+    return ctypes.CDLL(str(from_nvidia("cuda_nvrtc/lib/libnvrtc.so.12")))
+
+
 def compile_with(library: ctypes.CDLL, text: bytes) -> tuple[float, bytes]:
     """The seconds from creating the program to destroying it, and its PTX."""
     program, size, start = ctypes.c_void_p(), ctypes.c_size_t(), time.perf_counter()
@@ -59,9 +64,7 @@ def main() -> None:
     parser.add_argument("sources", nargs="*", type=Path, default=plain)
     parser.add_argument("--release", type=Path, default=ROOT / "target/release", help="holds gpuc and libnvrtc.so")
     options = parser.parse_args()
-    ctypes.CDLL(str(next(from_nvidia("cuda_nvrtc/lib").glob("libnvrtc-builtins.so*"))), ctypes.RTLD_GLOBAL)
-    paths = options.release.resolve() / "libnvrtc.so", from_nvidia("cuda_nvrtc/lib/libnvrtc.so.12")
-    libraries, rows = [ctypes.CDLL(str(path)) for path in paths], []
+    libraries, rows = [ctypes.CDLL(str(options.release.resolve() / "libnvrtc.so")), load_nvrtc()], []
     line = "{:20} {:6.1f} x NVRTC's speed   {:5.2f} x its instructions   {:5.2f} x its registers"
     with tempfile.TemporaryDirectory() as work:
         for source in options.sources:

@@ -32,7 +32,9 @@ def checksum_by_gcc(seed: int, folder: Path) -> str | None:
 def fault_of(gpuc: str, source: Path, route: str, expected: str) -> str | None:
     command = [gpuc, "run", str(source), "main", HEADERS, "-w", "--device", "cpu", "--error-format", "short"]
     environment = {**os.environ, "GPUC_VERIFY": "1"}
-    done = subprocess.run([*command, "--timeout", "300", *route.split()], capture_output=True, text=True, env=environment)
+    done = subprocess.run(
+        [*command, "--timeout", "300", *route.split()], capture_output=True, text=True, env=environment
+    )
     if done.returncode:
         return " ".join(done.stderr.split())[:300]
     return None if expected in done.stdout.splitlines() else f"gave {done.stdout.split()}, not {expected}"

@@ -94,8 +94,14 @@ ROUTINES = [
 # At these, C fixes the result, and the host's library is the judge.
 EDGES = [0.0, -0.0, 1.0, -1.0, 2.0, -3.0, 0.5, math.inf, -math.inf, math.nan]
 HOST = {
-    "asin": "arcsin", "acos": "arccos", "atan": "arctan", "atan2": "arctan2", "asinh": "arcsinh", "acosh": "arccosh",
-    "atanh": "arctanh", "pow": "power",
+    "asin": "arcsin",
+    "acos": "arccos",
+    "atan": "arctan",
+    "atan2": "arctan2",
+    "asinh": "arcsinh",
+    "acosh": "arccosh",
+    "atanh": "arctanh",
+    "pow": "power",
 } | {name: name for name in "exp exp2 expm1 log log2 log10 log1p sin cos tan sinh cosh tanh cbrt hypot fmod".split()}
 
 
@@ -153,7 +159,9 @@ def main() -> int:
         for routine in (routine for routine in ROUTINES if not options.only or routine.name in options.only):
             line = f"{routine.name:11}"
             for dtype, bound in zip((np.float32, np.float64), routine.bounds):
-                error, at = worst_error([options.gpuc, "-arch", options.arch], routine, dtype, options.samples, Path(work))
+                error, at = worst_error(
+                    [options.gpuc, "-arch", options.arch], routine, dtype, options.samples, Path(work)
+                )
                 tried, failed = tried + 1, failed + (error > bound)
                 line += f"  {dtype.__name__} {error:.3g} of {bound}" + (f" FAIL at {at}" if error > bound else "")
             print(line, flush=True)

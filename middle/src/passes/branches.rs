@@ -28,6 +28,12 @@ impl Tidier<'_> {
         is_candidate.then(|| data.insts.iter().map(|&inst| cost(self.function, inst)).sum())?
     }
 
+    /// Runs the arm in any case. Its arithmetic may then overflow where the source's did not.
+    fn speculate(&mut self, block: Block, arm: Block) {
+        self.function.blocks[arm].insts.iter().for_each(|&inst| self.function.insts[inst].no_overflow = false);
+        self.absorb(block, arm, &[]);
+    }
+
     fn append(&mut self, block: Block, op: Op, ty: Type, args: &[Value]) -> Value {
         args.iter().for_each(|&arg| self.note_new_use(arg));
         let value = self.function.insts.alloc(Inst::new(op, ty, args, self.function[block].end_span));
@@ -70,7 +76,7 @@ impl Tidier<'_> {
         }
         let condition = *condition;
         for arm in first_arm.into_iter().chain(second_arm) {
-            self.absorb(block, arm, &[]);
+            self.speculate(block, arm);
         }
         self.function[block].end = Terminator::Jump(self.merge_edges(block, condition, &if_true, &if_false));
         true
@@ -88,7 +94,7 @@ impl Tidier<'_> {
         });
         let Some((on, shared, second, onward)) = found else { return false };
         let (first, edges) = (*first, edges.clone());
-        self.absorb(block, edges[on].to, &[]);
+        self.speculate(block, edges[on].to);
         let (early, late) = (&edges[1 - on], &onward[shared]);
         let out = if on == 0 {
             self.merge_edges(block, first, late, early)

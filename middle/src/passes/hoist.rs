@@ -76,6 +76,8 @@ pub fn hoist_invariants(function: &mut Function, cfg: &Cfg, dominators: &Dominat
                 }
             }
             let Some(left) = outermost else { return true };
+            // It may now run, and overflow, where the source's did not.
+            function[value].no_overflow = false;
             defined_in[index(value)] = at;
             summaries[index(left)].hoisted.push(value);
             false
