@@ -102,11 +102,16 @@ static KNOWN_SLOTS: [u32; FIRST_SLOTS] = {
     slots
 };
 
-const fn hash(bytes: &[u8]) -> usize {
-    let (mut state, mut at) = (0u64, 0);
-    while at < bytes.len() {
-        state = (state.rotate_left(5) ^ bytes[at] as u64).wrapping_mul(0x517c_c1b7_2722_0a95);
-        at += 1;
+#[inline]
+const fn hash(mut bytes: &[u8]) -> usize {
+    const MIXER: u64 = 0x517c_c1b7_2722_0a95;
+    let mut state = bytes.len() as u64;
+    while let Some((word, rest)) = bytes.split_first_chunk::<4>() {
+        (state, bytes) = ((state.rotate_left(29) ^ u32::from_le_bytes(*word) as u64).wrapping_mul(MIXER), rest);
+    }
+    if let [first, .., last] | [first @ last] = *bytes {
+        let tail = first as u64 | (bytes[bytes.len() / 2] as u64) << 8 | (last as u64) << 16;
+        state = (state.rotate_left(29) ^ tail).wrapping_mul(MIXER);
     }
     (state >> 32) as usize
 }

@@ -35,7 +35,8 @@ pub struct Scope {
     pub imports: Vec<ScopeId>,
     /// Its names come from the library's index, on demand.
     pub is_library: bool,
-    is_empty: bool,
+    /// A bit for each name that is bound here, by its number, so that most lookups need no hashing.
+    filter: u64,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -118,7 +119,7 @@ impl<'a> Scopes<'a> {
 
 impl Scope {
     fn new(kind: ScopeKind, parent: Option<ScopeId>) -> Scope {
-        Scope { kind, parent, name: n::EMPTY, imports: Vec::new(), is_library: false, is_empty: true }
+        Scope { kind, parent, name: n::EMPTY, imports: Vec::new(), is_library: false, filter: 0 }
     }
 }
 
@@ -147,7 +148,7 @@ impl<'a> Context<'a> {
     pub fn bind(&mut self, scope: ScopeId, name: Name, symbol: Symbol<'a>, span: Span) {
         let replaced = self.scopes.newest.insert((scope, name), self.scopes.bindings.len() as u32);
         self.scopes.bindings.push(Binding { name, symbol, span, scope, replaced });
-        self.scopes.all[scope].is_empty = false;
+        self.scopes.all[scope].filter |= 1 << (name.0 % 64);
     }
 
     /// Binds a name in the current scope, where it must be new.
@@ -182,7 +183,7 @@ impl<'a> Context<'a> {
     #[inline]
     pub fn bound_in(&self, scope: ScopeId, name: Name) -> Option<Binding<'a>> {
         let data = &self.scopes.all[scope];
-        if data.is_empty {
+        if data.filter >> (name.0 % 64) & 1 == 0 {
             return None;
         }
         let mut at = *self.scopes.newest.get(&(scope, name))?;
@@ -229,10 +230,13 @@ impl<'a> Context<'a> {
     pub fn lookup(&mut self, name: Name) -> Option<Binding<'a>> {
         let mut scope = self.scope;
         loop {
-            if let Some(found) = self.find_in(scope, name) {
+            let data = &self.scopes.all[scope];
+            let (parent, may_have) =
+                (data.parent, data.filter >> (name.0 % 64) & 1 != 0 || data.is_library || !data.imports.is_empty());
+            if may_have && let Some(found) = self.find_in(scope, name) {
                 return Some(found);
             }
-            scope = self.scopes.all[scope].parent?;
+            scope = parent?;
         }
     }
 

@@ -234,15 +234,32 @@ impl<'a> Context<'a> {
         if let AddressOf(place) | Field(place, _) | BitField(place, ..) = kind {
             self.keep_in_memory(place);
         }
+        if matches!(kind, AddressOf(place) if self.is_misaligned(place)) {
+            self.lowering.has_misaligned_pointers.set(true);
+        }
         self.arena.alloc(Node { kind, ty, category, span })
+    }
+
+    /// Whether a place is a part of a packed record, and less aligned than its type.
+    pub fn is_misaligned(&self, place: Expr<'a>) -> bool {
+        let (mut whole, mut offsets) = (place, 0);
+        loop {
+            match whole.kind {
+                ExprKind::Field(outer, offset) => (whole, offsets) = (outer, offsets | offset),
+                ExprKind::Index(array, _) => (whole, offsets) = (array, offsets | self.size_of(whole.ty)),
+                // `offsetof` points at nothing.
+                ExprKind::Deref(Node { kind: ExprKind::Int(_), .. }) => return false,
+                _ if std::ptr::eq(whole, place) => return false,
+                _ => {
+                    return (offsets | u64::from(self.align_of(whole.ty))) % u64::from(self.align_of(place.ty).max(1))
+                        != 0;
+                }
+            }
+        }
     }
 
     /// The same node as a place or as a value. `Conditional`, `Sequence`, `Assign` and `Update` can be places.
     pub fn in_category(&self, expr: Expr<'a>, category: Category) -> Expr<'a> {
-        if let (ExprKind::Conditional(_, yes, no), true) = (expr.kind, category != Category::Value) {
-            self.keep_in_memory(yes);
-            self.keep_in_memory(no);
-        }
         if expr.category == category { expr } else { self.arena.alloc(Node { category, ..*expr }) }
     }
 
@@ -251,9 +268,23 @@ impl<'a> Context<'a> {
         if expr.ty == ty { expr } else { self.arena.alloc(Node { ty, ..*expr }) }
     }
 
+    /// Prepares a place to be written. A choice between two places is made between their addresses.
+    pub fn will_write(&self, mut place: Expr<'a>) {
+        while let ExprKind::Sequence(_, inner) = place.kind {
+            place = inner;
+        }
+        if let ExprKind::Conditional(..) = place.kind {
+            self.keep_in_memory(place);
+        }
+    }
+
     fn keep_in_memory(&self, mut place: Expr<'a>) {
         loop {
             match place.kind {
+                ExprKind::Conditional(_, yes, no) if place.is_place() => {
+                    gpuc_base::with_stack(|| self.keep_in_memory(yes));
+                    place = no;
+                }
                 ExprKind::Variable(id) | ExprKind::Temporary(id, ..) => return self.variables[id].in_memory.set(true),
                 ExprKind::Sequence(_, inner) | ExprKind::Assign(inner, _) | ExprKind::Update { place: inner, .. } => {
                     place = inner;

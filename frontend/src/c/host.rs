@@ -135,7 +135,7 @@ impl<'a> Parser<'_, 'a> {
         let end = self.statement_end(start);
         // A missing `;` or bracket would hide the kernel that follows.
         let hides_kernel = self.tokens[start..end].iter().any(|token| token.name == n::GLOBAL)
-            && faults.iter().any(|fault| fault.code == Code::Syntax);
+            && faults.iter().any(|fault| fault.code != Code::UnknownName);
         is_stray || hides_kernel || faults.iter().any(|fault| matches!(fault.code, Code::StaticAssertion | Code::Limit))
     }
 

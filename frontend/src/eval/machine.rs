@@ -35,6 +35,8 @@ pub struct Machine<'c, 'a> {
     pub cx: &'c mut Context<'a>,
     pub objects: Vec<Object<'a>>,
     pub bytes: u64,
+    /// A static object is built when compiling, even by a constructor that is not `constexpr`.
+    pub runs_constructors: bool,
     steps: u32,
     calls: usize,
     locals: FxHashMap<VariableId<'a>, Address<'a>>,
@@ -45,7 +47,16 @@ pub struct Machine<'c, 'a> {
 impl<'c, 'a> Machine<'c, 'a> {
     pub fn new(cx: &'c mut Context<'a>) -> Self {
         let result = Address::of(Base::Null);
-        Machine { cx, objects: Vec::new(), bytes: 0, steps: 0, calls: 0, locals: FxHashMap::default(), result }
+        Machine {
+            cx,
+            objects: Vec::new(),
+            bytes: 0,
+            runs_constructors: false,
+            steps: 0,
+            calls: 0,
+            locals: FxHashMap::default(),
+            result,
+        }
     }
 
     pub fn spend(&mut self, steps: u32) -> Run<()> {
@@ -221,7 +232,11 @@ impl<'c, 'a> Machine<'c, 'a> {
 
     fn call(&mut self, callee: Expr<'a>, args: &'a [Expr<'a>], result: Address<'a>, span: Span) -> Run<()> {
         let Base::Function(id) = self.pointer(callee)?.base else { return Err(Stop::NotConstant(span)) };
-        if !self.cx.functions[id].cpp.is_constexpr && !self.cx.functions[id].built_in {
+        let function = &self.cx.functions[id];
+        if !function.cpp.is_constexpr
+            && !function.built_in
+            && !(self.runs_constructors && function.name == crate::names::n::CONSTRUCTOR)
+        {
             return Err(Stop::NotConstant(span));
         }
         self.spend(1)?;

@@ -150,7 +150,9 @@ impl<'a> Context<'a> {
             let bytes = self.list(&bits.to_le_bytes()[..self.size_of(expr.ty) as usize]);
             return Ok(self.arena.alloc(Image { bytes, addresses: &[] }));
         }
+        let is_static = owner.is_some_and(|id| matches!(self.variables[id].storage, Storage::Static(_)));
         let mut machine = Machine::new(self);
+        machine.runs_constructors = is_static;
         let place = machine.allocate(expr.ty);
         machine.initialise(place, expr)?;
         let object = machine.objects.swap_remove(0);

@@ -46,6 +46,13 @@ pub struct Table<'a> {
     pub pushed: Vec<(Name, Slot<'a>)>,
 }
 
+impl Table<'_> {
+    #[inline]
+    pub fn is_known_plain(&self, name: Name) -> bool {
+        matches!(self.slots.get(name.0 as usize), Some(Slot::Undefined))
+    }
+}
+
 const ASSERT: &str = "(...) ((__VA_ARGS__) ? (void)0 : __gpuc_assert_fail(#__VA_ARGS__, __FILE__, __LINE__, __func__))";
 
 impl<'a> Preprocessor<'_, 'a> {

@@ -115,6 +115,9 @@ impl<'c, 'a> Preprocessor<'c, 'a> {
             Vec::with_capacity((self.current.scanner.text.len() - self.current.scanner.at) / 3 + 8);
         let mut is_mixed = false;
         loop {
+            if self.mode == Mode::C && self.pending.is_empty() && self.expansions.is_empty() {
+                self.take_plain_tokens(&mut tokens);
+            }
             let token = self.next_expanded();
             match token.kind {
                 TokenKind::Stray => self.report_stray(token),
@@ -130,6 +133,21 @@ impl<'c, 'a> Preprocessor<'c, 'a> {
                 }
             }
         }
+    }
+
+    /// The fast path: it takes tokens up to the first that may need the preprocessor.
+    fn take_plain_tokens(&mut self, tokens: &mut Vec<Token>) {
+        let (mut scanner, table) = (self.current.scanner, &self.cx.preprocessor.macros[usize::from(self.is_library)]);
+        while let Some(token) = scanner.next_plain(&mut self.cx.names) {
+            if token.kind == TokenKind::Identifier
+                && (!table.is_known_plain(token.name) || token.name == n::PRAGMA_OPERATOR)
+            {
+                self.pending.push(token);
+                break;
+            }
+            tokens.push(token);
+        }
+        self.current.scanner = scanner;
     }
 
     /// Macros are read as C, which splits `:=` and `.reg`. This joins such a token to the one before it.

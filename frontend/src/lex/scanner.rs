@@ -63,8 +63,36 @@ impl<'a> Scanner<'a> {
         Span::new(self.base + start as u32, self.base + end as u32)
     }
 
+    /// The next token of C, if it is a plain name or punctuation that needs no second look, as most tokens are.
+    #[inline(always)]
+    pub fn next_plain(&mut self, names: &mut Names<'a>) -> Option<Token> {
+        let (bytes, mut start) = (self.text.as_bytes(), self.at);
+        while let Some(&blank @ (b' ' | b'\n')) = bytes.get(start) {
+            self.flags |= if blank == b' ' { Token::SPACE_BEFORE } else { Token::SPACE_BEFORE | Token::STARTS_LINE };
+            start += 1;
+        }
+        self.at = start;
+        let (kind, end, name) = match *bytes.get(start)? {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' => {
+                let end = name_end(bytes, start + 1, Mode::C);
+                if matches!(byte_at(bytes, end), b'"' | b'\'' | b'\\') {
+                    return None;
+                }
+                (TokenKind::Identifier, end, names.intern_kept(&self.text[start..end]))
+            }
+            sign @ (b'(' | b')' | b'[' | b']' | b'{' | b'}' | b',' | b';') => {
+                (TokenKind::Punctuation, start + 1, single(sign)?)
+            }
+            sign @ (b'=' | b'+' | b'-' | b'*' | b'<' | b'>' | b'&' | b'?') if byte_at(bytes, start + 1) == b' ' => {
+                (TokenKind::Punctuation, start + 1, single(sign)?)
+            }
+            _ => return None,
+        };
+        self.at = end;
+        Some(Token { kind, mode: Mode::C, flags: std::mem::take(&mut self.flags), name, span: self.span(start, end) })
+    }
+
     /// The next token. With `one_line`, a newline gives `End` and is not passed.
-    #[inline]
     pub fn next(&mut self, mode: Mode, one_line: bool, names: &mut Names<'a>) -> Token {
         let unclosed_comment = self.skip_blanks(mode, one_line);
         let (bytes, start) = (self.text.as_bytes(), self.at);

@@ -68,6 +68,11 @@ impl<'a> Lowering<'_, 'a> {
         let Some(ty) = self.cx.as_function(self.cx.pointee(callee.ty).unwrap_or(callee.ty)) else {
             return self.builder.undef(ir::Type::I32);
         };
+        if let ExprKind::Function(id) = callee.kind
+            && let Some(value) = self.expand(id, args, result, span)
+        {
+            return value;
+        }
         let target = if let ExprKind::Function(id) = callee.kind { Ok(id) } else { Err(self.value(callee)) };
         let mut values: Args = result.map(|memory| self.address(memory)).into_iter().collect();
         let (fixed, further) = args.split_at(ty.params.len().min(args.len()));

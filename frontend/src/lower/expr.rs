@@ -65,12 +65,12 @@ impl<'a> Lowering<'_, 'a> {
             Call(callee, args) => self.call(callee, args, None, expr.span),
             Intrinsic(intrinsic, args) => self.intrinsic(intrinsic, args, expr),
             Sequence(statements, last) => {
-                self.statements(statements);
+                self.steps(statements);
                 self.value(last)
             }
             Aggregate(_) => self.builder.constant(self.value_type(ty), 0),
             Constructed(id, statements) => {
-                self.statements(statements);
+                self.steps(statements);
                 let place = self.variable_place(id);
                 self.read(place)
             }
@@ -162,9 +162,7 @@ impl<'a> Lowering<'_, 'a> {
                 Add => self.builder.float(FloatOp::Add, self.float_mode, &[a, b]),
                 Sub => self.builder.float(FloatOp::Sub, self.float_mode, &[a, b]),
                 Mul => self.builder.float(FloatOp::Mul, self.float_mode, &[a, b]),
-                _ if self.cx.functions[self.function].built_in => {
-                    self.builder.float(FloatOp::Div, FloatMode::PLAIN, &[a, b])
-                }
+                _ if self.is_library => self.builder.float(FloatOp::Div, FloatMode::PLAIN, &[a, b]),
                 _ => self.as_options_say(FloatOp::Div, &[a, b]),
             };
         }

@@ -1,6 +1,7 @@
 //! From the typed tree to IR. It starts from what is exported, and lowers what that uses.
 
 mod call;
+mod expand;
 mod expr;
 mod place;
 mod stmt;
@@ -29,6 +30,8 @@ pub struct State<'a> {
     captures: FxHashMap<FunctionId<'a>, &'a [VariableId<'a>]>,
     /// Some temporary has a destructor, so conditions must end before they are branched on.
     pub destroys_temporaries: bool,
+    /// The source takes a misaligned field's address, so no pointer in it can be trusted to be aligned.
+    pub has_misaligned_pointers: std::cell::Cell<bool>,
 }
 
 /// Writes the IR of one function.
@@ -39,6 +42,10 @@ pub struct Lowering<'c, 'a> {
     /// How this function's operators treat floats.
     float_mode: ir::FloatMode,
     wraps: bool,
+    /// The code being lowered is the library's, perhaps in place of a call.
+    is_library: bool,
+    /// The routines whose bodies are being lowered in place of calls.
+    expanding: smallvec::SmallVec<[FunctionId<'a>; 8]>,
     result_place: Option<Value>,
     further_arguments: Option<Value>,
     /// The clean-ups of the open `Guarded` statements.
@@ -107,6 +114,8 @@ impl<'c, 'a> Lowering<'c, 'a> {
             function,
             float_mode: ir::FloatMode { ftz, fuse, ..ir::FloatMode::PLAIN },
             wraps,
+            is_library: !is_users,
+            expanding: Default::default(),
             result_place: None,
             further_arguments: None,
             guards: Vec::new(),
@@ -151,7 +160,11 @@ impl<'c, 'a> Lowering<'c, 'a> {
         let variable = &self.cx.variables[id];
         let (ty, align) = (variable.ty, self.cx.align_of(variable.ty).max(variable.align));
         let place = match variable.storage {
-            Storage::Local(owner) if owner == Some(self.function) || !variable.is_constant => {
+            Storage::Local(owner)
+                if owner == Some(self.function)
+                    || !variable.is_constant
+                    || owner.is_some_and(|owner| self.expanding.contains(&owner)) =>
+            {
                 if variable.in_memory.get() || ty.is_volatile() || self.cx.repr(ty) == Repr::Aggregate {
                     self.new_memory(ty, align, variable.span)
                 } else {

@@ -84,7 +84,7 @@ impl<'a> Lowering<'_, 'a> {
                 place
             }
             Sequence(statements, last) if expr.is_place() => {
-                self.statements(statements);
+                self.steps(statements);
                 with_stack(|| self.place(last))
             }
             Conditional(condition, yes, no) if expr.is_place() => {
@@ -107,7 +107,8 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub(super) fn pointed_to(&self, address: Value, ty: Type) -> Place {
-        Place::at(address, Space::Generic, ty, self.cx.align_of(ty))
+        let is_doubtful = self.cx.lowering.has_misaligned_pointers.get() && !(self.is_library && ty.is_volatile());
+        Place::at(address, Space::Generic, ty, if is_doubtful { 1 } else { self.cx.align_of(ty) })
     }
 
     pub(super) fn memory(&mut self, expr: Expr<'a>) -> Memory {
@@ -341,7 +342,7 @@ impl<'a> Lowering<'_, 'a> {
             ExprKind::Aggregate(parts) => self.aggregate(memory, parts, expr),
             ExprKind::Constructed(id, statements) => {
                 self.set_home(id, place);
-                self.statements(statements);
+                self.steps(statements);
             }
             ExprKind::Call(callee, args) if memory.is_aligned(self.cx.align_of(expr.ty)) => {
                 self.call(callee, args, Some(memory), expr.span);
@@ -350,7 +351,7 @@ impl<'a> Lowering<'_, 'a> {
                 self.either(condition, [yes, no], |this, arm| this.initialise(place, arm))
             }
             ExprKind::Sequence(statements, last) => {
-                self.statements(statements);
+                self.steps(statements);
                 self.initialise(place, last);
             }
             ExprKind::Intrinsic(_, [pointer]) => {

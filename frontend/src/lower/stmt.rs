@@ -14,18 +14,25 @@ impl<'a> Lowering<'_, 'a> {
         with_stack(|| statements.iter().for_each(|statement| self.statement(statement)));
     }
 
+    /// Statements that are part of an expression, whose temporaries outlive them.
+    pub(super) fn steps(&mut self, statements: &'a [Stmt<'a>]) {
+        with_stack(|| statements.iter().for_each(|statement| self.step(statement)));
+    }
+
+    fn step(&mut self, statement: &'a Stmt<'a>) {
+        let (place, value) = match *statement {
+            Stmt::Expr(expr) => return self.discard(expr),
+            Stmt::Init(id, value) => (self.variable_place(id), value),
+            Stmt::Build(place, value) => (self.place(place), value),
+            _ => return self.statement(statement),
+        };
+        self.builder.span = value.span;
+        self.initialise(place, value);
+    }
+
     fn statement(&mut self, statement: &'a Stmt<'a>) {
         match *statement {
-            Stmt::Expr(expr) => self.full_expression(|this| this.discard(expr)),
-            Stmt::Init(id, value) => self.full_expression(|this| {
-                let place = this.variable_place(id);
-                this.builder.span = value.span;
-                this.initialise(place, value);
-            }),
-            Stmt::Build(place, value) => self.full_expression(|this| {
-                let place = this.place(place);
-                this.initialise(place, value);
-            }),
+            Stmt::Expr(_) | Stmt::Init(..) | Stmt::Build(..) => self.full_expression(|this| this.step(statement)),
             Stmt::Block(statements) => self.statements(statements),
             Stmt::If(condition, yes, no) => self.if_statement(condition, yes, no),
             Stmt::Loop(repeated) => self.loop_statement(repeated),

@@ -57,3 +57,19 @@ __builtin_value const uint3 blockDim = {__builtin_special(3), __builtin_special(
 __builtin_value const uint3 blockIdx = {__builtin_special(6), __builtin_special(7), __builtin_special(8)};
 __builtin_value const uint3 gridDim = {__builtin_special(9), __builtin_special(10), __builtin_special(11)};
 __builtin_value const int warpSize = 32;
+
+// The runtime's types that kernels take as parameters, or that stand in structs which they do.
+struct cudaExtent { size_t width, height, depth; };
+struct cudaPos { size_t x, y, z; };
+struct cudaPitchedPtr { void *ptr; size_t pitch, xsize, ysize; };
+typedef unsigned long long CUdeviceptr;
+#for NAME, TAG in (cudaStream_t, CUstream_st) (cudaEvent_t, CUevent_st) (cudaArray_t, cudaArray) \
+    (cudaMipmappedArray_t, cudaMipmappedArray)
+struct $TAG;
+typedef $TAG *$NAME;
+#end
+
+// Declared so that a variable of these types can be refused by name.
+template <class T, int Dimensions = 1, int Mode = 0> struct texture {};
+template <class T, int Dimensions = 1> struct surface {};
+enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };

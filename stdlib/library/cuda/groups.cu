@@ -143,6 +143,8 @@ public:
 };
 
 thread_block this_thread_block() { return thread_block(); }
+template <unsigned Threads = 1024> struct block_tile_memory {};
+template <unsigned Threads> thread_block this_thread_block(block_tile_memory<Threads> &) { return thread_block(); }
 grid_group this_grid() { return grid_group(); }
 coalesced_group coalesced_threads() { return coalesced_group(__activemask()); }
 thread_block_tile<1> this_thread() { return thread_block_tile<1>(0, 1); }

@@ -94,7 +94,7 @@ fn the_hosts_half_is_an_error_only_where_device_code_uses_it() {
     for expected in [
         "5:6: error: `counter` is a host variable",
         "6:6: error: `helper` is a host function",
-        "3:19: error: `std::` has no `string`",
+        "3:14: error: `std::` has no `string`",
     ] {
         assert!(report.contains(expected), "{report}");
     }
@@ -158,4 +158,38 @@ fn options_reach_the_users_float_operations() {
 fn the_users_macros_do_not_reach_the_library() {
     let text = "#define value 1 +\n#define address ?\n#define x y\n__global__ void k(int *p) { atomicAdd(p, make_int2(2, 3).x); }";
     assert_result(PTX_ROUTES, "k.c", text, "i32x1", &[3]);
+}
+
+#[test]
+fn a_pipeline_hands_batches_from_producers_to_consumers() {
+    let text = "#include <cooperative_groups.h>
+        #include <cuda/pipeline>
+        __global__ void k(int *out, const int *in) {
+            __shared__ int stage[2][32];
+            __shared__ cuda::pipeline_shared_state<cuda::thread_scope_block, 2> state;
+            __shared__ cuda::barrier<cuda::thread_scope_block> done;
+            const int lane = threadIdx.x % 32, produces = threadIdx.x >= 32;
+            if (threadIdx.x == 0) init(&done, 64);
+            auto role = produces ? cuda::pipeline_role::producer : cuda::pipeline_role::consumer;
+            auto pipe = cuda::make_pipeline(cooperative_groups::this_thread_block(), &state, role);
+            for (int batch = 0; batch < 5; batch++)
+                if (produces) {
+                    pipe.producer_acquire();
+                    cuda::memcpy_async(&stage[batch % 2][lane], in + 32 * batch + lane, cuda::aligned_size_t<4>(4), pipe);
+                    pipe.producer_commit();
+                } else {
+                    pipe.consumer_wait();
+                    atomicAdd(out, stage[batch % 2][31 - lane]);
+                    pipe.consumer_release();
+                }
+            done.arrive_and_wait();
+            if (threadIdx.x == 63) out[1] = out[0];
+        }";
+    assert_result(PTX_ROUTES, "k.cu", text, "--block 64 i32x2 i32x160=iota", &[159 * 80; 2]);
+}
+
+#[test]
+fn complex_numbers_multiply_and_divide() {
+    let text = "#include <cufft.h>\n__global__ void k(cufftComplex *p) { p[0] = cuCmulf(p[0], p[1]); p[1] = cuCdivf(p[0], p[1]); }";
+    assert_result(PTX_ROUTES, "k.cu", text, "f32x4=1,2,2,2", &[-2.0f32, 6.0, 1.0, 2.0]);
 }

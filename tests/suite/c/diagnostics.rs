@@ -15,8 +15,9 @@ fn one_run_reports_every_independent_error() {
     let text = "struct P { int x; };
 Flaot scale;
 __global__ void k(struct P *p, const int *in) {
-    int total = first + second
+    int total = first + second;
     total = p.x;
+    total = 1
     if (p->z) in[0] = 1;
     for (int i = 0; i <; i++) total += i * scale;
     break;
@@ -28,15 +29,15 @@ int f(int a) { return f(a, a); }";
         "4:17 `first` is not declared",
         "4:25 `second` is not declared",
         "5:13 `P *` has no members",
-        "6:12 `P` has no member `z`",
-        "6:15 this is `const`, and cannot be changed",
-        "7:24 expected an expression, not `;`",
-        "8:5 this `break` is in no loop",
-        "9:10 there is no label `out` here",
-        "11:23 `f` takes 1 argument, not 2",
+        "6:14 expected `;` before `if`",
+        "7:12 `P` has no member `z`",
+        "7:15 this is `const`, and cannot be changed",
+        "8:24 expected an expression, not `;`",
+        "9:5 this `break` is in no loop",
+        "10:10 there is no label `out` here",
+        "12:23 `f` takes 1 argument, not 2",
     ];
-    let found: Vec<String> = lines("k.c", text).into_iter().filter(|line| !line.contains("expected `;`")).collect();
-    assert_eq!(found, expected);
+    assert_eq!(lines("k.c", text), expected);
 }
 
 #[test]
@@ -85,7 +86,7 @@ fn each_mistake_is_named_at_its_place() {
             "template <class T> __device__ T f(T t) { return t.x; }\n__global__ void k() { f(1); }",
             "1:49 `int` has no members",
         ),
-        ("k.cu", "struct S { int a; }\n__global__ void k() {}", "2:1 expected `;` before `__global__`"),
+        ("k.cu", "struct S { int a; }\n__global__ void k() {}", "1:1 these words do not make a type"),
         (
             "k.cu",
             "__global__ void k(float *p) { asm(\"\" : \"=l\"(*p)); }",

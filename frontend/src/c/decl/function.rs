@@ -206,7 +206,7 @@ impl<'a> Parser<'_, 'a> {
             || self.class_of_scope(self.home_scope()).is_some() && self.at_body();
         let cpp = FunctionInfo {
             is_mangled: self.cpp && !self.is_library && (!self.has_c_linkage || owner.is_some()),
-            is_host: self.has_host(),
+            is_host: self.has_host() && (owner.is_none() || self.frame.function.is_none()),
             is_explicit: specifiers.is_explicit,
             lacks_prototype: declarator.is_old_style,
             is_method,

@@ -176,7 +176,11 @@ impl<'a> Parser<'_, 'a> {
         }
         (found.has_type, found.span) = (!words.is_empty(), self.since(found.span));
         found.is_inline |= found.attributes.inline == Inline::Always;
-        let ty = words.ty().ok_or_else(|| self.error(Code::Type, found.span, "these words do not make a type"))?;
+        let ty = words.ty().ok_or_else(|| {
+            let diagnostic = gpuc_base::Diagnostic::error(Code::Type, found.span, "these words do not make a type");
+            let has_body = self.sources.text(found.span).contains('}');
+            self.report(if has_body { diagnostic.help("is a `;` missing after the `}`?") } else { diagnostic })
+        })?;
         found.ty = if qualifiers != 0 && self.referent(ty).is_none() { ty.with(qualifiers) } else { ty };
         Ok(found)
     }

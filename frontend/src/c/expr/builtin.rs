@@ -9,6 +9,8 @@ use crate::names::n;
 use crate::tree::{Expr, ExprKind, Intrinsic, Stmt};
 use crate::types::{Repr, Type, TypeKind};
 
+type Args<'a> = smallvec::SmallVec<[Expr<'a>; 4]>;
+
 fn float_op(name: &str) -> Option<FloatOp> {
     Some(match name {
         "add" => FloatOp::Add,
@@ -55,17 +57,18 @@ impl<'a> Parser<'_, 'a> {
         if matches!(split_rounding(name).0, "offsetof" | "types_compatible_p" | "type_trait" | "bit_cast" | "convert") {
             return self.parenthesised(|this| this.builtin_on_type(name, word.span)).map(Some);
         }
-        let args = self.arguments()?.iter().map(|arg| self.rvalue(arg)).collect::<Result<Vec<_>>>()?;
+        let args = self.arguments()?.iter().map(|arg| self.rvalue(arg)).collect::<Result<Args>>()?;
         let span = self.since(word.span);
         if args.iter().any(|arg| arg.ty.is_error()) {
             return Err(Failed);
         }
-        let known = self
-            .gnu_builtin(name, &args, span)?
-            .or_else(|| self.arithmetic_builtin(name, &args, span))
-            .or_else(|| self.machine_builtin(name, &args, span));
-        if known.is_some() {
-            return Ok(known);
+        if let Some(known) =
+            self.arithmetic_builtin(name, &args, span).or_else(|| self.machine_builtin(name, &args, span))
+        {
+            return Ok(Some(known));
+        }
+        if let Some(known) = self.gnu_builtin(name, &args, span)? {
+            return Ok(Some(known));
         }
         let call = self.call_built_in(name, &args, span)?;
         call.ok_or_else(|| {
@@ -166,11 +169,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn gnu_builtin(&mut self, name: &str, args: &[Expr<'a>], span: Span) -> Result<Option<Expr<'a>>> {
-        let float_type = if name.ends_with("ff") || name.ends_with("nf") && name != "inf" || name.ends_with("lf") {
-            Type::FLOAT
-        } else {
-            Type::DOUBLE
-        };
+        let float_type = if matches!(name, "inff" | "nanf" | "huge_valf") { Type::FLOAT } else { Type::DOUBLE };
         Ok(Some(match (name, args) {
             ("inf" | "inff" | "huge_val" | "huge_valf", []) => self.float(f64::INFINITY, float_type, span),
             ("nan" | "nanf", [_]) => self.float(f64::NAN, float_type, span),
@@ -212,7 +211,7 @@ impl<'a> Parser<'_, 'a> {
             "leading_zeros" => (Intrinsic::IntUnary(IntUnary::LeadingZeros), 1, Type::INT),
             _ => return None,
         };
-        let args: Vec<Expr<'a>> = args.iter().map(|arg| self.convert(arg, ty)).collect();
+        let args: Args = args.iter().map(|arg| self.convert(arg, ty)).collect();
         (args.len() == arity).then(|| self.intrinsic(intrinsic, &args, result, span))
     }
 

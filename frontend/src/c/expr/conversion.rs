@@ -98,11 +98,21 @@ impl<'a> Parser<'_, 'a> {
         }
         let expr = self.resolved(expr)?;
         Ok(match self.kind(expr.ty) {
-            TypeKind::Array { .. } | TypeKind::Function(_) => {
-                self.expr(ExprKind::AddressOf(expr), self.decayed(expr.ty), expr.span)
-            }
+            TypeKind::Array { .. } | TypeKind::Function(_) => self.pointer_at(expr, self.decayed(expr.ty), expr.span),
             _ => self.simplified(expr),
         })
+    }
+
+    pub(super) fn pointer_at(&self, place: Expr<'a>, ty: Type, span: gpuc_base::Span) -> Expr<'a> {
+        if !self.lowering.has_misaligned_pointers.get() && self.is_misaligned(place) {
+            let message =
+                "this address may be misaligned, so every access through a pointer in this source goes byte by byte";
+            self.report(
+                Diagnostic::warning(Code::Suspicious, span, message)
+                    .help("copy the packed member to a variable, and take that one's address"),
+            );
+        }
+        self.expr(ExprKind::AddressOf(place), ty, span)
     }
 
     pub(in crate::c) fn decayed(&self, ty: Type) -> Type {
@@ -476,7 +486,7 @@ impl<'a> Parser<'_, 'a> {
             value = self.converted(value, target).map(|value| self.as_value(value))?;
         }
         let place = self.materialised(value).map(|place| self.as_base(place, target))?;
-        Ok(self.expr(ExprKind::AddressOf(place), reference.unqualified(), arg.span))
+        Ok(self.pointer_at(place, reference.unqualified(), arg.span))
     }
 
     #[cold]

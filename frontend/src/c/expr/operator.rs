@@ -256,7 +256,7 @@ impl<'a> Parser<'_, 'a> {
                 self.fail(Code::Type, span, "a bit-field has no address")
             }
             place if !place.is_place() => self.fail(Code::Type, span, "this is a value, and has no address"),
-            place => Ok(self.expr(ExprKind::AddressOf(place), self.pointer_to(place.ty), span)),
+            place => Ok(self.pointer_at(place, self.pointer_to(place.ty), span)),
         }
     }
 
@@ -291,6 +291,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(in crate::c) fn require_assignable(&self, place: Expr<'a>) -> Result<()> {
+        self.will_write(place);
         let fault = match self.kind(place.ty) {
             _ if place.ty.is_error() => return Err(Failed),
             _ if place.category != Category::Place => "this is a value, and cannot be changed",

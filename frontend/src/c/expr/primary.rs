@@ -215,7 +215,7 @@ impl<'a> Parser<'_, 'a> {
             Some(Stmt::Expr(last)) => self.rvalue(last).map(|last| self.as_value(last))?,
             _ => self.zero(Type::VOID, start),
         };
-        Ok(self.sequence(&out, last))
+        Ok(self.sequence(&[Stmt::Block(self.list(&out))], last))
     }
 
     pub(super) fn compound_literal(&mut self, ty: Type, start: Span) -> Result<Expr<'a>> {

@@ -38,6 +38,9 @@ public:
 };
 DEVICE Counter::Counter(int &target) : target(target) {}
 DEVICE int Counter::read() const { target += half(2 * limit); return ++reads; }
+struct Viewer { const Noisy &seen; DEVICE Viewer(const Noisy &n) : seen(n) {} DEVICE void show() { note(seen.id + 1); } };
+struct Blank { int kept; DEVICE Blank() {} };
+DEVICE Blank blank;
 struct Defaults { int a; int b = 2; int c = a + b; };
 
 DEVICE Noisy make(int id) { return Noisy(id); }
@@ -68,6 +71,8 @@ DEVICE int test()
     for (int i = 0; i < 2; i++)
         i && make(4).id;
     CHECK(taken() == 44);
+    Viewer(Noisy(2)).show();
+    CHECK(taken() == 232 && blank.kept == 0);
     { Ordered o; }
     CHECK(taken() == 235432);
     { Holder a; Holder b = a; b = a; note(b.plain); }

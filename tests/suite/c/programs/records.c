@@ -28,6 +28,9 @@ static int test(void)
         packed.s[i] *= packed.i;
     packed.d += packed.odd--;
     CHECK(packed.s[2] == -12 && packed.d == -3.5 && packed.odd == -8 && packed.c == 1);
+    double *inside = &packed.d;
+    *inside *= 2;
+    CHECK(packed.d == -7 && *(packed.s + 1) == -10);
     struct Two two = {.b = 0xabcde, .a = 0x12345};
     CHECK(two.a == 0x12345 && two.b == 0xabcde && two.i == 0);
     struct Outer outer = {.lo = 1, 2, 3};

@@ -1,0 +1,97 @@
+//! Lowers a short library routine in place of its call. Most are one operation, and making a function of each, only
+//! for the optimiser to inline it, would cost more than the rest of a small kernel.
+
+use gpuc_base::Span;
+use gpuc_middle::{self as ir, Args, FloatMode, Inline, Linkage, Value};
+
+use super::place::Memory;
+use super::{Lowering, Place};
+use crate::entity::{Body, FunctionId};
+use crate::tree::{Expr, Stmt};
+use crate::types::Repr;
+
+const MOST_STATEMENTS: usize = 8;
+const DEEPEST: usize = 8;
+
+impl<'a> Lowering<'_, 'a> {
+    /// The body of a routine that takes scalars and has no jump but its last `return`.
+    fn straight_body(&mut self, id: FunctionId<'a>) -> Option<&'a [Stmt<'a>]> {
+        let (function, signature) = (&self.cx.functions[id], self.cx.signature(id));
+        let is_plain = function.built_in
+            && function.mode == crate::token::Mode::C
+            && function.inline != Inline::Never
+            && function.linkage == Linkage::Internal;
+        let takes_scalars =
+            || !signature.variadic && signature.params.iter().all(|&ty| self.cx.repr(ty) != Repr::Aggregate);
+        if !is_plain
+            || !takes_scalars()
+            || id == self.function
+            || self.expanding.contains(&id)
+            || self.expanding.len() >= DEEPEST
+        {
+            return None;
+        }
+        self.cx.require_body(id);
+        let Body::Checked(body @ [first @ .., last]) = self.cx.functions[id].body else { return None };
+        let is_step = |statement: &Stmt| matches!(statement, Stmt::Expr(_) | Stmt::Init(..) | Stmt::Build(..));
+        let ends_well = matches!(last, Stmt::Return(Some(_), _)) || is_step(last) && signature.result.is_void();
+        (body.len() <= MOST_STATEMENTS && first.iter().all(is_step) && ends_well).then_some(body)
+    }
+
+    /// The call's value, unless it must stay a call. An aggregate is left in `result`.
+    pub(super) fn expand(
+        &mut self,
+        id: FunctionId<'a>,
+        args: &'a [Expr<'a>],
+        result: Option<Memory>,
+        span: Span,
+    ) -> Option<Value> {
+        let body = self.straight_body(id)?;
+        let params = self.cx.functions[id].params;
+        if params.len() != args.len()
+            || params
+                .iter()
+                .zip(args)
+                .any(|(&param, arg)| self.cx.repr(self.cx.variables[param].ty) != self.cx.repr(arg.ty))
+        {
+            return None;
+        }
+        let values: Args = args.iter().map(|arg| self.value(arg)).collect();
+        let (insts, blocks) = (self.builder.function.insts.len(), self.builder.function.blocks.len());
+        let (first_block, outer) = (self.builder.current_block(), (self.float_mode, self.wraps, self.is_library));
+        (self.float_mode, self.wraps, self.is_library) = (FloatMode::PLAIN, true, true);
+        self.expanding.push(id);
+        for (&param, value) in params.iter().zip(values) {
+            let place = self.variable_place(param);
+            self.write(place, value);
+        }
+        let value = self.run_straight(body, result);
+        self.expanding.pop();
+        (self.float_mode, self.wraps, self.is_library) = outer;
+
+        // The library's lines mean nothing to a user.
+        let function = &mut self.builder.function;
+        (insts..function.insts.len()).for_each(|at| function.insts[ir::id(at)].span = span);
+        (blocks..function.blocks.len())
+            .map(ir::id)
+            .chain([first_block])
+            .for_each(|block| function.blocks[block].end_span = span);
+        self.builder.span = span;
+        Some(value)
+    }
+
+    fn run_straight(&mut self, body: &'a [Stmt<'a>], result: Option<Memory>) -> Value {
+        match (body, result) {
+            ([first @ .., Stmt::Return(Some(value), _)], None) => {
+                self.statements(first);
+                return self.value(value);
+            }
+            ([first @ .., Stmt::Return(Some(value), _)], Some(memory)) => {
+                self.statements(first);
+                self.initialise(Place::Memory(memory), value);
+            }
+            _ => self.statements(body),
+        }
+        self.builder.undef(ir::Type::I32)
+    }
+}
