@@ -21,7 +21,7 @@ def run(gpuc: Path, cubin: Path, launch: str, *arguments: np.ndarray | int) -> l
     """The buffers after the launch."""
     with tempfile.TemporaryDirectory() as work:
         words = [str(one) if isinstance(one, int) else f"{work}/arg{at}.npy" for at, one in enumerate(arguments)]
-        for word, argument in zip(words, arguments):
+        for word, argument in zip(words, arguments, strict=True):
             if isinstance(argument, np.ndarray):
                 np.save(word, argument)
         command = [str(gpuc), "run", str(cubin), *launch.split(), "--device", "cpu", "--out", work, *words]
@@ -53,7 +53,12 @@ def bfs(gpuc: Path, cubin: Path) -> bool:
     nodes = np.stack([np.cumsum(degrees, dtype=np.int32) - degrees, degrees], 1)
     edges = RANDOM.integers(0, count, degrees.sum(), np.int32)
     wanted, queue = np.array([0] + [-1] * (count - 1), np.int32), [0]
-    mask, visited, cost, updating = (wanted == 0).astype(np.int32), (wanted == 0).astype(np.int32), wanted.copy(), np.zeros_like(wanted)
+    mask, visited, cost, updating = (
+        (wanted == 0).astype(np.int32),
+        (wanted == 0).astype(np.int32),
+        wanted.copy(),
+        np.zeros_like(wanted),
+    )
     for node in queue:
         for other in edges[nodes[node, 0] :][: nodes[node, 1]]:
             if wanted[other] < 0:
@@ -61,8 +66,12 @@ def bfs(gpuc: Path, cubin: Path) -> bool:
                 queue.append(other)
     shape = "--grid 6 --block 512"
     for _ in range(wanted.max() + 1):
-        *_, mask, updating, visited, cost = run(gpuc, cubin, f"Kernel {shape}", nodes, edges, mask, updating, visited, cost, count)
-        mask, updating, visited, _ = run(gpuc, cubin, f"Kernel2 {shape}", mask, updating, visited, np.zeros(1, np.int32), count)
+        *_, mask, updating, visited, cost = run(
+            gpuc, cubin, f"Kernel {shape}", nodes, edges, mask, updating, visited, cost, count
+        )
+        mask, updating, visited, _ = run(
+            gpuc, cubin, f"Kernel2 {shape}", mask, updating, visited, np.zeros(1, np.int32), count
+        )
     return np.array_equal(cost, wanted)
 
 

@@ -64,7 +64,7 @@ def tests(folder: Path) -> Iterator[tuple[Path, list[np.ndarray], int]]:
 def failure(gpuc: Path, source: Path, arrays: list[np.ndarray], threads: int, flags: list[str]) -> str:
     with tempfile.TemporaryDirectory() as work:
         files = [f"{work}/{position}.npy" for position in range(len(arrays))]
-        for file, given in zip(files, [*arrays[:-1], np.zeros_like(arrays[-1])]):
+        for file, given in zip(files, [*arrays[:-1], np.zeros_like(arrays[-1])], strict=True):
             np.save(file, given)
         launch = ["--block", str(threads), "--shared", "1024", "--device", "cpu", "--timeout", "10", "--out", work]
         command = [str(gpuc), "run", str(source), source.stem, *launch, *flags, *files]

@@ -6,7 +6,7 @@ use gpuc_emulator::{self as emulator, Kernel, Memory, Module, limits};
 
 use super::signature::Signature;
 use super::{Error, Launch, Outcome, Value};
-use crate::{Image, Settings};
+use crate::{Arch, Image, Settings};
 
 pub struct Emulated {
     memory: Memory,
@@ -41,7 +41,7 @@ fn source_name(symbol: &str) -> Option<&str> {
 
 impl Emulated {
     pub fn load(image: &Image, file: &str, settings: &Settings) -> Result<Emulated, Error> {
-        let mut memory = Memory::default();
+        let (mut memory, fermi_first) = (Memory::default(), settings.arch.is_some_and(Arch::is_fermi));
         let settings = emulator::Settings {
             address_size: settings.options.address_size,
             ..emulator::Settings::from_environment()
@@ -49,7 +49,7 @@ impl Emulated {
         let module = match image {
             Image::Ptx(text) => Module::from_ptx(file, text, &mut memory, &settings)?,
             Image::Cubin(bytes) => Module::from_cubin(file, bytes, &mut memory, &settings)?,
-            Image::Fatbin(_) => return Err(Error::Failed("a fatbin cannot be run yet".into())),
+            Image::Fatbin(bytes) => Module::from_fatbin(file, bytes, fermi_first, &mut memory, &settings)?,
         };
         Ok(Emulated { memory, module })
     }

@@ -1,7 +1,7 @@
 //! What the driver does with a cubin: gives its segments memory, and its symbols addresses.
 
 use gpuc_isa_fermi::abi;
-use gpuc_isa_fermi::cubin::{Cubin, Function, Handle, Param, Relocation, Segment, Space};
+use gpuc_isa_fermi::cubin::{Cubin, Function, Handle, Param, Record, Relocation, Segment, Space};
 use rustc_hash::FxHashMap;
 
 use super::kernel::{self, Code};
@@ -11,9 +11,6 @@ use crate::{Error, Kernel, Launch, Memory, Module, Parameter, ParameterKind, Set
 
 /// A kernel's code starts at 0. The driver's routines are here, 8 bytes apart, and other functions follow.
 pub const ROUTINES: u32 = CODE_WINDOW;
-
-/// The record that gives a texture or a surface its slot in one kernel.
-const IMAGE_SLOT: u8 = 2;
 
 const BANK_BYTES: u64 = 1 << 16;
 
@@ -100,17 +97,15 @@ impl Loader<'_> {
 
     /// Slots are in the order of the symbols, unless the kernel's records say otherwise.
     fn slots(&self, cubin: &Cubin, function: &Function) -> Slots {
-        let records = || function.records.iter().filter(|record| record.attribute == IMAGE_SLOT);
         let of_kind = |kind: u8| {
-            let handles = cubin.handles.iter().filter(|handle| handle.kind == kind).take(256);
+            let handles = cubin.handles.iter().filter(|handle| handle.kind == kind);
             let mut slots: Vec<u64> = handles.clone().map(|handle| self.symbols[&handle.name][1]).collect();
             slots.resize(256, 0);
-            for handle in handles {
-                if let Some(&slot) = records()
-                    .find(|record| record.symbol.as_ref() == Some(&handle.name))
-                    .and_then(|record| record.data.first())
+            for (name, slot) in function.records.iter().filter_map(Record::as_slot).take(512) {
+                if let (true, Some(place)) =
+                    (handles.clone().any(|handle| handle.name == name), slots.get_mut(slot as usize))
                 {
-                    slots[usize::from(slot)] = self.symbols[&handle.name][1];
+                    *place = self.symbols[name][1];
                 }
             }
             slots
