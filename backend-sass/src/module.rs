@@ -219,6 +219,9 @@ impl<'a> Compiler<'a> {
             literals,
         )?;
         crate::dead::remove_dead_code(&mut body);
+        if self.options.opt_level > 1 {
+            crate::allocate::hoist_loads(&mut body, limit);
+        }
         let roles = body.blocks.iter().flat_map(|block| &block.insts).map(|inst| inst.role);
         let changed_by_calls =
             roles.fold(0, |all, role| if let Role::Call(_, changes) = role { all | changes } else { all });

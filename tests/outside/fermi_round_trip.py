@@ -47,7 +47,7 @@ def facts(path: Path, shape_only: bool) -> Facts:
         symbols.append(names[section] if info & 15 == 3 else name(headers[table][6], at))
         if info & 15 in (1, 2):
             found[f"symbol {symbols[-1]}"] = (info, other, names[section], value, 0 if shape_only else length)
-    for section, header, content in zip(names, headers, contents):
+    for section, header, content in zip(names, headers, contents, strict=True):
         if section.startswith(".nv.info"):
             listed = records(content, symbols)
             found[section] = sorted(it for it in listed if not (shape_only and it[0] in (SYNC_STACK, OLD_SYNC_STACK)))

@@ -47,7 +47,7 @@ def faults(gpuc: Path, rows: list[dict[str, str]]) -> list[str]:
     words = [int(row["word"], 16) for row in rows]
     texts = [moved(row, 8 * at) for at, row in enumerate(rows)]
     bare = assemble(gpuc, [f"{text};" for text in texts])
-    listed = assemble(gpuc, [as_listed(row, text) for row, text in zip(rows, texts)])
+    listed = assemble(gpuc, [as_listed(row, text) for row, text in zip(rows, texts, strict=True)])
     printed = convert(gpuc, struct.pack(f"<{len(words)}Q", *words), "cubin", "sass").decode().splitlines()
     found = []
     for row, text, word, from_bare, from_listed, line in zip(rows, texts, words, bare, listed, printed, strict=True):

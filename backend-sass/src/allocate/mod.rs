@@ -12,7 +12,10 @@ mod entry;
 mod file;
 mod hints;
 mod liveness;
+mod schedule;
 mod stack;
+
+pub use schedule::hoist_loads;
 
 use crate::machine::*;
 

@@ -1,4 +1,4 @@
-//! Moves each load up, past what it does not depend on, so that other work hides its wait.
+//! Moves loads up once more, now that there are reloads among them and guarded arms have joined their blocks.
 //!
 //! It runs after allocation and so needs no more registers. Loads keep their order, and pass only arithmetic.
 

@@ -13,13 +13,18 @@ use super::Writer;
 
 type Blocks = IndexSet<Block, FxBuildHasher>;
 
+/// Inside so many added headers, the next one serves every cycle under it. Else a large tangle would get a header for
+/// each block, and cost the square of its size.
+const MOST_NESTED: u32 = 1;
+
 pub fn make_reducible(function: &mut Function) {
     let cfg = Cfg::new(function);
     if !cfg.has_cycle() || !Loops::new(&cfg, &Dominators::new(&cfg)).irreducible {
         return;
     }
     demote(function, &cfg);
-    mend_cycles(function, &Cfg::reachable(function).collect());
+    let cfg = Cfg::new(function);
+    mend_cycles(function, &cfg, &cfg.order().iter().copied().collect(), 0);
     passes::promote_variables(function);
 }
 
@@ -77,8 +82,9 @@ fn demote_block(writer: &mut Writer, variables: &FxHashMap<Value, Variable>) {
     writer.function[block].end = end;
 }
 
-/// Mends the cycles among `within`, which holds every block that leads into them.
-fn mend_cycles(function: &mut Function, within: &Blocks) {
+/// Mends the cycles among `within`, which holds every block that leads into them. `around` counts the headers
+/// that have been added around it, and `cfg` is the graph from before any.
+fn mend_cycles(function: &mut Function, cfg: &Cfg, within: &Blocks, around: u32) {
     let mut graph: DiGraph<(), ()> = DiGraph::with_capacity(within.len(), 2 * within.len());
     within.iter().for_each(|_| _ = graph.add_node(()));
     // No cycle inside a loop passes its header, which stands first.
@@ -91,15 +97,20 @@ fn mend_cycles(function: &mut Function, within: &Blocks) {
     for nodes in petgraph::algo::kosaraju_scc(&graph).into_iter().filter(|nodes| nodes.len() > 1) {
         let members: Blocks = nodes.iter().map(|node| within[node.index()]).collect();
         let sources = |&node| graph.neighbors_directed(node, petgraph::Incoming).map(|from| within[from.index()]);
-        let entries: Vec<&NodeIndex> =
-            nodes.iter().filter(|node| sources(*node).any(|from| !members.contains(&from))).collect();
+        let is_entry = |node| sources(node).any(|from| !members.contains(&from));
+        let mut entries: Vec<&NodeIndex> = nodes.iter().filter(|node| is_entry(*node)).collect();
+        if entries.len() > 1 && around >= MOST_NESTED {
+            let heads_cycle = |block| cfg.is_reachable(block) && cfg.is_cycle_head(block);
+            entries = nodes.iter().filter(|node| is_entry(*node) || heads_cycle(within[node.index()])).collect();
+        }
         let leading: Blocks = entries.iter().flat_map(|node| sources(*node)).collect();
         cycles.push((entries.iter().map(|node| within[node.index()]).collect::<Blocks>(), leading, members));
     }
     for (entries, leading, members) in cycles {
+        let around = around + u32::from(entries.len() > 1);
         let mut inner = if entries.len() == 1 { entries } else { add_header(function, &entries, &leading) };
         inner.extend(members);
-        with_stack(|| mend_cycles(function, &inner));
+        with_stack(|| mend_cycles(function, cfg, &inner, around));
     }
 }
 

@@ -192,7 +192,13 @@ impl Selector<'_, '_> {
     pub fn select_unary(&mut self, op: IntUnary, value: Value) -> Word {
         let a = self.word(value);
         match op {
-            IntUnary::Neg => self.subtract(Word::ZERO, a),
+            IntUnary::Neg => match self.source(value) {
+                (Op::Int(IntOp::Mul), &[x, y]) if self.is_used_once(value) => {
+                    let [x, y] = register_first(self.word(x), self.word(y));
+                    self.op(Opcode::Imad, PLAIN, &[x.negated(), y, Word::ZERO])
+                }
+                _ => self.subtract(Word::ZERO, a),
+            },
             IntUnary::Not => self.complement(a),
             IntUnary::Abs => self.op(Opcode::I2i, PLAIN, &[a.absolute()]),
             IntUnary::PopCount => self.count_ones(a),

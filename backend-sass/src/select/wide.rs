@@ -55,6 +55,9 @@ impl Selector<'_, '_> {
             (Op::Int(IntOp::Mul), &[a, b]) => [true, false]
                 .into_iter()
                 .find_map(|signed| Some((signed, self.as_extended(a, signed)?, self.as_extended(b, signed)?))),
+            (Op::Extend { signed: true }, _) if self.is_used_once(value) => {
+                Some((true, self.word(value), Word::number(1)))
+            }
             (Op::Int(IntOp::Shl), &[a, amount]) => {
                 let scale = Word::number(1 << self.function.as_constant(amount).filter(|&amount| amount < 31)?);
                 [true, false].into_iter().find_map(|signed| Some((signed, self.as_extended(a, signed)?, scale)))

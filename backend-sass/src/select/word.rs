@@ -1,6 +1,6 @@
 //! The 32-bit pieces of values, as instructions take them.
 
-use gpuc_isa_fermi::{Mod, Operand, PT, RZ, Value};
+use gpuc_isa_fermi::{Operand, PT, RZ, Value};
 
 use crate::machine::Reg;
 
@@ -77,10 +77,6 @@ impl Word {
 
     pub fn absolute(self) -> Word {
         Word { operand: Operand { negate: false, absolute: true, ..self.operand }, ..self }
-    }
-
-    pub fn selecting(self, select: Mod) -> Word {
-        Word { operand: Operand { select, ..self.operand }, ..self }
     }
 
     /// For the word that holds a float's sign.
