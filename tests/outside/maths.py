@@ -11,6 +11,7 @@ import sys
 import tempfile
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -44,6 +45,9 @@ def exact_remainder(nearest: bool) -> Callable[[Any, Any], float]:
 def cbrt(x: Any) -> Any:
     return mp.sign(x) * mp.cbrt(abs(x))
 
+
+# Beyond 8, CUDA bounds only the absolute error of J and Y.
+BESSEL = [("j", (9, 7), mp.besselj, 8), ("y", (9, 7), mp.bessely, 8), ("cyl_bessel_i", (6, 6), mp.besseli, 80)]
 
 ROUTINES = [
     Routine("exp", (2, 1), mp.exp, ((-110, 110),), (-20, 2.9)),
@@ -85,6 +89,11 @@ ROUTINES = [
     Routine("normcdfinv", (5, 8), lambda y: -mp.sqrt(2) * erfcinv(2 * y), ((0, 1),), (-300, 0), False),
     Routine("tgamma", (5, 10), mp.gamma, ((-12, 12),), (-9, 2.25)),
     Routine("lgamma", (6, 4), mp.loggamma, ((0, 10),), (-20, 30), False),
+    *(
+        Routine(f"{name}{order}", bounds, partial(exact, order), ((0, reach),), (-20, math.log10(reach)), False)
+        for name, bounds, exact, reach in BESSEL
+        for order in (0, 1)
+    ),
     Routine("fmod", (0, 0), exact_remainder(False), ((-99, 99), (-9, 9)), (-323, 308)),
     Routine("remainder", (0, 0), exact_remainder(True), ((-99, 99), (-9, 9)), (-323, 308)),
     Routine("round", (0, 0), lambda x: mp.sign(x) * mp.floor(abs(x) + 0.5), ((-3, 3),), (-2, 18)),

@@ -152,3 +152,26 @@ fn traits_limits_and_hinted_accesses_work_on_any_type() {
         }";
     assert_result(ALL_ROUTES, "k.cu", text, "i32x6=iota", &[3, 1, 2, 0, 26 - 32768, 5]);
 }
+
+#[test]
+fn bessel_functions_of_large_arguments_and_orders_agree_with_mpmath() {
+    let text = "__global__ void k(double *out) {
+            double results[] = {j0(30), j1(-40), y0(100), y1(26), jn(5, 2), jn(7, -30), jn(40, 33), yn(3, 9)};
+            for (int i = 0; i < 8; i++) out[i] = results[i];
+        }";
+    let expected = [
+        -0.08636798358104021,
+        -0.126038318037585,
+        -0.07724431336508315,
+        -0.15579655322960265,
+        0.007039629755871685,
+        -0.1451851895723283,
+        0.004058987686471918,
+        -0.2050948781187796,
+    ];
+    for (found, expected) in
+        gpuc_tests::Folder::with("k.c", text).buffer::<f64>("k.c f64x8", 0).into_iter().zip(expected)
+    {
+        assert!((found - expected).abs() < 1e-14, "{found} is not {expected}");
+    }
+}
