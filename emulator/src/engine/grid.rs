@@ -146,6 +146,8 @@ fn work(context: &Context<'_>) -> Share {
         }
         let Some(mut block) = running.pop_front() else { break };
         match block.run() {
+            // It may be waiting for the block that had the fault.
+            Ok(Progress::Stalled) if context.first_faulty.load(Relaxed) != u64::MAX => break,
             Ok(Progress::Stalled) => {
                 stalls += 1;
                 running.push_back(block);

@@ -33,7 +33,7 @@ impl Locks {
 #[inline(always)]
 fn find<'w>(warp: &'w Warp<'_>, is_shared: bool, address: u32) -> (&'w AtomicBool, bool) {
     let is_private = is_shared || address.wrapping_sub(SHARED_WINDOW) < WINDOW_BYTES;
-    (if is_private { &*warp.locks } else { &warp.context.locks }.at(address), is_private)
+    (if is_private { warp.locks.as_ref() } else { &warp.context.locks }.at(address), is_private)
 }
 
 pub fn lock(warp: &mut Warp<'_>, op: &Op) -> Flow {

@@ -100,7 +100,7 @@ impl Decoder<'_> {
             } else {
                 self.builder.is_nonzero(yes)
             };
-            let value = if operation == Mod::Popc { yes } else { self.builder.to_number(test, !0) };
+            let value = if operation == Mod::Popc { yes } else { self.builder.number_if(test, !0) };
             self.builder.copy(count, value);
             self.builder.copy_predicate(holds, test);
         }

@@ -117,7 +117,7 @@ impl Decoder<'_> {
             Opcode::Dfma => self.builder.double(Operation::Fma, to, &values, mode(it).rounding),
             _ => {
                 let least = self.condition(&it.operands[3]);
-                values.push([self.builder.to_number(least, 1), Reg::ZERO]);
+                values.push([self.builder.number_if(least, 1), Reg::ZERO]);
                 self.builder.scalar(to, &values, |[a, b, least, _]| Format::F64.extreme(least == 0, a, b));
             }
         }

@@ -182,7 +182,7 @@ impl Decoder<'_> {
         if part == Mod::None {
             self.integer_flags(it, to);
         } else if self.needs(it, ZERO | SIGN) {
-            let sign = self.builder.to_number(less, 1 << 31);
+            let sign = self.builder.number_if(less, 1 << 31);
             self.builder.copy_pair([self.flags.nonzero, self.flags.sign], [differs, sign]);
         }
     }

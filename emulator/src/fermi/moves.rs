@@ -117,7 +117,7 @@ impl Decoder<'_> {
         for (condition, bit) in
             predicates.into_iter().zip(0..).chain(self.flag_conditions().into_iter().zip(FIRST_FLAG..))
         {
-            let one = self.builder.to_number(condition, 1 << bit);
+            let one = self.builder.number_if(condition, 1 << bit);
             all = self.builder.compute(Kind::Or, &[all, one]);
         }
         let (to, shift) = (self.result(it), if it.has(Mod::H1) { 16 } else { 0 });
@@ -144,14 +144,14 @@ impl Decoder<'_> {
         let ones = [(flags.nonzero, 1), (flags.sign, 1 << 31), (flags.carry, 1), (flags.overflow, 1 << 31)];
         for ((flag, one), bit) in ones.into_iter().zip(FIRST_FLAG..) {
             let [chosen, set] = chosen_and_set(builder, bit);
-            let new = builder.to_number(set.negated_if(flag == flags.nonzero), one);
+            let new = builder.number_if(set.negated_if(flag == flags.nonzero), one);
             builder.select(flag, chosen, new, flag);
         }
     }
 
     fn vote(&mut self, it: &Instruction) {
         let (condition, operation) = (self.condition(&it.operands[2]), it.get(Key::Operation));
-        let (said, results) = (self.builder.to_number(condition, 1), [self.result(it), self.builder.scratch()]);
+        let (said, results) = (self.builder.number_if(condition, 1), [self.result(it), self.builder.scratch()]);
         self.builder.custom(&results, &[said], move |warp, inputs, outputs| {
             let yes: u32 = lanes_of(warp.mask).map(|lane| inputs[0][lane] << lane).sum();
             let holds =

@@ -15,7 +15,7 @@ impl Step {
         self.kind == Kind::Load4
             && matches!(self.space, Space::Shared | Space::Bank(_))
             && self.guard == Cond::ALWAYS
-            && self.immediate % 4 == 0
+            && self.immediate.is_multiple_of(4)
     }
 
     /// Whether this load may be in a batch that `first` leads.

@@ -269,7 +269,7 @@ impl Builder {
     }
 
     /// `yes` where the condition holds, and zero elsewhere.
-    pub fn to_number(&mut self, condition: Cond, yes: u32) -> Reg {
+    pub fn number_if(&mut self, condition: Cond, yes: u32) -> Reg {
         let (result, yes) = (self.scratch(), self.constant(yes));
         self.select(result, condition, yes, Reg::ZERO);
         result

@@ -38,7 +38,7 @@ impl<'a> Decoder<'a> {
                     *position += 1;
                     match (direction, register.ty) {
                         (Direction::Send, Ty::Pred) => {
-                            let number = self.builder.to_number(crate::program::Cond::of(word), 1);
+                            let number = self.builder.number_if(crate::program::Cond::of(word), 1);
                             self.builder.copy(shared, number);
                         }
                         (Direction::Receive, Ty::Pred) => {

@@ -78,7 +78,7 @@ impl<'a> Decoder<'a> {
         let truth = format_of(it.ty()).map_or(!0, |(format, _)| format.encode(1.0, Rounding::Nearest) as u32);
         let [low, high] = [low, high].map(|result| {
             let result = builder.joined(result, join, other);
-            builder.to_number(result, truth)
+            builder.number_if(result, truth)
         });
         let result = if is_packed { builder.pack(&[low, high], 16) } else { low };
         builder.copy(to, result);
@@ -109,7 +109,7 @@ impl<'a> Decoder<'a> {
         } else if it.name() == "cnot" {
             let value = self.extended(it, 1)?;
             let is_zero = self.builder.compared(EQUAL, Compared::Unsigned64, value, [Reg::ZERO; 2]);
-            let result = self.builder.to_number(is_zero, 1);
+            let result = self.builder.number_if(is_zero, 1);
             self.builder.copy_pair(to, [result, Reg::ZERO]);
         } else {
             let first = self.source(it, 1)?;

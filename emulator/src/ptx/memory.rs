@@ -217,7 +217,7 @@ impl<'a> Decoder<'a> {
         let wanted = if it.count() - usize::from(it.has("L2::cache_hint")) < 4 {
             self.builder.constant(bytes as u32)
         } else if let (None, Ok(ignore)) = (it.operand(3).int(), self.condition(it.operand(3))) {
-            self.builder.to_number(ignore.negated_if(true), bytes as u32)
+            self.builder.number_if(ignore.negated_if(true), bytes as u32)
         } else {
             self.word(it, 3)?
         };

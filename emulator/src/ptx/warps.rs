@@ -52,7 +52,7 @@ impl<'a> Decoder<'a> {
             reads.extend(match it.name() {
                 "vote" => {
                     let condition = self.condition(it.operand(position))?;
-                    [self.builder.to_number(condition, 1), Reg::ZERO]
+                    [self.builder.number_if(condition, 1), Reg::ZERO]
                 }
                 _ => self.source(it, position)?,
             });

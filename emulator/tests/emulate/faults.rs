@@ -87,3 +87,10 @@ fn a_wrong_module_is_refused_at_its_line() {
         assert!(error.starts_with("a.ptx:2:") && error.contains(expected), "{error}");
     }
 }
+
+#[test]
+fn a_block_that_waits_for_a_faulty_one_gives_up() {
+    let body =
+        "setp.eq.u32 %p0, %me, 1; @%p0 trap; wait: ld.volatile.u32 %x, [%out]; setp.eq.u32 %p0, %x, 0; @%p0 bra wait;";
+    assert_eq!(kernel(1, body).in_blocks(2).fault().block, [1, 0, 0]);
+}

@@ -1,0 +1,73 @@
+//! CUDA arrays: memory for textures and surfaces, which is plain rows here.
+
+use gpuc_api::AddressSize;
+use gpuc_emulator::{Channel, Texture};
+
+use crate::boundary::{In, Out};
+use crate::driver::{Driver, Handle};
+use crate::status::{Outcome, Status, require};
+
+/// A `CUarray_format`, and the number of channels.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct Format(pub u32, pub u32);
+
+impl Format {
+    /// Rows of this format at `address`, with no gaps unless a pitch is given.
+    pub fn texture(self, address: u64, extent: [usize; 3], pitch: Option<usize>) -> Outcome<Texture> {
+        let channel = match self.0 {
+            1..=3 => [Channel::U8, Channel::U16, Channel::U32][self.0 as usize - 1],
+            8..=10 => [Channel::S8, Channel::S16, Channel::S32][self.0 as usize - 8],
+            0x10 => Channel::F16,
+            0x20 => Channel::F32,
+            _ => return Err(Status::NotSupported),
+        };
+        require(matches!(self.1, 1 | 2 | 4) && extent.iter().all(|&extent| extent <= i32::MAX as usize))?;
+        let pitch = pitch.unwrap_or(extent[0] * (channel.bytes() * self.1) as usize) as u64;
+        Ok(Texture {
+            address,
+            extent: extent.map(|extent| extent.max(1) as u32),
+            pitch,
+            channel,
+            channels: self.1,
+            ..Texture::default()
+        })
+    }
+
+    pub fn line(self, address: u64, bytes: usize) -> Outcome<Texture> {
+        let texel = self.texture(address, [1; 3], None)?.texel_bytes() as usize;
+        require(bytes >= texel).and(self.texture(address, [bytes / texel, 1, 1], None))
+    }
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Descriptor<const AXES: usize>([usize; AXES], Format);
+
+impl Driver {
+    fn create_array(&mut self, array: Out<Handle>, extent: [usize; 3], format: Format) -> Outcome {
+        let (context, mut texture) = (self.context()?, format.texture(0, extent, None)?);
+        require(!array.is_null() && extent[0] > 0)?;
+        let bytes = texture.pitch.saturating_mul(u64::from(texture.extent[1]) * u64::from(texture.extent[2]));
+        texture.address =
+            self.memory.allocate("an array", bytes, AddressSize::Bits64).map_err(|_| Status::OutOfMemory)?;
+        array.set(self.arrays.add(context, texture))
+    }
+}
+
+calls! {
+    fn cuArrayCreate_v2(driver, array: Out<Handle>, descriptor: In<Descriptor<2>>) {
+        let Descriptor([width, height], format) = descriptor.get()?;
+        driver.create_array(array, [width, height, 0], format)
+    }
+
+    /// Layers and a cube's faces are slices like any other, so the flags do not matter.
+    fn cuArray3DCreate_v2(driver, array: Out<Handle>, descriptor: In<Descriptor<3>>) {
+        let Descriptor(extent, format) = descriptor.get()?;
+        driver.create_array(array, extent, format)
+    }
+
+    fn cuArrayDestroy(driver, array: Handle) {
+        Ok(driver.memory.free(driver.arrays.remove(array)?.address)?)
+    }
+}

@@ -1,0 +1,113 @@
+//! The state behind all calls.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use gpuc_emulator::{Memory, Texture};
+
+use crate::contexts::{self, Context};
+use crate::graphs::Graph;
+use crate::linker::Link;
+use crate::memory::Allocation;
+use crate::modules::{Function, Loaded};
+use crate::status::{Outcome, Status};
+use crate::streams::{Event, Stream};
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(transparent)]
+pub struct Handle(pub usize);
+
+impl Handle {
+    pub const NULL: Handle = Handle(0);
+
+    /// Never given before, for any kind of thing, and clear of the small numbers that name the default streams.
+    pub fn fresh() -> Handle {
+        static NEXT: AtomicUsize = AtomicUsize::new(0x1000);
+        Handle(NEXT.fetch_add(16, Ordering::Relaxed))
+    }
+}
+
+/// The things of one kind, each with the context that it ends with.
+pub struct Table<T>(BTreeMap<Handle, (Handle, T)>);
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Table(BTreeMap::new())
+    }
+}
+
+impl<T> Table<T> {
+    pub fn add(&mut self, context: Handle, thing: T) -> Handle {
+        self.add_as(Handle::fresh(), context, thing)
+    }
+
+    pub fn add_as(&mut self, handle: Handle, context: Handle, thing: T) -> Handle {
+        self.0.insert(handle, (context, thing));
+        handle
+    }
+
+    pub fn get(&self, handle: Handle) -> Outcome<&T> {
+        self.0.get(&handle).map(|entry| &entry.1).ok_or(Status::InvalidHandle)
+    }
+
+    pub fn get_mut(&mut self, handle: Handle) -> Outcome<&mut T> {
+        self.0.get_mut(&handle).map(|entry| &mut entry.1).ok_or(Status::InvalidHandle)
+    }
+
+    pub fn owner(&self, handle: Handle) -> Outcome<Handle> {
+        self.0.get(&handle).map(|entry| entry.0).ok_or(Status::InvalidHandle)
+    }
+
+    pub fn remove(&mut self, handle: Handle) -> Outcome<T> {
+        self.0.remove(&handle).map(|entry| entry.1).ok_or(Status::InvalidHandle)
+    }
+
+    pub fn remove_all_of(&mut self, context: Handle) -> Vec<(Handle, T)> {
+        self.0.extract_if(.., |_, entry| entry.0 == context).map(|(handle, entry)| (handle, entry.1)).collect()
+    }
+
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
+        self.0.values_mut().map(|entry| &mut entry.1)
+    }
+}
+
+#[derive(Default)]
+pub struct Driver {
+    pub is_initialised: bool,
+    pub memory: Memory,
+    pub contexts: Table<Context>,
+    /// The primary context, once it has a handle, and how often it is retained.
+    pub primary: (Handle, u32),
+    /// By address.
+    pub allocations: Table<Allocation>,
+    pub modules: Table<Loaded>,
+    pub functions: Table<Function>,
+    pub links: Table<Link>,
+    pub streams: Table<Stream>,
+    pub events: Table<Event>,
+    /// Graphs, and the copies of them that can be launched.
+    pub graphs: Table<Graph>,
+    /// An array is a texture with its own memory and no way of sampling.
+    pub arrays: Table<Texture>,
+}
+
+impl Driver {
+    /// The calling thread's context. After a kernel's fault, it gives that fault for ever.
+    pub fn context(&self) -> Outcome<Handle> {
+        let handle = contexts::current().ok_or(Status::InvalidContext)?;
+        self.contexts.get(handle).map_err(|_| Status::ContextIsDestroyed)?.fault.map_or(Ok(handle), Err)
+    }
+
+    /// Frees all that a context holds.
+    pub fn clear(&mut self, context: Handle) {
+        for (address, _) in self.allocations.remove_all_of(context) {
+            _ = self.memory.free(address.0 as u64);
+        }
+        for (_, array) in self.arrays.remove_all_of(context) {
+            _ = self.memory.free(array.address);
+        }
+        self.modules.remove_all_of(context).into_iter().for_each(|(_, loaded)| self.unload(loaded));
+        self.streams.remove_all_of(context);
+        self.events.remove_all_of(context);
+    }
+}

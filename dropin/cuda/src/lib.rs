@@ -1,0 +1,27 @@
+//! The CUDA driver's C interface, over the emulator.
+//!
+//! There is one device. Every call takes one lock and finishes its work before it returns, so streams and events
+//! have nothing to wait for. Handles are numbers in tables, so a stale one is an error and never a crash.
+
+#[macro_use]
+mod boundary;
+
+mod arrays;
+mod contexts;
+mod copies;
+mod devices;
+mod driver;
+mod graphs;
+mod launches;
+mod legacy;
+mod linker;
+mod lookup;
+mod memory;
+mod modules;
+mod status;
+mod streams;
+#[cfg(test)]
+mod tests;
+mod textures;
+mod unsupported;
+mod work;

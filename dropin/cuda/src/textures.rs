@@ -1,0 +1,151 @@
+//! Texture and surface objects, and the references that modules declare.
+
+use gpuc_emulator::{Addressing, Texture};
+
+use crate::arrays::Format;
+use crate::boundary::{In, Out, Text};
+use crate::driver::{Driver, Handle};
+use crate::status::{Outcome, Status, require};
+
+/// `CUDA_RESOURCE_DESC`, by the longest of its variants. The others start in the same way.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Resource {
+    kind: u32,
+    /// An address or an array.
+    memory: u64,
+    format: Format,
+    /// For linear memory, its bytes.
+    width: usize,
+    height: usize,
+    pitch: usize,
+}
+
+/// `CUDA_TEXTURE_DESC`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Sampling {
+    addressing: [u32; 3],
+    filter: u32,
+    flags: u32,
+    levels_of_detail: [u32; 5],
+    border: [f32; 4],
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Plane([usize; 2], Format);
+
+fn addressing(mode: u32) -> Outcome<Addressing> {
+    [Addressing::Wrap, Addressing::Clamp, Addressing::Mirror, Addressing::Border]
+        .get(mode as usize)
+        .copied()
+        .ok_or(Status::InvalidValue)
+}
+
+fn set_flags(texture: &mut Texture, flags: u32) {
+    const READ_AS_INTEGER: u32 = 1;
+    const NORMALIZED_COORDINATES: u32 = 2;
+    (texture.normalised_values, texture.normalised_coordinates) =
+        (flags & READ_AS_INTEGER == 0, flags & NORMALIZED_COORDINATES != 0);
+}
+
+/// Points a reference at other memory, and keeps its way of sampling.
+fn rebind(reference: &mut Texture, Texture { address, extent, pitch, channel, channels, .. }: Texture) {
+    *reference = Texture { address, extent, pitch, channel, channels, ..*reference };
+}
+
+impl Driver {
+    fn resource(&self, Resource { kind, memory, format, width, height, pitch }: Resource) -> Outcome<Texture> {
+        match kind {
+            0 => self.arrays.get(Handle(memory as usize)).copied(),
+            2 => format.line(memory, width),
+            3 => format.texture(memory, [width, height, 1], Some(pitch)),
+            _ => Err(Status::NotSupported),
+        }
+    }
+
+    fn add_object(&mut self, object: Out<u64>, texture: Texture) -> Outcome {
+        let handle = self.context().map(|_| Handle::fresh().0 as u64)?;
+        object.set(handle).map(|()| _ = self.memory.textures.insert(handle, texture))
+    }
+
+    fn reference(&mut self, reference: u64) -> Outcome<&mut Texture> {
+        self.memory.textures.get_mut(&reference).ok_or(Status::InvalidHandle)
+    }
+}
+
+calls! {
+    fn cuTexObjectCreate(driver, object: Out<u64>, resource: In<Resource>, sampling: In<Sampling>, view: In<u8>) {
+        if !view.is_null() {
+            return Err(Status::NotSupported);
+        }
+        let (mut texture, sampling) = (driver.resource(resource.get()?)?, sampling.get()?);
+        let [x, y, z] = sampling.addressing.map(addressing);
+        (texture.addressing, texture.filters_linearly, texture.border) = ([x?, y?, z?], sampling.filter == 1, sampling.border);
+        set_flags(&mut texture, sampling.flags);
+        driver.add_object(object, texture)
+    }
+
+    fn cuSurfObjectCreate(driver, object: Out<u64>, resource: In<Resource>) {
+        require(resource.get()?.kind == 0)?;
+        driver.add_object(object, driver.resource(resource.get()?)?)
+    }
+
+    fn cuTexObjectDestroy | cuSurfObjectDestroy(driver, object: u64) {
+        require(object == 0 || driver.memory.textures.remove(&object).is_some())
+    }
+
+    fn cuModuleGetTexRef | cuModuleGetSurfRef(driver, reference: Out<u64>, module: Handle, name: Text) {
+        let (address, _) = driver.variable(module, name)?;
+        let unbound = Texture { extent: [1; 3], channels: 1, normalised_values: true, ..Texture::default() };
+        driver.memory.textures.entry(address).or_insert(unbound);
+        reference.set(address)
+    }
+
+    fn cuTexRefSetArray | cuSurfRefSetArray(driver, reference: u64, array: Handle) {
+        let array = *driver.arrays.get(array)?;
+        driver.reference(reference).map(|reference| rebind(reference, array))
+    }
+
+    fn cuTexRefSetAddress_v2(driver, offset: Out<usize>, reference: u64, address: u64, bytes: usize) {
+        let reference = driver.reference(reference)?;
+        let texels = u32::try_from(bytes / reference.texel_bytes() as usize).map_err(|_| Status::InvalidValue)?;
+        (reference.address, reference.extent, reference.pitch) = (address, [texels, 1, 1], bytes as u64);
+        offset.offer(0);
+        Ok(())
+    }
+
+    fn cuTexRefSetAddress2D_v2 | cuTexRefSetAddress2D_v3(driver, reference: u64, plane: In<Plane>, address: u64, pitch: usize) {
+        let Plane([width, height], format) = plane.get()?;
+        let rows = format.texture(address, [width, height, 1], Some(pitch))?;
+        driver.reference(reference).map(|reference| rebind(reference, rows))
+    }
+
+    /// It may come after the memory, whose rows then keep their bytes.
+    fn cuTexRefSetFormat(driver, reference: u64, format: u32, channels: u32) {
+        let (reference, new) = (driver.reference(reference)?, Format(format, channels).texture(0, [1; 3], None)?);
+        let row_bytes = u64::from(reference.extent[0]) * u64::from(reference.texel_bytes());
+        (reference.channel, reference.channels) = (new.channel, new.channels);
+        reference.extent[0] = (row_bytes / u64::from(new.texel_bytes())) as u32;
+        Ok(())
+    }
+
+    fn cuTexRefSetAddressMode(driver, reference: u64, axis: u32, mode: u32) {
+        *driver.reference(reference)?.addressing.get_mut(axis as usize).ok_or(Status::InvalidValue)? = addressing(mode)?;
+        Ok(())
+    }
+
+    fn cuTexRefSetFilterMode(driver, reference: u64, mode: u32) {
+        require(mode <= 1).and(driver.reference(reference)).map(|reference| reference.filters_linearly = mode == 1)
+    }
+
+    fn cuTexRefSetFlags(driver, reference: u64, flags: u32) {
+        driver.reference(reference).map(|reference| set_flags(reference, flags))
+    }
+
+    fn cuTexRefSetBorderColor(driver, reference: u64, colour: In<[f32; 4]>) {
+        driver.reference(reference)?.border = colour.get()?;
+        Ok(())
+    }
+}
