@@ -129,6 +129,7 @@ impl<'a> Checker<'_, 'a> {
                     format!("`{name}` is a method, and needs a record to be called on"),
                 );
             };
+            self.note_change(receiver);
             self.pass_reference(receiver, self.cx.signature(id).params[0], &mut passed);
         }
         let (params, defaults) = self.params_of(id);

@@ -29,9 +29,7 @@ impl<'a> Checker<'_, 'a> {
             Declaration::Types(types) => self.type_section(types),
             Declaration::Variables(groups) => groups.iter().for_each(|group| _ = self.variables(group, out)),
             Declaration::Routine(routine) => _ = self.nested(routine.name.span, |this| this.routine(routine, None)),
-            Declaration::Foreign(token) if self.cx.frame.function.is_some() => {
-                self.cx.statements(self.cx.stretch(*token), out)
-            }
+            Declaration::Foreign(token) if self.cx.frame.function.is_some() => self.foreign_statements(*token, out),
             Declaration::Foreign(token) => self.cx.declarations(self.cx.stretch(*token)),
             Declaration::Fields(_) | Declaration::Property(_) => {}
         }

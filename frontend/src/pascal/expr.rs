@@ -38,9 +38,16 @@ impl<'a> Checker<'_, 'a> {
 
     pub fn meaning(&mut self, source: &'a syntax::Expr<'a>) -> Result<Meaning<'a>> {
         match source.kind {
-            Syntax::Name(name) => self.lookup(Ident { name, span: source.span }),
+            Syntax::Name(name) => self.named(Ident { name, span: source.span }),
             Syntax::Literal(token) => self.literal(token).map(Meaning::Value),
             _ => self.nested(source.span, |this| this.compound(source)),
+        }
+    }
+
+    fn named(&mut self, ident: Ident) -> Result<Meaning<'a>> {
+        match self.cx.pascal.switches.name_is_result.then(|| self.result_named(ident)).transpose()?.flatten() {
+            Some(result) => Ok(Meaning::Value(self.cx.variable(result, ident.span))),
+            None => self.lookup(ident),
         }
     }
 
@@ -73,7 +80,10 @@ impl<'a> Checker<'_, 'a> {
                 }
             }
             Syntax::Call(callee, args) => {
-                let callee = self.meaning(callee)?;
+                let callee = match callee.kind {
+                    Syntax::Name(name) => self.lookup(Ident { name, span: callee.span })?,
+                    _ => self.meaning(callee)?,
+                };
                 self.call(callee, args, span)?
             }
             Syntax::AddressOf(operand) => self.address(operand, span)?,
@@ -117,6 +127,7 @@ impl<'a> Checker<'_, 'a> {
         };
         let place =
             self.as_place(place).ok_or_else(|| self.cx.error(Code::Type, operand.span, "this has no address"))?;
+        self.note_change(place);
         Ok(self.cx.expr(ExprKind::AddressOf(place), self.cx.pointer_to(place.ty.unqualified()), span))
     }
 
@@ -245,12 +256,12 @@ impl<'a> Checker<'_, 'a> {
     pub fn open_array_high(&mut self, array: Expr<'a>) -> Result<Expr<'a>> {
         let high = match array.kind {
             ExprKind::Deref(&crate::tree::Node { kind: ExprKind::Variable(id), .. }) => {
-                self.cx.pascal.open_arrays.get(&id)
+                self.cx.pascal.open_arrays.get(&id).map(|array| array.high)
             }
             _ => None,
         };
         match high {
-            Some(&high) => {
+            Some(high) => {
                 let high = self.cx.variable(high, array.span);
                 Ok(self.cx.retyped(high, Type::INT.with(Type::CONST)))
             }

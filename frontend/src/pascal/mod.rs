@@ -4,6 +4,7 @@
 //! and building the shared typed tree. A generic is checked again for each set of types.
 
 mod argument;
+mod body;
 mod built_in;
 mod call;
 mod convert;
@@ -36,7 +37,7 @@ use crate::names::Name;
 use crate::scope::{ScopeId, Symbol};
 use crate::token::Token;
 use crate::tree::{Expr, Stmt};
-use crate::types::{EnumId, RecordId, Type};
+use crate::types::{EnumId, Field, RecordId, Type};
 
 /// What lasts from one stretch of Pascal to the next.
 #[derive(Default)]
@@ -58,9 +59,13 @@ pub struct State<'a> {
     pending_types: type_expr::Pending<'a>,
     /// The alignment that a record has as a field, which a packed one need not keep elsewhere.
     field_alignments: FxHashMap<RecordId<'a>, u32>,
+    /// The fields of the records in `indexed_records`, by name in lower case.
+    fields: FxHashMap<(RecordId<'a>, Name), smallvec::SmallVec<[Field; 1]>>,
+    indexed_records: FxHashSet<RecordId<'a>>,
     enumerators: FxHashMap<EnumId, Vec<(Name, i64)>>,
-    /// The hidden parameter that holds each open array's last index.
-    open_arrays: FxHashMap<VariableId<'a>, VariableId<'a>>,
+    /// The tables of enumerators' names that `Write` has needed.
+    name_tables: FxHashMap<EnumId, VariableId<'a>>,
+    open_arrays: FxHashMap<VariableId<'a>, body::OpenArray<'a>>,
     /// The records that `with` or a method has opened, innermost last, each with the scope that stands for it.
     receivers: Vec<(ScopeId, Expr<'a>)>,
     /// The variables of the open `for` loops.

@@ -68,6 +68,7 @@ impl<'a> Checker<'_, 'a> {
     pub fn find(&mut self, ident: Ident) -> Result<Option<(Binding<'a>, ScopeId)>> {
         let mut next = Some(self.cx.scope);
         while let Some(scope) = next.filter(|&scope| scope != self.cx.scopes.library) {
+            self.bind_opened_field(scope, ident)?;
             let mut found = self.cx.find_own_any_case(scope, ident.name, ident.span)?;
             for position in 0..self.cx.scopes.all[scope].imports.len() {
                 if found.is_none() {

@@ -56,6 +56,9 @@ impl<'a> Checker<'_, 'a> {
                 format!("this has more than {} operators in a row", limits::OPERATOR_CHAIN),
             );
         }
+        if links[0].0 == Operator::Implicit {
+            return self.cx.fail(Code::Syntax, source.span, "an assignment is a statement, and has no value");
+        }
         let mut value = self.value(first);
         for &(op, right, span) in links.iter().rev() {
             let right = self.argument(right);

@@ -7,6 +7,7 @@ use super::argument::{Argument, ArgumentKind};
 use super::names::{Meaning, Property};
 use super::syntax::{self, ExprKind as Syntax, Ident};
 use crate::context::Result;
+use crate::entity::{FunctionId, VariableId};
 use crate::scope::{Callable, Symbol};
 use crate::tree::{Expr, ExprKind, Intrinsic, Node, Stmt};
 use crate::types::{Repr, Type};
@@ -19,27 +20,26 @@ impl<'a> Checker<'_, 'a> {
             root = inner;
         }
         let Syntax::Name(name) = root.kind else { return self.meaning(source) };
-        let is_named = |this: &Self, id: &crate::entity::FunctionId<'a>| {
-            this.cx.text(this.cx.functions[*id].name).eq_ignore_ascii_case(this.cx.text(name))
-        };
-        let function = std::iter::successors(self.cx.frame.function, |&it| self.cx.functions[it].parent)
-            .find(|id| is_named(self, id));
-        let Some((function, result)) = function.and_then(|id| Some((id, self.cx.functions[id].result?))) else {
-            return self.meaning(source);
-        };
-        let is_hidden = match self.find(Ident { name, span: root.span })?.map(|(binding, _)| binding.symbol) {
-            Some(Symbol::Functions(callables)) => !callables.contains(&Callable::Function(function)),
-            Some(Symbol::Pascal(_)) => false,
-            _ => true,
-        };
-        if is_hidden {
-            return self.meaning(source);
-        }
+        let Some(result) = self.result_named(Ident { name, span: root.span })? else { return self.meaning(source) };
         let outer = self.cx.open_scope();
         self.cx.bind(self.cx.scope, name, Symbol::Variable(result), root.span);
         let meaning = self.meaning(source);
         self.cx.scope = outer;
         meaning
+    }
+
+    /// The result of the function of this name that is being checked, unless the name means something else here.
+    pub fn result_named(&mut self, ident: Ident) -> Result<Option<VariableId<'a>>> {
+        let mut around = std::iter::successors(self.cx.frame.function, |&it| self.cx.functions[it].parent);
+        let is_named = |&id: &FunctionId<'a>| {
+            self.cx.text(self.cx.functions[id].name).eq_ignore_ascii_case(self.cx.text(ident.name))
+        };
+        let Some(function) = around.find(is_named) else { return Ok(None) };
+        let is_visible = match self.find(ident)?.map(|(binding, _)| binding.symbol) {
+            Some(Symbol::Functions(callables)) => callables.contains(&Callable::Function(function)),
+            symbol => matches!(symbol, Some(Symbol::Pascal(_))),
+        };
+        Ok(self.cx.functions[function].result.filter(|_| is_visible))
     }
 
     /// The place that a value is read from. A cast that keeps the size is a place too.
@@ -75,15 +75,27 @@ impl<'a> Checker<'_, 'a> {
         let wrong = |message: &str| self.cx.fail(Code::Type, value.span, message);
         let Some(place) = self.as_place(value) else { return wrong("this is not a variable, and cannot be changed") };
         match place.kind {
-            ExprKind::Index(array, _) if place.ty.is_const() && self.is_open_array(array.ty) => {
-                wrong("the elements of an open array can be changed only if it is a `var` parameter")
-            }
             _ if place.ty.is_const() => wrong("this is constant, and cannot be changed"),
             ExprKind::Variable(id) if self.cx.pascal.counters.contains(&id) => {
                 wrong("the variable of a `for` loop cannot be changed inside it")
             }
             _ if self.is_in_constant_memory(place) => wrong("only the host can change a `constant` variable"),
-            _ => Ok(place),
+            _ => {
+                self.note_change(place);
+                Ok(place)
+            }
+        }
+    }
+
+    /// An open array that is passed by value is copied only if its routine may change it.
+    pub fn note_change(&self, mut place: Expr<'a>) {
+        while let ExprKind::Field(whole, _) | ExprKind::Index(whole, _) = place.kind {
+            place = whole;
+        }
+        if let ExprKind::Deref(&Node { kind: ExprKind::Variable(id), .. }) = place.kind
+            && let Some(array) = self.cx.pascal.open_arrays.get(&id)
+        {
+            array.may_change.set(true);
         }
     }
 

@@ -187,21 +187,60 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// By the exact spelling, or else by a single match in any case.
-    pub fn find_field(&self, record: RecordId<'a>, ident: Ident) -> Result<Option<Field>> {
-        let (mut exact, mut alike, text) = (None, smallvec::SmallVec::<[Field; 2]>::new(), self.cx.text(ident.name));
-        if let Some(&field) = self.cx.records[record].fields.iter().find(|field| field.name == ident.name) {
-            return Ok(Some(field));
+    pub fn find_field(&mut self, record: RecordId<'a>, ident: Ident) -> Result<Option<Field>> {
+        if self.cx.records[record].is_complete && self.cx.pascal.indexed_records.insert(record) {
+            for field in self.fields(record) {
+                self.cx.pascal.fields.entry((record, self.cx.names.folded(field.name))).or_default().push(field);
+            }
         }
-        self.all_fields(record, 0, &mut |field| match field.name == ident.name {
-            true => exact = Some(field),
-            false => alike.extend(self.cx.text(field.name).eq_ignore_ascii_case(text).then_some(field)),
-        });
-        if let (None, [first, second, ..]) = (exact, &alike[..]) {
-            let message =
-                format!("`{text}` could mean `{}` or `{}`", self.cx.text(first.name), self.cx.text(second.name));
-            return self.cx.fail(Code::AmbiguousName, ident.span, message);
+        let key = (record, self.cx.names.folded(ident.name));
+        let alike = self.cx.pascal.fields.get(&key).map_or(&[][..], |fields| fields);
+        let exact = alike.iter().find(|field| field.name == ident.name);
+        if let (None, [first, second, ..]) = (exact, alike) {
+            let [text, first, second] = [ident.name, first.name, second.name].map(|name| self.cx.text(name));
+            return self.cx.fail(
+                Code::AmbiguousName,
+                ident.span,
+                format!("`{text}` could mean `{first}` or `{second}`"),
+            );
         }
-        Ok(exact.or(alike.first().copied()))
+        Ok(exact.or(alike.first()).copied())
+    }
+
+    fn fields(&self, record: RecordId<'a>) -> Vec<Field> {
+        let mut fields = Vec::new();
+        self.all_fields(record, 0, &mut |field| fields.push(field));
+        fields
+    }
+
+    fn bind_field(&mut self, scope: ScopeId, receiver: Expr<'a>, field: Field) {
+        if self.cx.bound_in(scope, field.name).is_none() {
+            let symbol = if field.ty.is_error() {
+                Symbol::Error
+            } else {
+                Symbol::Value(self.cx.field(receiver, &field, receiver.span))
+            };
+            self.cx.bind(scope, field.name, symbol, field.span);
+        }
+    }
+
+    /// If the scope stands for an opened record, binds its field of this name. A record may have very many.
+    pub fn bind_opened_field(&mut self, scope: ScopeId, ident: Ident) -> Result<()> {
+        if let Some(&(_, receiver)) = self.cx.pascal.receivers.iter().rfind(|opened| opened.0 == scope)
+            && let Some(record) = self.cx.as_record(receiver.ty)
+            && let Some(field) = self.find_field(record, ident)?
+        {
+            self.bind_field(scope, receiver, field);
+        }
+        Ok(())
+    }
+
+    /// Binds every field of the opened records, for a language that does not ask for each.
+    pub fn bind_opened_fields(&mut self) {
+        for (scope, receiver) in self.cx.pascal.receivers.clone() {
+            let fields = self.cx.as_record(receiver.ty).map(|record| self.fields(record)).unwrap_or_default();
+            fields.into_iter().for_each(|field| self.bind_field(scope, receiver, field));
+        }
     }
 
     pub fn no_member<T>(&self, ty: Type, ident: Ident) -> Result<T> {
@@ -227,19 +266,7 @@ impl<'a> Checker<'_, 'a> {
         let own = self.cx.records[record].members.filter(|_| self.cx.pascal.field_alignments.contains_key(&record));
         let imports = own.into_iter().flat_map(|members| self.cx.scope_chain(members)).take_while(is_members).collect();
         self.cx.scopes.all[scope].imports = imports;
-        if let Some(receiver) = receiver {
-            let mut fields = Vec::new();
-            self.all_fields(record, 0, &mut |field| fields.push(field));
-            for field in fields {
-                let symbol = if field.ty.is_error() {
-                    Symbol::Error
-                } else {
-                    Symbol::Value(self.cx.field(receiver, &field, receiver.span))
-                };
-                self.cx.bind(scope, field.name, symbol, field.span);
-            }
-            self.cx.pascal.receivers.push((scope, receiver));
-        }
+        self.cx.pascal.receivers.extend(receiver.map(|receiver| (scope, receiver)));
         outer
     }
 }

@@ -1,19 +1,19 @@
-//! Procedures, functions, methods and operators: their headings and their bodies.
+//! Procedures, functions, methods and operators: their headings, and which body belongs to which.
 
-use gpuc_base::{Code, Diagnostic, Span};
+use gpuc_base::{Code, Diagnostic};
 use gpuc_middle::{Inline, Linkage};
 use smallvec::SmallVec;
 
 use super::Checker;
 use super::generic::Instance;
 use super::names::{Entity, Meaning};
-use super::syntax::{self, DirectiveKind, Ident, Operator, Passing, Routine, RoutineKind, Signature};
+use super::syntax::{DirectiveKind, Ident, Operator, Passing, Routine, RoutineKind, Signature};
 use crate::context::{Failed, Result};
-use crate::entity::{Body, FunctionId, VariableId};
-use crate::names::{Name, n};
+use crate::entity::{Body, FunctionId};
+use crate::names::Name;
 use crate::scope::{Callable, ScopeId, ScopeKind, Symbol};
 use crate::token::Mode;
-use crate::tree::{Expr, Stmt};
+use crate::tree::Expr;
 use crate::types::{Repr, Type};
 
 /// The name that the parser gives to the first operator that is written as a sign.
@@ -365,92 +365,5 @@ impl<'a> Checker<'_, 'a> {
             self.body(id, routine);
         }
         applied
-    }
-
-    pub fn deferred_body(&mut self, id: FunctionId<'a>) {
-        let info = self.cx.pascal.routines[&id];
-        self.cx.functions[id].body = Body::Unfinished;
-        let found = match info.instance {
-            Some(instance) => self.instance_body(id, instance),
-            None => Ok((info.heading, info.scope)),
-        };
-        if let Ok((routine, scope)) = found {
-            if routine.signature.params.is_some() {
-                self.cx.pascal.routines.insert(id, Info { heading: routine, ..info });
-            }
-            let outer = (self.cx.pascal.instance.take(), std::mem::take(&mut self.cx.pascal.pending_types));
-            self.in_scope(scope, |this| this.body(id, routine));
-            (self.cx.pascal.instance, self.cx.pascal.pending_types) = outer;
-        }
-    }
-
-    fn body(&mut self, id: FunctionId<'a>, routine: &'a Routine<'a>) {
-        let Some((declarations, block)) = routine.body else { return };
-        let (info, signature, span) = (self.cx.pascal.routines[&id], self.cx.signature(id), routine.name.span);
-        let (frame, scope, receivers) = (self.cx.enter_function(id), self.cx.scope, self.cx.pascal.receivers.len());
-        let result_name = self.cx.names.intern_kept("Result");
-        let result = (!signature.result.is_void()).then(|| self.cx.new_local(result_name, signature.result, span));
-        self.cx.functions[id].result = result;
-        let self_name = self.cx.names.intern_kept("Self");
-        let own = info.has_self().then(|| self.cx.new_local(self_name, signature.params[0], span));
-        let receiver = own.or(result.filter(|_| routine.kind == RoutineKind::Constructor));
-        if let Some(record) = info.owner.and_then(|owner| self.cx.as_record(owner)) {
-            let place = receiver.map(|variable| self.cx.variable(variable, span));
-            self.open_record(record, place);
-            receiver
-                .into_iter()
-                .for_each(|variable| self.cx.bind(self.cx.scope, self_name, Symbol::Variable(variable), span));
-        }
-        self.cx.open_scope();
-        self.parameters(id, info.heading, own);
-        if let Some(result) = result.filter(|_| routine.is_function) {
-            let _ = self
-                .declare(routine.result_name.unwrap_or(Ident { name: result_name, span }), Symbol::Variable(result));
-        }
-        let (mut out, first_nested, errors) = (Vec::new(), self.cx.functions.len(), self.cx.error_count());
-        self.declarations(declarations, &mut out);
-        if self.cx.error_count() == errors {
-            self.check_implemented(first_nested, &[self.cx.scope]);
-        }
-        self.statement(block, &mut out);
-        out.push(Stmt::Return(None, block.span));
-        self.cx.pascal.receivers.truncate(receivers);
-        self.cx.scope = scope;
-        self.cx.leave_function(frame, &out);
-    }
-
-    fn parameters(&mut self, id: FunctionId<'a>, heading: &'a Routine<'a>, own: Option<VariableId<'a>>) {
-        let mut params: SmallVec<[VariableId; 8]> = own.into_iter().collect();
-        let types = self.cx.signature(id).params;
-        for group in heading.signature.params.unwrap_or_default() {
-            for &name in group.names {
-                let Some(&ty) = types.get(params.len()) else { break };
-                let is_const = group.passing == Passing::Const && self.cx.referent(ty).is_none();
-                let param = self.cx.new_local(name.name, if is_const { ty.with(Type::CONST) } else { ty }, name.span);
-                let _ = self.declare(name, Symbol::Variable(param));
-                params.push(param);
-                if self.cx.referent(ty).is_some_and(|target| self.is_open_array(target)) {
-                    params.push(self.cx.new_local(n::EMPTY, Type::INT, name.span));
-                    self.cx.pascal.open_arrays.insert(param, params[params.len() - 1]);
-                }
-            }
-        }
-        self.cx.functions[id].params = self.cx.list(&params);
-        if self.cx.functions[id].linkage != Linkage::Internal {
-            self.describe_parameters(id, heading);
-        }
-    }
-
-    /// Gives each parameter's type in the source's words.
-    fn describe_parameters(&mut self, id: FunctionId<'a>, heading: &'a Routine<'a>) {
-        let mut texts = SmallVec::<[&'a str; 8]>::new();
-        for group in heading.signature.params.unwrap_or_default() {
-            let written = self.cx.sources.text(group.ty.map_or(Span::NONE, |ty| ty.span));
-            let prefix = if group.passing == Passing::Var { "var " } else { "" };
-            let text = &*self.cx.arena.alloc_str(&[prefix, written].concat());
-            let is_open = group.ty.is_some_and(|ty| matches!(ty.kind, syntax::TypeExprKind::Array([], _)));
-            group.names.iter().for_each(|_| texts.extend([text, "Integer"].into_iter().take(1 + usize::from(is_open))));
-        }
-        self.cx.functions[id].param_type_texts = self.cx.list(&texts);
     }
 }

@@ -78,7 +78,7 @@ impl<'a> Checker<'_, 'a> {
             StatementKind::Unrolled(unroll, body) => self.nested(span, |this| this.unrolled(body, unroll, out))?,
             StatementKind::Variables(group) => self.variables(group, out)?,
             StatementKind::Constant(constant) => self.constant(constant)?,
-            StatementKind::Foreign(token) => self.cx.statements(self.cx.stretch(*token), out),
+            StatementKind::Foreign(token) => self.foreign_statements(*token, out),
         }
         Ok(())
     }

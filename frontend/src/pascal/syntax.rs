@@ -24,6 +24,8 @@ pub struct Switches {
     pub scoped_enums: bool,
     pub pointer_math: bool,
     pub writable_constants: bool,
+    /// Inside a function, its bare name is its result and not a call, as in `{$MODE OBJFPC}`.
+    pub name_is_result: bool,
 }
 
 impl Default for Switches {
@@ -35,6 +37,7 @@ impl Default for Switches {
             scoped_enums: false,
             pointer_math: false,
             writable_constants: false,
+            name_is_result: false,
         }
     }
 }

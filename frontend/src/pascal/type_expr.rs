@@ -260,7 +260,7 @@ impl<'a> Checker<'_, 'a> {
 
     fn enumerator(&mut self, source: &'a syntax::Expr<'a>, members: ScopeId, next: i64) -> Result<(Ident, i64)> {
         let (name, value) = match source.kind {
-            ExprKind::Binary(Operator::Equal, name, value) => {
+            ExprKind::Binary(Operator::Equal | Operator::Implicit, name, value) => {
                 let value = self.in_scope(members, |this| this.value(value))?;
                 (name, self.ordinal_constant(value)?.0)
             }

@@ -17,7 +17,7 @@ pub type Tokens<'a, 't> = &'t mut dyn Iterator<Item = (Token<'a>, Span)>;
 
 /// Reads what may stand outside functions.
 pub fn parse_items<'a>(bump: &'a Bump, tokens: Tokens<'a, '_>, diagnostics: &mut Diagnostics) -> &'a [Item<'a>] {
-    parse(bump, Feed { first: None, tokens, depth: 0 }, diagnostics).0
+    parse(bump, Feed { first: None, tokens, depth: 0, operators: 0 }, diagnostics).0
 }
 
 /// Reads what may stand in a body.
@@ -26,7 +26,7 @@ pub fn parse_statements<'a>(
     tokens: Tokens<'a, '_>,
     diagnostics: &mut Diagnostics,
 ) -> &'a [Statement<'a>] {
-    parse(bump, Feed { first: Some(Token::Section), tokens, depth: 0 }, diagnostics).1
+    parse(bump, Feed { first: Some(Token::Section), tokens, depth: 0, operators: 0 }, diagnostics).1
 }
 
 fn parse<'a>(
@@ -46,6 +46,8 @@ struct Feed<'a, 't> {
     first: Option<Token<'a>>,
     tokens: Tokens<'a, 't>,
     depth: u32,
+    /// Those of the current operand. Each may wait on the parser's stack, which recovery from an error searches.
+    operators: u32,
 }
 
 impl<'a> Iterator for Feed<'a, '_> {
@@ -67,6 +69,12 @@ impl<'a> Iterator for Feed<'a, '_> {
                 }
                 Token::Mark('{' | '(' | '[') => self.depth += 1,
                 Token::Mark('}' | ')' | ']') => self.depth = self.depth.saturating_sub(1),
+                Token::Mark(',' | ';') => self.operators = 0,
+                Token::Mark('+' | '-' | '!' | '~' | '?') | Token::Dotted(_) if self.operators == limits::NESTING => {
+                    let message = format!("this operand nests deeper than {} levels", limits::NESTING);
+                    return Some(Err(Diagnostic::error(Code::Limit, span, message)));
+                }
+                Token::Mark('+' | '-' | '!' | '~' | '?') | Token::Dotted(_) => self.operators += 1,
                 _ => {}
             }
             return Some(Ok((span.start, token, span.end)));

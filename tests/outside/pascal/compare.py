@@ -24,7 +24,9 @@ class Refused(Exception):
 def free_pascal(text: str, work: Path) -> list[str]:
     """The words that a program prints."""
     (work / "host.pas").write_text(text)
-    built = subprocess.run(["fpc", "-O-", "-v0", "-ve", "host.pas"], cwd=work, capture_output=True, text=True, check=False)
+    built = subprocess.run(
+        ["fpc", "-O-", "-v0", "-ve", "host.pas"], cwd=work, capture_output=True, text=True, check=False
+    )
     if built.returncode:
         raise Refused(f"Free Pascal refuses a program in {work}:\n{built.stdout}")
     return subprocess.run([work / "host"], capture_output=True, text=True, check=True, timeout=60).stdout.split()

@@ -99,7 +99,11 @@ class Expressions:
         if depth > 0 and draw < 0.2 and (call := self.call(of, depth)):
             return call
         is_aggregate = isinstance(of, Array | Record)
-        if (is_aggregate or depth <= 0 or draw < 0.35) and depth > -2 and (found := self.place(lambda it: it is of, depth)):
+        if (
+            (is_aggregate or depth <= 0 or draw < 0.35)
+            and depth > -2
+            and (found := self.place(lambda it: it is of, depth))
+        ):
             return found[0]
         if is_aggregate:
             return f"K{of.name}"
@@ -138,7 +142,9 @@ class Expressions:
 
         def divisor() -> str:
             varying = rng.random() < 0.5
-            size = f"(Word({self.narrow(inner)}) + 2)" if varying else str(rng.choice((2, 3, 7, 8, 10, 641, 4096, 65537)))
+            size = (
+                f"(Word({self.narrow(inner)}) + 2)" if varying else str(rng.choice((2, 3, 7, 8, 10, 641, 4096, 65537)))
+            )
             text = f"(-{size})" if of.name != "UInt64" and rng.random() < 0.3 else size
             return f"{of.name}({text})" if of.is_wide else f"Integer({text})"
 
@@ -148,7 +154,8 @@ class Expressions:
             return f"{whole} {rng.choice(('shl', 'shr'))} {amount}"
 
         def from_real() -> str:
-            return f"{rng.choice(('Round', 'Trunc', 'Floor'))}(TameDouble({self.value(rng.choice(REALS), inner)}) * 16) + {operand()}"
+            whole = rng.choice(("Round", "Trunc", "Floor"))
+            return f"{whole}(TameDouble({self.value(rng.choice(REALS), inner)}) * 16) + {operand()}"
 
         def ordinal() -> str:
             found = self.place(lambda it: isinstance(it, Ordinal), inner)
@@ -172,7 +179,9 @@ class Expressions:
         relation, draw = rng.choice(("=", "<>", "<", "<=", ">", ">=")), rng.random()
         if depth > 0 and draw < 0.25:
             return f"({self.condition(inner)}) {rng.choice(('and', 'or', 'xor', 'and not'))} ({self.condition(inner)})"
-        found = self.place(lambda it: isinstance(it, Ordinal | Real | Set), inner) if depth >= 0 and draw < 0.7 else None
+        found = (
+            self.place(lambda it: isinstance(it, Ordinal | Real | Set), inner) if depth >= 0 and draw < 0.7 else None
+        )
         if not found:
             return f"{self.narrow(inner)} {relation} {self.narrow(inner)}"
         text, of = found

@@ -11,7 +11,8 @@ from model import INTEGER, Array, Integer, Ordinal, Real, Record, Set, Subrange,
 
 HELPERS = """
 procedure Mix(var H: UInt64; X: Int64); begin H := (H xor UInt64(X)) * 1099511628211 + H shr 29 end;
-function TameDouble(X: Double): Double; begin if (Abs(X) < 1024 * 1024) and (Abs(X) * 1024 > 1) then Result := X else Result := 1.5 end;
+function TameDouble(X: Double): Double;
+begin if (Abs(X) < 1024 * 1024) and (Abs(X) * 1024 > 1) then Result := X else Result := 1.5 end;
 function TameSingle(X: Single): Single; begin Result := TameDouble(X) end;
 function Choose<T>(B: Boolean; Yes, No: T): T; begin if B then Result := Yes else Result := No end;
 function Same<T>(X: T): T; begin Result := X end;
@@ -199,16 +200,24 @@ class Unit:
         body, routine.cost = self.body(Scope(seen + variables, callable_), depth, is_procedure, prologue, None)
         outer.routines.append(routine)
         kind, result = ("procedure", "") if routine.result is None else ("function", f": {routine.result.name}")
-        return f"{kind} {routine.name}({'; '.join(texts)}){result};{self.rng.choice(('', '', ' inline;')) if depth == 0 else ''}\n{body}"
+        directive = self.rng.choice(("", "", " inline;")) if depth == 0 else ""
+        return f"{kind} {routine.name}({'; '.join(texts)}){result};{directive}\n{body}"
 
-    def body(self, scope: Scope, depth: int, has_checksum: bool, prologue: list[str], epilogue: str | None) -> tuple[str, int]:
+    def body(
+        self, scope: Scope, depth: int, has_checksum: bool, prologue: list[str], epilogue: str | None
+    ) -> tuple[str, int]:
         """Only `Run` has an epilogue."""
-        own = [Variable(self.name("V"), self.types.pick()) for _ in range(self.rng.randint(*(5, 9) if epilogue else (1, 3)))]
+        own = [
+            Variable(self.name("V"), self.types.pick())
+            for _ in range(self.rng.randint(*(5, 9) if epilogue else (1, 3)))
+        ]
         for variable in own:
             start = Expressions(self.rng, Scope(list(scope.variables))).value(variable.type, 1)
             prologue.append(f"{variable.name} := {start};")
             scope.variables.append(variable)
-        nested = "".join(self.routine(scope, depth - 1, has_checksum) for _ in range(self.rng.randint(0, depth) + bool(epilogue)))
+        nested = "".join(
+            self.routine(scope, depth - 1, has_checksum) for _ in range(self.rng.randint(0, depth) + bool(epilogue))
+        )
         body = Body(self, scope, has_checksum)
         body.may_exit = epilogue is None
         statements = body.block(3, 10) if epilogue else body.block(2, 3)
@@ -216,13 +225,17 @@ class Unit:
         declared = [f"{it.name}: {it.type.name};" for it in own] + body.extra + ["M, N0, N1, N2, N3, N4: Integer;"]
         labels = f"label {', '.join(body.labels)};\n" if body.labels else ""
         start = "\n".join(prologue)
-        text = f"{labels}var {' '.join(declared)}\n{nested}begin\n{start}\n{statements};\n{sums}\n{epilogue or ''}\nend;\n"
+        text = (
+            f"{labels}var {' '.join(declared)}\n{nested}begin\n{start}\n{statements};\n{sums}\n{epilogue or ''}\nend;\n"
+        )
         return text, body.cost + len(own) * 4
 
     def layouts(self) -> str:
         sizes = [f"Mix(H, SizeOf({it.name}));" for it in self.types.declared]
         records = [it for it in self.types.declared if isinstance(it, Record)]
-        offsets = [f"Mix(H, PByte(@K{it.name}.{name}) - PByte(@K{it.name}));" for it in records for name, _ in it.fields]
+        offsets = [
+            f"Mix(H, PByte(@K{it.name}.{name}) - PByte(@K{it.name}));" for it in records for name, _ in it.fields
+        ]
         return "\n".join(sizes + offsets)
 
     def text(self, name: str) -> str:

@@ -30,10 +30,15 @@ def main() -> int:
     shutil.copytree(options.folder, options.out, dirs_exist_ok=True, ignore=shutil.ignore_patterns("*.ptx"))
     counts: Counter[str] = Counter()
     for source in sorted(options.folder.rglob("*.ptx")):
-        output, target = options.out / source.relative_to(options.folder), re.search(r"\.target\s+sm_(\d+)(\w?)", source.read_text(errors="replace"))
+        output, target = (
+            options.out / source.relative_to(options.folder),
+            re.search(r"\.target\s+sm_(\d+)(\w?)", source.read_text(errors="replace")),
+        )
         arch = f"sm_{target[1]}{target[2]}" if target and int(target[1]) > 75 else "sm_75"
         ptxas = (options.ptxas, "-O0", "-c", "-arch", arch, "-o", options.out / "judged.cubin")
-        refusal = complaint(options.gpuc.resolve(), source, "-arch", arch, "-w", "--error-format", "short", "-o", output)
+        refusal = complaint(
+            options.gpuc.resolve(), source, "-arch", arch, "-w", "--error-format", "short", "-o", output
+        )
         rejection = "" if refusal or ".address_size 32" in output.read_text() else complaint(*ptxas, output)
         if refusal or rejection:
             fault = "refused, as by ptxas" if refusal else "output rejected, as the input is"

@@ -43,7 +43,9 @@ def rows() -> Iterator[tuple[str, list[str], list[str]]]:
 def register(ty: str) -> str:
     if ty in ("pred", "f32", "f64"):
         return {"pred": "p", "f32": "f", "f64": "d"}[ty]
-    size, _, count = re.sub(r"^\D*", "", "4" + ty[4:] if ty[:4] == "e2m1" else re.sub(r"u?e\dm\d", "8", ty)).partition("x")
+    size, _, count = re.sub(r"^\D*", "", "4" + ty[4:] if ty[:4] == "e2m1" else re.sub(r"u?e\dm\d", "8", ty)).partition(
+        "x"
+    )
     return {8: "b", 16: "h", 32: "r", 64: "l", 128: "q"}[max(8, int(size) * int(count or 1))]
 
 
@@ -56,7 +58,13 @@ def operand(pattern: str, words: list[str], rng: random.Random) -> str | None:
         return rng.choice(("[at]", "[at]", "[at+16]", "[r0]")) if pattern[0] == "m" else constant
     types = [word for word in words if TYPE.fullmatch(word)]
     named = re.findall(r":(\w+)", pattern) or ["0"]
-    ty = types[int(named[0])] if named[0].isdigit() else ("b32" if "16" in types[0] else "b64") if named[0] == "w" else named[0]
+    ty = (
+        types[int(named[0])]
+        if named[0].isdigit()
+        else ("b32" if "16" in types[0] else "b64")
+        if named[0] == "w"
+        else named[0]
+    )
     lanes = re.findall(r"\{(\w)\}", pattern) or ["1"]
     count = next((int(word[1]) for word in words if re.fullmatch(r"v\d", word)), 1) if lanes == ["v"] else int(lanes[0])
     names = [f"{register(ty)}{number}" for number in rng.sample(range(16), count)]
@@ -64,7 +72,11 @@ def operand(pattern: str, words: list[str], rng: random.Random) -> str | None:
         return "{" + ", ".join(names) + "}"
     if pattern[0] == "a" and rng.random() < 0.2:
         return "0f3F800000" if ty == "f32" else "1.5" if ty == "f64" else "0"
-    return ("!" if "!" in pattern and rng.random() < 0.3 else "") + names[0] + ("|p0" if "|" in pattern and rng.random() < 0.7 else "")
+    return (
+        ("!" if "!" in pattern and rng.random() < 0.3 else "")
+        + names[0]
+        + ("|p0" if "|" in pattern and rng.random() < 0.7 else "")
+    )
 
 
 def samples(seed: int, each: int) -> list[str]:
@@ -73,9 +85,13 @@ def samples(seed: int, each: int) -> list[str]:
     for mnemonic, groups, patterns in table:
         if any(pattern[0] in "tlx" or "any" in pattern.split("?")[0] or "*" in pattern for pattern in patterns):
             continue
-        known = [word for row in table if row[0] == mnemonic for group in row[1] for word in group.strip("[]").split("/")]
+        known = [
+            word for row in table if row[0] == mnemonic for group in row[1] for word in group.strip("[]").split("/")
+        ]
         for attempt in range(each):
-            words = [rng.choice(group.strip("[]").split("/")) for group in groups if group[0] != "[" or rng.random() < 0.4]
+            words = [
+                rng.choice(group.strip("[]").split("/")) for group in groups if group[0] != "[" or rng.random() < 0.4
+            ]
             if attempt % 2 and words:
                 at, other = rng.randrange(len(words)), rng.choice(known)
                 if TYPE.fullmatch(other) and TYPE.fullmatch(words[at]):

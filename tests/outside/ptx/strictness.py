@@ -79,7 +79,10 @@ def main() -> int:
                 for kind, line, why in judges.disagreements(lines[start : start + CHUNK]):
                     counts[kind] += 1
                     print(f"{kind} [{target}] {line} {' '.join(why.split())[:160]}", flush=True)
-    print(f"{len(lines) * len(targets)} tried: " + ", ".join(f"{counts[it]} {it}" for it in ("refused", "spoiled", "let through")))
+    print(
+        f"{len(lines) * len(targets)} tried: "
+        + ", ".join(f"{counts[it]} {it}" for it in ("refused", "spoiled", "let through"))
+    )
     return 1 if counts["spoiled"] else 0
 
 

@@ -51,10 +51,11 @@ fn a_real_literal_takes_the_other_type() {
 #[test]
 fn c_built_ins_go_by_their_own_names() {
     let source = "procedure K(R: PInteger); kernel;
-        var V: float2;
+        var V: float2; Me: uint3;
         begin
           V := make_float2(1.5, 2);
-          R[LaneId] := __popc(7) + ShflXorSync($FFFFFFFF, LaneId, 1) * 10 + Round(FMaxF(V.X, V.Y)) * 100;
+          Me := ThreadIdx;
+          R[Me.X] := __popc(7) + ShflXorSync($FFFFFFFF, LaneId, 1) * 10 + Round(FMaxF(V.X, V.Y)) * 100;
         end;";
     assert_result(PTX_ROUTES, "k.pas", source, "--block 2 i32x2", &[213, 203]);
 }
@@ -110,11 +111,12 @@ fn the_library_ignores_the_users_macros() {
 }
 
 #[test]
-fn the_other_modes_of_free_pascal_change_the_layout() {
-    let source = "{$mode objfpc} type TDay = (Mon, Tue); TDays = set of TDay;
+fn mode_objfpc_has_its_own_layout_and_spellings() {
+    let source = "{$mode objfpc} type TDay = (Mon, Tue := 1); TDays = set of TDay;
+        function Five: Integer; begin Five := 2; Inc(Five); Five := Five + 2 end;
         generic function Size<T>: Integer; begin Result := SizeOf(T) end;
         operator + (A, B: TDay) Sum: Integer; begin Sum := Ord(A) + Ord(B) end;
         procedure K(R: PInteger); kernel;
-        begin R[0] := specialize Size<TDay>(); R[1] := SizeOf(TDays); R[2] := Tue + Tue end;";
-    assert_result(PTX_ROUTES, "k.pas", source, "i32x3", &[4, 4, 2]);
+        begin R[0] := specialize Size<TDay>(); R[1] := SizeOf(TDays); R[2] := Tue + Tue + Five end;";
+    assert_result(PTX_ROUTES, "k.pas", source, "i32x3", &[4, 4, 7]);
 }

@@ -15,7 +15,13 @@ function Cube(X: Integer): Integer; begin Result := X * X * X end;
 procedure K(R: PInteger); kernel;
 var P: Pair; I: Integer; Big: Boolean;
 begin
-  with P do begin A := 0; B := 0 end;
+  with P do
+  begin
+    A := 0;
+#C
+    bits = 0;
+#PASCAL
+  end;
   for I := 1 to LIMIT do
   begin
 #PTX

@@ -30,6 +30,6 @@ programs! {
     integers 51,
     maths 67,
     records 22,
-    routines 24,
+    routines 25,
     sets 22,
 }

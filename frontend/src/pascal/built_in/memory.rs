@@ -104,6 +104,7 @@ impl<'a> Checker<'_, 'a> {
 
     fn untyped_address(&self, value: Expr<'a>) -> Result<Expr<'a>> {
         let place = self.as_place(value).ok_or_else(|| self.cx.error(Code::Type, value.span, "this has no address"))?;
+        self.note_change(place);
         Ok(self.cx.convert(self.cx.address_of(place), self.cx.pointer_to(Type::VOID)))
     }
 

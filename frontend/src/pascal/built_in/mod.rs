@@ -14,6 +14,7 @@ use super::names::Meaning;
 use super::syntax;
 use super::types::REAL_LITERAL;
 use crate::context::Result;
+use crate::names::n;
 use crate::tree::{Expr, Intrinsic, Stmt};
 use crate::types::Type;
 
@@ -179,7 +180,9 @@ impl<'a> Checker<'_, 'a> {
 
     pub fn call_built_in(&mut self, built_in: BuiltIn, sources: Sources<'a>, span: Span) -> Result<Expr<'a>> {
         match built_in {
-            BuiltIn::Position(_) => self.cx.fail(Code::Type, span, "expected `.X`, `.Y` or `.Z` after this"),
+            BuiltIn::Position(special) => {
+                self.expect_count(sources, 0, 0, span).and_then(|()| self.whole_position(special, span))
+            }
             BuiltIn::Exit => self.exit(sources, span),
             BuiltIn::Break | BuiltIn::Continue => {
                 self.expect_count(sources, 0, 0, span)?;
@@ -212,6 +215,19 @@ impl<'a> Checker<'_, 'a> {
             BuiltIn::Maths(routine) => self.maths_routine(routine, sources, span),
             BuiltIn::Memory(routine) => self.memory_routine(routine, sources, span),
         }
+    }
+
+    /// Without `.X`, it is C's vector.
+    fn whole_position(&mut self, special: fn(Axis) -> Special, span: Span) -> Result<Expr<'a>> {
+        let name = match special(Axis::X) {
+            Special::ThreadIdx(_) => n::THREAD_IDX,
+            Special::BlockIdx(_) => n::BLOCK_IDX,
+            Special::BlockDim(_) => n::BLOCK_DIM,
+            _ => n::GRID_DIM,
+        };
+        let binding = self.cx.find_own(self.cx.scopes.library, name).ok_or_else(|| self.cx.unknown_name(name, span))?;
+        let meaning = self.meaning_of(binding, None, span)?;
+        self.as_value(meaning, span)
     }
 
     fn exit(&mut self, sources: Sources<'a>, span: Span) -> Result<Expr<'a>> {

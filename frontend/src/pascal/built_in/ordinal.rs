@@ -42,8 +42,8 @@ impl<'a> Checker<'_, 'a> {
             .filter(|_| measure == Measure::Length || self.class(value.ty) != Class::Char);
         let (index, low, high) = match (self.cx.kind(value.ty), text_length) {
             (_, Some(length)) if measure != Measure::Size => (Type::INT, 1, length as i128),
-            (TypeKind::Array { length: None, element, .. }, _) => {
-                return self.measure_open_array(measure, value, element, span);
+            (TypeKind::Array { length: None, .. }, _) => {
+                return self.measure_open_array(measure, value, span);
             }
             _ if measure == Measure::Size => return Ok(self.integer(self.cx.size_of(value.ty).into(), span)),
             (TypeKind::Array { length: Some(length), low, index, .. }, _) => {
@@ -64,19 +64,25 @@ impl<'a> Checker<'_, 'a> {
         })
     }
 
-    fn measure_open_array(&mut self, measure: Measure, array: Expr<'a>, element: Type, span: Span) -> Result<Expr<'a>> {
-        if measure == Measure::Low {
-            return Ok(self.integer(0, span));
-        }
-        let high = self.open_array_high(array)?;
-        let length = self.node(BinaryOp::Add, high, self.integer(1, span), span);
+    fn measure_open_array(&mut self, measure: Measure, array: Expr<'a>, span: Span) -> Result<Expr<'a>> {
         match measure {
-            Measure::High => Ok(self.at(high, span)),
-            Measure::Size => {
-                self.binary(Operator::Multiply, length, self.integer(self.cx.size_of(element).into(), span), span)
+            Measure::Low => Ok(self.integer(0, span)),
+            Measure::High => self.open_array_high(array).map(|high| self.at(high, span)),
+            Measure::Length => {
+                self.open_array_high(array).map(|high| self.node(BinaryOp::Add, high, self.integer(1, span), span))
             }
-            _ => Ok(length),
+            Measure::Size => self.open_array_size(array, span),
         }
+    }
+
+    pub fn open_array_size(&mut self, array: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        let (length, element) = (self.measure_open_array(Measure::Length, array, span)?, self.cx.element(array.ty));
+        self.binary(
+            Operator::Multiply,
+            length,
+            self.integer(element.map_or(0, |it| self.cx.size_of(it)).into(), span),
+            span,
+        )
     }
 
     pub(super) fn expect_integer(&self, value: Expr<'a>) -> Result<Expr<'a>> {

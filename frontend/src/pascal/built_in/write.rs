@@ -1,14 +1,16 @@
 //! `Write`, `WriteLn` and `Assert`. Each becomes one `printf`, so that threads do not mix their lines.
 
 use gpuc_base::Span;
+use gpuc_middle::{IntOp, Space};
 
 use super::Sources;
 use crate::context::Result;
+use crate::entity::Storage;
 use crate::pascal::Checker;
 use crate::pascal::syntax::{self, ExprKind as Syntax};
 use crate::pascal::types::Class;
-use crate::tree::{Expr, ExprKind, Intrinsic, Stmt};
-use crate::types::{Type, TypeKind};
+use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Part, Stmt};
+use crate::types::{EnumId, Type, TypeKind};
 
 /// A device's `printf` takes no more.
 const MOST_VALUES: usize = 32;
@@ -110,29 +112,8 @@ impl<'a> Checker<'_, 'a> {
                     span,
                 ),
             ),
-            (Class::Enum(id), _) => match self.cx.pascal.enumerators.get(&id).cloned() {
-                Some(names) => {
-                    let mut first = Vec::new();
-                    let value = self.once(value, &mut first);
-                    let name = names.iter().rev().fold(self.text_pointer(b"?", span), |otherwise, &(name, number)| {
-                        let holds = self.compare_ordinals(
-                            crate::tree::CompareOp::Eq,
-                            value,
-                            self.integer(number.into(), span),
-                            span,
-                        );
-                        self.cx.expr(
-                            ExprKind::Conditional(
-                                holds,
-                                self.text_pointer(self.cx.text(name).as_bytes(), span),
-                                otherwise,
-                            ),
-                            text,
-                            span,
-                        )
-                    });
-                    ("s", self.after(&first, name))
-                }
+            (Class::Enum(id), _) => match self.enumerator_name(id, value)? {
+                Some(name) => ("s", name),
                 None => ("d", self.cx.convert(value, Type::INT)),
             },
             (_, TypeKind::Pointer(target)) if is_char(target) => ("s", self.cx.convert(value, text)),
@@ -142,6 +123,33 @@ impl<'a> Checker<'_, 'a> {
             _ => return self.expected("a number, a Boolean, an enumerator or text", value),
         };
         Ok((conversion.into(), value))
+    }
+
+    /// An enumeration of C, or one whose values lie far apart, has no table of names.
+    fn enumerator_name(&mut self, id: EnumId, value: Expr<'a>) -> Result<Option<Expr<'a>>> {
+        let (span, text, low) = (value.span, self.cx.pointer_to(Type::CHAR), self.cx.enums[id].low);
+        let count = self.cx.enums[id].high.abs_diff(low).saturating_add(1);
+        let Some(names) = self.cx.pascal.enumerators.get(&id).filter(|_| count <= 1 << 16) else { return Ok(None) };
+        if !self.cx.pascal.name_tables.contains_key(&id) {
+            let mut texts = vec!["?"; count as usize];
+            names.iter().rev().for_each(|&(name, number)| texts[(number - low) as usize] = self.cx.text(name));
+            let part = |at: usize| Part {
+                offset: at as u64 * self.cx.size_of(text),
+                bits: None,
+                value: self.text_pointer(texts[at].as_bytes(), span),
+            };
+            let ty = self.cx.array_of(text, Some(count), span)?;
+            let all =
+                self.cx.expr(ExprKind::Aggregate(self.cx.arena.alloc_slice_fill_with(texts.len(), part)), ty, span);
+            let table = self.cx.new_variable(self.cx.enums[id].name, ty, Storage::Static(Space::Global), span);
+            (self.cx.variables[table].image, self.cx.variables[table].is_constant) = (Some(self.cx.image(all)?), true);
+            self.cx.pascal.name_tables.insert(id, table);
+        }
+        let [first, last] = [low as u64, count - 1].map(|bits| self.cx.int(bits, Type::UINT, span));
+        let position = self.node(BinaryOp::Sub, self.cx.convert(value, Type::UINT), first, span);
+        let position = self.cx.intrinsic(Intrinsic::Int(IntOp::UMin), &[position, last], Type::UINT, span);
+        let table = self.cx.variable(self.cx.pascal.name_tables[&id], span);
+        Ok(Some(self.cx.expr(ExprKind::Index(table, position), text, span)))
     }
 
     pub(super) fn assert(&mut self, sources: Sources<'a>, span: Span) -> Result<Expr<'a>> {

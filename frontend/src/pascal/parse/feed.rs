@@ -26,6 +26,7 @@ enum Open {
 pub struct Feed<'c, 'a> {
     cx: &'c Context<'a>,
     switches: &'c Cell<Switches>,
+    stalled: &'c Cell<u32>,
     tokens: &'a [Token],
     ready: VecDeque<(Tok<'a>, Span)>,
     previous: Tok<'a>,
@@ -48,13 +49,15 @@ impl Lower {
 }
 
 impl<'c, 'a> Feed<'c, 'a> {
-    pub fn new(cx: &'c Context<'a>, switches: &'c Cell<Switches>, tokens: &'a [Token], in_body: bool) -> Self {
+    pub fn new(actions: &'c super::Actions<'c, 'a>, tokens: &'a [Token], in_body: bool) -> Self {
+        let (cx, switches, stalled) = (actions.cx, actions.switches, &actions.stalled);
         let (previous, open) = (Tok::Mark(';'), in_body.then_some(Open::Statements).into_iter().collect());
         let ready = in_body.then_some((Tok::Key(Key::Statements), tokens[0].span)).into_iter().collect();
         let (before_previous, generics) = (previous, SmallVec::new());
         Feed {
             cx,
             switches,
+            stalled,
             tokens,
             ready,
             previous,
@@ -151,6 +154,9 @@ impl<'c, 'a> Feed<'c, 'a> {
             }
             b"operator" if matches!(self.previous, Tok::Key(Key::Class)) => Tok::Key(Key::Operator),
             b"operator" if !in_body && self.brackets == 0 && self.peek(1).name == n::LPAREN => Tok::Key(Key::Operator),
+            b"helper" if matches!(self.previous, Tok::Key(Key::Record)) && !is_declared => {
+                Tok::Unsupported("helpers are")
+            }
             b"generic" if !in_body && next.kind == TokenKind::Identifier => return None,
             b"specialize" if self.is_plain_name(next) => {
                 self.generics.push(next.name);
@@ -316,6 +322,10 @@ impl<'a> Iterator for Feed<'_, 'a> {
         }
         if self.brackets as usize + self.open.len() > limits::NESTING as usize {
             let message = format!("this is nested more than {} deep", limits::NESTING);
+            return Some(Err(Diagnostic::error(Code::Limit, span, message)));
+        }
+        if self.stalled.replace(self.stalled.get() + 1) > 2 * limits::NESTING {
+            let message = format!("this is nested more than {} deep, or far from being Pascal", limits::NESTING);
             return Some(Err(Diagnostic::error(Code::Limit, span, message)));
         }
         (self.before_previous, self.previous) = (self.previous, tok);

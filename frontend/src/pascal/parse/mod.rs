@@ -28,8 +28,8 @@ pub fn parse<'a>(
     in_body: bool,
     switches: &Cell<Switches>,
 ) -> Option<Source<'a>> {
-    let actions = Actions { cx, switches, lost_declaration: Cell::new(false) };
-    let parsed = grammar::SourceParser::new().parse(&actions, feed::Feed::new(cx, switches, tokens, in_body));
+    let actions = Actions { cx, switches, lost_declaration: Cell::new(false), stalled: Cell::new(0) };
+    let parsed = grammar::SourceParser::new().parse(&actions, feed::Feed::new(&actions, tokens, in_body));
     parsed
         .map_err(|error| actions.syntax_error(error, tokens[tokens.len() - 1].span))
         .ok()
@@ -45,6 +45,9 @@ pub struct Actions<'c, 'a> {
     cx: &'c Context<'a>,
     switches: &'c Cell<Switches>,
     lost_declaration: Cell<bool>,
+    /// Tokens read since a node was last made. Each either waits on the parser's stack or, after an error, costs a
+    /// search of that stack.
+    stalled: Cell<u32>,
 }
 
 const NO_VARIABLES: Variables =
@@ -52,7 +55,13 @@ const NO_VARIABLES: Variables =
 
 impl<'a> Actions<'_, 'a> {
     fn keep<T>(&self, value: T) -> &'a mut T {
+        self.stalled.set(0);
         self.cx.arena.alloc(value)
+    }
+
+    fn ident(&self, start: u32, name: Name, end: u32) -> Ident {
+        self.stalled.set(0);
+        Ident { name, span: Span::new(start, end) }
     }
 
     fn list<T>(&self) -> List<'a, T> {

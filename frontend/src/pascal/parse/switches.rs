@@ -44,9 +44,10 @@ fn set(switches: &mut Switches, word: &str, value: &str) -> Option<()> {
     let is_default = matches!(value, "default" | "normal");
     match word {
         "mode" => {
-            let is_delphi = value.starts_with("delphi") || value == "tp";
+            // In the other modes, `Integer` has 16 bits.
+            let is_delphi = ["objfpc", "delphi", "delphiunicode"].iter().position(|mode| *mode == value)? > 0;
             (switches.least_enum_size, switches.pack_sets) = if is_delphi { (1, 1) } else { (4, 0) };
-            switches.pointer_math = !is_delphi;
+            (switches.pointer_math, switches.name_is_result) = (!is_delphi, !is_delphi);
         }
         "packrecords" | "align" | "a" => {
             switches.pack_records = match value {

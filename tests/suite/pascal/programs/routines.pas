@@ -44,6 +44,18 @@ begin
   while I <= High(Values) do begin One; Inc(I) end;
 end;
 
+function Scratch(Values: array of Integer): Integer;
+var
+  I: Integer;
+begin
+  for I := 0 to High(Values) do
+  begin
+    Inc(Values[I]);
+    if Values[I] = 8 then Exit(Total(Values));
+  end;
+  Result := 0;
+end;
+
 function Spoil(Row: TRow): TRow; begin Row[1] := 9; Spoil := Row; Spoil[2] := 8 end;
 procedure Exchange<T>(var A, B: T); var Kept: T; begin Kept := A; A := B; B := Kept end;
 procedure Clear(out X); begin Integer(X) := 0 end;
@@ -73,7 +85,7 @@ begin
   F := Add; Check(F(1, 2), 3); Check(Apply(Add), 7); Check(Assigned(F)); F := nil; Check(not Assigned(F));
   Check(Total(Digits), 123); Check(Total([4, B, 6]), 416); Check(Total([]), 0); Check(Total(Digits[2..3]), 23);
   Row := Digits; Grow(Row); Check(Total(Row), 579);
-  Check(Total(Spoil(Row)), 989); Check(Row[1], 5);
+  Check(Scratch(Row), 689); Check(Total(Spoil(Row)), 989); Check(Row[1], 5);
   I := 1; J := 2; Exchange<Integer>(I, J); Check(I, 2);
   Clear(J); Check(J, 0);
   Pair.First := 1.5; Pair.Second := 2.5; Check(Pair.Larger = 2.5);

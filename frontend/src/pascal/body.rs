@@ -1,0 +1,170 @@
+//! A routine's body, with its parameters, its result and `Self`.
+
+use std::cell::Cell;
+
+use gpuc_base::Span;
+use gpuc_middle::Linkage;
+use smallvec::SmallVec;
+
+use super::Checker;
+use super::routine::Info;
+use super::syntax::{self, Ident, Passing, Routine, RoutineKind};
+use crate::context::Result;
+use crate::entity::{Body, FunctionId, VariableId};
+use crate::names::n;
+use crate::scope::Symbol;
+use crate::token::Token;
+use crate::tree::{Expr, ExprKind, Stmt};
+use crate::types::Type;
+
+pub struct OpenArray<'a> {
+    /// The hidden parameter that holds its last index.
+    pub high: VariableId<'a>,
+    is_by_value: bool,
+    pub may_change: Cell<bool>,
+}
+
+impl<'a> Checker<'_, 'a> {
+    pub fn deferred_body(&mut self, id: FunctionId<'a>) {
+        let info = self.cx.pascal.routines[&id];
+        self.cx.functions[id].body = Body::Unfinished;
+        let found = match info.instance {
+            Some(instance) => self.instance_body(id, instance),
+            None => Ok((info.heading, info.scope)),
+        };
+        if let Ok((routine, scope)) = found {
+            if routine.signature.params.is_some() {
+                self.cx.pascal.routines.insert(id, Info { heading: routine, ..info });
+            }
+            let outer = (self.cx.pascal.instance.take(), std::mem::take(&mut self.cx.pascal.pending_types));
+            self.in_scope(scope, |this| this.body(id, routine));
+            (self.cx.pascal.instance, self.cx.pascal.pending_types) = outer;
+        }
+    }
+
+    pub fn body(&mut self, id: FunctionId<'a>, routine: &'a Routine<'a>) {
+        let Some((declarations, block)) = routine.body else { return };
+        let (info, signature, span) = (self.cx.pascal.routines[&id], self.cx.signature(id), routine.name.span);
+        let (frame, scope, receivers) = (self.cx.enter_function(id), self.cx.scope, self.cx.pascal.receivers.len());
+        let result_name = self.cx.names.intern_kept("Result");
+        let result = (!signature.result.is_void()).then(|| self.cx.new_local(result_name, signature.result, span));
+        self.cx.functions[id].result = result;
+        let self_name = self.cx.names.intern_kept("Self");
+        let own = info.has_self().then(|| self.cx.new_local(self_name, signature.params[0], span));
+        let receiver = own.or(result.filter(|_| routine.kind == RoutineKind::Constructor));
+        if let Some(record) = info.owner.and_then(|owner| self.cx.as_record(owner)) {
+            let place = receiver.map(|variable| self.cx.variable(variable, span));
+            self.open_record(record, place);
+            receiver
+                .into_iter()
+                .for_each(|variable| self.cx.bind(self.cx.scope, self_name, Symbol::Variable(variable), span));
+        }
+        self.cx.open_scope();
+        self.parameters(id, info.heading, own);
+        let is_copied =
+            |param: &VariableId<'a>| self.cx.pascal.open_arrays.get(param).is_some_and(|array| array.is_by_value);
+        let copied: SmallVec<[VariableId; 2]> =
+            self.cx.functions[id].params.iter().copied().filter(is_copied).collect();
+        self.cx.frame.guards = u32::from(!copied.is_empty());
+        if let Some(result) = result.filter(|_| routine.is_function) {
+            let _ = self
+                .declare(routine.result_name.unwrap_or(Ident { name: result_name, span }), Symbol::Variable(result));
+        }
+        let (mut out, first_nested, errors) = (Vec::new(), self.cx.functions.len(), self.cx.error_count());
+        self.declarations(declarations, &mut out);
+        if self.cx.error_count() == errors {
+            self.check_implemented(first_nested, &[self.cx.scope]);
+        }
+        self.statement(block, &mut out);
+        if !copied.is_empty() {
+            out = self.copy_open_arrays(&copied, out, span).unwrap_or_default();
+        }
+        out.push(Stmt::Return(None, block.span));
+        self.cx.pascal.receivers.truncate(receivers);
+        self.cx.scope = scope;
+        self.cx.leave_function(frame, &out);
+    }
+
+    fn parameters(&mut self, id: FunctionId<'a>, heading: &'a Routine<'a>, own: Option<VariableId<'a>>) {
+        let mut params: SmallVec<[VariableId; 8]> = own.into_iter().collect();
+        let types = self.cx.signature(id).params;
+        for group in heading.signature.params.unwrap_or_default() {
+            for &name in group.names {
+                let Some(&ty) = types.get(params.len()) else { break };
+                let is_const = group.passing == Passing::Const && self.cx.referent(ty).is_none();
+                let is_by_value = group.passing == Passing::Value;
+                let own_type = match self.cx.referent(ty) {
+                    Some(array) if is_by_value => self.cx.reference_to(array.unqualified()),
+                    _ if is_const => ty.with(Type::CONST),
+                    _ => ty,
+                };
+                let param = self.cx.new_local(name.name, own_type, name.span);
+                let _ = self.declare(name, Symbol::Variable(param));
+                params.push(param);
+                if self.cx.referent(ty).is_some_and(|target| self.is_open_array(target)) {
+                    params.push(self.cx.new_local(n::EMPTY, Type::INT, name.span));
+                    let array = OpenArray { high: params[params.len() - 1], is_by_value, may_change: Cell::new(false) };
+                    self.cx.pascal.open_arrays.insert(param, array);
+                }
+            }
+        }
+        self.cx.functions[id].params = self.cx.list(&params);
+        if self.cx.functions[id].linkage != Linkage::Internal {
+            self.describe_parameters(id, heading);
+        }
+    }
+
+    /// Gives each parameter's type in the source's words.
+    fn describe_parameters(&mut self, id: FunctionId<'a>, heading: &'a Routine<'a>) {
+        let mut texts = SmallVec::<[&'a str; 8]>::new();
+        for group in heading.signature.params.unwrap_or_default() {
+            let written = self.cx.sources.text(group.ty.map_or(Span::NONE, |ty| ty.span));
+            let prefix = if group.passing == Passing::Var { "var " } else { "" };
+            let text = &*self.cx.arena.alloc_str(&[prefix, written].concat());
+            let is_open = group.ty.is_some_and(|ty| matches!(ty.kind, syntax::TypeExprKind::Array([], _)));
+            group.names.iter().for_each(|_| texts.extend([text, "Integer"].into_iter().take(1 + usize::from(is_open))));
+        }
+        self.cx.functions[id].param_type_texts = self.cx.list(&texts);
+    }
+
+    /// Statements of another language, which may change any open array in sight.
+    pub fn foreign_statements(&mut self, token: Token, out: &mut Vec<Stmt<'a>>) {
+        let around = std::iter::successors(self.cx.frame.function, |&it| self.cx.functions[it].parent);
+        let arrays = around
+            .flat_map(|id| self.cx.functions[id].params)
+            .filter_map(|param| self.cx.pascal.open_arrays.get(param));
+        arrays.for_each(|array| array.may_change.set(true));
+        self.bind_opened_fields();
+        self.cx.statements(self.cx.stretch(token), out);
+    }
+
+    /// Gives the routine its own copies of these open arrays. Their sizes are not known, so they go on the heap.
+    fn copy_open_arrays(
+        &mut self,
+        arrays: &[VariableId<'a>],
+        body: Vec<Stmt<'a>>,
+        span: Span,
+    ) -> Result<Vec<Stmt<'a>>> {
+        let (mut out, mut frees) = (Vec::new(), Vec::new());
+        for &id in arrays {
+            if self.cx.pascal.open_arrays[&id].may_change.get() {
+                let block = self.copy_open_array(id, &mut out, span)?;
+                frees.push(Stmt::Expr(self.call_library("free", &[block], span)?));
+            }
+        }
+        out.push(Stmt::Guarded(self.cx.list(&body), self.effects(&frees, span)));
+        Ok(out)
+    }
+
+    fn copy_open_array(&mut self, id: VariableId<'a>, out: &mut Vec<Stmt<'a>>, span: Span) -> Result<Expr<'a>> {
+        let (array, pointer) =
+            (self.cx.variable(id, span), self.cx.expr(ExprKind::Variable(id), self.cx.variables[id].ty, span));
+        let size = self.open_array_size(array, span)?;
+        let size = self.cx.convert(size, Type::ULONG);
+        let block = self.call_library("malloc", &[size], span)?;
+        let block = self.cx.hold(block, out);
+        out.push(Stmt::Expr(self.call_library("memcpy", &[block, self.cx.convert(pointer, block.ty), size], span)?));
+        out.push(Stmt::Expr(self.cx.assign(pointer, self.cx.convert(block, pointer.ty), span)));
+        Ok(block)
+    }
+}
