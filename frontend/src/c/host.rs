@@ -21,6 +21,8 @@ pub struct State<'a> {
     /// The parameter lists of the host's functions that name a launcher, and instances of its templates that do.
     pub bodies: Vec<Site<'a>>,
     pub instances: Vec<FunctionId<'a>>,
+    /// The host's variables whose first values name a launcher.
+    pub tables: Vec<Site<'a>>,
     /// The branches that `if constexpr` discards there.
     pub discarded: Vec<std::ops::Range<*const Token>>,
     pub is_skimming: bool,
@@ -119,6 +121,19 @@ impl<'a> Parser<'_, 'a> {
         {
             return Ok(());
         }
+        let has_value = self
+            .top_level(start)
+            .take_while(|&at| self.tokens[at].name != n::SEMICOLON)
+            .take(32)
+            .any(|at| self.tokens[at].name == n::EQ);
+        if outline.params.is_none()
+            && !outline.is_template
+            && has_value
+            && self.names_launcher(start..self.statement_end(start))
+        {
+            let site = self.site();
+            self.cx.c.host.tables.push(site);
+        }
         match self.trial(Self::declaration) {
             Ok(()) => Ok(()),
             Err(faults) if self.is_users_fault(start, &faults) => Err(self.report_all(faults)),
@@ -139,6 +154,11 @@ impl<'a> Parser<'_, 'a> {
         is_stray || hides_kernel || faults.iter().any(|fault| matches!(fault.code, Code::StaticAssertion | Code::Limit))
     }
 
+    pub(super) fn names_launcher(&self, range: std::ops::Range<usize>) -> bool {
+        !self.c.host.launchers.is_empty()
+            && self.tokens[range].iter().any(|token| self.c.host.launchers.contains(&token.name))
+    }
+
     fn report_all(&mut self, faults: Vec<Diagnostic>) -> Failed {
         self.cx.diagnostics.get_mut().extend(faults);
         Failed
@@ -151,7 +171,7 @@ impl<'a> Parser<'_, 'a> {
         if body.iter().any(|token| token.name == n::GLOBAL) {
             return false;
         }
-        let launches = body.iter().any(|token| self.c.host.launchers.contains(&token.name));
+        let launches = self.names_launcher(params..end);
         self.cx.c.host.functions.insert(name.name, name.span);
         if launches && outline.is_template {
             self.cx.c.host.launchers.extend(names.iter().map(|token| token.name));

@@ -29,6 +29,9 @@ impl<'a> Parser<'_, 'a> {
                 this.unevaluated(|this| this.in_new_scope(Parser::skim_function))
             });
         }
+        for site in std::mem::take(&mut self.cx.c.host.tables) {
+            self.visit_outside(site, |this| this.unevaluated(Parser::skim_table));
+        }
         let mut next = 0;
         while let Some(&id) = self.c.host.instances.get(next) {
             next += 1;
@@ -45,6 +48,15 @@ impl<'a> Parser<'_, 'a> {
             });
         }
         self.cx.c.host.is_skimming = false;
+    }
+
+    fn skim_table(&mut self) {
+        for at in 0..self.statement_end(0) {
+            self.seek(at);
+            if self.c.host.launchers.contains(&self.token.name) {
+                self.skim_use();
+            }
+        }
     }
 
     fn skim_function(&mut self) {
@@ -171,7 +183,7 @@ impl<'a> Parser<'_, 'a> {
         let Some(Symbol::Functions(callables)) = id.symbol else { return Err(Failed) };
         let overloads = Overloads { template_args: id.args, ..Overloads::of(id.name, callables) };
         if self.is(n::SHL) {
-            while !self.at_end() && !(self.at_closing_angle() && self.peek(1) == n::LPAREN) {
+            while !(self.at_end() || self.at_closing_angle() && self.peek(1) == n::LPAREN) {
                 self.skip_group();
             }
             self.bump();

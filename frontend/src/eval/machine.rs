@@ -233,10 +233,8 @@ impl<'c, 'a> Machine<'c, 'a> {
     fn call(&mut self, callee: Expr<'a>, args: &'a [Expr<'a>], result: Address<'a>, span: Span) -> Run<()> {
         let Base::Function(id) = self.pointer(callee)?.base else { return Err(Stop::NotConstant(span)) };
         let function = &self.cx.functions[id];
-        if !function.cpp.is_constexpr
-            && !function.built_in
-            && !(self.runs_constructors && function.name == crate::names::n::CONSTRUCTOR)
-        {
+        let builds_static = self.runs_constructors && function.name == crate::names::n::CONSTRUCTOR;
+        if !function.cpp.is_constexpr && !function.built_in && !builds_static {
             return Err(Stop::NotConstant(span));
         }
         self.spend(1)?;

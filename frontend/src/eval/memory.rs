@@ -9,6 +9,8 @@ use super::{Address, Base, Value, scalar};
 use crate::limits;
 use crate::types::{Bits, Repr, Type, extend};
 
+type Addresses<'a> = Vec<(u64, Address<'a>)>;
+
 #[derive(Default)]
 pub struct Object<'a> {
     size: u64,
@@ -34,7 +36,7 @@ impl<'a> Machine<'_, 'a> {
     }
 
     /// The bytes from an address on, and the addresses that overlap the next `size`, by their offsets from it.
-    fn view(&self, at: Address<'a>, size: u64, span: Span) -> Run<(&[u8], Vec<(u64, Address<'a>)>)> {
+    fn view(&self, at: Address<'a>, size: u64, span: Span) -> Run<(&[u8], Addresses<'a>)> {
         let near = at.offset.saturating_sub(self.pointer_bytes() - 1)..at.offset.saturating_add(size);
         let relative = |(offset, address): (u64, Address<'a>)| (offset.wrapping_sub(at.offset), address);
         let (bytes, whole, addresses) = match at.base {

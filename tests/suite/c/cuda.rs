@@ -193,3 +193,12 @@ fn complex_numbers_multiply_and_divide() {
     let text = "#include <cufft.h>\n__global__ void k(cufftComplex *p) { p[0] = cuCmulf(p[0], p[1]); p[1] = cuCdivf(p[0], p[1]); }";
     assert_result(PTX_ROUTES, "k.cu", text, "f32x4=1,2,2,2", &[-2.0f32, 6.0, 1.0, 2.0]);
 }
+
+#[test]
+fn tables_and_methods_of_the_host_ask_for_instances_too() {
+    let text = "template <bool B> __global__ void k(int *) {}
+        template <class T> __global__ void j(T *) {}
+        void (*table[])(int *) = {k<true>, k<false>};
+        struct Runner { float *data; void go() { j<<<1, 1>>>(data); } };";
+    assert_eq!(kernels(text, ""), ["_Z1jIfEvPT_", "_Z1kILb0EEvPi", "_Z1kILb1EEvPi"]);
+}

@@ -294,7 +294,7 @@ impl<'a> Parser<'_, 'a> {
         if element.is_void() || self.as_function(element).is_some() || self.referent(element).is_some() {
             return self.fail(Code::Type, span, format!("an array cannot hold `{}`", self.type_text(element)));
         }
-        if !(self.c.patterns > 0 && self.is_dependent(element)) && !decays {
+        if !(decays || self.c.patterns > 0 && self.is_dependent(element)) {
             self.require_complete(element, span)?;
         }
         self.array_of(element, length, span)

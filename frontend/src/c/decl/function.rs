@@ -92,9 +92,8 @@ impl<'a> Parser<'_, 'a> {
         if self.frame.function.is_some() && !is_in_class {
             return self.fail(Code::Misplaced, span, "a function cannot be defined inside another");
         }
-        if !matches!(function.body, Body::Missing)
-            && !(function.cpp.is_instantiated && matches!(function.body, Body::Deferred))
-        {
+        let is_replaceable = function.cpp.is_instantiated && matches!(function.body, Body::Deferred);
+        if !matches!(function.body, Body::Missing) && !is_replaceable {
             if is_instantiated {
                 self.skip_body();
                 return Ok(true);
@@ -115,8 +114,12 @@ impl<'a> Parser<'_, 'a> {
         let deferred =
             Deferred { site, params: declarator.params, empty_pack: declarator.empty_pack, library: self.library_body };
         if is_lazy {
+            let start = self.at;
             self.defer(id, deferred);
             self.skip_body();
+            if is_in_class && self.functions[id].cpp.is_host && self.names_launcher(start..self.at) {
+                self.search_later(id);
+            }
         } else {
             self.within(declarator.scope, |this| this.function_body(id, &deferred));
         }

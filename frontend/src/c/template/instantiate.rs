@@ -97,7 +97,7 @@ impl<'a> Parser<'_, 'a> {
             }
         };
         // An alias read among patterns may hold an `Unknown`, even if its arguments do not.
-        if !is_pattern && !(kind == Kind::Alias && self.c.patterns > 0) {
+        if !(is_pattern || kind == Kind::Alias && self.c.patterns > 0) {
             self.remember(template, args, symbol);
         }
         Ok(symbol)
