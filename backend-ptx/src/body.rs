@@ -74,6 +74,7 @@ pub fn function(unit: &Unit, id: FuncId, mut function: Function) -> (Text, Needs
     };
     declarations::function_head(&mut body.text, unit, id, true, &mut body.needs);
     if body.declared.is_kernel {
+        declarations::check_parameters(unit, body.declared, &mut body.needs);
         declarations::launch_bounds(&mut body.text, unit, &body.declared.bounds, &mut body.needs);
     }
     put!(body.text, "\n{\n");

@@ -1,6 +1,6 @@
 //! What stands outside the bodies: variables, the heads of functions, and the table of files.
 
-use gpuc_base::{Arch, FileId, SourceMap};
+use gpuc_base::{Arch, Code, Diagnostic, FileId, SourceMap};
 use gpuc_middle::*;
 
 use crate::text::{Hex, Offset, Text, comma, put};
@@ -51,6 +51,20 @@ pub fn function_head(text: &mut Text, unit: &Unit, id: FuncId, has_body: bool, n
         calls::declare_param(text, kind, size, function.is_kernel, |text| put!(*text, name, "_param_", position));
     }
     put!(*text, if function.signature.params.is_empty() { ")" } else { "\n)" });
+}
+
+/// Newer chips take more bytes of parameters, in newer PTX.
+pub fn check_parameters(unit: &Unit, kernel: &Function, needs: &mut Needs) {
+    const CLASSIC: u64 = 4096;
+    const MOST: u64 = 32_764;
+    let bytes = kernel.param_offsets().pop().unwrap_or(0);
+    if bytes > MOST {
+        let message = format!("the parameters take {bytes} bytes, and a kernel can have {MOST}");
+        needs.errors.push(Diagnostic::error(Code::Resources, kernel.span, message));
+    } else if bytes > CLASSIC {
+        needs.version(81);
+        needs.arch(unit.options, Arch::sm(70), "a kernel with over 4096 bytes of parameters", kernel.span);
+    }
 }
 
 pub fn launch_bounds(text: &mut Text, unit: &Unit, bounds: &LaunchBounds, needs: &mut Needs) {

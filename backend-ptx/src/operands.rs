@@ -45,6 +45,8 @@ impl Part for Operand {
     #[inline]
     fn append_to(self, text: &mut Text) {
         match self {
+            // The commonest prefix is a literal, which is copied without a call.
+            Operand::Register(File::B32, number) => put!(*text, "%r", number),
             Operand::Register(file, number) => put!(*text, file.prefix(), number),
             Operand::Literal(Type::F32, bits) => put!(*text, "0f", Hex(bits, 8)),
             Operand::Literal(Type::F64, bits) => put!(*text, "0d", Hex(bits, 16)),

@@ -69,7 +69,22 @@ macro_rules! integer_parts {
         }
     )*};
 }
-integer_parts!(u8 u32 u64 usize i64);
+integer_parts!(u8 u64 usize i64);
+
+/// Mostly a register's number, whose few digits are quicker pushed than copied.
+impl Part for u32 {
+    #[inline]
+    fn append_to(self, text: &mut Text) {
+        if self >= 1000 {
+            return u64::from(self).append_to(text);
+        }
+        for place in [100, 10, 1] {
+            if self >= place || place == 1 {
+                text.0.push(char::from(b'0' + (self / place % 10) as u8));
+            }
+        }
+    }
+}
 
 /// A number and how many hexadecimal digits to show.
 pub struct Hex(pub u64, pub u32);

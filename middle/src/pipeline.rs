@@ -36,7 +36,7 @@ pub fn optimise(module: &mut Module, options: &Options) {
             let is_final = node.calls == 0;
             // The copy that a single caller takes is cleaned there.
             if options.opt_level > 0 && (is_final || (node.calls > 1 && work.size() > 16)) {
-                work.clean_with_calls(&calls);
+                work.clean_with_calls(&calls, is_final);
             }
             if options.opt_level > 0 && is_final {
                 work.finish(options);
@@ -178,10 +178,15 @@ impl Work<'_> {
         self.run("inline", |function, _| inline_calls(function, choose), |&inlined| inlined)
     }
 
+    fn infer_spaces(&mut self) {
+        let module = self.module;
+        self.run("spaces", |function, flow| infer_spaces(function, module, &flow.cfg), |_| false);
+    }
+
     /// Gives whether another round may find more.
     fn simplify(&mut self) -> bool {
         let module = self.module;
-        self.run("spaces", |function, flow| infer_spaces(function, module, &flow.cfg), |_| false);
+        self.infer_spaces();
         let pass = |function: &mut Function, flow: &Flow| simplify(function, module, &flow.cfg, &flow.dominators);
         let outcome = self.run("simplify", pass, |outcome| outcome.changed_graph);
         self.found_callee |= outcome.found_callee;
@@ -194,23 +199,42 @@ impl Work<'_> {
         self.run("dead code", |function, flow| remove_dead_code(function, &flow.cfg), |_| false);
     }
 
-    /// Simplifies, and turns slots into values.
-    fn clean(&mut self) {
+    /// Gives whether any slot became values.
+    fn split_slots(&mut self) -> bool {
+        let is_split = self.run("slots", |function, flow| split_slots(function, &flow.cfg), |_| false);
+        self.promote();
+        is_split
+    }
+
+    /// Simplifies, and turns slots into values. Gives whether another round may find more.
+    fn clean_roughly(&mut self) -> bool {
         let mut is_rough = self.simplify();
         for _ in 0..SPLIT_ROUNDS {
-            if !self.run("slots", |function, flow| split_slots(function, &flow.cfg), |_| false) {
+            if !self.split_slots() {
                 break;
             }
-            self.promote();
             is_rough = self.simplify();
         }
-        if is_rough {
+        is_rough
+    }
+
+    fn clean(&mut self) {
+        if self.clean_roughly() {
             self.simplify();
         }
     }
 
-    fn clean_with_calls(&mut self, calls: &CallGraph) {
-        self.clean();
+    /// The first cleaning. A function that is inlined later is left rough, since its callers clean it again.
+    fn clean_with_calls(&mut self, calls: &CallGraph, is_final: bool) {
+        if !self.function.slots.is_empty() {
+            // Most slots are temporaries whose offsets need no folding. Taking them now saves a round.
+            self.infer_spaces();
+            self.remove_dead_code();
+            self.split_slots();
+        }
+        if self.clean_roughly() && is_final {
+            self.simplify();
+        }
         if self.found_callee && self.inline(calls, true) {
             self.clean();
         }

@@ -49,6 +49,9 @@ impl<'a> Rewriter<'a> {
                         self.write(pieces, start + lane * access.scalar.bytes(), access.scalar, value);
                     }
                 }
+                // Only the accesses that have gone used this address.
+                (Op::PtrAdd, _)
+                    if slot_of(self.function, inst).is_some_and(|(slot, _)| self.pieces[index(slot)].is_some()) => {}
                 _ => self.out.push(inst),
             }
         }

@@ -64,6 +64,9 @@ pub fn split_slots(function: &mut Function, cfg: &Cfg) -> bool {
     };
     cfg.order().iter().for_each(|&block| rewriter.block(block));
     rewriter.aliases.apply(rewriter.function, cfg.order().iter().copied());
+    if !usages.iter().any(|usage| usage.must_stay) {
+        function.slots.clear();
+    }
     true
 }
 

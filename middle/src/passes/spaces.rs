@@ -125,9 +125,12 @@ impl Inference<'_> {
         let args = self.function[inst].args.clone();
         let twin = match op {
             Op::PtrAdd => {
-                let is_narrow = self.function[args[1]].ty == Type::I32;
-                let operands =
-                    [self.twin(args[0]), if is_narrow { args[1] } else { self.emit(inst, Op::Truncate, &args[1..]) }];
+                let offset = match self.function.as_constant(args[1]) {
+                    Some(bits) => self.function.constant(Type::I32, bits),
+                    None if self.function[args[1]].ty == Type::I32 => args[1],
+                    None => self.emit(inst, Op::Truncate, &args[1..]),
+                };
+                let operands = [self.twin(args[0]), offset];
                 self.emit(inst, op, &operands)
             }
             Op::Select => {

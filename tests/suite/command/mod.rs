@@ -99,3 +99,12 @@ fn sources_of_different_languages_link_and_entries_are_chosen() {
     assert_eq!(folder.buffer::<i32>("both.ptx i32x1", 0), [42]);
     assert!(folder.gpuc("twice.pas twice.pas -o -").stderr.contains("`Twice` is defined twice"));
 }
+
+#[test]
+fn large_parameters_need_newer_ptx_and_have_a_limit() {
+    let folder =
+        Folder::with("k.c", "struct S { char c[N]; }; __global__ void k(struct S s, char *p) { *p = s.c[*p]; }");
+    assert!(folder.ok("k.c -DN=5000 -o -").contains(".version 8.1"));
+    assert!(folder.gpuc("k.c -DN=5000 -arch sm_60").stderr.contains("needs sm_70"));
+    assert!(folder.gpuc("k.c -DN=40000").stderr.contains("a kernel can have 32764"));
+}
