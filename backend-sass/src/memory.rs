@@ -83,7 +83,9 @@ impl<'a> ModuleMemory<'a> {
             return Err(Diagnostic::error(Code::Undefined, global.span, format!("`{}` is never defined", global.name)));
         }
         let segment = segment_mut(&mut self.segments, space);
-        let offset = segment.reserve(global.size.max(1), global.align);
+        // Code that points into a packed record may count on its start being aligned, as an allocation's is.
+        let align = if global.space == Space::Global { global.align.max(8) } else { global.align };
+        let offset = segment.reserve(global.size.max(1), align);
         segment.variables.push(symbol(global, &self.names.globals[index(id)], offset));
         self.offsets[index(id)] = offset;
         let (most, what) = match space {

@@ -106,6 +106,8 @@ struct Compiler<'a> {
     /// Routines that are the same in every kernel, by their limit of registers, with what a call of each changes.
     finished: FxHashMap<(FuncId, u32), (Rc<Code>, Places)>,
     files: IndexSet<gpuc_base::FileId>,
+    /// Whether a routine of the current section has a barrier, among those that are finished.
+    has_barriers: bool,
 }
 
 impl<'a> Compiler<'a> {
@@ -135,6 +137,7 @@ impl<'a> Compiler<'a> {
             changes: vec![CHANGEABLE; count],
             finished,
             files,
+            has_barriers: false,
         }
     }
 
@@ -162,6 +165,7 @@ impl<'a> Compiler<'a> {
         let memory = KernelMemory::new(module, &variables).map_err(|error| vec![error])?;
         let (limit, mut literals) = (self.register_limit(&function.bounds), Literals::default());
         members.iter().for_each(|&member| self.changes[index(member)] = CHANGEABLE);
+        self.has_barriers = false;
         let (mut codes, mut errors, mut is_own) = (Vec::new(), Vec::new(), false);
         for &member in &members {
             // Once one routine is this kernel's own, so is whatever may call it.
@@ -170,7 +174,10 @@ impl<'a> Compiler<'a> {
                 || asks_shared_size(&module.functions[member]);
             let literals = module.functions[member].is_kernel.then_some(&mut literals);
             match self.code_of(member, limit, &memory, literals, is_own) {
-                Ok(code) => codes.push((member, code)),
+                Ok(code) => {
+                    self.has_barriers |= code.barriers > 0;
+                    codes.push((member, code));
+                }
                 Err(found) => errors.extend(found),
             }
         }
@@ -230,8 +237,13 @@ impl<'a> Compiler<'a> {
             let message = format!("the registers of `{}` are allocated wrongly: {fault:?}", function.name);
             return Err(vec![Diagnostic::error(Kind::Internal, function.span, message)]);
         }
-        let choices =
-            Choices { is_kernel: function.is_kernel, optimise: self.options.opt_level > 0, limit, changed_by_calls };
+        let choices = Choices {
+            is_kernel: function.is_kernel,
+            optimise: self.options.opt_level > 0,
+            limit,
+            changed_by_calls,
+            calls_wait: self.has_barriers,
+        };
         let code = Rc::new(flow::finish(body, &allocation, choices));
         self.changes[index(id)] = code.changes | changed_by_calls;
         if !is_own {

@@ -84,6 +84,8 @@ pub struct Choices {
     pub limit: u32,
     /// What its calls may change.
     pub changed_by_calls: Places,
+    /// Whether a call may reach a barrier.
+    pub calls_wait: bool,
 }
 
 pub fn finish(body: Body, allocation: &Allocation, choices: Choices) -> Code {
@@ -93,7 +95,7 @@ pub fn finish(body: Body, allocation: &Allocation, choices: Choices) -> Code {
     if choices.optimise {
         blocks.iter_mut().for_each(|block| schedule::hoist_loads(&mut block.lines));
     }
-    let layout = regions::Layout::new(&mut blocks);
+    let layout = regions::Layout::new(&mut blocks, choices.calls_wait);
     let regions = sync::plan(&blocks, &layout, &mut code);
     write::write(blocks, &layout, &regions, &mut code);
     frame::add_frame(&mut code, choices);

@@ -5,8 +5,10 @@
 //! one edge that leads to it. So each forward edge goes to the end of a region that is open.
 
 use gpuc_base::with_stack;
+use gpuc_isa_fermi::Opcode;
 use gpuc_middle::analysis::{Cfg, Dominators, LoopId, Loops};
 use gpuc_middle::{Edge, Function, Terminator, id, index};
+use rustc_hash::FxHashSet;
 
 use super::{Block, Line};
 use crate::machine::End;
@@ -50,10 +52,43 @@ fn graph_of(blocks: &[Block]) -> Cfg {
     Cfg::new(&skeleton)
 }
 
+/// Makes two loops of one in which some ways round pass a barrier and others do not. Lanes on the short way must
+/// not wait at the latch for those that wait at the barrier. Gives whether there was such a loop.
+fn split_at_barriers(blocks: &mut Vec<Block>, cfg: &Cfg, loops: &Loops, calls_wait: bool) -> bool {
+    let (count, waits) = (blocks.len(), |line: &Line| {
+        line.inst.opcode == Opcode::Bar || (calls_wait && line.inst.opcode == Opcode::Cal)
+    });
+    for (found, data) in loops.all.iter().filter(|(_, data)| data.latches.len() > 1) {
+        let mut work: Vec<_> =
+            data.blocks.iter().copied().filter(|&block| blocks[index(block)].lines.iter().any(waits)).collect();
+        let mut past_barrier = FxHashSet::default();
+        while let Some(block) = work.pop() {
+            if past_barrier.insert(block) {
+                work.extend(
+                    cfg.successors(block).iter().filter(|&&next| next != data.header && loops.contains(found, next)),
+                );
+            }
+        }
+        let long: Vec<_> = data.latches.iter().copied().filter(|edge| past_barrier.contains(&edge.from)).collect();
+        if !long.is_empty() && long.len() < data.latches.len() {
+            let (outer, header) = (blocks.len(), index(data.header));
+            loops
+                .entries(cfg, found)
+                .chain(long)
+                .for_each(|edge| blocks[index(edge.from)].end.successors_mut()[usize::from(edge.edge)] = outer);
+            blocks.push(Block { lines: Vec::new(), end: End::Jump(header), ..blocks[header] });
+        }
+    }
+    blocks.len() > count
+}
+
 /// Lanes that go round again meet at one latch, which belongs to that loop alone. Gives the graph as it is then.
-fn merge_latches(blocks: &mut Vec<Block>) -> Cfg {
+fn merge_latches(blocks: &mut Vec<Block>, calls_wait: bool) -> Cfg {
     let (cfg, count) = (graph_of(blocks), blocks.len());
     let loops = Loops::new(&cfg, &Dominators::new(&cfg));
+    if split_at_barriers(blocks, &cfg, &loops, calls_wait) {
+        return merge_latches(blocks, calls_wait);
+    }
     for (found, data) in loops
         .all
         .iter()
@@ -78,8 +113,8 @@ struct Builder<'a> {
 }
 
 impl Layout {
-    pub(super) fn new(blocks: &mut Vec<Block>) -> Layout {
-        let cfg = merge_latches(blocks);
+    pub(super) fn new(blocks: &mut Vec<Block>, calls_wait: bool) -> Layout {
+        let cfg = merge_latches(blocks, calls_wait);
         let (count, dominators) = (blocks.len(), Dominators::new(&cfg));
         let loops = Loops::new(&cfg, &dominators);
         let layout = Layout {

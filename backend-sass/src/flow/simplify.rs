@@ -12,7 +12,11 @@ const MOST_ON_BACK_EDGE: usize = 4;
 pub fn simplify(blocks: &mut [Block], predicate: bool) {
     let mut ways_in = vec![0u32; blocks.len()];
     blocks.iter().flat_map(|block| block.end.successors()).for_each(|&next| ways_in[next] += 1);
-    let mut simplifier = Simplifier { blocks, ways_in };
+    let mut is_header = vec![false; blocks.len()];
+    for (number, block) in blocks.iter().enumerate() {
+        block.end.successors().iter().for_each(|&next| is_header[next] |= next <= number);
+    }
+    let mut simplifier = Simplifier { blocks, ways_in, is_header };
     // From the end, so that an inner choice is a straight line by the time the outer one is looked at.
     for number in (0..simplifier.blocks.len()).rev() {
         while (number == 0 || simplifier.ways_in[number] > 0) && simplifier.step(number, predicate) {}
@@ -22,6 +26,8 @@ pub fn simplify(blocks: &mut [Block], predicate: bool) {
 struct Simplifier<'a> {
     blocks: &'a mut [Block],
     ways_in: Vec<u32>,
+    /// A loop keeps its header, even an empty one, so that it stays apart from a loop at its start.
+    is_header: Vec<bool>,
 }
 
 impl Simplifier<'_> {
@@ -39,7 +45,7 @@ impl Simplifier<'_> {
     /// Makes one change to a block's end, if it can.
     fn step(&mut self, number: usize, predicate: bool) -> bool {
         let Block { mut end, condition, .. } = self.blocks[number];
-        for next in end.successors_mut().iter_mut().filter(|next| **next > number) {
+        for next in end.successors_mut().iter_mut().filter(|next| **next > number && !self.is_header[**next]) {
             if let (End::Jump(onward), true) = (self.blocks[*next].end, self.blocks[*next].lines.is_empty()) {
                 *next = onward;
             }

@@ -190,7 +190,7 @@ impl Selector<'_, '_> {
                 narrow(self.op(
                     Opcode::Bfe,
                     sign,
-                    &[words[position as usize / 32], Word::number(bits << 8 | position % 32)],
+                    &[words[position as usize / 32], Word::number((bits << 8) | (position % 32))],
                 ))
             }
         });
@@ -204,7 +204,8 @@ impl Selector<'_, '_> {
         for (position, lane) in (0..).step_by(8 * bytes as usize).zip(lanes) {
             match words.last_mut() {
                 Some(word) if position % 32 != 0 => {
-                    *word = self.op(Opcode::Bfi, PLAIN, &[lane[0], Word::number(bytes << 11 | position % 32), *word]);
+                    *word =
+                        self.op(Opcode::Bfi, PLAIN, &[lane[0], Word::number((bytes << 11) | (position % 32)), *word]);
                 }
                 _ => words.extend_from_slice(&lane[..bytes.div_ceil(4) as usize]),
             }

@@ -187,3 +187,17 @@ fn lanes_keep_their_values_and_meet_at_barriers() {
         }
     }
 }
+
+#[test]
+fn a_divergent_loop_may_share_its_header_with_a_loop_around_a_barrier() {
+    let text = ".version 3.0\n.target sm_20\n.address_size 64\n.entry k(.param .u64 out) {
+        .reg .b32 lane, steps, turns, count, sum, t; .reg .b64 place; .reg .pred p;
+        mov.u32 lane, %tid.x; mov.u32 steps, 0; mov.u32 turns, 0; mov.u32 sum, 0;
+    HEAD:
+        add.u32 steps, steps, 1; add.u32 t, steps, lane; and.b32 t, t, 3; setp.ne.u32 p, t, 0; @p bra HEAD;
+        bar.red.popc.u32 count, 0, !p; add.u32 sum, sum, count; add.u32 sum, sum, steps;
+        add.u32 turns, turns, 1; setp.lt.u32 p, turns, 3; @p bra HEAD;
+        ld.param.u64 place, [out]; mad.wide.u32 place, lane, 4, place; st.global.u32 [place], sum; }";
+    let expected: Vec<u32> = (0..64).map(|lane| 3 * 64 + 3 * (4 - lane % 4) + 12).collect();
+    gpuc_tests::assert_result(&ROUTES, "a.ptx", text, "k --block 64 u32x64", &expected);
+}
