@@ -18,8 +18,9 @@ pub struct State<'a> {
     pub functions: FxHashMap<Name, Span>,
     /// Kernel templates, and the host's templates that use them.
     pub launchers: FxHashSet<Name>,
-    /// The parameter lists of the host's functions that name a launcher, and instances of its templates that do.
+    /// The parameter lists of the host's functions, which may name a launcher that is defined after them.
     pub bodies: Vec<Site<'a>>,
+    /// Its methods, and instances of its templates, that name a launcher.
     pub instances: Vec<FunctionId<'a>>,
     /// The host's variables whose first values name a launcher.
     pub tables: Vec<Site<'a>>,
@@ -175,7 +176,7 @@ impl<'a> Parser<'_, 'a> {
         self.cx.c.host.functions.insert(name.name, name.span);
         if launches && outline.is_template {
             self.cx.c.host.launchers.extend(names.iter().map(|token| token.name));
-        } else if launches {
+        } else if !outline.is_template {
             self.cx.c.host.bodies.push(Site { tokens: &self.tokens[params..], ..self.site() });
         }
         // It may be the definition of a device function, or a launcher's explicit instance.

@@ -60,6 +60,9 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn skim_function(&mut self) {
+        if !self.names_launcher(0..self.statement_end(0)) {
+            return;
+        }
         let close = self.group_end(self.at) - 1;
         while self.at < close {
             self.bump();

@@ -199,6 +199,9 @@ fn tables_and_methods_of_the_host_ask_for_instances_too() {
     let text = "template <bool B> __global__ void k(int *) {}
         template <class T> __global__ void j(T *) {}
         void (*table[])(int *) = {k<true>, k<false>};
-        struct Runner { float *data; void go() { j<<<1, 1>>>(data); } };";
-    assert_eq!(kernels(text, ""), ["_Z1jIfEvPT_", "_Z1kILb0EEvPi", "_Z1kILb1EEvPi"]);
+        struct Runner { float *data; void go() { j<<<1, 1>>>(data); } };
+        template <class T> void later();
+        int main() { later<int>(); }
+        template <class T> void later() { j<T><<<1, 1>>>(nullptr); }";
+    assert_eq!(kernels(text, ""), ["_Z1jIfEvPT_", "_Z1jIiEvPT_", "_Z1kILb0EEvPi", "_Z1kILb1EEvPi"]);
 }
