@@ -131,7 +131,8 @@ class Writer:
             self.functions += 1
         text += 'extern "C" __global__ void k(u *out, u n) { __shared__ u cells[80][4];\n'
         text += "int me = threadIdx.x; u *mine = out + 8 * me, *near = cells[me], *sum = out + 640;\n"
-        text += f"u a = me, b = me * 2654435761u, c = n, d = me / 32; {LOCALS}\nfor (int i = 0; i < 4; i++) near[i] = b >> i;\n"
+        text += f"u a = me, b = me * 2654435761u, c = n, d = me / 32; {LOCALS}\n"
+        text += "for (int i = 0; i < 4; i++) near[i] = b >> i;\n"
         meet = "__syncthreads(); c += cells[(me + 37) % 80][1]; __syncthreads();"
         for _ in range(2):
             head = self.random.choice(

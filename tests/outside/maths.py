@@ -118,7 +118,7 @@ def samples(routine: Routine, dtype: type, count: int) -> np.ndarray:
     rng, limit = np.random.default_rng(1), (-45, 38) if dtype is np.float32 else (-324, 309)
     rows = []
     for span in routine.spans:
-        sizes = 10 ** rng.uniform(*np.clip(routine.powers, *limit), count // 2)
+        sizes = 10 ** rng.uniform(max(routine.powers[0], limit[0]), min(routine.powers[1], limit[1]), count // 2)
         signs = rng.choice([-1, 1], count // 2) if routine.signed else 1
         rows.append(np.concatenate([rng.uniform(*span, count // 2), sizes * signs]))
     return np.array(rows, dtype)
@@ -144,7 +144,8 @@ def distance(got: np.ndarray, want: np.ndarray) -> np.ndarray:
 
 def worst_error(command: list[str], routine: Routine, dtype: type, count: int, work: Path) -> tuple[float, object]:
     inputs = samples(routine, dtype, count)
-    edges = np.array(np.meshgrid(*[EDGES] * len(inputs)), dtype).reshape(len(inputs), -1)
+    want: np.ndarray
+    edges: np.ndarray = np.array(np.meshgrid(*[EDGES] * len(inputs)), dtype).reshape(len(inputs), -1)
     with np.errstate(all="ignore"):
         want = np.array([float(mp.re(routine.exact(*map(mp.mpf, row)))) for row in inputs.T.tolist()]).astype(dtype)
         if routine.name in HOST:
@@ -167,7 +168,7 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as work:
         for routine in (routine for routine in ROUTINES if not options.only or routine.name in options.only):
             line = f"{routine.name:11}"
-            for dtype, bound in zip((np.float32, np.float64), routine.bounds):
+            for dtype, bound in zip((np.float32, np.float64), routine.bounds, strict=True):
                 error, at = worst_error(
                     [options.gpuc, "-arch", options.arch], routine, dtype, options.samples, Path(work)
                 )

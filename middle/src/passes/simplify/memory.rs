@@ -245,7 +245,7 @@ impl Simplifier<'_> {
         let op = self.function[value].op;
         let effects = self.function.effects(op);
         match op {
-            Op::Atomic(atomic, access) if access.space != Space::Local => {
+            Op::Atomic(atomic, access @ Access { space: Space::Global | Space::Shared, .. }) => {
                 self.place(value, access, |access| Op::Atomic(atomic, access));
                 self.synchronise();
             }
