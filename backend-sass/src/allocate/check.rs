@@ -123,7 +123,8 @@ mod tests {
     fn losing_any_one_move_is_found() {
         let mut body = crowded();
         let mut allocation = crate::allocate::allocate(&mut body, 16);
-        assert_eq!((allocation.check(&body), allocation.stack.count), (Ok(()), 27));
+        // The stack pointer and the scratch register leave 14 for the values.
+        assert_eq!((allocation.check(&body), allocation.stack.count), (Ok(()), 40 - 14));
         for position in 0..allocation.steps[0].len() {
             if let step @ Step::Move(_) = allocation.steps[0][position] {
                 allocation.steps[0].remove(position);
