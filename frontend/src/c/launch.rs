@@ -50,6 +50,20 @@ impl<'a> Parser<'_, 'a> {
         self.cx.c.host.is_skimming = false;
     }
 
+    /// A file whose only kernels are templates would otherwise give an empty module without a word.
+    pub(super) fn warn_of_no_instance(&mut self) {
+        let Some(template) = self.c.templates.values().find(|it| it.is_kernel && it.definition.is_some()) else {
+            return;
+        };
+        let has_said_why = self.diagnostics.borrow().as_slice().iter().any(|known| known.code == Code::Unsupported);
+        if self.request.entries.is_empty() && !has_said_why && !self.functions.values().any(|it| it.is_kernel) {
+            let name = self.text(template.name);
+            let message = format!("nothing instantiates `{name}`, so this file gives no kernel");
+            let warning = Diagnostic::warning(Code::Suspicious, template.span, message);
+            self.report(warning.help(format!("name an instance with `-e '{name}<...>'`")));
+        }
+    }
+
     fn skim_table(&mut self) {
         for at in 0..self.statement_end(0) {
             self.seek(at);

@@ -241,6 +241,7 @@ pub fn finish(cx: &mut Context) -> Vec<Option<String>> {
         return vec![None; parser.request.entries.len()];
     }
     parser.find_launches();
+    parser.warn_of_no_instance();
     let symbols = parser.request.entries.iter().map(|entry| parser.entry_symbol(entry)).collect();
     parser.check_unused_bodies();
     symbols

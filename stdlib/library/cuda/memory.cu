@@ -5,6 +5,12 @@ template <class T> T __ldg(const T *address) { return __builtin_ldg(address); }
 template <class T> struct __gpuc_same { typedef T type; };
 
 // A value is moved in the widest pieces that its alignment allows.
+template <unsigned Align> struct __gpuc_piece { typedef uint4 type; };
+#for ALIGN, T in (8, uint2) (4, unsigned) (2, unsigned short) (1, unsigned char)
+template <> struct __gpuc_piece<$ALIGN> { typedef $T type; };
+#end
+#define PIECE_OF(T) typename __gpuc_piece<alignof(T)>::type
+
 #for HINT in ca cg cs lu cv
 template <class T> T __ld$HINT(const T *address)
 {
@@ -21,7 +27,7 @@ template <class T> T __ld$HINT(const T *address)
         else if constexpr (alignof(T) == $BYTES)
             asm volatile("ld.global.$HINT.$TYPE %0, [%1];" : "=r"(w.x) : __GPUC_POINTER__(from));
 #end
-        memcpy((char *)&value + at, &w, alignof(T) < 16 ? alignof(T) : 16);
+        *(PIECE_OF(T) *)((char *)&value + at) = *(PIECE_OF(T) *)&w;
     }
     return value;
 }
@@ -33,7 +39,7 @@ template <class T> void __st$HINT(T *address, typename __gpuc_same<T>::type valu
     for (unsigned at = 0; at < sizeof(T); at += alignof(T) < 16 ? alignof(T) : 16) {
         char *to = (char *)address + at;
         uint4 w = {};
-        memcpy(&w, (char *)&value + at, alignof(T) < 16 ? alignof(T) : 16);
+        *(PIECE_OF(T) *)&w = *(PIECE_OF(T) *)((char *)&value + at);
         if constexpr (alignof(T) >= 16)
             asm volatile("st.global.$HINT.v4.u32 [%4], {%0, %1, %2, %3};"
                          :: "r"(w.x), "r"(w.y), "r"(w.z), "r"(w.w), __GPUC_POINTER__(to) : "memory");

@@ -108,3 +108,10 @@ fn large_parameters_need_newer_ptx_and_have_a_limit() {
     assert!(folder.gpuc("k.c -DN=5000 -arch sm_60").stderr.contains("needs sm_70"));
     assert!(folder.gpuc("k.c -DN=40000").stderr.contains("a kernel can have 32764"));
 }
+
+#[test]
+fn a_file_of_kernel_templates_alone_says_how_to_get_a_kernel() {
+    let folder = Folder::with("k.cu", "template <class T> __global__ void k(T *p) { *p = 1; }");
+    assert!(folder.gpuc("k.cu").stderr.contains("-e 'k<...>'"));
+    assert_eq!(folder.gpuc("k.cu -e k<int>").stderr, "");
+}

@@ -175,3 +175,12 @@ fn bessel_functions_of_large_arguments_and_orders_agree_with_mpmath() {
         assert!((found - expected).abs() < 1e-14, "{found} is not {expected}");
     }
 }
+
+#[test]
+fn a_hinted_copy_moves_whole_words_and_every_size() {
+    let text = "template <class T> __device__ void copy(char *to, char *from) { __stcs((T *)to, __ldcs((T *)from)); }
+        __global__ void wide(int4 *p) { __stcs(p, __ldcs(p + 1)); }
+        __global__ void k(char *p) { copy<char>(p, p + 15); copy<short>(p + 2, p + 12); copy<double>(p + 8, p); }";
+    assert!(!gpuc_tests::ptx("k.cu", text, "-e wide").contains("sh"));
+    assert_result(PTX_ROUTES, "k.cu", text, "k u8x16=iota", &[[15u8, 1, 12, 13, 4, 5, 6, 7]; 2].concat());
+}
