@@ -306,6 +306,15 @@ impl<'a> Parser<'_, 'a> {
     /// Whether a type, or a declaration, starts here. `T(x)` and `T{x}` are expressions.
     #[inline]
     pub(super) fn starts_type(&mut self) -> Result<bool> {
+        self.starts_type_at(false)
+    }
+
+    /// As a statement, `T(x);` declares `x`. Elsewhere it is a cast.
+    pub(super) fn starts_declaration(&mut self) -> Result<bool> {
+        self.starts_type_at(true)
+    }
+
+    fn starts_type_at(&mut self, is_statement: bool) -> Result<bool> {
         if self.token.kind != TokenKind::Identifier && !self.is(n::SCOPE) {
             return Ok(false);
         }
@@ -350,7 +359,14 @@ impl<'a> Parser<'_, 'a> {
                 n::LBRACE => false,
                 n::LPAREN => {
                     let is_pointer = matches!(self.token_at(end + 1).name, n::STAR | n::AMP);
-                    is_pointer && matches!(self.token_at(self.group_end(end)).name, n::LPAREN | n::LBRACKET)
+                    let name = end + 1 + usize::from(is_pointer);
+                    // `void(x);` can only discard.
+                    let declares = is_statement
+                        && self.token.name != n::VOID
+                        && self.is_name(self.token_at(name))
+                        && self.token_at(name + 1).name == n::RPAREN
+                        && matches!(self.token_at(name + 2).name, n::SEMICOLON | n::EQ | n::LBRACKET | n::COMMA);
+                    declares || is_pointer && matches!(self.token_at(self.group_end(end)).name, n::LPAREN | n::LBRACKET)
                 }
                 _ => true,
             })

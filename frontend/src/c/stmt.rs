@@ -125,7 +125,7 @@ impl<'a> Parser<'_, 'a> {
                 self.cx.statements(self.cx.stretch(token), out);
                 return Ok(());
             }
-            _ if self.starts_type()? => {
+            _ if self.starts_declaration()? => {
                 let start = self.at;
                 return self.block_declaration(out).inspect_err(|_| self.silence_names(start));
             }
@@ -354,7 +354,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn for_header(&mut self, out: &mut Out<'a>) -> Result<(Option<Expr<'a>>, Option<Expr<'a>>)> {
-        if self.is(n::SEMICOLON) || self.starts_type()? {
+        if self.is(n::SEMICOLON) || self.starts_declaration()? {
             let start = self.at;
             self.block_declaration(out).inspect_err(|_| self.silence_names(start))?;
         } else {

@@ -205,3 +205,15 @@ fn tables_and_methods_of_the_host_ask_for_instances_too() {
         template <class T> void later() { j<T><<<1, 1>>>(nullptr); }";
     assert_eq!(kernels(text, ""), ["_Z1jIfEvPT_", "_Z1jIiEvPT_", "_Z1kILb0EEvPi", "_Z1kILb1EEvPi"]);
 }
+
+#[test]
+fn a_name_in_brackets_after_a_type_is_declared() {
+    let text = "__global__ void k(int *p) {
+            int x = 1, y = 2;
+            { int(x); x = 5; int(y) = x + 2; int(*q) = &y; p[2] = *q; }
+            int(x) + 1;
+            p[0] = x, p[1] = int(y);
+        }";
+    gpuc_tests::assert_result(gpuc_tests::PTX_ROUTES, "k.cu", text, "i32x3", &[1, 2, 7]);
+    gpuc_tests::ptx("k.cu", "__global__ void k(int unused) { void(unused); }", "");
+}
