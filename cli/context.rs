@@ -21,9 +21,15 @@ impl Failure {
         Failure::Usage(message.to_string())
     }
 
+    /// Shows an error of a command that has no format for them.
+    pub fn other(message: impl std::fmt::Display) -> Failure {
+        output::to_stderr(&format!("gpuc: error: {message}\n"));
+        Failure::Reported
+    }
+
     pub fn exit(self) -> ExitCode {
         let Failure::Usage(message) = self else { return ExitCode::FAILURE };
-        output::to_stderr(&format!("gpuc: error: {message}\n"));
+        Failure::other(message);
         ExitCode::from(2)
     }
 }

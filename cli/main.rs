@@ -3,6 +3,7 @@
 mod check;
 mod compile;
 mod context;
+mod exec;
 mod output;
 mod run;
 
@@ -31,6 +32,7 @@ fn command(wants_help: bool) -> Command {
         .arg_required_else_help(true)
         .subcommand(with_flags(check::command()))
         .subcommand(with_flags(run::command()))
+.subcommand(exec::command())
 }
 
 fn is_negative_number(word: &str) -> bool {
@@ -44,7 +46,7 @@ fn parse() -> Result<(Settings, ArgMatches), Failure> {
     rest.extend(words.next());
     while let Some(word) = words.next() {
         let text = word.to_str().unwrap_or_default();
-        if text == "--" {
+        if text == "--" || (text == "exec" && rest.len() == 1) {
             rest.extend(std::iter::once(word).chain(&mut words));
         } else if rest.get(1).is_some_and(|first| first == "run") && is_negative_number(text) {
             // The space keeps clap from taking it for a flag.
@@ -60,11 +62,12 @@ fn parse() -> Result<(Settings, ArgMatches), Failure> {
 fn dispatch() -> Result<(), Failure> {
     let (settings, matches) = parse()?;
     let (name, matches) = matches.subcommand().unwrap_or(("", &matches));
-    let context = Context::new(settings, matches)?;
+    let context = || Context::new(settings, matches);
     match name {
-        "check" => check::check(&context, matches),
-        "run" => run::run(&context, matches),
-        _ => compile::compile(context, matches),
+        "check" => check::check(&context()?, matches),
+        "exec" => exec::exec(matches),
+        "run" => run::run(&context()?, matches),
+        _ => compile::compile(context()?, matches),
     }
 }
 

@@ -1,5 +1,7 @@
 //! The command line, and the examples that the README points to.
 
+mod exec;
+
 use std::path::Path;
 
 use gpuc_tests::Folder;

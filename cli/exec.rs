@@ -1,0 +1,149 @@
+//! `gpuc exec`: run a program with our driver and NVRTC libraries in place of NVIDIA's.
+
+use std::ffi::OsString;
+use std::path::{Path, PathBuf};
+use std::{env, fs, io, process};
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+
+use crate::context::Failure;
+
+struct Library {
+    /// Each has a folder of its own, so that swapping NVRTC cannot shadow the real driver.
+    folder: &'static str,
+    bytes: &'static [u8],
+    /// Every name that clients ask for. The first is the one that the library gives itself.
+    names: &'static [&'static str],
+}
+
+const fn by_system(linux: &'static [&str], windows: &'static [&str], mac: &'static [&str]) -> &'static [&'static str] {
+    if cfg!(windows) {
+        windows
+    } else if cfg!(target_os = "macos") {
+        mac
+    } else {
+        linux
+    }
+}
+
+static NVRTC: Library = Library {
+    folder: "nvrtc",
+    bytes: gpuc_embed::shared_library!(nvrtc),
+    names: by_system(
+        &["libnvrtc.so.12", "libnvrtc.so", "libnvrtc.so.11.2", "libnvrtc.so.13"],
+        &["nvrtc64_120_0.dll", "nvrtc.dll", "nvrtc64_112_0.dll", "nvrtc64_130_0.dll"],
+        &["libnvrtc.dylib"],
+    ),
+};
+
+static DRIVER: Library = Library {
+    folder: "cuda",
+    bytes: gpuc_embed::shared_library!(cuda),
+    names: by_system(&["libcuda.so.1", "libcuda.so"], &["nvcuda.dll"], &["libcuda.dylib"]),
+};
+
+/// Where the loader and the linker look for libraries.
+const SEARCH_PATHS: &[&str] =
+    by_system(&["LD_LIBRARY_PATH", "LIBRARY_PATH"], &["PATH"], &["DYLD_LIBRARY_PATH", "LIBRARY_PATH"]);
+
+pub fn command() -> Command {
+    let words = Arg::new("PROGRAM").required(true).num_args(1..).trailing_var_arg(true);
+    let nvrtc_only = Arg::new("nvrtc-only").long("nvrtc-only").action(ArgAction::SetTrue);
+    Command::new("exec")
+        .about("Run a program on gpuc's driver and NVRTC libraries")
+        .override_usage("gpuc exec [--nvrtc-only] -- PROGRAM [ARG]...")
+        .arg(words.value_parser(value_parser!(OsString)).help("The program and its arguments"))
+        .arg(nvrtc_only.help("Keep the real driver, and swap only NVRTC"))
+}
+
+pub fn exec(matches: &ArgMatches) -> Result<(), Failure> {
+    let libraries: &[&Library] = if matches.get_flag("nvrtc-only") { &[&NVRTC] } else { &[&NVRTC, &DRIVER] };
+    let cache = cache_folder().ok_or_else(|| Failure::other("there is no folder for the libraries: set XDG_CACHE_HOME"))?;
+    let unusable = |error: &dyn std::fmt::Display| {
+        Failure::other(format!("cannot use `{}` for the libraries: {error}; set XDG_CACHE_HOME", cache.display()))
+    };
+    let files: io::Result<Vec<PathBuf>> = libraries.iter().map(|library| library.unpack(&cache)).collect();
+    let files = files.map_err(|error| unusable(&error))?;
+
+    let mut words = matches.get_many::<OsString>("PROGRAM").into_iter().flatten();
+    let mut program = process::Command::new(words.next().expect("PROGRAM is required"));
+    program.args(words);
+    for variable in SEARCH_PATHS {
+        let known = env::var_os(variable).filter(|known| !known.is_empty());
+        let ours = files.iter().filter_map(|file| Some(file.parent()?.to_owned()));
+        let folders = env::join_paths(ours.chain(known.iter().flat_map(env::split_paths)));
+        program.env(variable, folders.map_err(|error| unusable(&error))?);
+    }
+    if cfg!(target_os = "linux") {
+        program.env("LD_PRELOAD", preloads(&files));
+    }
+    let error = become_program(&mut program);
+    Err(Failure::other(format!("cannot run `{}`: {error}", program.get_program().display())))
+}
+
+fn cache_folder() -> Option<PathBuf> {
+    let named = |variable| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
+    let root = named("XDG_CACHE_HOME").or_else(|| named("LOCALAPPDATA")).or_else(|| Some(env::home_dir()?.join(".cache")));
+    Some(root?.join("gpuc"))
+}
+
+impl Library {
+    /// Gives the path under the first name. A copy that differs, from another build or by damage, is replaced.
+    fn unpack(&self, cache: &Path) -> io::Result<PathBuf> {
+        let folder = cache.join(format!("{}-{}-{}", self.folder, env!("CARGO_PKG_VERSION"), self.bytes.len()));
+        let mut builder = fs::DirBuilder::new();
+        #[cfg(unix)]
+        std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
+        builder.recursive(true).create(&folder)?;
+        let first = folder.join(self.names[0]);
+        self.write(&first)?;
+        self.names[1..].iter().try_for_each(|name| self.alias(&folder.join(name)))?;
+        Ok(first)
+    }
+
+    fn write(&self, path: &Path) -> io::Result<()> {
+        if fs::read(path).is_ok_and(|found| found == self.bytes) {
+            return Ok(());
+        }
+        gpuc_api::write_whole(path, self.bytes)
+    }
+
+    /// Under a link, the loader sees that the library is loaded already.
+    #[cfg(unix)]
+    fn alias(&self, path: &Path) -> io::Result<()> {
+        match std::os::unix::fs::symlink(self.names[0], path) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists => Ok(()),
+            result => result,
+        }
+    }
+
+    #[cfg(not(unix))]
+    fn alias(&self, path: &Path) -> io::Result<()> {
+        self.write(path)
+    }
+}
+
+/// A search path is not enough, since Python's clients prefer their own copy of a library to one that is not loaded yet.
+fn preloads(files: &[PathBuf]) -> OsString {
+    // Spaces part this list and cannot be quoted, so a file with one in its path is left for the search path to find.
+    let listed = files.iter().map(|file| {
+        let name = file.file_name().filter(|_| file.to_string_lossy().contains(' '));
+        name.unwrap_or(file.as_os_str()).to_owned()
+    });
+    // The user's own come first, as a sanitiser's runtime must.
+    env::var_os("LD_PRELOAD").into_iter().chain(listed).collect::<Vec<_>>().join(" ".as_ref())
+}
+
+/// Returns only if the program cannot be started.
+#[cfg(unix)]
+fn become_program(program: &mut process::Command) -> io::Error {
+    std::os::unix::process::CommandExt::exec(program)
+}
+
+#[cfg(not(unix))]
+fn become_program(program: &mut process::Command) -> io::Error {
+    match program.status() {
+        Ok(status) => process::exit(status.code().unwrap_or(1)),
+        Err(error) => error,
+    }
+}

@@ -1,0 +1,52 @@
+//! `gpuc exec`: the libraries that a program finds, and the folder that they are unpacked to.
+
+#![cfg(target_os = "linux")]
+
+use std::process::Output;
+
+use gpuc_tests::Folder;
+
+fn exec(folder: &Folder, cache: &str, flags: &str, script: &str) -> Output {
+    let mut command = folder.command(&format!("exec {flags} sh -c"));
+    command.arg(script).env("XDG_CACHE_HOME", folder.path(cache)).output().unwrap()
+}
+
+/// The names of the files under the cache that a program has loaded.
+fn loaded(folder: &Folder, cache: &str, flags: &str) -> Vec<String> {
+    let output = exec(folder, cache, flags, "cat /proc/self/maps");
+    assert_eq!(String::from_utf8_lossy(&output.stderr), "");
+    let maps = String::from_utf8(output.stdout).unwrap();
+    let ours = maps.lines().filter(|line| line.contains(folder.path(cache).to_str().unwrap()));
+    let mut names: Vec<String> = ours.map(|line| line.rsplit('/').next().unwrap().to_owned()).collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
+#[test]
+fn a_program_gets_both_libraries_or_only_nvrtc() {
+    let folder = Folder::with("empty", "");
+    assert_eq!(loaded(&folder, "cache", "--"), ["libcuda.so.1", "libnvrtc.so.12"]);
+    assert_eq!(loaded(&folder, "cache", "--nvrtc-only --"), ["libnvrtc.so.12"]);
+    assert_eq!(loaded(&folder, "with space", ""), ["libcuda.so.1", "libnvrtc.so.12"]);
+}
+
+#[test]
+fn a_damaged_library_is_written_again() {
+    let folder = Folder::with("empty", "");
+    let script = "cd \"${LD_LIBRARY_PATH%%:*}\" && echo bad > new && mv new libnvrtc.so.12";
+    assert!(exec(&folder, "cache", "--nvrtc-only --", script).status.success());
+    assert_eq!(loaded(&folder, "cache", "--nvrtc-only --"), ["libnvrtc.so.12"]);
+}
+
+#[test]
+fn the_program_keeps_its_flags_and_its_status() {
+    let folder = Folder::with("file", "");
+    let mut command = folder.command("exec --nvrtc-only sh -c");
+    command.args(["echo $0 $1; exit 7", "-O3", "--help"]).env("XDG_CACHE_HOME", folder.path("cache"));
+    let output = command.output().unwrap();
+    assert_eq!((output.status.code(), &output.stdout[..]), (Some(7), &b"-O3 --help\n"[..]));
+    let unusable = exec(&folder, "file", "--", "true");
+    assert!(String::from_utf8_lossy(&unusable.stderr).contains("set XDG_CACHE_HOME"));
+    assert_eq!(unusable.status.code(), Some(1));
+}
