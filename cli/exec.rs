@@ -58,7 +58,8 @@ pub fn command() -> Command {
 
 pub fn exec(matches: &ArgMatches) -> Result<(), Failure> {
     let libraries: &[&Library] = if matches.get_flag("nvrtc-only") { &[&NVRTC] } else { &[&NVRTC, &DRIVER] };
-    let cache = cache_folder().ok_or_else(|| Failure::other("there is no folder for the libraries: set XDG_CACHE_HOME"))?;
+    let cache =
+        cache_folder().ok_or_else(|| Failure::other("there is no folder for the libraries: set XDG_CACHE_HOME"))?;
     let unusable = |error: &dyn std::fmt::Display| {
         Failure::other(format!("cannot use `{}` for the libraries: {error}; set XDG_CACHE_HOME", cache.display()))
     };
@@ -83,7 +84,8 @@ pub fn exec(matches: &ArgMatches) -> Result<(), Failure> {
 
 fn cache_folder() -> Option<PathBuf> {
     let named = |variable| env::var_os(variable).map(PathBuf::from).filter(|path| path.is_absolute());
-    let root = named("XDG_CACHE_HOME").or_else(|| named("LOCALAPPDATA")).or_else(|| Some(env::home_dir()?.join(".cache")));
+    let root =
+        named("XDG_CACHE_HOME").or_else(|| named("LOCALAPPDATA")).or_else(|| Some(env::home_dir()?.join(".cache")));
     Some(root?.join("gpuc"))
 }
 

@@ -32,7 +32,7 @@ fn command(wants_help: bool) -> Command {
         .arg_required_else_help(true)
         .subcommand(with_flags(check::command()))
         .subcommand(with_flags(run::command()))
-.subcommand(exec::command())
+        .subcommand(exec::command())
 }
 
 fn is_negative_number(word: &str) -> bool {

@@ -25,7 +25,8 @@ pub fn shared_library(name: TokenStream) -> TokenStream {
 
 /// From the compiler's own `--extern name=path`. A long command line comes in a file.
 fn rust_library(name: &str) -> Option<PathBuf> {
-    let expanded = |word: String| word.strip_prefix('@').and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or(word);
+    let expanded =
+        |word: String| word.strip_prefix('@').and_then(|file| std::fs::read_to_string(file).ok()).unwrap_or(word);
     let words: Vec<String> = std::env::args().map(expanded).collect();
     words.iter().flat_map(|word| word.lines()).find_map(|word| Some(word.strip_prefix(name)?.strip_prefix('=')?.into()))
 }
