@@ -4,6 +4,7 @@ mod check;
 mod compile;
 mod context;
 mod exec;
+mod explain;
 mod output;
 mod run;
 
@@ -33,6 +34,7 @@ fn command(wants_help: bool) -> Command {
         .subcommand(with_flags(check::command()))
         .subcommand(with_flags(run::command()))
         .subcommand(exec::command())
+        .subcommand(explain::command())
 }
 
 fn is_negative_number(word: &str) -> bool {
@@ -66,6 +68,7 @@ fn dispatch() -> Result<(), Failure> {
     match name {
         "check" => check::check(&context()?, matches),
         "exec" => exec::exec(matches),
+        "explain" => explain::explain(matches),
         "run" => run::run(&context()?, matches),
         _ => compile::compile(context()?, matches),
     }

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use gpuc_base::{AddressSize, Arch};
+use gpuc_base::{AddressSize, Arch, Code};
 
 use crate::{Settings, Warnings};
 
@@ -62,7 +62,9 @@ const FLAGS: &[Flag] = &[
     value(&["prec-sqrt"], "BOOL", "Exact square roots [default: true]", |s, on| set(&mut s.options.precise_sqrt, on)),
     switch(&["lineinfo", "generate-line-info"], "Record source lines", |s| s.options.line_info = true),
     switch(&["w", "disable-warnings"], "Show no warnings", |s| s.warnings = Warnings::Hide),
-    switch(&["Werror", "warning-as-error"], "Make warnings errors", |s| s.warnings = Warnings::AreErrors),
+    switch(&["Werror", "warning-as-error"], "Make warnings errors; -Werror=CODE and -Wno-CODE pick one kind", |s| {
+        s.warnings = Warnings::AreErrors
+    }),
     switch(&["v", "verbose"], "Report registers, spills and memory for each kernel", |s| s.verbose = true),
     switch(&["hex", "print-instruction-encoding"], "In a listing, show each encoding", |s| s.show_encoding = true),
     switch(&["plr", "print-life-ranges"], "In a listing, show the live registers", |s| s.show_live = true),
@@ -142,10 +144,22 @@ fn find(word: &str) -> Option<(&'static Flag, Option<&str>)> {
     named(letter).filter(|_| is_joined).map(|flag| (flag, Some(rest)))
 }
 
+/// The code in `-Wno-CODE` or `-Werror=CODE`, and what becomes of its warnings.
+fn warning_flag(word: &str) -> Option<(&str, Warnings)> {
+    let as_error = word.strip_prefix("-Werror=").filter(|&name| name != "all-warnings");
+    as_error.map(|name| (name, Warnings::AreErrors)).or_else(|| Some((word.strip_prefix("-Wno-")?, Warnings::Hide)))
+}
+
 impl Settings {
     /// Applies `word` if it is a compile flag, and gives whether it was. `next` supplies a value that is a word of its
     /// own.
     pub fn take_flag(&mut self, word: &str, next: impl FnOnce() -> Option<String>) -> Result<bool, FlagError> {
+        if let Some((name, treatment)) = warning_flag(word) {
+            let unknown =
+                || FlagError(format!("`{word}`: no diagnostic has the code `{name}`; `gpuc explain` lists them"));
+            self.warnings_by_code.push((Code::named(name).ok_or_else(unknown)?, treatment));
+            return Ok(true);
+        }
         let Some((flag, attached)) = find(word) else { return Ok(false) };
         match (flag.action, attached) {
             (Action::Switch(set), None) => set(self),

@@ -147,14 +147,15 @@ impl<'a> Job<'a> {
     /// Applies `-w` and `-Werror`.
     pub fn finish(self) -> Messages {
         let mut list = self.diagnostics.into_vec();
-        match self.settings.warnings {
-            Warnings::Show => {}
-            Warnings::Hide => list.retain(|diagnostic| diagnostic.severity != Severity::Warning),
+        list.retain_mut(|diagnostic| match self.settings.treatment_of(diagnostic.code) {
+            _ if diagnostic.severity != Severity::Warning => true,
+            Warnings::Show => true,
+            Warnings::Hide => false,
             Warnings::AreErrors => {
-                let warnings = list.iter_mut().filter(|diagnostic| diagnostic.severity == Severity::Warning);
-                warnings.for_each(|warning| warning.severity = Severity::Error);
+                diagnostic.severity = Severity::Error;
+                true
             }
-        }
+        });
         Messages { sources: self.sources, list }
     }
 }

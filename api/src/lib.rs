@@ -15,7 +15,7 @@ mod source;
 
 pub use compile::{Compilation, Emit, check, compile};
 pub use flags::{FlagError, flag_help};
-pub use gpuc_base::{AddressSize, Arch, ErrorFormat};
+pub use gpuc_base::{AddressSize, Arch, Code, ErrorFormat};
 pub use job::Messages;
 pub use output::write_whole;
 pub use runnable::{Image, KernelSource, Runnable, compile_to_run};

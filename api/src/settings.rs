@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use gpuc_base::{Arch, Options};
+use gpuc_base::{Arch, Code, Options};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Warnings {
@@ -29,6 +29,8 @@ pub struct Settings {
     /// Further kernels and variables to instantiate and to report the symbols of.
     pub name_expressions: Vec<String>,
     pub warnings: Warnings,
+    /// What `-Wno-CODE` and `-Werror=CODE` say of single kinds of warning. The last one holds.
+    pub(crate) warnings_by_code: Vec<(Code, Warnings)>,
     pub preprocess_only: bool,
     /// Report each kernel's resources.
     pub verbose: bool,
@@ -40,4 +42,15 @@ pub struct Settings {
     pub device_by_default: bool,
     /// Its `arch` is replaced by the one above.
     pub(crate) options: Options,
+}
+
+impl Settings {
+    pub(crate) fn treatment_of(&self, code: Code) -> Warnings {
+        match (self.warnings, self.warnings_by_code.iter().rfind(|named| named.0 == code)) {
+            (Warnings::Hide, _) => Warnings::Hide,
+            (_, Some(&(_, named))) => named,
+            _ if code.is_advice() => Warnings::Show,
+            (all, None) => all,
+        }
+    }
 }

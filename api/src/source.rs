@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::io::{self, Read};
 use std::path::Path;
 
+use encoding_rs::{UTF_16BE, UTF_16LE, WINDOWS_1252};
 use gpuc_base::limits;
 use gpuc_frontend::Language;
 
@@ -94,17 +95,14 @@ fn read_bounded(reader: impl Read, expected: u64) -> io::Result<Vec<u8>> {
     if bytes.len() as u64 > limit { Err(too_large()) } else { Ok(bytes) }
 }
 
-/// Reads UTF-8, UTF-16 and Latin-1, and drops the marks that some editors put at either end.
+/// Reads UTF-8, UTF-16 and Windows-1252, and drops the marks that some editors put at either end.
 pub(crate) fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().copied().map(unit);
-        Cow::Owned(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect())
-    };
-    let text = match bytes {
-        [0xff, 0xfe, ..] | [1..=255, 0, 1..=255, 0, ..] => utf16(bytes, u16::from_le_bytes),
-        [0xfe, 0xff, ..] | [0, 1..=255, 0, 1..=255, ..] => utf16(bytes, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, ..] => String::from_utf8_lossy(bytes),
-        _ => str::from_utf8(bytes).map_or_else(|_| bytes.iter().copied().map(char::from).collect(), Cow::Borrowed),
+    let text = match (bytes, str::from_utf8(bytes)) {
+        ([1..=255, 0, 1..=255, 0, ..], _) => UTF_16LE.decode(bytes).0,
+        ([0, 1..=255, 0, 1..=255, ..], _) => UTF_16BE.decode(bytes).0,
+        (_, Ok(text)) => Cow::Borrowed(text),
+        // A byte-order mark overrides the encoding that is named.
+        _ => WINDOWS_1252.decode(bytes).0,
     };
     match text {
         Cow::Borrowed(text) => Cow::Borrowed(without_marks(text)),

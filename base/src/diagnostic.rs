@@ -63,9 +63,24 @@ codes! {
     Architecture "architecture" "The code needs a newer architecture or PTX version than the one chosen.",
     Resources "resources" "A kernel needs more registers, parameters or memory than the chip has.",
     Suspicious "suspicious" "The code is valid, but probably not what was meant.",
+    UnusedVariable "unused-variable" "Nothing reads a variable.",
+    UnsetVariable "unset-variable" "A variable is read before anything sets it.",
+    DivergentBarrier "divergent-barrier" "A barrier stands under a condition that depends on the thread.",
+    AccidentalDouble "accidental-double" "Arithmetic on single-precision values is done in double precision.",
     Unsupported "unsupported" "The code may be valid, but gpuc cannot compile it yet.",
     Limit "limit" "The input passes one of gpuc's limits of size or nesting.",
     Internal "internal" "gpuc has a fault of its own.",
+}
+
+impl Code {
+    pub fn named(name: &str) -> Option<Code> {
+        Code::ALL.iter().copied().find(|code| code.name() == name)
+    }
+
+    /// Advice on valid code. Releases add more of it, so a plain `-Werror` leaves it a warning.
+    pub fn is_advice(self) -> bool {
+        matches!(self, Code::UnusedVariable | Code::UnsetVariable | Code::DivergentBarrier | Code::AccidentalDouble)
+    }
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]

@@ -8,12 +8,14 @@ mod options;
 mod parallel;
 mod render;
 mod source;
+mod spelling;
 
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Fix, Label, Severity};
 pub use options::{AddressSize, Arch, Options, PtxVersion};
 pub use parallel::map_in_parallel;
 pub use render::{ErrorFormat, render};
 pub use source::{FileId, Location, SourceFile, SourceMap, Span};
+pub use spelling::near_spellings;
 
 /// Runs `work`, on a new piece of stack if little is left. Every recursion over the user's input goes through
 /// here, because a library runs on its caller's stack, which may be small.

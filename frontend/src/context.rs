@@ -13,7 +13,7 @@ use crate::scope::{ScopeId, Scopes};
 use crate::token::{FIRST_STRETCH, Mode, Stretch, Token};
 use crate::tree::Stmt;
 use crate::types::{Enum, Record, TypeTable};
-use crate::{Request, c, lex, lower, pascal, ptx};
+use crate::{Request, c, lex, lint, lower, pascal, ptx};
 
 /// Proof that a fault has been reported.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -48,6 +48,7 @@ pub struct Context<'a> {
 
     pub module: Module,
     pub lowering: lower::State<'a>,
+    pub lints: lint::State<'a>,
     pub c: c::State<'a>,
     pub pascal: pascal::State<'a>,
     pub ptx: ptx::State<'a>,
@@ -78,6 +79,7 @@ impl<'a> Context<'a> {
             frame: Frame::default(),
             module: Module { address_size: request.options.address_size, ..Module::default() },
             lowering: lower::State::default(),
+            lints: lint::State::default(),
             c: c::State::default(),
             pascal: pascal::State::default(),
             ptx: ptx::State::default(),
@@ -97,6 +99,7 @@ impl<'a> Context<'a> {
 
     #[cold]
     pub fn report(&self, diagnostic: Diagnostic) -> Failed {
+        let diagnostic = self.with_foreign_declarations(diagnostic);
         self.diagnostics.borrow_mut().push(diagnostic);
         Failed
     }

@@ -46,6 +46,7 @@ pub struct Variable<'a> {
     pub image: Option<&'a Image<'a>>,
     /// Nothing ever changes it, so constant expressions may read its image.
     pub is_constant: bool,
+    pub uses: crate::lint::Uses,
 
     // These concern static variables alone.
     pub linkage: Linkage,
@@ -141,6 +142,7 @@ impl<'a> Context<'a> {
             pinned: Cell::new(false),
             image: None,
             is_constant: false,
+            uses: Default::default(),
             linkage: Linkage::Internal,
             is_managed: false,
             is_literal: false,
@@ -206,8 +208,11 @@ impl<'a> Context<'a> {
         let mut missing: Vec<LabelData> =
             frame.labels.values().map(|&label| self.labels[label]).filter(|label| !label.is_placed).collect();
         missing.sort_by_key(|label| (label.span, label.name));
-        for label in missing {
-            self.error(Code::Undefined, label.span, format!("there is no label `{}` here", self.text(label.name)));
+        for label in missing.into_iter().take(gpuc_base::limits::ERRORS) {
+            let written = self.text(label.name);
+            let placed = frame.labels.iter().filter(|&(_, &other)| self.labels[other].is_placed);
+            let error = Diagnostic::error(Code::Undefined, label.span, format!("there is no label `{written}` here"));
+            self.report(error.likely_name(written, placed.map(|(&name, _)| self.text(name))));
         }
         if let Some(function) = frame.function {
             self.functions[function].body = Body::Checked(self.list(body));

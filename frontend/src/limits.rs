@@ -39,6 +39,9 @@ pub const VALUE_BYTES: u64 = 16 << 20;
 /// The greatest alignment.
 pub const ALIGNMENT: u64 = 1 << 20;
 
+/// Warnings of unused variables and their kin, before the rest are dropped.
+pub const LINTS: usize = 100;
+
 /// Pascal routines of one name in one scope.
 pub const PASCAL_OVERLOADS: usize = 256;
 

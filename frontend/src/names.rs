@@ -209,3 +209,7 @@ mod tests {
         assert_eq!(names.text(folded), "name4999");
     }
 }
+
+pub fn is_c_keyword(word: &str) -> bool {
+    KNOWN[n::VOID.0 as usize..=n::PRAGMA_OPERATOR.0 as usize].contains(&word)
+}

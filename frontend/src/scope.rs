@@ -2,7 +2,7 @@
 
 use gpuc_base::{Code, Diagnostic, Span};
 use la_arena::{Arena, Idx};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::c;
@@ -282,42 +282,8 @@ impl<'a> Context<'a> {
         )
     }
 
-    /// Reports a name that nothing declares, with the visible name that was probably meant.
-    pub fn unknown_name(&self, name: Name, span: Span) -> Failed {
-        let diagnostic = Diagnostic::error(Code::UnknownName, span, format!("`{}` is not declared", self.text(name)));
-        if self.is_quiet() {
-            return self.report(diagnostic);
-        }
-        let visible: rustc_hash::FxHashSet<ScopeId> =
-            self.scope_chain(self.scope).flat_map(|scope| self.with_imports(scope)).collect();
-        let declared =
-            self.scopes.bindings.iter().rev().filter(|it| it.name.0 & TAG == 0 && visible.contains(&it.scope));
-        let built_in = gpuc_stdlib::global_names().map(|name| -> &str { name });
-        self.report(with_likely_name(
-            diagnostic,
-            self.text(name),
-            declared.map(|it| self.text(it.name)).chain(built_in),
-        ))
-    }
-}
-
-/// Suggests the first of the nearest candidates, if it is near enough to be a typo.
-pub fn with_likely_name<'t>(
-    diagnostic: Diagnostic,
-    written: &str,
-    candidates: impl Iterator<Item = &'t str>,
-) -> Diagnostic {
-    let allowed = (written.len() / 3).min(4);
-    let distance = |candidate: &str| match candidate.eq_ignore_ascii_case(written) {
-        true => 0,
-        false => strsim::osa_distance(candidate, written),
-    };
-    let near = candidates.filter(|it| *it != written && it.len() < 100 && it.len().abs_diff(written.len()) <= allowed);
-    match near.map(|candidate| (distance(candidate), candidate)).min_by_key(|pair| pair.0) {
-        Some((distance, likely)) if distance <= allowed => {
-            let span = diagnostic.span;
-            diagnostic.help(format!("did you mean `{likely}`?")).fix(span, likely)
-        }
-        _ => diagnostic,
+    /// What these scopes have bound, newest first, without C's tags.
+    pub fn bindings_in(&self, scopes: FxHashSet<ScopeId>) -> impl Iterator<Item = &Binding<'a>> {
+        self.scopes.bindings.iter().rev().filter(move |it| it.name.0 & TAG == 0 && scopes.contains(&it.scope))
     }
 }

@@ -328,6 +328,7 @@ impl<'a> Context<'a> {
 
     /// A use of a variable, or of what it refers to. A nested routine captures its parents' variables here.
     pub fn variable(&mut self, id: VariableId<'a>, span: Span) -> Expr<'a> {
+        self.variables[id].uses.mentions += 1;
         if let (Storage::Local(Some(owner)), Some(user)) = (self.variables[id].storage, self.frame.function)
             && owner != user
             && self.functions[user].parent.is_some()

@@ -405,9 +405,14 @@ impl<'a> Parser<'_, 'a> {
                     ScopeKind::Members(ty) => self.type_text(ty),
                     _ => format!("{}::", self.text(self.scopes.all[scope].name)),
                 };
-                self.error(Code::UnknownName, id.span, format!("`{owner}` has no `{text}` that device code can use"))
+                let message = format!("`{owner}` has no `{text}` that device code can use");
+                self.report(self.with_likely_member(
+                    Diagnostic::error(Code::UnknownName, id.span, message),
+                    text,
+                    scope,
+                ))
             }
-            (None, None) => self.unknown_name(id.name, id.span),
+            (None, None) => self.unknown_name(id.name, id.span, crate::names::is_c_keyword),
         }
     }
 }

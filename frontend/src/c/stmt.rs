@@ -115,9 +115,14 @@ impl<'a> Parser<'_, 'a> {
             n::RETURN => self.return_statement(out)?,
             n::BREAK | n::CONTINUE | n::GOTO => self.jump(out)?,
             n::LBRACKET if self.peek(1) == n::LBRACKET => {
-                return self
-                    .attributes(&mut Attributes::default())
-                    .and_then(|()| self.nested(|this| this.statement(out)));
+                let start = self.at;
+                self.attributes(&mut Attributes::default())?;
+                if !self.starts_type()? {
+                    return self.nested(|this| this.statement(out));
+                }
+                // They belong to the declaration.
+                self.seek(start);
+                return self.block_declaration(out);
             }
             _ if self.token.kind == TokenKind::Pragma => return self.pragma_statement(out),
             _ if self.token.kind == TokenKind::Stretch => {
@@ -265,7 +270,10 @@ impl<'a> Parser<'_, 'a> {
             let taken = self.inner_statement(out);
             out.push(Stmt::Block(taken));
         } else {
+            let start = self.at;
             self.skip_statement();
+            let tokens = self.tokens;
+            self.cx.note_skipped(&tokens[start..self.at]);
         }
     }
 

@@ -98,7 +98,10 @@ impl<'a> Preprocessor<'_, 'a> {
         else {
             self.rest_of_line();
             if !matches!(text, "ident" | "sccs") {
-                self.cx.error(Code::Preprocessor, span, format!("there is no directive `#{text}`"));
+                let known = "define undef include if ifdef ifndef elif else endif error warning pragma line PASCAL PTX";
+                let error =
+                    gpuc_base::Diagnostic::error(Code::Preprocessor, span, format!("there is no directive `#{text}`"));
+                self.cx.report(error.likely_name(text, known.split(' ')));
             }
             return None;
         };

@@ -57,6 +57,10 @@ impl<'a> Lowering<'_, 'a> {
                 self.builder.undef(ir::Type::I32)
             }
             Convert(operand) => {
+                // A cast is longer than its operand, and says that the user knows.
+                if operand.span == expr.span && !self.is_library {
+                    self.cx.warn_of_accidental_double(operand, ty, false);
+                }
                 let value = self.value(operand);
                 self.builder.span = expr.span;
                 self.converted(value, self.cx.repr(operand.ty), ty)
@@ -120,6 +124,9 @@ impl<'a> Lowering<'_, 'a> {
             let stride = self.cx.size_of(element) as i64;
             self.moved(old, value, operand.ty, if op == BinaryOp::Sub { -stride } else { stride })
         } else {
+            if !self.is_library {
+                self.cx.warn_of_accidental_double(operand, target.ty, true);
+            }
             let widened = self.converted(old, own, through);
             let result = self.binary(op, [widened, value], self.cx.repr(through));
             self.converted(result, self.cx.repr(through), target.ty)

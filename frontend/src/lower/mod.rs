@@ -83,7 +83,10 @@ pub fn module(cx: &mut Context) -> Option<Module> {
             break;
         }
     }
-    (cx.error_count() == 0).then(|| std::mem::take(&mut cx.module))
+    let module = (cx.error_count() == 0).then(|| std::mem::take(&mut cx.module))?;
+    cx.warn_of_unused_variables();
+    cx.warn_of_divergent_barriers(&module);
+    Some(module)
 }
 
 fn function<'a>(cx: &mut Context<'a>, id: FunctionId<'a>) {
@@ -97,6 +100,7 @@ fn function<'a>(cx: &mut Context<'a>, id: FunctionId<'a>) {
             lowering.receive_arguments();
             lowering.body(body);
             let finished = lowering.builder.finish();
+            cx.warn_of_unset_variables(&finished);
             cx.module.functions[target] = finished;
         }
         Body::Missing => cx.module.functions[target].linkage = Linkage::Imported,
@@ -171,6 +175,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
                     let pinned = variable.pinned.get();
                     let register = self.builder.new_variable(self.value_type(ty));
                     self.builder.function.variables[register].pinned = pinned;
+                    self.cx.note_register(register, id);
                     Place::Register(register)
                 }
             }

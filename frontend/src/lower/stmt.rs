@@ -5,6 +5,7 @@ use gpuc_middle::{self as ir, Args, Block, Inst, Op, index};
 
 use super::Lowering;
 use crate::entity::Label;
+use crate::lint::{Region, Test};
 use crate::ptx;
 use crate::tree::{Expr, Loop, Stmt, Switch};
 use crate::types::Repr;
@@ -118,19 +119,30 @@ impl<'a> Lowering<'_, 'a> {
         self.temporaries.push((was_made, cleanup));
     }
 
-    fn test(&mut self, condition: Expr<'a>, yes: Block, no: Block) {
+    /// Gives the blocks that branch on the condition.
+    fn test(&mut self, condition: Expr<'a>, yes: Block, no: Block) -> Test {
+        let (start, blocks) = (self.builder.current_block(), self.builder.function.blocks.len());
         if self.cx.lowering.destroys_temporaries {
             let truth = self.full_expression(|this| this.condition(condition));
             self.builder.branch(truth, yes, no);
         } else {
             self.branch(condition, yes, no);
         }
+        Test { start, further: blocks..self.builder.function.blocks.len(), span: condition.span }
+    }
+
+    /// Notes that the test decides who runs the instructions from the position `first` on.
+    fn end_region(&mut self, test: Test, first: usize) {
+        if !self.is_library {
+            let function = self.cx.function_id(self.function);
+            self.cx.note_region(Region { function, test, body: first..self.builder.function.insts.len() });
+        }
     }
 
     fn if_statement(&mut self, condition: Expr<'a>, yes: &'a [Stmt<'a>], no: &'a [Stmt<'a>]) {
         let [then, otherwise] = [(); 2].map(|()| self.builder.new_block());
         let join = if no.is_empty() { otherwise } else { self.builder.new_block() };
-        self.test(condition, then, otherwise);
+        let (test, first) = (self.test(condition, then, otherwise), self.builder.function.insts.len());
         self.builder.switch_to(then);
         self.statements(yes);
         if !no.is_empty() {
@@ -138,6 +150,7 @@ impl<'a> Lowering<'_, 'a> {
             self.builder.switch_to(otherwise);
             self.statements(no);
         }
+        self.end_region(test, first);
         self.builder.fall_into(join);
     }
 
@@ -154,8 +167,9 @@ impl<'a> Lowering<'_, 'a> {
         self.builder.fall_into(head);
         let body = repeated.before.map(|_| self.builder.new_block());
         let exit = self.block_of(repeated.labels.exit);
+        let (first, mut test) = (self.builder.function.insts.len(), None);
         if let (Some(condition), Some(body)) = (repeated.before, body) {
-            self.test(condition, body, exit);
+            test = Some(self.test(condition, body, exit));
             self.builder.switch_to(body);
         }
         self.statements(repeated.body);
@@ -167,8 +181,11 @@ impl<'a> Lowering<'_, 'a> {
         }
         self.builder.span = repeated.span;
         match repeated.after {
-            Some(condition) => self.test(condition, head, exit),
+            Some(condition) => test = Some(self.test(condition, head, exit)),
             None => self.builder.jump(head),
+        }
+        if let Some(test) = test {
+            self.end_region(test, first);
         }
         self.take_block(repeated.labels.exit);
         self.builder.switch_to(exit);

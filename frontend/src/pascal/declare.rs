@@ -158,6 +158,7 @@ impl<'a> Checker<'_, 'a> {
         let is_local = self.cx.frame.function.is_some() && !is_member;
         let Some(space) = self.placement(directives)?.or((!is_local).then_some(Space::Global)) else {
             let id = self.cx.new_local(name.name, ty, name.span);
+            self.cx.watch(id);
             out.extend(value.map(|value| Stmt::Init(id, value)));
             return Ok(id);
         };
@@ -175,6 +176,9 @@ impl<'a> Checker<'_, 'a> {
         let symbol = self.cx.text(name.name).trim_start_matches('&');
         let variable = &mut self.cx.variables[id];
         (variable.image, variable.linkage, variable.symbol) = (image, linkage, Some(symbol));
+        if is_local {
+            self.cx.watch(id);
+        }
         Ok(id)
     }
 

@@ -137,7 +137,7 @@ impl<'a> Checker<'_, 'a> {
             Meaning::Unit(None) => return self.system_name(member),
             Meaning::Unit(Some(scope)) => {
                 let found = self.cx.find_own_any_case(scope, member.name, member.span)?;
-                let binding = found.ok_or_else(|| self.cx.unknown_name(member.name, member.span))?;
+                let binding = found.ok_or_else(|| self.unknown_name(member.name, member.span))?;
                 return self.meaning_of(binding, None, member.span);
             }
             Meaning::BuiltIn(BuiltIn::Position(special)) => {

@@ -4,7 +4,7 @@ use gpuc_base::{Code, Span};
 
 use super::built_in::BuiltIn;
 use super::syntax::{self, Ident};
-use super::{Checker, routine};
+use super::{Checker, built_in, routine, unit};
 use crate::context::{Failed, Result};
 use crate::names::Name;
 use crate::scope::{Binding, Callable, ScopeId, Symbol};
@@ -129,8 +129,15 @@ impl<'a> Checker<'_, 'a> {
         let scope = self.library_unit_with(lower)?.unwrap_or(self.cx.scopes.library);
         match self.cx.find_own_any_case(scope, ident.name, ident.span)? {
             Some(binding) => self.meaning_of(binding, None, ident.span),
-            None => Err(self.cx.unknown_name(ident.name, ident.span)),
+            None => Err(self.unknown_name(ident.name, ident.span)),
         }
+    }
+
+    pub fn unknown_name(&self, name: Name, span: Span) -> Failed {
+        self.cx.unknown_name(name, span, |word| {
+            let lower = word.to_ascii_lowercase();
+            self.system_type(&lower).is_some() || built_in::is_routine(&lower) || unit::library_file(&lower).is_some()
+        })
     }
 
     pub fn meaning_of(&mut self, binding: Binding<'a>, receiver: Option<Expr<'a>>, span: Span) -> Result<Meaning<'a>> {

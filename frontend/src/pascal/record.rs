@@ -251,11 +251,7 @@ impl<'a> Checker<'_, 'a> {
             format!("`{}` has no member `{text}`", self.type_text(ty)),
         );
         let fields = self.cx.as_record(ty).into_iter().flat_map(|record| &self.cx.records[record].fields);
-        Err(self.cx.report(crate::scope::with_likely_name(
-            diagnostic,
-            text,
-            fields.map(|field| self.cx.text(field.name)),
-        )))
+        Err(self.cx.report(diagnostic.likely_name(text, fields.map(|field| self.cx.text(field.name)))))
     }
 
     /// Enters a scope in which a record's members need no prefix. With no receiver, only the static ones are there.

@@ -126,6 +126,7 @@ impl<'a> Checker<'_, 'a> {
             (Meaning::Value(value), _) => self.writable(value)?,
             _ => return self.cx.fail(Code::Type, target.span, "this is not a variable, and cannot be changed"),
         };
+        self.cx.note_assignment(place);
         if let Some(op) = op {
             place = self.stable(place, out);
             let operand = self.plain_value(&argument)?;

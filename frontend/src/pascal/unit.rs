@@ -159,9 +159,7 @@ impl<'a> Checker<'_, 'a> {
 
     /// The scope of the library's file that has a routine of this name, given in lower case.
     pub fn library_unit_with(&mut self, routine: &str) -> Result<Option<ScopeId>> {
-        let Some((file, _)) = LIBRARY.iter().find(|(_, names)| names.split(' ').any(|name| name == routine)) else {
-            return Ok(None);
-        };
+        let Some(file) = library_file(routine) else { return Ok(None) };
         let name = self.cx.names.intern(&format!("({file})"));
         if let Some(known) = self.unit_named(name) {
             return Ok(known);
@@ -174,6 +172,10 @@ impl<'a> Checker<'_, 'a> {
         });
         read.map(Some)
     }
+}
+
+pub fn library_file(routine: &str) -> Option<&'static str> {
+    LIBRARY.iter().find(|(_, names)| names.split(' ').any(|name| name == routine)).map(|&(file, _)| file)
 }
 
 fn first_statement(list: &[&syntax::Statement]) -> Option<Span> {

@@ -172,7 +172,7 @@ pub fn named<'a>(cx: &mut Context<'a>, text: &'a str, span: Span) -> Result<Arg<
             Some(register) => special(cx, text, register, span)?,
             None => {
                 let name = cx.names.intern_kept(text);
-                return Err(cx.unknown_name(name, span));
+                return Err(cx.unknown_name(name, span, |word| SpecialRegister::parse(word).is_some()));
             }
         },
     };

@@ -1,6 +1,6 @@
 //! Finds an opcode's row in the instruction table, whose lines are in `table/`.
 
-use gpuc_base::{Arch, Code, Diagnostic, PtxVersion, Span};
+use gpuc_base::{Arch, Code, Diagnostic, PtxVersion, Span, near_spellings};
 use smallvec::SmallVec;
 
 use crate::{Opcode, Ty};
@@ -247,7 +247,8 @@ fn explain(opcode: &Opcode, operands: usize, span: Span) -> Diagnostic {
     let unknown = |message: String| Diagnostic::error(Code::UnknownInstruction, span, message);
     let rows = rows(mnemonic);
     if rows.is_empty() {
-        return unknown(format!("PTX has no instruction `{mnemonic}`"));
+        let near = near_spellings(mnemonic, |word| !self::rows(word).is_empty());
+        return unknown(format!("PTX has no instruction `{mnemonic}`")).likely_name(mnemonic, near);
     }
     let placed = || rows.iter().filter_map(|row| Some((row, row.place(opcode)?.1)));
     if let Some((row, _)) = placed().find(|(_, missing)| missing.is_none()) {
@@ -265,7 +266,8 @@ fn explain(opcode: &Opcode, operands: usize, span: Span) -> Diagnostic {
     let known = |word: &&str| rows.iter().flat_map(|row| row.groups).any(|group| group.find(word).is_some());
     match text.split('.').skip(1).find(|word| !known(word)) {
         Some(word) if Ty::parse(word).is_some() => unknown(format!("`{mnemonic}` does not take the type `.{word}`")),
-        Some(word) => unknown(format!("`{mnemonic}` has no modifier `.{word}`")),
+        Some(word) => unknown(format!("`{mnemonic}` has no modifier `.{word}`"))
+            .likely_name(word, near_spellings(word, |near| known(&near))),
         None => unknown(format!("the modifiers and types of `{text}` do not go together")),
     }
 }

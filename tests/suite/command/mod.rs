@@ -1,5 +1,6 @@
 //! The command line, and the examples that the README points to.
 
+mod advice;
 mod exec;
 
 use std::path::Path;

@@ -27,6 +27,7 @@ bra nowhere;";
     e.ptx:5:13: error: `add.u32` cannot take a special register here
     e.ptx:6:1: error: `mul.u32` needs one of `.lo`, `.hi`
     e.ptx:7:1: error: PTX has no instruction `fadd`
+    e.ptx:7:1: note: did you mean `add`?
     e.ptx:8:20: error: this variable is in `.global`, which `ld.shared.u32` does not reach
     e.ptx:9:18: error: `ld.global.v2.u32` needs a vector of 2 here
     e.ptx:10:20: error: an address here has 64 bits
@@ -67,7 +68,9 @@ fn inline_ptx_is_checked_against_the_other_languages_types() {
     let source = "int f(const int n, float x) {\n#PTX\nadd.s32 n, n, 1;\nadd.s32 x, x, 1;\nret;\n#C\n}";
     assert_snapshot!(errors("e.c", source), @r"
     e.c:3:9: error: this is a constant, and cannot be written
+    e.c:1:17: note: `n` is declared here in C, as `const int`
     e.c:4:9: error: `add.s32` needs a `.s32` here, not a `.f32`
+    e.c:1:26: note: `x` is declared here in C, as `float`
     e.c:5:1: error: `ret` cannot give this function's result: use `return` in C
     ");
 }

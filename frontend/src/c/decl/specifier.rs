@@ -31,6 +31,7 @@ pub struct Attributes {
     pub is_device: bool,
     pub is_host: bool,
     pub is_managed: bool,
+    pub may_be_unused: bool,
     pub space: Option<Space>,
     pub inline: Inline,
     /// Each is 0 if it is not given.
@@ -345,6 +346,7 @@ impl<'a> Parser<'_, 'a> {
             "managed" => (found.is_managed, found.is_device) = (true, true),
             "forceinline" | "always_inline" => found.inline = Inline::Always,
             "noinline" => found.inline = Inline::Never,
+            "unused" | "maybe_unused" => found.may_be_unused = true,
             "packed" => found.is_packed = true,
             "aligned" | "align" => found.align = found.align.max(self.alignment()?),
             "launch_bounds" => [found.max_threads, found.min_blocks, _] = self.attribute_numbers(0)?,

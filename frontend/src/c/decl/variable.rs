@@ -35,7 +35,11 @@ impl<'a> Parser<'_, 'a> {
             || given.is_device
             || self.frame.function.is_none()
         {
-            return self.static_variable(specifiers, &Declarator { ty, ..*declarator }, is_in_block);
+            let id = self.static_variable(specifiers, &Declarator { ty, ..*declarator }, is_in_block)?;
+            if is_in_block && specifiers.storage != StorageClass::Extern && !given.may_be_unused {
+                self.cx.watch(id);
+            }
+            return Ok(id);
         }
         let id = self.cx.new_local(name, ty, span);
         self.cx.variables[id].align = given.align;
@@ -45,6 +49,10 @@ impl<'a> Parser<'_, 'a> {
             .and_then(|initialiser| self.initialise_local(id, initialiser, specifiers.is_constexpr, out));
         if result.is_err() && self.has_auto(self.variables[id].ty) {
             self.cx.variables[id].ty = Type::ERROR;
+        }
+        // An object may be there for what its constructor does.
+        if !given.may_be_unused && !(self.cpp && self.as_record(self.variables[id].ty).is_some()) {
+            self.cx.watch(id);
         }
         result.map(|()| id)
     }

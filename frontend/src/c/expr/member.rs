@@ -7,7 +7,7 @@ use crate::c::name::Id;
 use crate::c::{Parser, Symbol as Cpp};
 use crate::context::{Failed, Result};
 use crate::names::{Name, n};
-use crate::scope::{Symbol, with_likely_name};
+use crate::scope::Symbol;
 use crate::tree::{Expr, ExprKind, Node};
 use crate::types::{Field, RecordId, Type};
 
@@ -126,7 +126,7 @@ impl<'a> Parser<'_, 'a> {
             format!("`{}` has no member `{}`", self.type_text(ty.unqualified()), self.text(name)),
         );
         let fields = self.as_record(ty).map_or(Vec::new(), |record| self.named_fields(record));
-        self.report(with_likely_name(diagnostic, self.text(name), fields.iter().map(|field| self.text(field.name))))
+        self.report(diagnostic.likely_name(self.text(name), fields.iter().map(|field| self.text(field.name))))
     }
 
     /// The object that `this` points to, or one that a lambda reaches through it, if it is an `owner`.

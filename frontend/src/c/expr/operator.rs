@@ -345,6 +345,7 @@ impl<'a> Parser<'_, 'a> {
             return self.update(operator, place, value, false, span);
         }
         let value = self.converted(value, place.ty)?;
+        self.cx.note_assignment(place);
         Ok(self.assigned(ExprKind::Assign(place, value), place, span))
     }
 

@@ -115,6 +115,11 @@ fn routine(name: &str) -> Option<BuiltIn> {
     })
 }
 
+/// By its name in lower case.
+pub fn is_routine(name: &str) -> bool {
+    routine(name).is_some() || c_name(name).is_some()
+}
+
 /// C's built-ins that Pascal also knows by a name without underscores.
 fn c_name(name: &str) -> Option<&'static str> {
     const NAMES: &str = "__syncwarp __syncthreads_count __syncthreads_and __syncthreads_or __threadfence \
@@ -225,7 +230,7 @@ impl<'a> Checker<'_, 'a> {
             Special::BlockDim(_) => n::BLOCK_DIM,
             _ => n::GRID_DIM,
         };
-        let binding = self.cx.find_own(self.cx.scopes.library, name).ok_or_else(|| self.cx.unknown_name(name, span))?;
+        let binding = self.cx.find_own(self.cx.scopes.library, name).ok_or_else(|| self.unknown_name(name, span))?;
         let meaning = self.meaning_of(binding, None, span)?;
         self.as_value(meaning, span)
     }

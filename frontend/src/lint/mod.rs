@@ -1,0 +1,35 @@
+//! Warnings about valid code that is probably a mistake. Each stays silent unless it is nearly sure, and costs next to
+//! nothing on code that it has no cause to look into.
+
+mod barrier;
+mod double;
+mod unset;
+mod unused;
+
+use gpuc_base::{Diagnostic, Span};
+use rustc_hash::FxHashSet;
+
+use crate::context::Context;
+use crate::entity::VariableId;
+use crate::limits;
+pub use barrier::{Region, Test};
+pub use unused::Uses;
+
+#[derive(Default)]
+pub struct State<'a> {
+    /// The variables that the user declared in a body.
+    watched: Vec<VariableId<'a>>,
+    /// Those of them that are registers of the function being lowered.
+    registers: Vec<(gpuc_middle::Variable, VariableId<'a>)>,
+    regions: Vec<Region>,
+    /// A template or a macro repeats its mistakes, and one report is enough.
+    reported: FxHashSet<Span>,
+}
+
+impl Context<'_> {
+    fn lint(&mut self, warning: Diagnostic) {
+        if self.lints.reported.len() < limits::LINTS && self.lints.reported.insert(warning.span) {
+            self.report(warning);
+        }
+    }
+}

@@ -1,0 +1,79 @@
+//! Reads that find a variable unset the first time that they run, whichever way the code took to them.
+//! A read that only some ways leave unset is often right, and is left to `gpuc run --check`.
+
+use gpuc_base::{Code, Diagnostic};
+use gpuc_middle::analysis::{Cfg, Dominators, defining_blocks};
+use gpuc_middle::{self as ir, Function, Op, Value, index};
+
+use crate::context::Context;
+use crate::entity::VariableId;
+
+/// Each suspect costs a walk over the function.
+const MOST_SUSPECTS: usize = 16;
+
+impl<'a> Context<'a> {
+    pub fn note_register(&mut self, register: ir::Variable, id: VariableId<'a>) {
+        if self.variables[id].uses.is_watched && !self.variables[id].pinned.get() {
+            self.lints.registers.push((register, id));
+        }
+    }
+
+    /// Takes a function as it was lowered, with its instructions in the order of the source.
+    pub fn warn_of_unset_variables(&mut self, function: &Function) {
+        let suspects = self.read_before_set(function);
+        if suspects.is_empty() {
+            return;
+        }
+        let cfg = Cfg::new(function);
+        let flow = Flow { blocks: defining_blocks(function, &cfg), dominators: Dominators::new(&cfg), function, cfg };
+        for (read, register, id) in suspects.into_iter().take(MOST_SUSPECTS) {
+            if flow.is_unset_at_first(read, register) {
+                let (name, declared) = (self.text(self.variables[id].name), self.variables[id].span);
+                let message = format!("`{name}` is read before anything sets it");
+                let warning = Diagnostic::warning(Code::UnsetVariable, function[read].span, message);
+                self.lint(warning.label(declared, "it is declared here without a value"));
+            }
+        }
+    }
+
+    /// The variables whose first use in the source is a read, with that read.
+    fn read_before_set(&mut self, function: &Function) -> Vec<(Value, ir::Variable, VariableId<'a>)> {
+        if self.lints.registers.is_empty() {
+            return Vec::new();
+        }
+        let mut untouched = vec![None; function.variables.len()];
+        self.lints.registers.drain(..).for_each(|(register, id)| untouched[index(register)] = Some(id));
+        let first_read = |(value, inst): (Value, &ir::Inst)| match inst.op {
+            Op::Get(register) => Some((value, register, untouched[index(register)].take()?)),
+            Op::Set(register) => untouched[index(register)].take().and(None),
+            _ => None,
+        };
+        function.insts.iter().filter_map(first_read).collect()
+    }
+}
+
+struct Flow<'f> {
+    function: &'f Function,
+    cfg: Cfg,
+    dominators: Dominators,
+    blocks: Vec<ir::Block>,
+}
+
+impl Flow<'_> {
+    /// Whether the read can run, and every `Set` that leads to it comes after it has run.
+    fn is_unset_at_first(&self, read: Value, register: ir::Variable) -> bool {
+        let (function, home) = (self.function, self.blocks[index(read)]);
+        let sets = |block: ir::Block| function[block].insts.iter().any(|&inst| function[inst].op == Op::Set(register));
+        let (mut seen, mut work) = (vec![false; self.cfg.block_bound()], vec![home]);
+        while let Some(block) = work.pop() {
+            if self.dominators.dominates(home, block) && block != home {
+                continue;
+            }
+            if block != home && sets(block) {
+                return false;
+            }
+            work.extend(self.cfg.predecessors(block).filter(|&from| !std::mem::replace(&mut seen[index(from)], true)));
+        }
+        function[home].insts.contains(&read)
+    }
+}

@@ -1,0 +1,64 @@
+//! Variables that nothing reads.
+
+use gpuc_base::{Code, Diagnostic};
+use rustc_hash::FxHashSet;
+
+use crate::context::Context;
+use crate::entity::VariableId;
+use crate::token::Token;
+use crate::tree::{Expr, ExprKind};
+
+/// How often the source names a variable, and how many of those only assign to it.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Uses {
+    pub is_watched: bool,
+    pub mentions: u32,
+    assignments: u32,
+}
+
+impl<'a> Context<'a> {
+    /// Takes a variable that a body declares, and whose making and ending have no effect.
+    pub fn watch(&mut self, id: VariableId<'a>) {
+        let is_users = self.frame.function.is_some_and(|function| !self.functions[function].built_in);
+        if is_users && !self.text(self.variables[id].name).starts_with('_') {
+            self.variables[id].uses.is_watched = true;
+            self.lints.watched.push(id);
+        }
+    }
+
+    pub fn note_assignment(&mut self, place: Expr<'a>) {
+        if let ExprKind::Variable(id) = place.kind
+            && !place.ty.is_volatile()
+        {
+            self.variables[id].uses.assignments += 1;
+        }
+    }
+
+    /// Code that is passed without checking may use any name in it.
+    pub fn note_skipped(&mut self, tokens: &[Token]) {
+        for token in tokens {
+            let binding = self.scope_chain(self.scope).find_map(|scope| self.bound_in(scope, token.name));
+            if let Some(crate::scope::Symbol::Variable(id)) = binding.map(|binding| binding.symbol) {
+                self.variables[id].uses.mentions += 1;
+            }
+        }
+    }
+
+    pub fn warn_of_unused_variables(&mut self) {
+        let is_read = |id: VariableId<'a>| self.variables[id].uses.mentions > self.variables[id].uses.assignments;
+        if self.lints.watched.iter().all(|&id| is_read(id)) {
+            return;
+        }
+        // A declaration is read again for each instance of a template or use of a macro, and any of them may need it.
+        let (read, unread): (Vec<_>, Vec<_>) = self.lints.watched.iter().partition(|&&id| is_read(id));
+        let needed: FxHashSet<_> = read.iter().map(|&id: &VariableId| self.variables[id].span).collect();
+        for id in unread {
+            let variable = &self.variables[id];
+            if !needed.contains(&variable.span) {
+                let fault = if variable.uses.mentions == 0 { "never used" } else { "set, but never read" };
+                let message = format!("`{}` is {fault}", self.text(variable.name));
+                self.lint(Diagnostic::warning(Code::UnusedVariable, variable.span, message));
+            }
+        }
+    }
+}
