@@ -87,7 +87,7 @@ pub struct SourceMap {
 impl SourceMap {
     /// Adds a user's file. `None` means that the sources would pass [`limits::SOURCE_BYTES`].
     pub fn add(&mut self, name: impl Into<Cow<'static, str>>, text: impl Into<Cow<'static, str>>) -> Option<FileId> {
-        let text = text.into();
+        let text = as_lexers_expect(text.into());
         (self.next_start() as usize + text.len() <= limits::SOURCE_BYTES).then(|| self.push(name.into(), text, false))
     }
 
@@ -137,6 +137,25 @@ impl SourceMap {
         let before = &file.text[file.line_starts()[line as usize - 1] as usize..file.range(span).start];
         Some(Location { file: id, line, column: before.chars().count() as u32 + 1 })
     }
+}
+
+/// Makes a newline of each lone carriage return, and drops the marks with which DOS and C end a text. No byte moves.
+fn as_lexers_expect(mut text: Cow<'static, str>) -> Cow<'static, str> {
+    let body = text.trim_end_matches(['\0', '\x1a', '\r', '\n']).len();
+    if let Some(mark) = text[body..].find(['\0', '\x1a']) {
+        text.to_mut().truncate(body + mark);
+    }
+    // A file that was converted twice has two before each newline.
+    let without_ending = |line: &str| line.trim_end_matches(['\r', '\n']).len();
+    let has_lone = |line: &str| !line.ends_with('\n') || line[..without_ending(line)].contains('\r');
+    if !text.contains('\r') || !text.split_inclusive('\n').any(has_lone) {
+        return text;
+    }
+    let mended = |line: &str| {
+        let (content, ending) = line.split_at(without_ending(line));
+        content.replace('\r', "\n") + ending
+    };
+    text.split_inclusive('\n').map(mended).collect()
 }
 
 #[cfg(test)]

@@ -48,9 +48,7 @@ impl<'a> Context<'a> {
         if self.stretches.is_empty() || !is_disagreement || self.is_quiet() {
             return diagnostic;
         }
-        let Some((file, _)) = self.sources.line(diagnostic.span) else { return diagnostic };
-        let file = self.sources.file(file);
-        let text = file.text.get(file.range(diagnostic.span)).filter(|text| text.len() <= LONGEST_EXPRESSION);
+        let text = Some(self.sources.text(diagnostic.span)).filter(|text| text.len() <= LONGEST_EXPRESSION);
         let here = self.language_at(diagnostic.span);
         for word in text.unwrap_or_default().split(|c: char| !c.is_alphanumeric() && c != '_' && c != '%') {
             let is_word = |name: &str| name == word || here == Mode::Pascal && name.eq_ignore_ascii_case(word);

@@ -21,6 +21,9 @@ pub const TEMPLATE_DEPTH: u32 = 256;
 /// Instances of templates in one compile.
 pub const TEMPLATE_INSTANCES: u32 = 50_000;
 
+/// So many arguments in a pack count as one more instance.
+pub const PACKED_PER_INSTANCE: usize = 8;
+
 /// Statements and calls run to find one constant.
 pub const CONSTANT_STEPS: u32 = 2_000_000;
 

@@ -77,7 +77,7 @@ impl CallGraph {
         let is_worth_it = match callee.inline {
             Inline::Never => false,
             _ if node.level % DEEPEST == DEEPEST - 1 && size > TINY => false,
-            Inline::Always => true,
+            Inline::Always => size <= LONG_CALLER || node.calls == 1,
             Inline::Auto if !optimises => callee.built_in && size <= TINY,
             Inline::Auto if size <= TINY || (node.calls == 1 && !node.is_kept) => true,
             Inline::Auto => size * (node.calls as usize).min(8) <= MOST_COPIED && caller_size < LONG_CALLER,

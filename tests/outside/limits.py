@@ -59,7 +59,6 @@ SOURCES: dict[str, Callable[[], str]] = {
     "pointers.c": lambda: "int " + nest("*", "p;"),
     "dimensions.c": lambda: "int a" + "[1]" * DEEP + ";",
     "declarators.c": lambda: "int " + nest("(", "a", ")") + ";",
-    "typedefs.cu": lambda: chain("typedef int t0;", "typedef t{m} *t{n};", DEEP) + f"__global__ void k(t{DEEP} p) {{}}",
     "structs.c": lambda: nest("struct { ", "int a;", " } a;"),
     "initialisers.c": lambda: "int a[1] = " + nest("{", "1", "}") + ";",
     "namespaces.cu": lambda: nest("namespace n { ", KERNEL, " }"),
@@ -93,7 +92,6 @@ SOURCES: dict[str, Callable[[], str]] = {
     "array.c": lambda: "char a[1ULL << 62];",
     "array-product.c": lambda: "char a[1 << 30][1 << 30][1 << 30];",
     "array-local.c": lambda: c_body("int b[1 << 28]; b[a] = 1; a = b[*p];"),
-    "array-shared.c": lambda: "__global__ void k(int *p) { __shared__ int b[1 << 28]; *p = b[*p]; }",
     "array-filled.c": lambda: "int a[] = {[0 ... 1 << 30] = 1};",
     "array-designated.c": lambda: "int a[] = {[1 << 30] = 1};",
     "struct-doubling.c": lambda: chain("struct s0 { int a; };", "struct s{n} { struct s{m} a, b; };", 70),
@@ -114,12 +112,11 @@ SOURCES: dict[str, Callable[[], str]] = {
     "blocks.ptx": lambda: ptx_body(nest("{", "", "}")),
     "initialisers.ptx": lambda: ENTRY + ".global .u32 a[1] = " + nest("{", "1", "}") + ";",
     "array.ptx": lambda: ENTRY + ".global .u32 a[1 << 30][1 << 30][1 << 30];",
-    "array-filled.ptx": lambda: ENTRY + ".visible .global .u32 a[1 << 32] = {1};",
     "brackets.sass": lambda: "MOV R0, " + nest("(", "1", ")") + ";",
     "signs.sass": lambda: "MOV R0, " + nest("-|", "R1", "|") + ";",
 }
 
-# These may compile, since only an optimisation is given up. They too must end soon, within the cap.
+# These may compile, at worst with an optimisation given up. They too must end soon, within the cap.
 BUDGETS: dict[str, Callable[[], str]] = {
     "unrolling.c": lambda: c_body("\n#pragma unroll\nfor (int i = 0; i < 2000000000; i++) p[i] += a;"),
     "unrolling-nested.c": lambda: c_body(nest("\n#pragma unroll\nfor (int i = 0; i < 40; i++)", "p[a++] ^= i;", "", 8)),
@@ -128,6 +125,8 @@ BUDGETS: dict[str, Callable[[], str]] = {
         "static __forceinline__ int f{n}(int a) { return f{m}(f{m}(a)); }", 60,
     ) + "__global__ void k(int *p) { *p = f60(*p); }",
     "registers.ptx": lambda: ptx_body(".reg .u32 q<2000000000>; mov.u32 q1999999999, 1;"),
+    "typedefs.cu": lambda: chain("typedef int t0;", "typedef t{m} *t{n};", DEEP) + f"__global__ void k(t{DEEP} p) {{}}",
+    "array-filled.ptx": lambda: ENTRY + ".visible .global .u32 a[1 << 32] = {1};",
     "struct-copy.c": lambda: "struct S { char a[1 << 24]; }; __global__ void k(struct S *p) { p[0] = p[1]; }",
     "case-range.c": lambda: c_body("switch (a) { case 0 ... 2000000000: a = 1; }"),
     "errors.c": lambda: "int a = b;\n" * DEEP,
@@ -143,6 +142,7 @@ RUNS: dict[str, tuple[str, str]] = {
     "buffer": (KERNEL, "i32x99999999999999"),
     "buffer-past-the-cap": (KERNEL, "i32x500000000"),
     "buffer-copy-past-the-cap": (KERNEL, "i32x200000000=iota"),
+    "array-shared": ("__global__ void k(int *p) { __shared__ int b[1 << 28]; *p = b[*p]; }", "i32x1"),
     "variable": ("char a[1ULL << 39]; __global__ void k(int *p) { a[*p] = 1; }", "i32x1"),
     "locals": ("__global__ void k(int *p) { int a[1 << 21]; a[*p] = 1; *p = a[p[1]]; }", "--block 1024 i32x2"),
     "recursion": ("int f(int *p) { return f(p) + *p; } __global__ void k(int *p) { *p = f(p); }", "--block 1024 i32x1"),

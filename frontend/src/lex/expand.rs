@@ -270,7 +270,12 @@ impl<'a> Preprocessor<'_, 'a> {
             }
             match token.kind {
                 TokenKind::String | TokenKind::Character => {
-                    text += &self.spelling(token).replace('\\', "\\\\").replace('"', "\\\"")
+                    for letter in self.spelling(token).chars() {
+                        if matches!(letter, '\\' | '"') {
+                            text.push('\\');
+                        }
+                        text.push(letter);
+                    }
                 }
                 _ => text += self.spelling(token),
             }

@@ -14,6 +14,7 @@ mod stretch;
 use std::borrow::Cow;
 use std::ops::Range;
 
+use gpuc_base::limits::NESTING;
 use gpuc_base::{Code, Diagnostic, FileId, Span};
 use gpuc_stdlib::Headers;
 
@@ -170,19 +171,12 @@ impl<'c, 'a> Preprocessor<'c, 'a> {
         let first = text.chars().next().unwrap_or(' ');
         let span = Span::new(token.span.start, token.span.end.min(token.span.start + first.len_utf8() as u32));
         let error = |message: &str| Diagnostic::error(Code::Syntax, span, message);
-        let pasted = |plain: &str| {
-            error(&format!("`{first}` is not `{plain}`"))
-                .help("it may come from a web page or a word processor")
-                .fix(span, plain)
-        };
         self.cx.report(match first {
             '/' | '{' | '(' => error("this comment never ends"),
             '"' | '\'' | 'L' | 'u' | 'U' | 'R' if text.len() > 1 || token.mode == Mode::C => {
                 error("this quotation is not closed")
             }
-            '\u{201c}' | '\u{201d}' => pasted("\""),
-            '\u{2018}' | '\u{2019}' => pasted("'"),
-            '\u{2013}' | '\u{2014}' | '\u{2212}' => pasted("-"),
+            _ if let Some(error) = gpuc_base::look_alike(first, span) => error,
             _ => error(&format!(
                 "`{}` (U+{:04X}) cannot stand here in {}",
                 first.escape_debug(),
@@ -198,7 +192,23 @@ impl<'c, 'a> Preprocessor<'c, 'a> {
         if self.cx.error_count() > errors || self.stopped {
             return Err(Failed);
         }
+        self.check_brackets(&tokens)?;
         if is_mixed { stretch::group(self.cx, &tokens, mode) } else { Ok(self.cx.list(&tokens)) }
+    }
+
+    /// The parsers count nesting exactly, but look ahead at each level, which is slow on input far past the limit.
+    fn check_brackets(&self, tokens: &[Token]) -> Result<()> {
+        const FAR_PAST: u32 = 4 * NESTING;
+        let mut depth = 0u32;
+        let is_too_deep = |token: &&Token| {
+            depth += u32::from(matches!(token.name, n::LPAREN | n::LBRACKET | n::LBRACE));
+            depth = depth.saturating_sub(matches!(token.name, n::RPAREN | n::RBRACKET | n::RBRACE).into());
+            depth > FAR_PAST
+        };
+        match (tokens.len() > FAR_PAST as usize).then(|| tokens.iter().find(is_too_deep)).flatten() {
+            Some(token) => self.cx.fail(Code::Limit, token.span, format!("this is nested more than {NESTING} deep")),
+            None => Ok(()),
+        }
     }
 }
 

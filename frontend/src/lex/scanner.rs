@@ -165,9 +165,7 @@ impl<'a> Scanner<'a> {
                     }
                     None => break,
                 },
-                0 | 0x1a if bytes[self.at..].iter().all(|byte| matches!(byte, 0 | 0x1a | b'\r' | b'\n')) => bytes.len(),
-                0xc2 if byte_at(bytes, self.at + 1) == 0xa0 => self.at + 2,
-                0xef if self.text[self.at..].starts_with('\u{feff}') => self.at + 3,
+                0x80.. if let Some(length) = gpuc_base::foreign_space(&self.text[self.at..]) => self.at + length,
                 _ => break,
             };
             self.flags |= Token::SPACE_BEFORE;
@@ -196,7 +194,7 @@ impl<'a> Scanner<'a> {
     pub fn line_end(&self, mode: Mode) -> usize {
         let mut from = self.at;
         while let Some(length) = self.text[from..].find('\n') {
-            if mode != Mode::C || !self.text[from..from + length].trim_end_matches('\r').ends_with('\\') {
+            if mode != Mode::C || !self.text[from..from + length].trim_end_matches(['\r', ' ', '\t']).ends_with('\\') {
                 return from + length;
             }
             from += length + 1;

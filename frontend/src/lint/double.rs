@@ -55,10 +55,7 @@ impl<'a> Context<'a> {
 
     /// Not an integer that was converted, nor a named constant.
     fn is_written_as_real(&self, span: Span) -> bool {
-        let text = self
-            .sources
-            .line(span)
-            .and_then(|(id, _)| self.sources.file(id).text.get(self.sources.file(id).range(span)));
-        text.is_some_and(|text| text.parse::<f64>().is_ok() && text.contains(['.', 'e', 'E']))
+        let text = self.sources.text(span);
+        text.parse::<f64>().is_ok() && text.contains(['.', 'e', 'E'])
     }
 }

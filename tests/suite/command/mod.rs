@@ -2,6 +2,8 @@
 
 mod advice;
 mod exec;
+mod saved;
+mod whole;
 
 use std::path::Path;
 

@@ -37,7 +37,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn remember(&mut self, template: TemplateId<'a>, args: &'a [Arg<'a>], symbol: Symbol<'a>) {
-        self.cx.c.instances = self.c.instances.saturating_add(1);
+        let packed: usize = args.iter().map(|arg| if let Arg::Pack(pack) = arg { pack.len() } else { 0 }).sum();
+        self.cx.c.instances = self.c.instances.saturating_add(1 + (packed / limits::PACKED_PER_INSTANCE) as u32);
         self.cx.c.templates[template].instances.insert(args, symbol);
     }
 

@@ -7,7 +7,7 @@ pub enum Token<'a> {
     Dotted(&'a str),
     Quoted(&'a str),
     Mark(char),
-    Invalid,
+    Invalid(char),
 }
 
 pub type Lexeme<'a> = (u32, Token<'a>, u32);
@@ -92,9 +92,10 @@ impl<'a> Lexer<'a> {
             b'.' => Token::Dotted(self.word()),
             _ if is_word_byte(first) => Token::Word(self.word()),
             _ => {
-                self.at = self.text.ceil_char_boundary(self.at + quoted.map_or(1, |text| text.len() + 2));
+                let letter = self.rest().chars().next().unwrap_or_default();
+                self.at += quoted.map_or(letter.len_utf8(), |text| text.len() + 2);
                 quoted.map_or(
-                    if first.is_ascii_punctuation() { Token::Mark(first.into()) } else { Token::Invalid },
+                    if letter.is_ascii_punctuation() { Token::Mark(letter) } else { Token::Invalid(letter) },
                     Token::Quoted,
                 )
             }
@@ -117,6 +118,7 @@ impl<'a> Iterator for Lexer<'a> {
                 [b'/', b'/', ..] => self.at += self.rest().find('\n').unwrap_or(self.rest().len()),
                 [b'/', b'*', ..] => self.comment(&mut line),
                 [first, ..] if first.is_ascii_whitespace() => self.at += 1,
+                _ if let Some(length) = gpuc_base::foreign_space(self.rest()) => self.at += length,
                 [first, ..] => {
                     let (start, token) = (self.base + self.at as u32, self.token(first));
                     line.tokens.push((start, token, self.base + self.at as u32));

@@ -61,12 +61,12 @@ pub fn parse_line<'a>(tokens: &[Lexeme<'a>]) -> Result<Vec<Statement<'a>>, Diagn
     super::grammar::LineParser::new().parse(tokens).map_err(|error| match error {
         ParseError::UnrecognizedToken { token: (start, token, end), .. }
         | ParseError::ExtraToken { token: (start, token, end) } => {
-            let message = if token == Token::Invalid {
-                "this character has no meaning in a listing"
-            } else {
-                "this cannot stand here"
-            };
-            Diagnostic::error(Code::Syntax, Span::new(start, end), message)
+            let span = Span::new(start, end);
+            match token {
+                Token::Invalid(letter) if let Some(error) = gpuc_base::look_alike(letter, span) => error,
+                Token::Invalid(_) => Diagnostic::error(Code::Syntax, span, "this character has no meaning in a listing"),
+                _ => Diagnostic::error(Code::Syntax, span, "this cannot stand here"),
+            }
         }
         ParseError::UnrecognizedEof { location, .. } | ParseError::InvalidToken { location } => {
             Diagnostic::error(Code::Syntax, Span::new(location, location), "the line ends too soon")
