@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 Facts = dict[str, object]
-WITH_SYMBOL = {0x0A, 0x11, 0x12}
+WITH_SYMBOL = {0x02, 0x07, 0x0A, 0x11, 0x12, 0x23}
 PARAM, OLD_PARAM_OFFSETS, SYNC_STACK, OLD_SYNC_STACK = 0x17, 0x0C, 0x1E, 0x0D
 
 
@@ -28,23 +28,29 @@ def records(data: bytes, symbols: list[str]) -> Iterator[tuple[int, str, bytes]]
             yield attribute, symbol, value[4:] if symbol or attribute == PARAM else value
 
 
-def facts(path: Path, shape_only: bool) -> Facts:
-    elf = path.read_bytes()
+def string(table: bytes, offset: int) -> str:
+    return table[offset : table.index(0, offset)].decode()
+
+
+def sections(elf: bytes) -> list[tuple[str, tuple[int, ...], bytes]]:
+    """Each one's name, header and content."""
     wide = elf[4] == 2
     start = struct.unpack_from("<Q" if wide else "<I", elf, 40 if wide else 32)[0]
     size, count, names_at = struct.unpack_from("<3H", elf, 58 if wide else 46)
     headers = [struct.unpack_from("<IIQQQQII" if wide else "<8I", elf, start + size * at) for at in range(count)]
-    contents = [b"" if header[1] == 8 else elf[header[4] :][: header[5]] for header in headers]
+    contents = [b"" if header[1] == 8 else elf[header[4] : header[4] + header[5]] for header in headers]
+    return [(string(contents[names_at], it[0]), it, content) for it, content in zip(headers, contents, strict=True)]
 
-    def name(table: int, offset: int) -> str:
-        return contents[table][offset:].split(b"\0")[0].decode()
 
-    names = [name(names_at, header[0]) for header in headers]
+def facts(path: Path, shape_only: bool) -> Facts:
+    elf = path.read_bytes()
+    wide = elf[4] == 2
+    names, headers, contents = zip(*sections(elf), strict=True)
     found: Facts = {"class and chip": (wide, elf[48 if wide else 36])}
     symbols, table = [], names.index(".symtab")
     for entry in struct.iter_unpack("<IBBHQQ" if wide else "<IIIBBH", contents[table]):
         at, info, other, section, value, length = entry if wide else (entry[0], *entry[3:], *entry[1:3])
-        symbols.append(names[section] if info & 15 == 3 else name(headers[table][6], at))
+        symbols.append(names[section] if info & 15 == 3 else string(contents[headers[table][6]], at))
         if info & 15 in (1, 2):
             found[f"symbol {symbols[-1]}"] = (info, other, names[section], value, 0 if shape_only else length)
     for section, header, content in zip(names, headers, contents, strict=True):

@@ -13,7 +13,8 @@ FILES = """the folder holds, under these names:
   madd.cubin       shinpei0208/gdev-bench  dataflow/madd_shmem/madd_gpu.cubin
   bfs.cubin        shinpei0208/gdev-bench  rodinia/cuda/bfs-broken/bfs.cubin
   mmul.cubin       CPFL/gdev               test/cuda/user/handler/mmul_gpu.cubin
-  matrixmul.cubin  shinpei0208/gdev        tests/cuda/matrixmul/matrixmul_gpu.cubin"""
+  matrixmul.cubin  shinpei0208/gdev        tests/cuda/matrixmul/matrixmul_gpu.cubin
+  gaes.cubin       shinpei0208/gdev        app/kgpu/services/gaes/libsrv_gaes/gaes.cubin"""
 RANDOM = np.random.default_rng(1)
 
 
@@ -75,12 +76,27 @@ def bfs(gpuc: Path, cubin: Path) -> bool:
     return np.array_equal(cost, wanted)
 
 
+def gaes(gpuc: Path, cubin: Path) -> bool:
+    """The example of AES-128 in FIPS 197, in every block. The cubin's own table serves to expand the key."""
+    image = cubin.read_bytes()
+    table = image[image.index(b"\x63" * 4 + b"\x7c" * 4) :][:1024:4]
+    keys = [int.from_bytes(bytes(range(at, at + 4))) for at in range(0, 16, 4)]
+    for constant in (1, 2, 4, 8, 16, 32, 64, 128, 27, 54):
+        turned = (keys[-1] << 8 | keys[-1] >> 24) & 0xFFFFFFFF
+        keys.append(keys[-4] ^ int.from_bytes(turned.to_bytes(4).translate(table)) ^ constant << 24)
+        for _ in range(3):
+            keys.append(keys[-4] ^ keys[-1])
+    plain = np.tile(np.arange(0, 256, 17, dtype=np.uint8), 64)
+    sealed = run(gpuc, cubin, "aes_encrypt_bpt --block 64", np.array(keys, np.uint32), 10, plain)[1]
+    return sealed.tobytes() == bytes.fromhex("69c4e0d86a7b0430d8cdb78070b4c55a") * 64
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__, epilog=FILES, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("gpuc", type=Path)
     parser.add_argument("folder", type=Path)
     options = parser.parse_args()
-    checks = (madd, bfs, mmul, matrixmul)
+    checks = (madd, bfs, mmul, matrixmul, gaes)
     results = {check.__name__: check(options.gpuc, options.folder / f"{check.__name__}.cubin") for check in checks}
     for name, is_right in results.items():
         print(name, "right" if is_right else "WRONG")

@@ -273,6 +273,12 @@ impl Selector<'_, '_> {
             inst.mentions[new].field = Field::Operand(3);
             inst.machine.operands.push(Operand::register(isa::RZ));
         }
+        if !reduces {
+            // The atomic works in the second cache, and would leave an old value in the first.
+            let forget = address.modifiers().with(Key::Operation, Mod::Iv);
+            let word = Arg::At(&address.base, (address.offset + 3) & !3);
+            self.emit(Opcode::Cctl, forget, &[Arg::Raw(isa::Value::Register(0)), word]).role = Role::Effect;
+        }
         old
     }
 

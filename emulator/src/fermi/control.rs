@@ -30,9 +30,10 @@ impl Decoder<'_> {
             self.builder.guard = self.builder.unanimous(guard);
         }
         let Some(address) = target(it, self.start) else {
-            let target = self.computed_target(it).filter(|_| token(it.opcode).is_none())?;
-            self.builder.exit(Exit::Indirect { target, call });
-            return Some(());
+            return match token(it.opcode) {
+                Some(token) => self.push_computed(it, token),
+                None => self.computed_target(it).map(|target| self.builder.exit(Exit::Indirect { target, call })),
+            };
         };
         let routine = abi::DRIVER_ROUTINES.iter().zip((ROUTINES..).step_by(8)).find(|(_, at)| call && *at == address);
         match (self.labels.get(&address), token(it.opcode), routine) {
@@ -41,6 +42,18 @@ impl Decoder<'_> {
             (None, _, Some((name, _))) => self.service(Service::named(name)?),
             (None, ..) => self.builder.trap(FaultKind::BadTarget, format!("no instruction starts at {address:#x}")),
         }
+        Some(())
+    }
+
+    /// The entry leads to a jump, which reads the bank only then. A bank cannot change during a launch.
+    fn push_computed(&mut self, it: &Instruction, token: Token) -> Option<()> {
+        let (landing, onward) = (self.builder.label(), self.builder.label());
+        self.builder.exit(Exit::Push(token, landing));
+        self.builder.exit(Exit::Jump(onward));
+        self.builder.bind(landing);
+        let target = self.computed_target(it)?;
+        self.builder.exit(Exit::Indirect { target, call: false });
+        self.builder.bind(onward);
         Some(())
     }
 

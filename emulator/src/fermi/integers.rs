@@ -98,7 +98,6 @@ impl Decoder<'_> {
                 Mod::Xor => builder.emit(Kind::Xor, &[to], &values),
                 _ => builder.copy(to, values[1]),
             },
-            Opcode::Shl | Opcode::Shr if it.has(Mod::X) => return None,
             Opcode::Shl | Opcode::Shr => {
                 let by = if it.has(Mod::W) { builder.compute_with(Kind::And, values[1], 31) } else { values[1] };
                 let right = if int.signed { Kind::ShiftRightSigned } else { Kind::ShiftRightUnsigned };

@@ -8,6 +8,7 @@ use gpuc_isa_fermi::{Instruction, Mod, Opcode, RZ, decode_at, word_at};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::flags::{self, Flags};
+use super::refusals::refusal;
 use super::textures::Slots;
 use crate::program::{BlockId, Builder, Cond, Exit, Policy, Program, Reg, Token};
 use crate::{Error, FaultKind, Place, Settings};
@@ -43,7 +44,8 @@ pub fn target(it: &Instruction, start: u32) -> Option<u32> {
 
 fn jumps_indirectly(it: &Instruction) -> bool {
     use Opcode::*;
-    matches!(it.opcode, Bra | Jmp | Brx | Jmx | Cal | Jcal) && it.target().is_none()
+    matches!(it.opcode, Bra | Jmp | Brx | Jmx | Cal | Jcal | Ssy | Pbk | Pcnt | Pret | Plongjmp)
+        && it.target().is_none()
 }
 
 pub struct Decoder<'a> {
@@ -154,6 +156,9 @@ impl Decoder<'_> {
                     format!("R{highest} is used, but the kernel has {registers} registers"),
                 );
             }
+            _ if let Some(reason) = refusal(it) => {
+                self.builder.trap(FaultKind::Unsupported, format!("the emulator cannot run `{it}`: {reason}"))
+            }
             _ if self.dispatch(it).is_none() => {
                 self.builder.trap(FaultKind::Unsupported, format!("the emulator cannot run `{it}`"))
             }
@@ -186,11 +191,12 @@ impl Decoder<'_> {
             }
             Tex | Tld | Tld4 | Txd => self.texture(it),
             Txq => self.texture_query(it),
-            Suld | Sust | Sured => self.surface(it),
+            Tmml => self.level_of_detail(it),
+            Suld | Sust | Sured | Sulea => self.surface(it),
             Bar => self.barrier(it),
             Vadd | Vabsdiff | Vmnmx | Vset | Vsetp | Vshl | Vshr | Vmad => self.video(it),
-            Vadd2 | Vabsdiff2 | Vmnmx2 | Vset2 | Vshl2 | Vshr2 => self.packed_video(it, 16),
-            Vadd4 | Vabsdiff4 | Vmnmx4 | Vset4 | Vshl4 | Vshr4 => self.packed_video(it, 8),
+            Vadd2 | Vabsdiff2 | Vmnmx2 | Vset2 | Vshl2 | Vshr2 | Vsel2 => self.packed_video(it, 16),
+            Vadd4 | Vabsdiff4 | Vmnmx4 | Vset4 | Vshl4 | Vshr4 | Vsel4 => self.packed_video(it, 8),
             _ => None,
         }
     }

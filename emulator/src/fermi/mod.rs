@@ -11,6 +11,8 @@ mod kernel;
 mod memory;
 mod moves;
 mod operands;
+mod refusals;
+mod surfaces;
 mod textures;
 mod video;
 

@@ -96,7 +96,6 @@ impl Decoder<'_> {
         match it.opcode {
             Opcode::P2r => self.gather_predicates(it),
             Opcode::R2p => self.scatter_predicates(it),
-            Opcode::Vote if it.has(Mod::Vtg) => return None,
             Opcode::Vote => self.vote(it),
             Opcode::Pset | Opcode::Psetp => {
                 let [a, b] = [count - 3, count - 2].map(|position| self.condition(&it.operands[position]));

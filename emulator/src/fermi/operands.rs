@@ -98,6 +98,7 @@ impl Decoder<'_> {
     pub fn wide_float(&mut self, operand: &Operand) -> Pair {
         let [low, high] = match operand.value {
             Value::Immediate(_) => [Reg::ZERO, self.word(operand, 0)],
+            Value::Constant { offset, .. } if offset % 8 == 4 => [Reg::ZERO, self.word(operand, 0)],
             _ => [self.word(operand, 0), self.word(operand, 1)],
         };
         [low, self.builder.with_sign(high, operand.absolute, operand.negate)]

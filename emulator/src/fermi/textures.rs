@@ -1,15 +1,13 @@
-//! Fermi's texture and surface instructions. A slot stands for one of the module's references.
+//! Fermi's texture instructions. A slot stands for one of the module's references. There is one level of detail.
 
-use gpuc_isa_fermi::{Instruction, Key, Mod, Opcode, Operand, Value};
+use gpuc_isa_fermi::{Instruction, Key, Mod, Opcode, Value};
 
 use super::kernel::Decoder;
 use super::operands::immediate;
-use crate::emit::atomic::Update;
-use crate::emit::texture::SurfaceUse;
-use crate::engine::Kind;
+use crate::engine::{Kind, lanes_of};
 use crate::numeric::bits::Int;
-use crate::program::{Pair, Reg};
-use crate::texture::{Fetch, Geometry, Outside, SurfaceAccess};
+use crate::program::{Pair, Reg, wide};
+use crate::texture::{Fetch, Geometry, Texture};
 
 /// The handles in a kernel's slots.
 #[derive(Default)]
@@ -18,8 +16,32 @@ pub struct Slots {
     pub surfaces: Vec<u64>,
 }
 
+/// The geometry, and whether there are layers.
+fn shape(it: &Instruction) -> (Geometry, bool) {
+    let Value::Name(shape) = it.operands[5].value else { return (Geometry::Flat(1), false) };
+    let geometry = match shape {
+        Mod::Dim1 | Mod::Array1 => Geometry::Flat(1),
+        Mod::Dim2 | Mod::Array2 => Geometry::Flat(2),
+        Mod::Dim3 => Geometry::Flat(3),
+        _ => Geometry::Cube,
+    };
+    (geometry, matches!(shape, Mod::Array1 | Mod::Array2 | Mod::ArrayCube))
+}
+
+/// Where the coordinates start in their group: after the word with the layer and the slot, if there is one.
+fn first_coordinate(it: &Instruction) -> usize {
+    usize::from(shape(it).1 || it.has(Mod::I))
+}
+
+/// The chip picks a cube's face by the longest axis, and takes the other two as they are. The code must have divided.
+fn undivided(direction: [f32; 3], axis: usize) -> f32 {
+    let longest = (0..3).max_by(|&a, &b| direction[a].abs().total_cmp(&direction[b].abs()));
+    let inside = 1f32.next_down();
+    if longest == Some(axis) { direction[axis].signum() } else { direction[axis].clamp(-inside, inside) }
+}
+
 impl Decoder<'_> {
-    fn handle(&mut self, handles: &[u64], slot: Reg) -> Pair {
+    pub fn handle(&mut self, handles: &[u64], slot: Reg) -> Pair {
         if let Some(slot) = self.builder.constant_value(slot) {
             return self.builder.constant_pair(handles.get(slot as usize).copied().unwrap_or(0));
         }
@@ -29,14 +51,14 @@ impl Decoder<'_> {
         handle
     }
 
-    /// With `.I`, the top nine bits of the first register are added to the slot.
+    /// With `.I`, the top nine bits of the first register are the slot.
     fn texture_handle(&mut self, it: &Instruction) -> Pair {
-        let mut slot = self.word(&it.operands[3], 0);
-        if it.has(Mod::I) {
+        let slot = if it.has(Mod::I) {
             let first = self.word(&it.operands[1], 0);
-            let more = self.builder.compute_with(Kind::ShiftRightUnsigned, first, 23);
-            slot = self.builder.compute(Kind::Add, &[slot, more]);
-        }
+            self.builder.compute_with(Kind::ShiftRightUnsigned, first, 23)
+        } else {
+            self.word(&it.operands[3], 0)
+        };
         self.handle(&self.slots.textures, slot)
     }
 
@@ -49,91 +71,89 @@ impl Decoder<'_> {
         }
     }
 
-    pub fn texture(&mut self, it: &Instruction) -> Option<()> {
-        let (Value::Name(shape), false) =
-            (it.operands[5].value, it.has(Mod::Dc) || it.has(Mod::Ms) || it.has(Mod::Ptp))
-        else {
-            return None;
-        };
-        let (geometry, layered) = match shape {
-            Mod::Dim1 | Mod::Array1 => (Geometry::Flat(1), shape == Mod::Array1),
-            Mod::Dim2 | Mod::Array2 => (Geometry::Flat(2), shape == Mod::Array2),
-            Mod::Dim3 => (Geometry::Flat(3), false),
-            _ => (Geometry::Cube, shape == Mod::ArrayCube),
-        };
-        let (handle, first) = (self.texture_handle(it), self.word(&it.operands[1], 0));
-        let layer = if layered { self.builder.compute_with(Kind::And, first, 0xffff) } else { Reg::ZERO };
-        let place = [0, 1, 2].map(|axis| self.word(&it.operands[1], usize::from(layered || it.has(Mod::I)) + axis));
-        let mut offsets = [Reg::ZERO; 3];
-        if it.has(Mod::Aoffi) {
-            let packed = self.word(&it.operands[2], usize::from(!matches!(it.get(Key::Mode), Mod::None | Mod::Lz)));
-            let width = if it.opcode == Opcode::Tld4 { 8 } else { 4 };
-            offsets = [0, 1, 2].map(|axis| self.builder.field(packed, axis * width, Int { width, signed: true }));
+    fn coordinates(&mut self, it: &Instruction) -> [Reg; 3] {
+        let geometry = shape(it).0;
+        let given = [0, 1, 2].map(|axis| match axis < geometry.coordinates() {
+            true => self.word(&it.operands[1], first_coordinate(it) + axis),
+            false => Reg::ZERO,
+        });
+        if geometry != Geometry::Cube {
+            return given;
         }
+        [0, 1, 2].map(|axis| {
+            let taken = self.builder.scratch();
+            self.builder
+                .scalar32(taken, &given, move |[x, y, z, _]| undivided([x, y, z].map(f32::from_bits), axis).to_bits());
+            taken
+        })
+    }
+
+    /// The offsets of the fetch or, with `.PTP`, of one of its four texels.
+    fn offsets(&mut self, it: &Instruction, texel: u32) -> [Reg; 3] {
+        let packed = match it.opcode {
+            _ if !it.has(Mod::Aoffi) && !it.has(Mod::Ptp) => return [Reg::ZERO; 3],
+            Opcode::Txd => self.word(&it.operands[1], first_coordinate(it) + shape(it).0.coordinates()),
+            Opcode::Tld4 => self.word(&it.operands[2], texel as usize / 2),
+            _ => self.word(&it.operands[2], usize::from(!matches!(it.get(Key::Mode), Mod::None | Mod::Lz))),
+        };
+        let (width, axes) = if it.opcode == Opcode::Tld4 { (8, 2) } else { (4, 3) };
+        [0, 1, 2].map(|axis| match axis < axes {
+            true => self.builder.field(packed, texel % 2 * 16 + axis * width, Int { width, signed: true }),
+            false => Reg::ZERO,
+        })
+    }
+
+    pub fn texture(&mut self, it: &Instruction) -> Option<()> {
+        let ((geometry, layered), handle, place) = (shape(it), self.texture_handle(it), self.coordinates(it));
+        let first = if layered { self.word(&it.operands[1], 0) } else { Reg::ZERO };
+        let layer = self.builder.compute_with(Kind::And, first, 0xffff);
         let gather = [Mod::R, Mod::G, Mod::B, Mod::A].iter().position(|&channel| channel == it.get(Key::Operation));
-        let texel = self.builder.fetch(
-            Fetch { geometry, by_index: it.opcode == Opcode::Tld, gather },
-            handle,
-            layer,
-            place,
-            offsets,
-        );
-        self.deliver(it, texel);
+        let mut fetch = |texel| {
+            let (fetch, offsets) =
+                (Fetch { geometry, by_index: it.opcode == Opcode::Tld, gather }, self.offsets(it, texel));
+            self.builder.fetch(fetch, handle, layer, place, offsets)
+        };
+        // With offsets of its own, each texel is the first corner of a footprint, which a gather gives last.
+        let channels = if it.has(Mod::Ptp) { [0, 1, 2, 3].map(|texel| fetch(texel)[3]) } else { fetch(0) };
+        self.deliver(it, channels);
+        Some(())
+    }
+
+    /// A quad is four lanes in a row, which stand for two rows of two.
+    pub fn level_of_detail(&mut self, it: &Instruction) -> Option<()> {
+        let (handle, place, level) = (self.texture_handle(it), self.coordinates(it), self.builder.scratch());
+        let is_cube = shape(it).0 == Geometry::Cube;
+        self.builder.custom(&[level], &[&handle[..], &place].concat(), move |warp, inputs, outputs| {
+            for lane in lanes_of(warp.mask) {
+                let texture = Texture::bound_to(warp, lane, wide(inputs, 0, lane))?;
+                let texels = |axis: usize, lane: usize| {
+                    let scale = if texture.normalised_coordinates { texture.extent[axis] as f32 } else { 1.0 };
+                    f32::from_bits(inputs[2 + axis][lane])
+                        * if is_cube { texture.extent[0] as f32 / 2.0 } else { scale }
+                };
+                let corner = lane & !3;
+                let step = |other| (0..3).map(|axis| texels(axis, other) - texels(axis, corner)).fold(0.0, f32::hypot);
+                outputs[0][lane] = ((256.0 * step(corner + 1).max(step(corner + 2)).log2()) as i16 as u16).into();
+            }
+            Ok(())
+        });
+        self.deliver(it, [level, Reg::ZERO, Reg::ZERO, Reg::ZERO]);
         Some(())
     }
 
     pub fn texture_query(&mut self, it: &Instruction) -> Option<()> {
-        if it.operands[5].value != Value::Name(Mod::Dimension) {
-            return None;
-        }
-        let handle = self.texture_handle(it);
-        let answers = [0, 1, 2, 3].map(|axis| {
+        let (handle, query) = (self.texture_handle(it), it.operands[5].value);
+        let answers = [0, 1, 2, 3].map(|channel| {
             let answer = self.builder.scratch();
-            self.builder.query_texture(answer, handle, move |texture| texture.extent.get(axis).copied().unwrap_or(1));
+            self.builder.query_texture(answer, handle, move |texture| match query {
+                Value::Name(Mod::BorderColor) => texture.border[channel].to_bits(),
+                Value::Name(Mod::Dimension) if channel < 3 => texture.extent[channel],
+                // The number of levels, or of samples.
+                _ => 1,
+            });
             answer
         });
         self.deliver(it, answers);
-        Some(())
-    }
-
-    pub fn surface(&mut self, it: &Instruction) -> Option<()> {
-        let at = usize::from(it.opcode == Opcode::Suld);
-        let (Value::Memory { base, .. }, true) = (it.operands[at].value, it.has(Mod::B) || it.opcode == Opcode::Sured)
-        else {
-            return None;
-        };
-        let axes = [Mod::Dim1, Mod::Dim2]
-            .iter()
-            .position(|&shape| shape == it.get(Key::Shape))
-            .map_or(3, |position| position + 1);
-        let mut place =
-            [0, 1, 2].map(|axis| if axis < axes { self.word(&Operand::register(base), axis) } else { Reg::ZERO });
-        let outside = match it.get(Key::Mode) {
-            Mod::Ign => Outside::Ignore,
-            Mod::Near => Outside::Clamp,
-            _ => Outside::Trap,
-        };
-        let (slot, ty) = (self.word(&it.operands[2], 0), it.get(Key::Type));
-        let (handle, access) = (self.handle(&self.slots.surfaces, slot), SurfaceAccess { bytes: ty.bytes(), outside });
-        let words = 0..ty.bytes().div_ceil(4) as usize;
-        if it.opcode == Opcode::Suld {
-            let to: Vec<Reg> = words.map(|word| self.target(&it.operands[0], word)).collect();
-            self.builder.surface(access, handle, place, SurfaceUse::Load(&to));
-            let extended = self.builder.field(to[0], 0, super::operands::int(ty));
-            self.builder.copy(to[0], extended);
-        } else if it.opcode == Opcode::Sust {
-            let values: Vec<Reg> = words.map(|word| self.word(&it.operands[1], word)).collect();
-            self.builder.surface(access, handle, place, SurfaceUse::Store(&values));
-        } else {
-            // Its x counts texels of 32 bits.
-            place[0] = self.builder.compute_with(Kind::ShiftLeft, place[0], 2);
-            let position =
-                Update::NAMES.iter().position(|name| name.eq_ignore_ascii_case(it.get(Key::Operation).name()))?;
-            let (value, update) = (self.word(&it.operands[1], 0), move |old, value| {
-                Update::ALL[position].integer(Int::U32, old, value, 0)
-            });
-            self.builder.surface(access, handle, place, SurfaceUse::Update([value, Reg::ZERO], Box::new(update)));
-        }
         Some(())
     }
 }

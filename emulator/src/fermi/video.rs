@@ -74,7 +74,21 @@ impl Decoder<'_> {
         let (operation, then, across) =
             (operation(it), then(it), matches!(it.get(Key::Mode), Mod::Acc | Mod::Min | Mod::Max));
         let (to, values) = (self.result(it), [1, 2, 3].map(|position| self.word(&it.operands[position], 0)));
-        self.builder.scalar32(to, &values, move |[a, b, c, _]| packed.compute(operation, then, across, [a, b, c]));
+        if matches!(it.opcode, Opcode::Vsel2 | Opcode::Vsel4) {
+            let takes_first = self.condition(&it.operands[3]);
+            let [yes, no] = [0, 1].map(|side| {
+                // The least of a part and itself is that part, extended and saturated as usual.
+                let signed = [signed[side], signed[side], signed[2]];
+                let (alone, parts) =
+                    (Packed { selectors: [selectors[side]; 2], signed, ..packed }, self.builder.scratch());
+                self.builder
+                    .scalar32(parts, &values, move |[a, b, ..]| alone.compute(Operation::Min, then, false, [a, b, 0]));
+                parts
+            });
+            self.builder.select(to, takes_first, yes, no);
+        } else {
+            self.builder.scalar32(to, &values, move |[a, b, c, _]| packed.compute(operation, then, across, [a, b, c]));
+        }
         self.integer_flags(it, to);
         Some(())
     }

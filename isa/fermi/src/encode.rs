@@ -83,6 +83,7 @@ impl Instruction {
     /// How many registers `width` comes to.
     pub(crate) fn count(&self, width: Width) -> u32 {
         let flags = |flags: &[Mod]| flags.iter().filter(|&&flag| self.has(flag)).count() as u32;
+        let has_gradients = self.opcode == crate::Opcode::Txd;
         match width {
             Width::One => 1,
             Width::Two => 2,
@@ -92,15 +93,20 @@ impl Instruction {
                 Some(Value::Immediate(mask)) => mask.count_ones(),
                 _ => 4,
             },
-            Width::Coordinates => match self.shape() {
-                Mod::Dim1 => 1 + flags(&[Mod::I]),
-                Mod::Array1 => 2,
-                Mod::Dim2 => 2 + flags(&[Mod::I]),
-                Mod::Array2 | Mod::E2d => 3,
-                Mod::ArrayCube => 4,
-                _ => 3 + flags(&[Mod::I]),
-            },
-            Width::Extras if self.opcode == crate::Opcode::Txd => 2 * self.count(Width::Coordinates).min(2),
+            Width::Coordinates => {
+                let place = match self.shape() {
+                    Mod::Dim1 => 1 + flags(&[Mod::I]),
+                    Mod::Array1 => 2,
+                    Mod::Dim2 => 2 + flags(&[Mod::I]),
+                    Mod::Array2 | Mod::E2d => 3,
+                    Mod::ArrayCube => 4,
+                    _ => 3 + flags(&[Mod::I]),
+                };
+                // The gradients leave no room for the offsets among the extras.
+                (place + if has_gradients { flags(&[Mod::Aoffi]) } else { 0 }).min(4)
+            }
+            Width::Extras if has_gradients && matches!(self.shape(), Mod::Dim1 | Mod::Array1) => 2,
+            Width::Extras if has_gradients => 4,
             Width::Extras => {
                 let level = !matches!(self.get(Key::Mode), Mod::None | Mod::Lz);
                 (u32::from(level) + flags(&[Mod::Aoffi, Mod::Dc, Mod::Ms]) + 2 * flags(&[Mod::Ptp])).max(1)
@@ -234,6 +240,8 @@ fn place_word_offset(bits: Bits, offset: i32, count: u32) -> Result<u64, Operand
 }
 
 fn place_constant(bank: u8, offset: i32, count: u32) -> Result<u64, OperandFault> {
+    // NVIDIA's compiler names a double of its own by the high word alone, if the low word is zero.
+    let count = if bank == crate::abi::LITERAL_BANK { 1 } else { count };
     Ok(place_unsigned(CONSTANT_BANK, bank.into())? | place_word_offset(CONSTANT_WORD, offset, count)?)
 }
 

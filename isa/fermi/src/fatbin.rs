@@ -15,7 +15,7 @@ const KIND_PTX: u64 = 1;
 const KIND_CUBIN: u64 = 2;
 const FLAG_64_BITS: u64 = 0x1;
 const FLAG_LINUX: u64 = 0x10;
-const FLAG_OLD_PACKING: u64 = 0x1000;
+const FLAG_ZLIB: u64 = 0x1000;
 const FLAG_LZ4: u64 = 0x2000;
 const FLAG_ZSTD: u64 = 0x8000;
 
@@ -93,8 +93,10 @@ fn read_entry(body: &mut Cursor, room: usize) -> Result<Option<Entry>, ImageErro
     if kind != KIND_PTX && kind != KIND_CUBIN {
         return Ok(None);
     }
-    let (packed, size) = (&stored[..stored.len().min(field(16, 4) as usize)], field(56, 8) as usize);
-    let mut bytes = if flags & (FLAG_OLD_PACKING | FLAG_LZ4 | FLAG_ZSTD) == 0 {
+    // Before CUDA 6 the packed size was left at zero.
+    let packed = stored.get(..field(16, 4) as usize).filter(|packed| !packed.is_empty()).unwrap_or(stored);
+    let size = field(56, 8) as usize;
+    let mut bytes = if flags & (FLAG_ZLIB | FLAG_LZ4 | FLAG_ZSTD) == 0 {
         stored.to_vec()
     } else {
         unpack(packed, size, flags, room)?
@@ -122,7 +124,7 @@ fn unpack(packed: &[u8], size: usize, flags: u64, room: usize) -> Result<Vec<u8>
         let decoder = ruzstd::decoding::StreamingDecoder::new(packed).ok();
         decoder.and_then(|decoder| decoder.take(size as u64).read_to_end(&mut bytes).ok()).map(|_| bytes)
     } else {
-        return fault("the fatbin is packed in the way of CUDA 5 and before, which gpuc cannot unpack");
+        miniz_oxide::inflate::decompress_to_vec_zlib_with_limit(packed, size).ok()
     };
     bytes.map_or_else(|| fault("a packed entry of the fatbin is damaged"), Ok)
 }

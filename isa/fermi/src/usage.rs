@@ -1,6 +1,6 @@
 //! Which registers an instruction reads and writes.
 
-use crate::{Instruction, PT, RZ, Value};
+use crate::{Instruction, Key, Mod, Opcode, PT, RZ, Value};
 
 /// Sets of registers and of predicates, a bit for each. `RZ` and `PT` are left out.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -12,6 +12,11 @@ pub struct Usage {
 }
 
 impl Instruction {
+    /// Only a query has an answer, though each has a field for one.
+    fn is_silent_cache_control(&self) -> bool {
+        matches!(self.opcode, Opcode::Cctl | Opcode::Cctll) && self.get(Key::Operation) != Mod::Qry1
+    }
+
     /// Empty for an instruction that no row fits.
     pub fn usage(&self) -> Usage {
         let Ok((_, form)) = self.encode_with_form(self.target().unwrap_or(0)) else { return Usage::default() };
@@ -20,6 +25,7 @@ impl Instruction {
         for (operand, field) in self.operands.iter().zip(form.operands) {
             let group = |first: u8, count: u32| if first == RZ { 0 } else { ((1u64 << count) - 1) << first };
             match operand.value {
+                Value::Register(_) if self.is_silent_cache_control() => {}
                 Value::Register(first) if field.written => usage.written |= group(first, self.count(field.width)),
                 Value::Register(first) | Value::Memory { base: first, .. } => {
                     usage.read |= group(first, self.count(field.width))

@@ -2,6 +2,9 @@
 
 mod arithmetic;
 mod control;
+mod images;
+mod table;
+mod textures;
 mod toolchain;
 
 /// The ways of compiling that a generated program must agree along.

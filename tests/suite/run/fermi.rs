@@ -77,6 +77,60 @@ fn rarer_instructions_have_their_described_results() {
 }
 
 #[test]
+fn a_stack_entry_may_take_its_address_from_a_bank() {
+    // The bank holds the distance from the instruction after `SSY`.
+    let body = format!("{SPLIT} SSY c[0x10][0x0]; @P0 BRA low; NOP.S; low: NOP.S; VOTE.ANY R2, PT, PT;");
+    check(32, &format!(".constant 16, 4; .data 0, 0x18; {body}"), |_| !0);
+}
+
+#[test]
+fn a_double_constant_may_be_its_high_word_alone() {
+    let bank = ".constant 16, 12; .data 0, 0x12345678, 0x3ff00000, 0x40000000;";
+    check(1, &format!("{bank} DADD R2, RZ, c[0x10][0x0];"), |_| 0x1234_5678);
+    check(1, &format!("{bank} DFMA R4, RZ, RZ, c[0x10][0x4]; IADD R2, R4, R5;"), |_| 0x3ff0_0000);
+}
+
+#[test]
+fn a_swizzled_add_gives_the_differences_across_a_quad() {
+    let squares = "IMUL R3, R0, R0; I2F R3, R3;";
+    let difference = |from: u32, to: u32| ((to * to - from * from) as f32).to_bits();
+    check(8, &format!("{squares} FSWZ R2, R3, R3, 0x4, 0x99;"), |me| difference(me & !1, me | 1));
+    check(8, &format!("{squares} FSWZ R2, R3, R3, 0x5, 0xa5;"), |me| difference(me & !2, me | 2));
+    check(8, &format!("{squares} FSWZ R2, R3, RZ, 0x2, 0x0;"), |me| difference(0, me & !3 | 2));
+}
+
+#[test]
+fn a_minimum_of_three_words_is_decided_from_the_top() {
+    // Each word of one number is -1, 0 or 1, as the digits of the thread's number say. The other number is zero.
+    let digits = "BFE.U32 R4, R0, 0x200; BFE.U32 R5, R0, 0x202; BFE.U32 R6, R0, 0x204; \
+                  IADD R4, R4, -0x1; IADD R5, R5, -0x1; IADD R6, R6, -0x1;";
+    for (test, pick) in [("PT", i128::min as fn(i128, i128) -> i128), ("!PT", i128::max)] {
+        let body = format!(
+            "{digits} IMNMX.XHI R6.CC, R6, RZ, {test}; IMNMX.U32.XMED R5.CC, R5, RZ, {test}; \
+             IMNMX.U32.XLO R4, R4, RZ, {test}; ISCADD R2, R5, R4, 0x4; ISCADD R2, R6, R2, 0x8;"
+        );
+        check(64, &body, |me| {
+            let word = |at: u32| (me >> (2 * at) & 3).wrapping_sub(1);
+            let chosen = pick(i128::from(word(2) as i32) << 64 | i128::from(word(1)) << 32 | i128::from(word(0)), 0);
+            (0..3).fold(0u32, |sum, at| sum.wrapping_add(((chosen >> (32 * at)) as u32) << (4 * at)))
+        });
+    }
+}
+
+#[test]
+fn a_video_select_takes_the_parts_of_one_side() {
+    let sides = format!("{SPLIT} MOV32I R3, 0x4030201; MOV32I R4, 0x8070685;");
+    check(8, &format!("{sides} VSEL4 R2, R3.B1111, R4, P0;"), |me| if me < 4 { 0x202_0202 } else { 0x807_0685 });
+    check(1, &format!("{sides} VSEL4.UD.S8.S8.SAT R2, R3, R4, !P0;"), |_| 0x807_0600);
+}
+
+#[test]
+fn a_negated_addend_of_a_high_product_is_subtracted_whole() {
+    // NVIDIA's division finds an exponent less one in this way.
+    check(1, "MOV32I R3, 0x81800000; MOV32I R4, 0x1; IMAD.U32.U32.HI R2, R3, 0x100, -R4;", |_| 0x80);
+}
+
+#[test]
 fn a_broken_stack_is_a_fault() {
     for (body, problem) in [
         ("NOP.S;", "the reconvergence stack is empty"),

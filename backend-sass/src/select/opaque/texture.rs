@@ -64,6 +64,7 @@ impl Selector<'_, '_> {
             _ if ptx.last_type() == "s32" => (Opcode::Tld, level),
             _ => (Opcode::Tex, level),
         };
+        let coordinates = &self.as_the_chip_takes(shape, coordinates);
         let texels = [(); 4].map(|()| self.general());
         let [slot, sampler, mask] = [slot, 0, 0xf].map(|number| Arg::Raw(Raw::Immediate(number)));
         let args = [
@@ -79,6 +80,25 @@ impl Selector<'_, '_> {
         let OpaqueOperand::Vector(lanes) = &ptx.opaque.operands[0] else { return None };
         let kept = lanes.iter().zip(texels).filter(|(lane, _)| matches!(lane, OpaqueOperand::Result(_)));
         Some(self.give(&kept.map(|(_, reg)| narrow(Word::general(reg))).collect::<Vec<_>>()))
+    }
+
+    /// A layer has 16 bits, and the longest axis of a direction in a cube has the length 1.
+    fn as_the_chip_takes(&mut self, shape: Mod, given: &[Word]) -> SmallVec<[Word; 4]> {
+        let mut words: SmallVec<[Word; 4]> = given.into();
+        if matches!(shape, Mod::Array1 | Mod::Array2 | Mod::ArrayCube) {
+            let unsigned = PLAIN.with(Key::Type, Mod::U32);
+            words[0] = self.op(Opcode::Imnmx, unsigned, &[given[0], Word::number(0xffff), Word::TRUE]);
+        }
+        if let (Mod::Cube | Mod::ArrayCube, [.., x, y, z]) = (shape, &mut words[..]) {
+            let greatest = Word::TRUE.inverted();
+            let longer = self.op(Opcode::Fmnmx, PLAIN, &[x.absolute(), y.absolute(), greatest]);
+            let longest = self.op(Opcode::Fmnmx, PLAIN, &[longer, z.absolute(), greatest]);
+            let scale = self.special_function(Mod::Rcp, longest);
+            for axis in [x, y, z] {
+                *axis = self.op(Opcode::Fmul, PLAIN, &[*axis, scale]);
+            }
+        }
+        words
     }
 
     fn access_surface(&mut self, ptx: &Ptx, slot: u32, shape: Mod, coordinates: &[Word]) -> Option<Words> {

@@ -21,6 +21,7 @@ impl Cubin {
             .iter_mut()
             .flat_map(|function| &mut function.lines)
             .for_each(|line| line.file += self.files.len() as u32);
+        self.keeps_calls = false;
         self.arch = self.arch.max(other.arch);
         self.functions.extend(other.functions);
         self.handles.extend(other.handles);
@@ -59,6 +60,9 @@ impl Cubin {
 
     /// Gives each kernel a copy of the routines that it calls by name.
     pub fn resolve_calls(&mut self) -> Result<(), ImageError> {
+        if self.keeps_calls {
+            return Ok(());
+        }
         let routines: FxHashMap<String, Function> =
             self.functions.iter().filter(|it| !it.is_kernel).map(|it| (it.name.clone(), it.clone())).collect();
         self.functions
@@ -69,9 +73,19 @@ impl Cubin {
 
     /// A routine that a kernel calls, and that neither the module nor the driver has.
     pub fn undefined_call(&self) -> Option<&str> {
+        self.call_where(|name, is_defined| !is_defined && !abi::DRIVER_ROUTINES.contains(&name))
+    }
+
+    /// Whether a kernel calls one of the module's routines by name.
+    pub(super) fn has_calls_between_sections(&self) -> bool {
+        self.call_where(|_, is_defined| is_defined).is_some()
+    }
+
+    fn call_where(&self, holds: impl Fn(&str, bool) -> bool) -> Option<&str> {
+        let defined: FxHashSet<&str> = self.functions.iter().filter(|it| !it.is_kernel).map(|it| &*it.name).collect();
         let calls =
             self.kernels().flat_map(|kernel| kernel.relocations.iter().filter(|relocation| kernel.is_call(relocation)));
-        calls.map(|call| call.symbol.as_str()).find(|name| !abi::DRIVER_ROUTINES.contains(name))
+        calls.map(|call| call.symbol.as_str()).find(|name| holds(name, defined.contains(name)))
     }
 }
 

@@ -42,9 +42,11 @@ pub struct Cubin {
     pub records: Vec<Record>,
     /// The files that [`Line`]s refer to.
     pub files: Vec<String>,
+    /// Its kernels call routines where they stand, through relocations, and are to stay so.
+    pub keeps_calls: bool,
 }
 
-/// A section of code. A kernel's holds a copy of every routine that it calls, but for the driver's.
+/// A section of code. gpuc puts in a kernel's a copy of every routine that it calls, but for the driver's.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Function {
     pub name: String,
@@ -201,6 +203,13 @@ impl Relocation {
     pub const FIELD: u32 = 5;
     pub const FIELD_LOW: u32 = 10;
     pub const FIELD_HIGH: u32 = 11;
+    /// In a narrower field at the same place: an address in shared, local or constant memory.
+    pub const FIELD_24: u32 = 15;
+    pub const FIELD_16: u32 = 17;
+    /// The slot of a reference, in the instruction that uses it.
+    pub const TEXTURE_SLOT: u32 = 19;
+    pub const SAMPLER_SLOT: u32 = 20;
+    pub const SURFACE_SLOT: u32 = 21;
 
     pub fn is_generic(&self) -> bool {
         matches!(self.kind, Self::GENERIC_32 | Self::GENERIC_64)
@@ -213,6 +222,11 @@ impl Relocation {
             Self::ADDRESS_64 | Self::GENERIC_64 => (8, 0, 64, address),
             Self::FIELD | Self::FIELD_LOW => (8, 26, 32, address),
             Self::FIELD_HIGH => (8, 26, 32, address >> 32),
+            Self::FIELD_24 => (8, 26, 24, address),
+            Self::FIELD_16 => (8, 26, 16, address),
+            Self::TEXTURE_SLOT => (8, 32, 8, address),
+            Self::SAMPLER_SLOT => (8, 40, 5, address),
+            Self::SURFACE_SLOT => (8, 26, 6, address),
             _ => return false,
         };
         let Some(place) = bytes.get_mut(self.offset as usize..).and_then(|rest| rest.get_mut(..length)) else {
@@ -247,6 +261,7 @@ impl Cubin {
             handles: Vec::new(),
             records: Vec::new(),
             files: Vec::new(),
+            keeps_calls: false,
         }
     }
 

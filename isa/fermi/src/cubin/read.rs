@@ -156,6 +156,7 @@ impl Reader<'_> {
         self.read_lines()?;
         self.cubin.segments.sort_by_key(|segment| segment.space);
         self.cubin.functions.iter_mut().for_each(|function| function.segments.sort_by_key(|segment| segment.space));
+        self.cubin.keeps_calls = self.cubin.has_calls_between_sections();
         Ok(self.cubin)
     }
 

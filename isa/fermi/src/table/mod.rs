@@ -26,6 +26,7 @@ macro_rules! names {
 
 mod common;
 mod control;
+mod examples;
 mod float;
 mod graphics;
 mod integer;
@@ -225,6 +226,7 @@ opcodes! {
     Tex texture::TEX,
     Tld texture::TLD,
     Tld4 texture::TLD4,
+    /// The level of detail that the quad's coordinates call for, and the level that would be read, in 256ths.
     Tmml texture::TMML,
     Txd texture::TXD,
     Txa texture::TXA,
@@ -235,6 +237,7 @@ opcodes! {
     /// `[coordinates], a, surface`
     Sust texture::SUST,
     Sured texture::SURED,
+    /// `p, d, [coordinates], surface`: the address of the place, and whether it is outside.
     Sulea texture::SULEA,
     Suq texture::SUQ,
 
@@ -255,6 +258,7 @@ opcodes! {
     Vset2 video::VSET2,
     Vshl2 video::VSHL2,
     Vshr2 video::VSHR2,
+    /// `d, a, b, p, mask`: the parts of `a` if `p`, else those of `b`.
     Vsel2 video::VSEL2,
     Vadd4 video::VADD4,
     Vabsdiff4 video::VABSDIFF4,

@@ -125,6 +125,7 @@ impl Assembler<'_, '_> {
     fn module_directive(&mut self, name: &str, args: &mut Arguments) -> Result<bool, Diagnostic> {
         match name {
             ".arch" => self.set_arch(&args.name()?, args.span)?,
+            ".keep_calls" => self.cubin.keeps_calls = true,
             ".ptx_arch" => self.cubin.ptx_arch = args.small(255)? as u8,
             ".address_size" => self.set_address_size(args.small(64)?, args.span)?,
             ".file" if args.small(u32::MAX)? as usize == self.cubin.files.len() + 1 => {

@@ -78,6 +78,9 @@ impl Lister<'_> {
         if cubin.ptx_arch != 20 {
             writeln!(self.out, ".ptx_arch {}", cubin.ptx_arch)?;
         }
+        if cubin.keeps_calls {
+            writeln!(self.out, ".keep_calls")?;
+        }
         (1..).zip(&cubin.files).try_for_each(|(number, file)| writeln!(self.out, ".file {number}, {}", Name(file)))?;
         for handle in &cubin.handles {
             let directive = HANDLES.iter().find(|(_, kind)| *kind == handle.kind).unwrap_or(&HANDLES[0]).0;
