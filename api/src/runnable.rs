@@ -66,7 +66,8 @@ fn loads_as_it_is(ptx: &str, kernel: Option<&str>) -> bool {
     let mut entries = ptx.split(".entry").skip(1).filter_map(|rest| rest.split(['(', '{']).next());
     // The driver and the emulator read only what compilers write.
     let is_plain = |line: &str| line.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t'));
-    ptx.contains(".address_size") && ptx.lines().all(is_plain)
+    ptx.contains(".address_size")
+        && ptx.lines().all(is_plain)
         && !ptx.lines().any(|line| line.trim_start().starts_with('#'))
         && entries.any(|entry| {
             kernel.is_none_or(|name| entry.trim() == name || entry.contains(&format!("{}{name}", name.len())))

@@ -64,7 +64,9 @@ pub fn parse_line<'a>(tokens: &[Lexeme<'a>]) -> Result<Vec<Statement<'a>>, Diagn
             let span = Span::new(start, end);
             match token {
                 Token::Invalid(letter) if let Some(error) = gpuc_base::look_alike(letter, span) => error,
-                Token::Invalid(_) => Diagnostic::error(Code::Syntax, span, "this character has no meaning in a listing"),
+                Token::Invalid(_) => {
+                    Diagnostic::error(Code::Syntax, span, "this character has no meaning in a listing")
+                }
                 _ => Diagnostic::error(Code::Syntax, span, "this cannot stand here"),
             }
         }
