@@ -51,7 +51,7 @@ impl Files for Settings {
     fn read(&self, path: &Path) -> io::Result<String> {
         match self.headers.iter().find(|(name, _)| Path::new(name) == path.strip_prefix(".").unwrap_or(path)) {
             Some((_, text)) => Ok(text.clone()),
-            None => Ok(decode(&read_file(path)?).into_owned()),
+            None => Ok(decode(&read_file(&self.readable_path(path)?)?).into_owned()),
         }
     }
 }

@@ -1,6 +1,8 @@
 //! What the user asked of a compile.
 
-use std::path::PathBuf;
+use std::borrow::Cow;
+use std::io;
+use std::path::{Path, PathBuf};
 
 use gpuc_base::{Arch, Code, Options};
 
@@ -24,6 +26,8 @@ pub struct Settings {
     pub pre_includes: Vec<String>,
     /// Headers in memory, by the name that includes them. They come before files.
     pub headers: Vec<(String, String)>,
+    /// If set, only plain files under these canonical paths can be included.
+    pub readable: Option<Vec<PathBuf>>,
     /// The kernels to keep, or to instantiate. With none, all are kept.
     pub entries: Vec<String>,
     /// Further kernels and variables to instantiate and to report the symbols of.
@@ -52,5 +56,14 @@ impl Settings {
             _ if code.is_advice() => Warnings::Show,
             (all, None) => all,
         }
+    }
+
+    pub(crate) fn readable_path<'a>(&self, path: &'a Path) -> io::Result<Cow<'a, Path>> {
+        let Some(readable) = &self.readable else { return Ok(Cow::Borrowed(path)) };
+        let real = path.canonicalize()?;
+        if !readable.iter().any(|allowed| real.starts_with(allowed)) {
+            return Err(io::Error::other("it is outside the IDE's folder; start `gpuc ide` higher up, or with -I"));
+        }
+        if real.is_file() { Ok(Cow::Owned(real)) } else { Err(io::ErrorKind::NotFound.into()) }
     }
 }

@@ -72,7 +72,7 @@ impl Source {
         Ok(Source::new(name, kind, read_bounded(reader, 0)?))
     }
 
-    pub(crate) fn text(&self) -> Cow<'_, str> {
+    pub fn text(&self) -> Cow<'_, str> {
         decode(&self.bytes)
     }
 }

@@ -21,7 +21,7 @@ use gpuc_base::{Code, Diagnostic, Diagnostics, FileId, Options, PtxVersion, Sour
 use gpuc_middle::{Function, Module, index};
 
 use names::Names;
-pub use report::report;
+pub use report::{Usage, report, usage};
 use text::{Text, put};
 
 /// What the text of every function may need.

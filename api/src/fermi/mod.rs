@@ -12,6 +12,9 @@ use gpuc_isa_fermi::text::{self, Style};
 use gpuc_isa_fermi::{Cubin, fatbin};
 use gpuc_middle::{Backend, Module};
 
+pub use report::Resources;
+pub(crate) use report::thread_count;
+
 use crate::job::Job;
 use crate::{Emit, Kind, Source};
 
@@ -61,7 +64,7 @@ fn checked<T>(job: &mut Job, source: &Source, outcome: Result<T, ImageError>) ->
     outcome.map_err(|error| job.diagnostics.push(input_error(format!("cannot read `{}`: {error}", source.name)))).ok()
 }
 
-fn style<'a>(job: &Job) -> Style<'a> {
+pub(crate) fn style<'a>(job: &Job) -> Style<'a> {
     Style { encodings: job.settings.show_encoding, live_registers: job.settings.show_live, ..Style::default() }
 }
 
@@ -116,7 +119,7 @@ fn extract(job: &mut Job, source: &Source, emit: Emit) -> Option<Vec<u8>> {
     })
 }
 
-fn read(job: &mut Job, source: &Source) -> Option<Cubin> {
+pub(crate) fn read(job: &mut Job, source: &Source) -> Option<Cubin> {
     let bytes = match source.kind {
         Kind::Sass => {
             let (file, arch) = (job.add_text(source)?, Some(job.options.arch).filter(|arch| arch.is_fermi()));
@@ -168,6 +171,19 @@ fn compile(job: &mut Job, mut module: Module) -> Option<Compiled> {
 }
 
 fn link(job: &mut Job, module: Option<Module>, others: Vec<Cubin>) -> Option<Cubin> {
+    let (cubin, resources) = link_and_measure(job, module, others)?;
+    if job.settings.verbose {
+        job.report.extend(resources.iter().map(Resources::to_string));
+    }
+    Some(cubin)
+}
+
+/// `module` has been optimised.
+pub(crate) fn link_and_measure(
+    job: &mut Job,
+    module: Option<Module>,
+    others: Vec<Cubin>,
+) -> Option<(Cubin, Vec<Resources>)> {
     let mut others = others.into_iter();
     let Compiled { mut cubin, spills, imports } = match module {
         Some(module) => compile(job, module)?,
@@ -194,10 +210,8 @@ fn link(job: &mut Job, module: Option<Module>, others: Vec<Cubin>) -> Option<Cub
             ));
         }
     }
-    if job.settings.verbose {
-        job.report += &report::report(&cubin, &spills);
-    }
-    Some(cubin)
+    let resources = report::measure(&cubin, &spills);
+    Some((cubin, resources))
 }
 
 /// A cubin for Fermi and, unless some of the code is machine code, PTX for any later chip.

@@ -1,0 +1,3 @@
+//! Graphs of a module's functions.
+
+pub(crate) mod ir;
