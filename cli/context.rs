@@ -60,8 +60,15 @@ impl Context {
             let kind = self.kind.or_else(|| Kind::of_path(Path::new(stdin_name?))).unwrap_or(Kind::C);
             Source::read_from(std::io::stdin(), stdin_name.unwrap_or("<stdin>"), kind)
         } else {
-            let unknown =
-                || Failure::usage(format!("the name `{}` does not say its kind: add -x and {KINDS}", path.display()));
+            let unknown = || match path.exists() || path.extension().is_some() {
+                true => {
+                    Failure::usage(format!("the name `{}` does not say its kind: add -x and {KINDS}", path.display()))
+                }
+                false => Failure::usage(format!(
+                    "there is no command or file `{}`: --help lists the commands",
+                    path.display()
+                )),
+            };
             Source::read(path, self.kind.or_else(|| Kind::of_path(path)).ok_or_else(unknown)?)
         };
         read.map_err(|error| self.fail(format!("cannot read `{}`: {error}", path.display())))

@@ -11,6 +11,7 @@ mod run;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
+use clap::error::{ContextKind, ErrorKind};
 use clap::{Arg, ArgMatches, Command};
 use gpuc_api::Settings;
 
@@ -58,7 +59,24 @@ fn parse() -> Result<(Settings, ArgMatches), Failure> {
         }
     }
     let wants_help = rest.len() < 3 || rest.iter().any(|word| word == "-h" || word == "--help" || word == "help");
-    Ok((settings, command(wants_help).get_matches_from(rest)))
+    match command(wants_help).try_get_matches_from(&rest) {
+        Ok(matches) => Ok((settings, matches)),
+        Err(error) => Err(unknown_flag(&error, &rest).unwrap_or_else(|| error.exit())),
+    }
+}
+
+/// clap would blame one letter of a flag of nvcc's that gpuc lacks.
+fn unknown_flag(error: &clap::Error, words: &[OsString]) -> Option<Failure> {
+    let blamed = error.get(ContextKind::InvalidArg).filter(|_| error.kind() == ErrorKind::UnknownArgument)?.to_string();
+    let word = words.iter().filter_map(|word| word.to_str()).find(|word| word.starts_with(&blamed))?;
+    let advice = match word.trim_start_matches('-') {
+        kind @ ("ptx" | "cubin" | "fatbin") => format!("write `--emit {kind}`"),
+        "gencode" | "code" => "name one architecture with -arch".to_owned(),
+        "g" | "G" => "-lineinfo records source lines".to_owned(),
+        _ if blamed.starts_with("--") => return None,
+        _ => "--help lists the flags".to_owned(),
+    };
+    Some(Failure::usage(format!("there is no flag `{word}` here: {advice}")))
 }
 
 fn dispatch() -> Result<(), Failure> {

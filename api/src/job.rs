@@ -74,9 +74,13 @@ impl<'a> Job<'a> {
     }
 
     pub fn add_text(&mut self, source: &Source) -> Option<FileId> {
+        let text = source.text();
+        if text.bytes().take(1024).filter(|&byte| byte == 0).count() > 16 {
+            return self.fail(Diagnostic::error(Code::Input, Span::NONE, format!("`{}` is not text", source.name)));
+        }
         let too_large =
             || Diagnostic::error(Code::Limit, Span::NONE, format!("with `{}` the sources are too large", source.name));
-        self.sources.add(source.name.clone(), source.text().into_owned()).or_else(|| self.fail(too_large()))
+        self.sources.add(source.name.clone(), text.into_owned()).or_else(|| self.fail(too_large()))
     }
 
     fn request<'r>(&self, language: Language, entries: &'r [String]) -> Request<'r>

@@ -215,18 +215,13 @@ pub fn files(text: &mut Text, sources: &SourceMap, mut files: Vec<FileId>) {
     files.dedup();
     for file in files {
         put!(*text, ".file ", file.0 + 1, " \"");
-        // ptxas takes only ASCII, and has no escape for a quote.
-        for c in sources.file(file).name.chars() {
-            put!(
-                *text,
-                if c == '\\' {
-                    '/'
-                } else if c == '"' || !(' '..='~').contains(&c) {
-                    '?'
-                } else {
-                    c
-                }
-            );
+        // ptxas takes only ASCII, and has no escape for a quote but the octal one.
+        for byte in sources.file(file).name.bytes() {
+            match byte {
+                b'\\' if cfg!(windows) => put!(*text, '/'),
+                b' '..=b'~' if !matches!(byte, b'"' | b'\\') => put!(*text, char::from(byte)),
+                _ => put!(*text, &*format!("\\{byte:03o}")),
+            }
         }
         put!(*text, "\"\n");
     }

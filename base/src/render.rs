@@ -38,27 +38,39 @@ fn human(diagnostic: &Diagnostic, sources: &SourceMap, colour: bool) -> Option<S
         Severity::Warning => codespan::Severity::Warning,
         Severity::Note => codespan::Severity::Note,
     };
-    let mut shown =
-        codespan::Diagnostic::new(severity).with_code(diagnostic.code.name()).with_message(&diagnostic.message);
+    let mut shown = codespan::Diagnostic::new(severity)
+        .with_code(diagnostic.code.name())
+        .with_message(harmless(&diagnostic.message));
     let others = diagnostic.labels.iter().map(|label| (codespan::LabelStyle::Secondary, label.span, &*label.text));
     for (style, span, text) in std::iter::once((codespan::LabelStyle::Primary, diagnostic.span, "")).chain(others) {
         let Some((id, line)) = sources.line(span) else { continue };
         let file = sources.file(id);
-        if file.line_range(line as usize - 1)?.len() > LONGEST_LINE_SHOWN {
+        let (first, range) = (file.line_range(line as usize - 1)?, file.range(span));
+        let lines = &file.text[first.start..file.line_range(file.line_index(range.end))?.end];
+        if first.len() > LONGEST_LINE_SHOWN || lines.contains(steers_terminal) {
             return None;
         }
-        shown.labels.push(codespan::Label::new(style, id, file.range(span)).with_message(text));
+        shown.labels.push(codespan::Label::new(style, id, range).with_message(harmless(text)));
     }
-    shown.notes.extend(diagnostic.help.iter().map(|help| format!("help: {help}")));
+    shown.notes.extend(diagnostic.help.iter().map(|help| format!("help: {}", harmless(help))));
     let mut buffer = if colour { term::termcolor::Buffer::ansi() } else { term::termcolor::Buffer::no_color() };
     term::emit_to_write_style(&mut buffer, &term::Config::default(), sources, &shown).ok()?;
     String::from_utf8(buffer.into_inner()).ok()
 }
 
+fn steers_terminal(letter: char) -> bool {
+    letter.is_control() && !letter.is_ascii_whitespace()
+}
+
+/// A message may quote the source, which must not reach a terminal as commands.
+fn harmless(text: &str) -> String {
+    text.replace(steers_terminal, "\u{fffd}")
+}
+
 fn short(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
     let mut text = String::new();
     let mut line = |span: Span, severity: &str, message: &str| {
-        let message = message.replace(['\n', '\r'], " ");
+        let message = harmless(message).replace(['\n', '\r'], " ");
         let _ = match sources.location(span) {
             Some(at) => {
                 writeln!(text, "{}:{}:{}: {severity}: {message}", sources.file(at.file).name, at.line, at.column)

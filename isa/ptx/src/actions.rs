@@ -255,3 +255,22 @@ impl<'a> Function<'a> {
         self
     }
 }
+
+impl<'a> Actions<'a, '_> {
+    /// Compilers write a name's unusual bytes as a backslash and three octal digits.
+    pub fn file_name(&self, written: &'a str) -> &'a str {
+        let (mut bytes, mut rest) = (Vec::new(), written.as_bytes());
+        while let [first, after @ ..] = rest {
+            let (byte, after) = match *rest {
+                [b'\\', high @ b'0'..=b'3', middle @ b'0'..=b'7', low @ b'0'..=b'7', ..] => {
+                    ((high - b'0') << 6 | (middle - b'0') << 3 | (low - b'0'), &rest[4..])
+                }
+                [b'\\', b'\\', ..] => (b'\\', &rest[2..]),
+                _ => (*first, after),
+            };
+            bytes.push(byte);
+            rest = after;
+        }
+        self.bump.alloc_str(&String::from_utf8_lossy(&bytes))
+    }
+}

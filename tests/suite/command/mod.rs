@@ -120,3 +120,17 @@ fn a_file_of_kernel_templates_alone_says_how_to_get_a_kernel() {
     assert!(folder.gpuc("k.cu").stderr.contains("-e 'k<...>'"));
     assert_eq!(folder.gpuc("k.cu -e k<int>").stderr, "");
 }
+
+#[test]
+fn a_word_that_means_nothing_is_named_whole() {
+    let folder = Folder::with("k.c", KERNEL);
+    let cases = [
+        ("k.c -cubin", "`--emit cubin`"),
+        ("k.c -Xptxas", "no flag `-Xptxas`"),
+        ("rnu k.c", "no command or file `rnu`"),
+    ];
+    for (words, expected) in cases {
+        let outcome = folder.gpuc(words);
+        assert!(outcome.status == Some(2) && outcome.stderr.contains(expected), "{words}: {}", outcome.stderr);
+    }
+}

@@ -125,3 +125,23 @@ fn pasted_punctuation_is_named() {
         }
     }
 }
+
+#[test]
+fn a_fault_names_the_file_as_it_is_called() {
+    let folder = Folder::with("größe's.c", "__global__ void k(int *p) {\np[9] = 1; }");
+    for route in ["", "-arch sm_20"] {
+        assert!(
+            folder.gpuc(&format!("run größe's.c i32x1 --device cpu {route}")).stderr.contains("größe's.c:2"),
+            "{route}"
+        );
+    }
+}
+
+#[test]
+fn bytes_that_are_no_text_do_not_reach_the_terminal() {
+    let folder =
+        Folder::with("k.c", "#error \x1b[2J\n").and("program.c", [&b"\x7fELF"[..], &[0; 60], b"rest"].concat());
+    let said = folder.gpuc("k.c").stderr;
+    assert!(said.contains("k.c:1:1") && !said.contains('\x1b'), "{said}");
+    assert!(folder.gpuc("program.c").stderr.contains("`program.c` is not text"));
+}
