@@ -62,8 +62,6 @@ pub struct Function {
     pub param_bytes: u32,
     /// Its shared and local memory, and its own constant banks. The launch bank is not among them.
     pub segments: Vec<Segment>,
-    /// No record gives its frame and its stack. NVIDIA's compiler leaves them out for a routine that nothing calls.
-    pub is_unsized: bool,
     pub frame_bytes: u32,
     /// With all that it calls. None where recursion leaves it open.
     pub stack_bytes: Option<u32>,

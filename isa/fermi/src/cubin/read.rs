@@ -177,7 +177,6 @@ impl Reader<'_> {
                 registers,
                 barriers: (section.flags >> elf::BARRIERS_AT) as u32 & 0x7f,
                 stack_bytes: Some(0),
-                is_unsized: true,
                 ..Function::default()
             });
         }

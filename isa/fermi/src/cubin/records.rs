@@ -114,7 +114,6 @@ impl Function {
             STACK_SIZE => self.stack_bytes = Some(record.word(0)).filter(|&size| size != UNKNOWN_SIZE),
             _ => return false,
         }
-        self.is_unsized = false;
         true
     }
 

@@ -113,8 +113,7 @@ impl<'a> Writer<'a> {
             .extend(sorted(&cubin.segments).into_iter().map(|it| (Section::of_segment(it, None), &it.relocations[..])));
         for (position, function) in cubin.functions.iter().enumerate() {
             let info = Section::new(format!(".nv.info.{}", function.name), INFO, 4, Content::Info(Some(function)));
-            let is_silent = function.is_unsized && !function.is_kernel && function.own_records(&[]).is_empty();
-            first.extend((!is_silent).then(|| Section { about: Some(text_name(function)), ..info }));
+            first.push(Section { about: Some(text_name(function)), ..info });
             first.extend((position == 0).then(|| Section::new(".nv.info", INFO, 4, Content::Info(None))));
             loaded.extend(
                 sorted(&function.segments)
@@ -246,7 +245,7 @@ impl<'a> Writer<'a> {
 
     fn records(&self, function: Option<&Function>) -> Vec<Record> {
         let Some(function) = function else {
-            let sizes = self.cubin.functions.iter().rev().filter(|it| !it.is_unsized).flat_map(Function::size_records);
+            let sizes = self.cubin.functions.iter().rev().flat_map(Function::size_records);
             return self.cubin.records.iter().cloned().chain(sizes).collect();
         };
         let used = function.relocations.iter().map(|relocation| self.symbol(&relocation.symbol));

@@ -295,8 +295,6 @@ impl<'a, 'd> Assembler<'a, 'd> {
         if !open.has_stack {
             function.stack_bytes = Some(needs.stack_bytes.max(function.frame_bytes));
         }
-        // An edit that takes some stack needs its records.
-        function.is_unsized &= function.stack_bytes == Some(0) && function.frame_bytes == 0;
         if function.is_kernel && !open.has_params && !needs.reads.is_empty() {
             function.params = needs.infer_params();
             function.param_bytes =
