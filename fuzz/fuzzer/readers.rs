@@ -22,8 +22,8 @@ const KERNELS: &str = "struct R { char c; double d; };
     __global__ void three(float f, unsigned long long u, struct R r) {}
     int four(int a, _Bool b, double c, unsigned char *p) { return a + b + c + *p; }";
 
-/// Larger buffers only measure the host's memory.
-const LONGEST_NUMBER: usize = 2;
+/// Buffers of these many elements are within the limit, and only measure the host's memory.
+const LARGE: std::ops::Range<f64> = 1e4..1e11;
 
 pub fn read(reader: &str, input: &[u8]) {
     match reader {
@@ -64,8 +64,7 @@ fn arguments(input: &[u8]) {
     let words: Vec<&str> = text.split(' ').take(4).collect();
     let is_large = |word: &&str| {
         let extents = word.split('=').next().unwrap_or_default().split('x').skip(1);
-        let digits: usize = extents.map(str::len).sum();
-        (2 * LONGEST_NUMBER + 1..12).contains(&digits)
+        LARGE.contains(&extents.filter_map(|extent| extent.parse::<f64>().ok()).product())
     };
     if !words.iter().any(is_large) {
         Argument::is_name(words[0]);
