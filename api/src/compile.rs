@@ -1,6 +1,7 @@
 //! From inputs to one output.
 
 use gpuc_base::{Arch, Code, Diagnostic, Span};
+use gpuc_middle::{Linkage, Module};
 
 use crate::job::Job;
 use crate::{Messages, Settings, Source, fermi};
@@ -77,9 +78,18 @@ pub(crate) fn build(job: &mut Job, inputs: &[Source], emit: Emit) -> Option<Vec<
     }
     let machine: Vec<&Source> = inputs.iter().filter(|source| source.kind.language().is_none()).collect();
     let module = if machine.len() < inputs.len() { Some(job.read(inputs)?) } else { None };
+    let module = if job.settings.relocatable { module.map(exporting_all) } else { module };
     if machine.is_empty() && !emit.is_machine_code() {
         let module = job.optimise(module.unwrap_or_default())?;
         return Some(if emit == Emit::Ir { module.to_string() } else { job.ptx(module)? }.into_bytes());
     }
     fermi::build(job, module, &machine, emit)
+}
+
+fn exporting_all(mut module: Module) -> Module {
+    let functions = module.functions.values_mut().filter(|function| function.has_body() && !function.built_in);
+    let variables = module.globals.values_mut().map(|global| &mut global.linkage);
+    let linkages = functions.map(|function| &mut function.linkage).chain(variables);
+    linkages.filter(|linkage| **linkage == Linkage::Linkable).for_each(|linkage| *linkage = Linkage::Exported);
+    module
 }

@@ -8,6 +8,7 @@ mod fermi;
 mod flags;
 mod graphs;
 mod inspect;
+pub mod foreign;
 mod job;
 pub mod launch;
 mod output;

@@ -44,6 +44,8 @@ pub struct Settings {
     pub show_encoding: bool,
     pub show_live: bool,
     pub device_by_default: bool,
+    /// Keep every function and variable that another module might be linked to.
+    pub relocatable: bool,
     /// Its `arch` is replaced by the one above.
     pub(crate) options: Options,
 }

@@ -1,14 +1,25 @@
-//! The core of NVRTC's C interface: create a program, compile it, and read its PTX and its log.
+//! NVRTC's C interface, over gpuc's compiler.
 //!
-//! Each call trusts its caller as NVRTC does: a pointer is null or is what NVIDIA's documentation says. No panic
-//! crosses the boundary.
+//! Each call trusts its caller as NVRTC does: a pointer is null or is what NVIDIA's documentation says. Programs share
+//! nothing, each has a lock, and no panic crosses the boundary.
 
+mod absent;
+mod options;
 mod program;
+mod status;
+#[cfg(test)]
+mod tests;
+mod timing;
 
-use std::ffi::{CStr, c_char, c_int};
-use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::borrow::Cow;
+use std::ffi::{CStr, c_char, c_int, c_void};
+use std::mem::MaybeUninit;
+use std::sync::{Mutex, PoisonError};
 
-use program::{Program, Status};
+use gpuc_api::{Arch, foreign};
+
+use program::Program;
+use status::{Outcome, Status};
 
 /// The system's allocator gives memory back after each compile, and the next one pays to fault it in again.
 #[global_allocator]
@@ -17,159 +28,185 @@ static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 /// The release of NVRTC whose interface this follows.
 const VERSION: (c_int, c_int) = (12, 9);
 
-fn guarded(call: impl FnOnce() -> Result<(), Status>) -> Status {
-    catch_unwind(AssertUnwindSafe(call)).map_or(Status::Internal, |result| result.err().unwrap_or(Status::Success))
+/// What `nvrtcProgram` points to.
+type Shared = Mutex<Program>;
+
+/// A place for a result.
+type Out<'a, T> = Option<&'a mut MaybeUninit<T>>;
+
+fn status_of(outcome: Outcome) -> Status {
+    outcome.err().unwrap_or(Status::Success)
+}
+
+fn give<T>(place: Out<T>, value: T) -> Outcome {
+    place.map(|place| _ = place.write(value)).ok_or(Status::InvalidInput)
+}
+
+fn with_program(program: Option<&Shared>, call: impl FnOnce(&mut Program) -> Outcome) -> Status {
+    let Some(program) = program else { return Status::InvalidProgram };
+    let mut program = program.lock().unwrap_or_else(PoisonError::into_inner);
+    let ours = "this is a fault in gpuc, not in your program: please report it, with the source and the options";
+    foreign::guarded(|| call(&mut program)).map_or_else(|| program.fail(Status::Internal, ours), status_of)
 }
 
 /// # Safety
 /// `text` is null or ends in a zero byte.
-unsafe fn bytes(text: *const c_char) -> Result<Vec<u8>, Status> {
+unsafe fn bytes<'a>(text: *const c_char) -> Outcome<&'a [u8]> {
     // SAFETY: the caller's promise.
-    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes().to_vec()).ok_or(Status::InvalidInput)
+    (!text.is_null()).then(|| unsafe { CStr::from_ptr(text) }.to_bytes()).ok_or(Status::InvalidInput)
+}
+
+/// # Safety
+/// As for [`bytes`].
+unsafe fn string<'a>(text: *const c_char) -> Outcome<Cow<'a, str>> {
+    // SAFETY: the caller's promise.
+    unsafe { bytes(text) }.map(String::from_utf8_lossy)
 }
 
 /// # Safety
 /// `list` is null or holds `count` pointers that [`bytes`] takes.
-unsafe fn strings(list: *const *const c_char, count: c_int) -> Result<Vec<String>, Status> {
-    let count =
-        usize::try_from(count).ok().filter(|&count| count == 0 || !list.is_null()).ok_or(Status::InvalidInput)?;
+unsafe fn strings<'a>(list: *const *const c_char, count: c_int) -> Outcome<Vec<Cow<'a, str>>> {
+    let count = usize::try_from(count).ok().filter(|&count| count == 0 || !list.is_null());
     // SAFETY: the caller's promise.
-    (0..count).map(|at| Ok(String::from_utf8_lossy(&unsafe { bytes(*list.add(at)) }?).into_owned())).collect()
+    (0..count.ok_or(Status::InvalidInput)?).map(|at| unsafe { string(*list.add(at)) }).collect()
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn nvrtcVersion(major: Option<&mut c_int>, minor: Option<&mut c_int>) -> Status {
-    let (Some(major), Some(minor)) = (major, minor) else { return Status::InvalidInput };
-    (*major, *minor) = VERSION;
+extern "C" fn nvrtcVersion(major: Out<c_int>, minor: Out<c_int>) -> Status {
+    status_of(give(major, VERSION.0).and(give(minor, VERSION.1)))
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn nvrtcGetErrorString(code: c_int) -> *const c_char {
+    status::name(code).as_ptr()
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn nvrtcGetNumSupportedArchs(count: Out<c_int>) -> Status {
+    status_of(give(count, Arch::all().count() as c_int))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn nvrtcGetSupportedArchs(numbers: *mut c_int) -> Status {
+    if numbers.is_null() {
+        return Status::InvalidInput;
+    }
+    // SAFETY: the caller has room for as many as the call above gives.
+    Arch::all().enumerate().for_each(|(at, arch)| unsafe { numbers.add(at).write(arch.number as c_int) });
     Status::Success
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn nvrtcGetErrorString(status: c_int) -> *const c_char {
-    let text = match status {
-        0 => c"NVRTC_SUCCESS",
-        3 => c"NVRTC_ERROR_INVALID_INPUT",
-        4 => c"NVRTC_ERROR_INVALID_PROGRAM",
-        5 => c"NVRTC_ERROR_INVALID_OPTION",
-        6 => c"NVRTC_ERROR_COMPILATION",
-        11 => c"NVRTC_ERROR_INTERNAL_ERROR",
-        _ => c"NVRTC_ERROR unknown",
-    };
-    text.as_ptr()
-}
-
-#[unsafe(no_mangle)]
 unsafe extern "C" fn nvrtcCreateProgram(
-    place: *mut *mut Program,
+    place: Out<Box<Shared>>,
     text: *const c_char,
     name: *const c_char,
     header_count: c_int,
     headers: *const *const c_char,
     header_names: *const *const c_char,
 ) -> Status {
-    if place.is_null() {
+    if place.is_none() {
         return Status::InvalidProgram;
     }
-    // SAFETY: the caller passes C strings, two lists of `header_count` of them, and a place for the program.
-    guarded(|| unsafe {
-        let name = bytes(name).ok().filter(|name| !name.is_empty()).unwrap_or_else(|| b"default_program".into());
-        let headers = strings(header_names, header_count)?.into_iter().zip(strings(headers, header_count)?).collect();
-        place.write(Box::into_raw(Box::new(Program::new(
-            String::from_utf8_lossy(&name).into(),
-            bytes(text)?,
-            headers,
-        ))));
-        Ok(())
-    })
+    // SAFETY: the caller passes C strings, and two lists of `header_count` of them.
+    let create = || unsafe {
+        let name = string(name).ok().filter(|name| !name.is_empty()).unwrap_or("default_program".into());
+        let headers = strings(header_names, header_count)?.into_iter().zip(strings(headers, header_count)?);
+        let headers = headers.map(|(name, text)| (name.into(), text.into())).collect();
+        give(place, Box::new(Mutex::new(Program::new(name.into(), bytes(text)?.into(), headers))))
+    };
+    foreign::guarded(create).map_or(Status::Internal, status_of)
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn nvrtcDestroyProgram(place: Option<&mut Option<Box<Program>>>) -> Status {
+extern "C" fn nvrtcDestroyProgram(place: Option<&mut Option<Box<Shared>>>) -> Status {
     place.and_then(Option::take).map_or(Status::InvalidProgram, |_| Status::Success)
 }
 
 #[unsafe(no_mangle)]
 unsafe extern "C" fn nvrtcCompileProgram(
-    program: Option<&mut Program>,
+    program: Option<&Shared>,
     count: c_int,
     options: *const *const c_char,
 ) -> Status {
-    let Some(program) = program else { return Status::InvalidProgram };
-    // SAFETY: the caller passes `count` C strings.
-    guarded(|| Err(program.compile(unsafe { strings(options, count) }?)))
+    with_program(program, |program| {
+        // SAFETY: the caller passes `count` C strings.
+        let words = unsafe { strings(options, count) };
+        let words = words.map_err(|status| if count < 0 { status } else { Status::InvalidOption })?;
+        program.compile(words.iter().map(|word| &**word))
+    })
 }
 
-/// Defines the call that gives a text's size, with its final zero, and the call that copies it.
-macro_rules! readers {
-    ($size:ident, $read:ident, $field:ident) => {
+#[unsafe(no_mangle)]
+unsafe extern "C" fn nvrtcAddNameExpression(program: Option<&Shared>, expression: *const c_char) -> Status {
+    // SAFETY: the caller passes a C string.
+    with_program(program, |program| program.add_name_expression(unsafe { string(expression) }?.into()))
+}
+
+#[unsafe(no_mangle)]
+unsafe extern "C" fn nvrtcGetLoweredName(
+    program: Option<&Shared>,
+    expression: *const c_char,
+    name: Out<*const c_char>,
+) -> Status {
+    with_program(program, |program| {
+        // SAFETY: the caller passes a C string.
+        let (expression, name) = (unsafe { string(expression) }?, name.ok_or(Status::InvalidInput)?);
+        give(Some(name), program.lowered_name(&expression)?.as_ptr())
+    })
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn nvrtcSetFlowCallback(
+    program: Option<&Shared>,
+    callback: Option<extern "C" fn(usize, *mut c_void) -> c_int>,
+    payload: usize,
+) -> Status {
+    with_program(program, |program| {
+        let callback = callback.ok_or(Status::InvalidInput)?;
+        program.is_cancelled = Some(Box::new(move || callback(payload, std::ptr::null_mut()) != 0));
+        Ok(())
+    })
+}
+
+/// Each row is the call that gives an output's size, the call that copies it, and the zero that ends a text.
+macro_rules! outputs {
+    ($program:ident; $($size:ident $read:ident $output:expr, $end:literal;)*) => {$(
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $size(program: Option<&Program>, size: *mut usize) -> Status {
-            let Some(program) = program else { return Status::InvalidProgram };
-            if size.is_null() {
-                return Status::InvalidInput;
-            }
-            // SAFETY: the caller passes a place for the size.
-            unsafe { size.write(program.$field.len() + 1) };
-            Status::Success
+        extern "C" fn $size(program: Option<&Shared>, size: Out<usize>) -> Status {
+            with_program(program, |$program| give(size, $output.len() + $end.len()))
         }
 
         #[unsafe(no_mangle)]
-        unsafe extern "C" fn $read(program: Option<&Program>, buffer: *mut u8) -> Status {
-            let Some(program) = program else { return Status::InvalidProgram };
-            if buffer.is_null() {
-                return Status::InvalidInput;
-            }
+        unsafe extern "C" fn $read(program: Option<&Shared>, buffer: *mut u8) -> Status {
             // SAFETY: the caller passes a buffer of the size that the other call gave.
-            unsafe {
-                buffer.copy_from_nonoverlapping(program.$field.as_ptr(), program.$field.len());
-                buffer.add(program.$field.len()).write(0);
-            }
-            Status::Success
+            with_program(program, |$program| unsafe { copy_out($output, $end, buffer) })
         }
-    };
+    )*};
 }
 
-readers!(nvrtcGetPTXSize, nvrtcGetPTX, ptx);
-readers!(nvrtcGetProgramLogSize, nvrtcGetProgramLog, log);
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The status, and the PTX or else the log.
-    fn compile(text: &CStr, option: &CStr) -> (Status, String) {
-        let (mut raw, mut size) = (std::ptr::null_mut(), 0);
-        // SAFETY: each call gets what it documents.
-        unsafe {
-            let (header, name) = ([c"#define ANSWER 42".as_ptr()], [c"answer.h".as_ptr()]);
-            let created =
-                nvrtcCreateProgram(&mut raw, text.as_ptr(), std::ptr::null(), 1, header.as_ptr(), name.as_ptr());
-            assert_eq!(created, Status::Success);
-            let mut program = Some(Box::from_raw(raw));
-            let status = nvrtcCompileProgram(program.as_deref_mut(), 1, [option.as_ptr()].as_ptr());
-            let succeeded = status == Status::Success;
-            (if succeeded { nvrtcGetPTXSize } else { nvrtcGetProgramLogSize })(program.as_deref(), &mut size);
-            let mut buffer = vec![1; size];
-            (if succeeded { nvrtcGetPTX } else { nvrtcGetProgramLog })(program.as_deref(), buffer.as_mut_ptr());
-            assert_eq!(nvrtcDestroyProgram(Some(&mut program)), Status::Success);
-            assert_eq!(nvrtcDestroyProgram(Some(&mut program)), Status::InvalidProgram);
-            (status, CStr::from_bytes_with_nul(&buffer).unwrap().to_string_lossy().into())
-        }
+/// # Safety
+/// `buffer` is null or has room for both parts.
+unsafe fn copy_out(output: &[u8], end: &[u8], buffer: *mut u8) -> Outcome {
+    if buffer.is_null() {
+        return Err(Status::InvalidInput);
     }
-
-    #[test]
-    fn a_program_sees_its_headers_and_options() {
-        let (status, ptx) =
-            compile(c"#include <answer.h>\n__global__ void k(int *p) { *p = ANSWER; }", c"-arch=compute_80");
-        assert_eq!(status, Status::Success, "{ptx}");
-        assert!(ptx.contains(".target sm_80") && ptx.contains(".entry _Z1kPi") && ptx.contains(", 42;"), "{ptx}");
+    // SAFETY: the caller's promise.
+    unsafe {
+        buffer.copy_from_nonoverlapping(output.as_ptr(), output.len());
+        buffer.add(output.len()).copy_from_nonoverlapping(end.as_ptr(), end.len());
     }
+    Ok(())
+}
 
-    #[test]
-    fn faults_have_nvidias_codes_and_a_log() {
-        let (status, log) = compile(c"__global__ void k() { nobody(); }", c"--minimal");
-        assert!(status == Status::Compilation && log.contains("default_program:1:"), "{log}");
-        let (status, log) = compile(c"", c"--nonsense");
-        assert!(status == Status::InvalidOption && log.contains("--nonsense"), "{log}");
-    }
+outputs! {
+    _program;
+    nvrtcGetPTXSize nvrtcGetPTX _program.ptx().as_bytes(), b"\0";
+    nvrtcGetProgramLogSize nvrtcGetProgramLog _program.log.as_bytes(), b"\0";
+    nvrtcGetCUBINSize nvrtcGetCUBIN _program.cubin(), b"";
+    // The options that ask for these are refused, and NVRTC leaves them empty unless they are asked for.
+    nvrtcGetLTOIRSize nvrtcGetLTOIR b"", b"";
+    nvrtcGetNVVMSize nvrtcGetNVVM b"", b"";
+    nvrtcGetOptiXIRSize nvrtcGetOptiXIR b"", b"";
+    nvrtcGetTileIRSize nvrtcGetTileIR b"", b"";
 }

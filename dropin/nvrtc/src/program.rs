@@ -1,63 +1,125 @@
 //! A program, as NVRTC's calls see it. Nothing here is unsafe.
 
-use gpuc_api::{Emit, ErrorFormat, Kind, Settings, Source};
+use std::ffi::{CStr, CString};
+use std::time::Instant;
 
-/// `nvrtcResult`
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[repr(C)]
-pub enum Status {
-    Success = 0,
-    InvalidInput = 3,
-    InvalidProgram = 4,
-    InvalidOption = 5,
-    Compilation = 6,
-    Internal = 11,
-}
+use gpuc_api::{Arch, Emit, Kind, Source, foreign};
+
+use crate::options::Options;
+use crate::status::{Outcome, Status};
+use crate::timing;
 
 pub struct Program {
     source: Source,
     headers: Vec<(String, String)>,
-    pub ptx: Vec<u8>,
+    name_expressions: Vec<String>,
+    /// Asked before and after a compile.
+    pub is_cancelled: Option<Box<dyn Fn() -> bool + Send>>,
+    was_tried: bool,
+    compiled: Option<Compiled>,
     pub log: String,
 }
 
-/// Options that change nothing here, by the part before any `=`.
-const HARMLESS: &[&str] = &["minimal", "std", "dopt", "extra-device-vectorization", "restrict", "no-source-include"];
-
-impl Program {
-    pub fn new(name: String, text: Vec<u8>, headers: Vec<(String, String)>) -> Program {
-        Program { source: Source::new(name, Kind::Cuda, text), headers, ptx: Vec::new(), log: String::new() }
-    }
-
-    pub fn compile(&mut self, options: Vec<String>) -> Status {
-        self.ptx.clear();
-        let mut settings = match settings(options) {
-            Ok(settings) => settings,
-            Err(fault) => {
-                self.log = format!("nvrtc: error: {fault}\n");
-                return Status::InvalidOption;
-            }
-        };
-        settings.headers.clone_from(&self.headers);
-        let compilation = gpuc_api::compile(std::slice::from_ref(&self.source), Emit::Ptx, &settings);
-        self.log = compilation.messages.render(ErrorFormat::Human, false);
-        compilation.output.map_or(Status::Compilation, |ptx| {
-            self.ptx = ptx;
-            Status::Success
-        })
-    }
+struct Compiled {
+    ptx: String,
+    /// With none, it is a fatbin of the PTX, made when it is first asked for.
+    cubin: Option<Vec<u8>>,
+    lowered_names: Vec<CString>,
 }
 
-fn settings(options: Vec<String>) -> Result<Settings, String> {
-    let (mut settings, mut words) = (Settings::default(), options.into_iter());
-    settings.defines.push("__CUDACC_RTC__".into());
-    while let Some(word) = words.next() {
-        match word.trim_start_matches('-').split('=').next().unwrap_or_default() {
-            "device-as-default-execution-space" | "default-device" => settings.device_by_default = true,
-            name if HARMLESS.contains(&name) => {}
-            _ if settings.take_flag(word.trim(), || words.next()).map_err(|fault| fault.to_string())? => {}
-            _ => return Err(format!("unrecognized option {word} found")),
+impl Program {
+    pub fn new(name: String, text: Vec<u8>, mut headers: Vec<(String, String)>) -> Program {
+        for (name, _) in &mut headers {
+            name.drain(..name.len() - name.trim_start_matches("./").len());
+        }
+        Program {
+            source: Source::new(name, Kind::Cuda, text),
+            headers,
+            name_expressions: Vec::new(),
+            is_cancelled: None,
+            was_tried: false,
+            compiled: None,
+            log: String::new(),
         }
     }
-    Ok(settings)
+
+    pub fn add_name_expression(&mut self, expression: String) -> Outcome {
+        if self.was_tried {
+            return Err(Status::NoNameExpressionsAfterCompilation);
+        }
+        self.name_expressions.push(expression);
+        Ok(())
+    }
+
+    pub fn lowered_name(&self, expression: &str) -> Outcome<&CStr> {
+        let compiled = self.compiled.as_ref().ok_or(Status::NoLoweredNamesBeforeCompilation)?;
+        let position = self.name_expressions.iter().position(|known| known == expression);
+        Ok(&compiled.lowered_names[position.ok_or(Status::NameExpressionNotValid)?])
+    }
+
+    pub fn ptx(&self) -> &str {
+        self.compiled.as_ref().map_or("", |compiled| &compiled.ptx)
+    }
+
+    pub fn cubin(&mut self) -> &[u8] {
+        let Some(Compiled { ptx, cubin, .. }) = &mut self.compiled else { return &[] };
+        cubin.get_or_insert_with(|| foreign::fatbin_of(ptx))
+    }
+
+    pub fn compile<'a>(&mut self, words: impl Iterator<Item = &'a str>) -> Outcome {
+        (self.was_tried, self.compiled) = (true, None);
+        self.log.clear();
+        let mut options = Options::parse(words).map_err(|fault| self.fail(Status::InvalidOption, &fault))?;
+        self.ask_whether_to_go_on()?;
+        if !self.headers.is_empty() {
+            // So that a header's name finds it from any folder.
+            options.settings.include_folders.insert(0, "".into());
+        }
+        options.settings.headers.clone_from(&self.headers);
+        options.settings.name_expressions.clone_from(&self.name_expressions);
+        let start = Instant::now();
+        let compiled = self.build(&options);
+        self.ask_whether_to_go_on()?;
+        self.compiled = Some(compiled?);
+        self.record_time(&options, start)
+    }
+
+    fn build(&mut self, options: &Options) -> Outcome<Compiled> {
+        let (sources, settings) = (std::slice::from_ref(&self.source), &options.settings);
+        let compilation = gpuc_api::compile(sources, Emit::Ptx, settings);
+        self.log = compilation.messages.render(options.log_format, false) + &compilation.report;
+        let ptx = String::from_utf8(compilation.output.ok_or(Status::Compilation)?).map_err(|_| Status::Internal)?;
+        let mut cubin = (!options.wants_cubin).then(Vec::new);
+        if options.wants_cubin && settings.arch.is_some_and(Arch::is_fermi) && !settings.relocatable {
+            let encoded = gpuc_api::compile(sources, Emit::Cubin, settings);
+            self.log = encoded.messages.render(options.log_format, false) + &encoded.report;
+            cubin = Some(encoded.output.ok_or(Status::Compilation)?);
+        }
+        let mut lowered_names = Vec::new();
+        for (expression, symbol) in settings.name_expressions.iter().zip(compilation.lowered_names) {
+            let fault = || format!("the name expression `{expression}` does not name one kernel or variable");
+            let symbol = symbol.and_then(|symbol| CString::new(symbol).ok());
+            lowered_names.push(symbol.ok_or_else(|| self.fail(Status::Compilation, &fault()))?);
+        }
+        Ok(Compiled { ptx, cubin, lowered_names })
+    }
+
+    fn ask_whether_to_go_on(&self) -> Outcome {
+        if self.is_cancelled.as_ref().is_some_and(|ask| ask()) { Err(Status::Cancelled) } else { Ok(()) }
+    }
+
+    fn record_time(&mut self, options: &Options, start: Instant) -> Outcome {
+        if let Some(file) = &options.time_file {
+            timing::add_row(file, &self.source.name, start.elapsed(), &mut self.log)
+                .map_err(|error| self.fail(Status::TimeFileWriteFailed, &format!("cannot write `{file}`: {error}")))?;
+        }
+        let Some(file) = &options.trace_file else { return Ok(()) };
+        timing::write_trace(file, start.elapsed())
+            .map_err(|error| self.fail(Status::TimeTraceFileWriteFailed, &format!("cannot write `{file}`: {error}")))
+    }
+
+    pub fn fail(&mut self, status: Status, message: &str) -> Status {
+        self.log.extend(["nvrtc: error: ", message, "\n"]);
+        status
+    }
 }

@@ -1,0 +1,208 @@
+//! NVRTC's options. Those that nvcc has too come from the command's table of flags.
+
+use std::iter::Peekable;
+
+use gpuc_api::{ErrorFormat, Settings, Warnings};
+
+pub struct Options {
+    pub settings: Settings,
+    /// The architecture was named `sm_NN`, not `compute_NN`.
+    pub wants_cubin: bool,
+    pub log_format: ErrorFormat,
+    pub time_file: Option<String>,
+    pub trace_file: Option<String>,
+    is_debug: bool,
+    optimises_debug: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Takes {
+    Nothing,
+    Anything,
+    Number,
+    OneOf(&'static [&'static str]),
+}
+
+use Takes::{Anything, Nothing, Number, OneOf};
+
+const BOOL: Takes = OneOf(&["true", "false"]);
+
+struct Known {
+    /// The long name, and the short one if it differs.
+    names: &'static [&'static str],
+    takes: Takes,
+    apply: fn(&mut Options, &str),
+}
+
+const fn option(names: &'static [&'static str], takes: Takes, apply: fn(&mut Options, &str)) -> Known {
+    Known { names, takes, apply }
+}
+
+/// A hint, a permission, or a setting of a part that gpuc does not have.
+const fn harmless(names: &'static [&'static str], takes: Takes) -> Known {
+    option(names, takes, |_, _| {})
+}
+
+const KNOWN: &[Known] = &[
+    option(&["device-as-default-execution-space", "default-device"], Nothing, |o, _| {
+        o.settings.device_by_default = true
+    }),
+    option(&["minimal"], Nothing, |o, _| o.define("__CUDACC_RTC_MINIMAL__")),
+    option(&["device-c", "dc"], Nothing, |o, _| o.settings.relocatable = true),
+    option(&["device-w", "dw"], Nothing, |o, _| o.settings.relocatable = false),
+    option(&["relocatable-device-code", "rdc"], BOOL, |o, on| o.settings.relocatable = on == "true"),
+    option(&["extensible-whole-program", "ewp"], Nothing, |o, _| o.define("__CUDACC_EWP__")),
+    option(&["device-debug", "G"], Nothing, |o, _| o.is_debug = true),
+    option(&["dopt"], OneOf(&["on"]), |o, _| o.optimises_debug = true),
+    option(&["ptxas-options", "Xptxas"], Anything, Options::take_assembler_flags),
+    option(&["brief-diagnostics", "brief-diag"], BOOL, |o, on| {
+        o.log_format = if on == "true" { ErrorFormat::Short } else { ErrorFormat::Human }
+    }),
+    option(&["time"], Anything, |o, file| o.time_file = Some(file.into())),
+    option(&["fdevice-time-trace"], Anything, |o, file| o.trace_file = Some(file.into())),
+    harmless(&["std"], OneOf(&["c++03", "c++11", "c++14", "c++17", "c++20", "c++23"])),
+    harmless(&["Ofast-compile", "Ofc"], OneOf(&["0", "min", "mid", "max"])),
+    harmless(&["extra-device-vectorization"], Nothing),
+    harmless(&["restrict"], Nothing),
+    harmless(&["fno-signed-zeros"], Nothing),
+    harmless(&["ffinite-math-only"], Nothing),
+    harmless(&["modify-stack-limit"], BOOL),
+    harmless(&["gen-opt-lto"], Nothing),
+    harmless(&["jump-table-density", "jtd"], Number),
+    harmless(&["device-stack-protector"], BOOL),
+    harmless(&["no-cache"], Nothing),
+    harmless(&["frandom-seed"], Anything),
+    harmless(&["use-bundled-headers"], Anything),
+    harmless(&["no-source-include"], Nothing),
+    harmless(&["builtin-move-forward"], BOOL),
+    harmless(&["builtin-initializer-list"], BOOL),
+    harmless(&["pch"], Nothing),
+    harmless(&["create-pch"], Anything),
+    harmless(&["use-pch"], Anything),
+    harmless(&["pch-dir"], Anything),
+    harmless(&["pch-verbose"], BOOL),
+    harmless(&["pch-messages"], BOOL),
+    harmless(&["instantiate-templates-in-pch"], BOOL),
+    harmless(&["Wreorder"], Nothing),
+    harmless(&["Wconversion"], Nothing),
+    harmless(&["fmax-errors"], Number),
+    harmless(&["device-int128"], Nothing),
+    harmless(&["device-float128"], Nothing),
+    harmless(&["optimization-info", "opt-info"], Anything),
+    harmless(&["display-error-number", "err-no"], Nothing),
+    harmless(&["no-display-error-number", "no-err-no"], Nothing),
+    harmless(&["diag-error"], Anything),
+    harmless(&["diag-suppress"], Anything),
+    harmless(&["diag-warn"], Anything),
+    harmless(&["split-compile"], Number),
+    harmless(&["fdevice-syntax-only"], Nothing),
+    harmless(&["simt-only"], Nothing),
+    harmless(&["diagnose-implicit-tile-var"], Nothing),
+    harmless(&["utf-8"], Nothing),
+];
+
+/// Each asks for an output in one of NVIDIA's own intermediate languages.
+const REFUSED: &[&str] =
+    &["dlink-time-opt", "dlto", "optix-ir", "tile-preview", "enable-tile", "tile-only", "default-tile"];
+
+const WARNING_KINDS: &[&str] = &["all-warnings", "reorder", "deprecated-declarations", "conversion"];
+
+impl Options {
+    pub fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Result<Options, String> {
+        let mut options = Options {
+            settings: Settings::default(),
+            wants_cubin: false,
+            log_format: ErrorFormat::Human,
+            time_file: None,
+            trace_file: None,
+            is_debug: false,
+            optimises_debug: false,
+        };
+        options.define("__CUDACC_RTC__");
+        let mut words = words.map(str::trim).peekable();
+        while let Some(word) = words.next() {
+            options.take(word, &mut words)?;
+        }
+        if options.settings.relocatable {
+            options.define("__CUDACC_RDC__");
+        }
+        if options.is_debug {
+            options.define("__CUDACC_DEBUG__");
+            let flags = if options.optimises_debug { "-lineinfo" } else { "-lineinfo -O0" };
+            flags.split(' ').for_each(|flag| _ = options.settings.take_flag(flag, || None));
+        }
+        Ok(options)
+    }
+
+    fn define(&mut self, name: &str) {
+        self.settings.defines.push(name.into());
+    }
+
+    fn take<'a>(&mut self, word: &'a str, rest: &mut Peekable<impl Iterator<Item = &'a str>>) -> Result<(), String> {
+        let unknown = || format!("unrecognized option {word} found");
+        let bare = word.strip_prefix("--").or(word.strip_prefix('-')).ok_or_else(unknown)?;
+        let (name, attached) = bare.split_once('=').map_or((bare, None), |(name, value)| (name, Some(value)));
+        if let Some(known) = KNOWN.iter().find(|known| known.names.contains(&name)) {
+            let value = value_for(known.takes, attached, rest).map_err(|wanted| format!("{word} takes {wanted}"))?;
+            (known.apply)(self, value);
+            return Ok(());
+        }
+        let mut next = None;
+        match name {
+            _ if REFUSED.contains(&name) => return Err(format!("gpuc gives only PTX and cubins, so it lacks {word}")),
+            "Werror" | "warning-as-error" => return self.take_warning_kinds(attached, rest),
+            "I" if attached.or(rest.peek().copied()).is_none_or(str::is_empty) => return Ok(()),
+            "arch" | "gpu-architecture" => {
+                self.wants_cubin = attached.or(rest.peek().copied()).is_some_and(|arch| arch.starts_with("sm_"))
+            }
+            // `-I folder` as one word.
+            _ => next = word.split_once(' ').filter(|(flag, _)| matches!(*flag, "-I" | "-D" | "-U")),
+        }
+        let flag = next.map_or(word, |(flag, _)| flag);
+        let value = || next.map(|(_, value)| value.trim_start()).or_else(|| rest.next()).map(str::to_owned);
+        self.settings.take_flag(flag, value).map_err(|fault| fault.to_string())?.then_some(()).ok_or_else(unknown)
+    }
+
+    fn take_warning_kinds<'a>(
+        &mut self,
+        attached: Option<&'a str>,
+        rest: &mut Peekable<impl Iterator<Item = &'a str>>,
+    ) -> Result<(), String> {
+        for kind in
+            attached.or_else(|| rest.next_if(|word| !word.starts_with('-'))).unwrap_or("all-warnings").split(',')
+        {
+            if !WARNING_KINDS.contains(&kind) {
+                return Err(format!("--warning-as-error takes {}", WARNING_KINDS.join(", ")));
+            }
+            if kind == "all-warnings" {
+                self.settings.warnings = Warnings::AreErrors;
+            }
+        }
+        Ok(())
+    }
+
+    /// The assembler is the driver's, so only what can be said in PTX or in the log has an effect.
+    fn take_assembler_flags(&mut self, flags: &str) {
+        let mut words = flags.split([' ', ',']).filter(|word| !word.is_empty());
+        while let Some(word) = words.next() {
+            if matches!(word.trim_start_matches('-').split('=').next(), Some("v" | "verbose" | "maxrregcount")) {
+                _ = self.settings.take_flag(word, || words.next().map(str::to_owned));
+            }
+        }
+    }
+}
+
+/// The option's value, or what it should have been.
+fn value_for<'a>(
+    takes: Takes,
+    attached: Option<&'a str>,
+    rest: &mut impl Iterator<Item = &'a str>,
+) -> Result<&'a str, String> {
+    let mut value = || attached.or_else(|| rest.next());
+    match takes {
+        Nothing => attached.map_or(Ok(""), |_| Err("no value".into())),
+        Anything => value().ok_or_else(|| "a value".into()),
+        Number => value().filter(|text| text.parse::<u32>().is_ok()).ok_or_else(|| "a number".into()),
+        OneOf(choices) => value().filter(|text| choices.contains(text)).ok_or_else(|| choices.join(" or ")),
+    }
+}
