@@ -1,7 +1,7 @@
 //! What every call passes through on its way in from C, and the pointers that it brings.
 
+use std::cell::Cell;
 use std::ffi::{CStr, c_char, c_void};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::{LazyLock, Mutex, PoisonError};
 
 use crate::driver::Driver;
@@ -10,21 +10,34 @@ use crate::status::{Outcome, Status};
 /// A function's exported name and its address.
 pub type Call = (&'static str, *const c_void);
 
-/// Defines functions of the driver, each under one name or several, and lists them in `CALLS`.
+/// Defines functions of the driver, each under one name or several, and lists them in `CALLS`. A suffix after the
+/// parameters exports each name with that too, for programs built with a default stream for each thread.
+///
+/// A function may leave out its last parameters: on 64-bit hosts the caller cleans the stack.
 macro_rules! calls {
-    ($($(#[$doc:meta])* fn $($name:ident)|+ ($($parameters:tt)*) $body:block)*) => {
-        $(calls!(@names [$($name)+] ($($parameters)*) $body);)*
+    ($($(#[$doc:meta])* fn $($name:ident)|* ($($parameters:tt)*) $(+ $suffix:literal)? $body:block)*) => {
+        $(calls!(@names [$($name)*] [$($suffix)?] ($($parameters)*) $body);)*
 
-        pub const CALLS: &[$crate::boundary::Call] = &[$($((stringify!($name), $name as *const std::ffi::c_void),)+)*];
+        pub const CALLS: &[$crate::boundary::Call] = &[$($((stringify!($name), $name as *const std::ffi::c_void),)*)*];
     };
-    (@names [$($name:ident)+] $parameters:tt $body:block) => {
-        $(calls!(@one $name $parameters $body);)+
+    (@names [$($name:ident)*] $suffix:tt $parameters:tt $body:block) => {
+        $(calls!(@one $name $suffix $parameters $body);)*
     };
-    (@one $name:ident ($driver:pat $(, $parameter:tt: $type:ty)* $(,)?) $body:block) => {
+    (@one $name:ident [] ($driver:pat $(, $parameter:ident: $type:ty)* $(,)?) $body:block) => {
         #[unsafe(no_mangle)]
         extern "system" fn $name($($parameter: $type),*) -> i32 {
             $crate::boundary::enter(stringify!($name), &mut |$driver| $body)
         }
+    };
+    (@one $name:ident [$suffix:literal] ($driver:pat $(, $parameter:ident: $type:ty)* $(,)?) $body:block) => {
+        calls!(@one $name [] ($driver $(, $parameter: $type)*) $body);
+
+        const _: () = {
+            #[unsafe(export_name = concat!(stringify!($name), $suffix))]
+            extern "system" fn with_suffix($($parameter: $type),*) -> i32 {
+                $name($($parameter),*)
+            }
+        };
     };
 }
 
@@ -33,16 +46,31 @@ static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(Mutex::default);
 /// The calls that work before `cuInit`.
 const EARLY: [&str; 4] = ["cuInit", "cuDriverGetVersion", "cuGetError", "cuGetProcAddress"];
 
+thread_local! {
+    /// A host function runs under the lock, and may not call the driver.
+    static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
+}
+
 pub fn enter(name: &str, body: &mut dyn FnMut(&mut Driver) -> Outcome) -> i32 {
-    let _environment = FloatEnvironment::standard();
-    let outcome = catch_unwind(AssertUnwindSafe(|| {
+    let locked = || {
         let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
         if !driver.is_initialised && !EARLY.iter().any(|early| name.starts_with(early)) {
             return Err(Status::NotInitialized);
         }
-        gpuc_base::with_stack(|| body(&mut driver))
-    }));
-    let Err(status) = outcome.unwrap_or(Err(Status::Unknown)) else { return 0 };
+        body(&mut driver)
+    };
+    let outcome = if IS_INSIDE.replace(true) {
+        Err(Status::NotPermitted)
+    } else {
+        let outcome = gpuc_api::foreign::guarded(locked);
+        IS_INSIDE.set(false);
+        outcome.unwrap_or(Err(Status::Unknown))
+    };
+    answer(name, outcome)
+}
+
+pub fn answer(name: &str, outcome: Outcome) -> i32 {
+    let Err(status) = outcome else { return 0 };
     log(format_args!("{name} returned {}", status.name().to_string_lossy()));
     status as i32
 }
@@ -59,38 +87,8 @@ pub fn report(message: std::fmt::Arguments<'_>) {
     _ = writeln!(std::io::stderr(), "gpuc: {message}");
 }
 
-/// Pascal programs trap on floating-point exceptions, and others flush denormals. Kernels must do neither.
-struct FloatEnvironment(#[cfg(target_arch = "x86_64")] u32);
-
-#[cfg(target_arch = "x86_64")]
-impl FloatEnvironment {
-    fn standard() -> FloatEnvironment {
-        let mut callers = 0u32;
-        // SAFETY: this saves the control word, and sets the one that Rust code assumes.
-        unsafe {
-            std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &raw mut callers, in(reg) &0x1f80u32, options(nostack))
-        };
-        FloatEnvironment(callers)
-    }
-}
-
-#[cfg(target_arch = "x86_64")]
-impl Drop for FloatEnvironment {
-    fn drop(&mut self) {
-        // SAFETY: the caller gets its own control word back, and none of our arithmetic follows.
-        unsafe { std::arch::asm!("ldmxcsr [{}]", in(reg) &raw const self.0, options(nostack)) };
-    }
-}
-
-#[cfg(not(target_arch = "x86_64"))]
-impl FloatEnvironment {
-    fn standard() -> FloatEnvironment {
-        FloatEnvironment()
-    }
-}
-
-/// A pointer from the caller, who answers for its being null or valid for what the call documents. Only C can
-/// make one, which is what makes its methods safe.
+/// A pointer from the caller, who answers for its being null or valid for what the call documents. Only those that C
+/// made are followed, which is what makes the methods safe.
 #[repr(transparent)]
 pub struct Pointer<T>(*mut T);
 
@@ -100,6 +98,8 @@ pub type Text = Pointer<c_char>;
 
 // SAFETY: what the pointer refers to is the caller's to keep alive and to order, on whichever thread.
 unsafe impl<T> Send for Pointer<T> {}
+// SAFETY: as above.
+unsafe impl<T> Sync for Pointer<T> {}
 
 impl<T> Clone for Pointer<T> {
     fn clone(&self) -> Self {
@@ -111,6 +111,11 @@ impl<T> Copy for Pointer<T> {}
 
 impl<T> Pointer<T> {
     pub const NULL: Pointer<T> = Pointer(std::ptr::null_mut());
+
+    /// For a list of ours that the caller may read.
+    pub fn lent(list: &[T]) -> Pointer<T> {
+        Pointer(list.as_ptr().cast_mut())
+    }
 
     pub fn is_null(self) -> bool {
         self.0.is_null()

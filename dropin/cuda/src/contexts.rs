@@ -13,6 +13,8 @@ use crate::status::{Outcome, Status, require};
 pub struct Context {
     pub fault: Option<Status>,
     flags: u32,
+    /// How many calls of `cuCtxAttach` are still to be undone.
+    attached: u32,
 }
 
 thread_local! {
@@ -34,16 +36,37 @@ fn limit(number: i32) -> Outcome<usize> {
     sizes.get(number as usize).copied().ok_or(Status::UnsupportedLimit)
 }
 
+/// At most one way of scheduling may be chosen.
+fn check_flags(flags: u32) -> Outcome {
+    require(flags < 0x100 && (flags & 7).count_ones() <= 1)
+}
+
 impl Driver {
     fn create_context(&mut self, context: Out<Handle>, flags: u32, device: i32) -> Outcome {
-        devices::check(device).and(require(!context.is_null() && flags < 0x100))?;
-        let handle = self.contexts.add(Handle::NULL, Context { fault: None, flags });
+        devices::check(device).and(check_flags(flags)).and(require(!context.is_null()))?;
+        let handle = self.contexts.add(Handle::NULL, Context { flags, ..Context::default() });
         with_stack(|stack| stack.push(handle));
         context.set(handle)
     }
 
     fn known_context(&self, handle: Handle) -> Outcome<&Context> {
         self.contexts.get(handle).map_err(|_| Status::InvalidContext)
+    }
+
+    /// A null handle means the calling thread's context.
+    pub fn given_context(&self, handle: Handle) -> Outcome<Handle> {
+        let handle = if handle == Handle::NULL { current().unwrap_or_default() } else { handle };
+        self.known_context(handle).map(|_| handle)
+    }
+
+    fn destroy_context(&mut self, context: Handle) -> Outcome {
+        require(context != Handle::NULL)?;
+        if context == self.primary.0 || self.contexts.remove(context).is_err() {
+            return Err(Status::InvalidContext);
+        }
+        self.clear(context);
+        with_stack(|stack| stack.pop_if(|top| *top == context));
+        Ok(())
     }
 
     fn primary_context(&mut self, device: i32) -> Outcome<&mut Context> {
@@ -74,14 +97,20 @@ calls! {
         driver.create_context(context, flags, device)
     }
 
-    fn cuCtxDestroy | cuCtxDestroy_v2 | cuCtxDetach(driver, context: Handle) {
-        require(context != Handle::NULL)?;
-        if context == driver.primary.0 || driver.contexts.remove(context).is_err() {
-            return Err(Status::InvalidContext);
+    fn cuCtxDestroy | cuCtxDestroy_v2(driver, context: Handle) {
+        driver.destroy_context(context)
+    }
+
+    fn cuCtxAttach(driver, context: Out<Handle>, flags: u32) {
+        let current = require(flags == 0).and(driver.context())?;
+        context.set(current).and_then(|()| driver.contexts.get_mut(current)).map(|context| context.attached += 1)
+    }
+
+    fn cuCtxDetach(driver, context: Handle) {
+        match driver.known_context(context)?.attached {
+            0 => driver.destroy_context(context),
+            count => driver.contexts.get_mut(context).map(|context| context.attached = count - 1),
         }
-        driver.clear(context);
-        with_stack(|stack| stack.pop_if(|top| *top == context));
-        Ok(())
     }
 
     fn cuCtxPushCurrent | cuCtxPushCurrent_v2(driver, context: Handle) {
@@ -110,15 +139,15 @@ calls! {
     }
 
     fn cuCtxGetDevice_v2(driver, device: Out<i32>, context: Handle) {
-        driver.known_context(if context == Handle::NULL { driver.context()? } else { context }).and_then(|_| device.set(0))
+        driver.given_context(context).and_then(|_| device.set(0))
     }
 
-    fn cuCtxSynchronize(driver) {
+    fn cuCtxSynchronize | cuCtxResetPersistingL2Cache(driver) {
         driver.context().map(drop)
     }
 
     fn cuCtxSynchronize_v2(driver, context: Handle) {
-        driver.known_context(if context == Handle::NULL { driver.context()? } else { context })?.fault.map_or(Ok(()), Err)
+        driver.known_context(driver.given_context(context)?)?.fault.map_or(Ok(()), Err)
     }
 
     fn cuCtxGetFlags(driver, flags: Out<u32>) {
@@ -126,16 +155,15 @@ calls! {
     }
 
     fn cuCtxSetFlags(driver, flags: u32) {
-        driver.contexts.get_mut(driver.context()?).map(|context| context.flags = flags)
+        driver.contexts.get_mut(check_flags(flags).and(driver.context())?).map(|context| context.flags = flags)
     }
 
     fn cuCtxGetApiVersion(driver, context: Handle, version: Out<u32>) {
-        driver.known_context(if context == Handle::NULL { driver.context()? } else { context }).and_then(|_| version.set(3020))
+        driver.given_context(context).and_then(|_| version.set(3020))
     }
 
     fn cuCtxGetId(driver, context: Handle, id: Out<u64>) {
-        let context = if context == Handle::NULL { driver.context()? } else { context };
-        driver.known_context(context).and_then(|_| id.set(context.0 as u64))
+        id.set(driver.given_context(context)?.0 as u64)
     }
 
     fn cuCtxGetLimit(driver, value: Out<usize>, number: i32) {
@@ -160,6 +188,15 @@ calls! {
         driver.context().map(|_| [least, greatest].into_iter().for_each(|priority| priority.offer(0)))
     }
 
+    /// Peers are other devices, and there is none.
+    fn cuCtxEnablePeerAccess(driver, peer: Handle, flags: u32) {
+        driver.context().and(driver.known_context(peer)).and(require(flags == 0)).and(Err(Status::PeerAccessUnsupported))
+    }
+
+    fn cuCtxDisablePeerAccess(driver, peer: Handle) {
+        driver.context().and(driver.known_context(peer)).and(Err(Status::PeerAccessNotEnabled))
+    }
+
     fn cuDevicePrimaryCtxRetain(driver, context: Out<Handle>, device: i32) {
         driver.primary_context(device)?;
         context.set(driver.primary.0).map(|()| driver.primary.1 += 1)
@@ -176,7 +213,7 @@ calls! {
     }
 
     fn cuDevicePrimaryCtxSetFlags | cuDevicePrimaryCtxSetFlags_v2(driver, device: i32, flags: u32) {
-        driver.primary_context(device).map(|context| context.flags = flags)
+        check_flags(flags).and(driver.primary_context(device)).map(|context| context.flags = flags)
     }
 
     fn cuDevicePrimaryCtxGetState(driver, device: i32, flags: Out<u32>, is_active: Out<i32>) {

@@ -8,6 +8,8 @@ use crate::status::{Outcome, Status, require};
 
 pub const VERSION: i32 = 13_000;
 
+const BUS_ID: &str = "0000:00:00.0";
+
 /// What a block gets without asking for more.
 pub const DEFAULT_SHARED_BYTES: u32 = 48 << 10;
 pub const MULTIPROCESSORS: u32 = 4;
@@ -41,8 +43,9 @@ fn attribute(number: i32) -> Outcome<u32> {
         // The alignments of textures and surfaces, and the memory bus's width.
         14 | 30 | 37 => 256,
         16 => MULTIPROCESSORS,
-        // Mapped host memory, unified addresses, gathers, managed memory and its concurrent use, cooperative launches.
-        19 | 41 | 44 | 83 | 89 | 95 => 1,
+        // Mapped host memory, unified addresses, gathers, managed memory and its concurrent use, cooperative launches,
+        // registered host memory.
+        19 | 41 | 44 | 83 | 89 | 95 | 99 => 1,
         // The extents of textures and surfaces.
         21..=29 | 42 | 43 | 45..=49 | 52..=68 | 70 | 71 | 73 | 74 | 77 => 1 << 15,
         69 => 1 << 28,
@@ -56,7 +59,7 @@ fn attribute(number: i32) -> Outcome<u32> {
         // Single precision's speed over double's.
         87 => 2,
         106 => MULTIPROCESSOR_BLOCKS,
-        ..=0 | 160.. => return Err(Status::InvalidValue),
+        ..=0 | 162.. => return Err(Status::InvalidValue),
         _ => 0,
     })
 }
@@ -85,7 +88,14 @@ calls! {
 
     fn cuDeviceGetPCIBusId(_, id: Text, room: i32, device: i32) {
         check(device)?;
-        id.write(room.max(0) as usize, "0000:00:00.0").map(drop)
+        id.write(room.max(0) as usize, BUS_ID).map(drop)
+    }
+
+    /// The domain and the function may be left out.
+    fn cuDeviceGetByPCIBusId(_, device: Out<i32>, id: Text) {
+        let id = id.text()?;
+        require(id.contains(':'))?;
+        if id.chars().all(|c| BUS_ID.contains(c)) { device.set(0) } else { Err(Status::InvalidDevice) }
     }
 
     fn cuDeviceGetUuid | cuDeviceGetUuid_v2(_, uuid: Out<[u8; 16]>, device: i32) {

@@ -3,12 +3,15 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use gpuc_emulator::{Memory, Texture};
+use gpuc_emulator::Memory;
 
 use crate::contexts::{self, Context};
-use crate::graphs::Graph;
+use crate::graphs::instances::Instance;
+use crate::graphs::{Graph, Node};
 use crate::linker::Link;
 use crate::memory::Allocation;
+use crate::memory::arrays::Array;
+use crate::memory::registered::Registered;
 use crate::modules::{Function, Loaded};
 use crate::status::{Outcome, Status};
 use crate::streams::{Event, Stream};
@@ -27,7 +30,7 @@ impl Handle {
     }
 }
 
-/// The things of one kind, each with the context that it ends with.
+/// The things of one kind, each with the context, or for a node the graph, that it ends with.
 pub struct Table<T>(BTreeMap<Handle, (Handle, T)>);
 
 impl<T> Default for Table<T> {
@@ -66,6 +69,10 @@ impl<T> Table<T> {
         self.0.extract_if(.., |_, entry| entry.0 == context).map(|(handle, entry)| (handle, entry.1)).collect()
     }
 
+    pub fn values(&self) -> impl Iterator<Item = &T> {
+        self.0.values().map(|entry| &entry.1)
+    }
+
     pub fn values_mut(&mut self) -> impl Iterator<Item = &mut T> {
         self.0.values_mut().map(|entry| &mut entry.1)
     }
@@ -80,15 +87,18 @@ pub struct Driver {
     pub primary: (Handle, u32),
     /// By address.
     pub allocations: Table<Allocation>,
+    pub registered: Table<Registered>,
     pub modules: Table<Loaded>,
     pub functions: Table<Function>,
     pub links: Table<Link>,
     pub streams: Table<Stream>,
     pub events: Table<Event>,
-    /// Graphs, and the copies of them that can be launched.
     pub graphs: Table<Graph>,
-    /// An array is a texture with its own memory and no way of sampling.
-    pub arrays: Table<Texture>,
+    pub nodes: Table<Node>,
+    pub instances: Table<Instance>,
+    /// Zeros, for callers to read as the data of a capture's edges.
+    pub edge_data: Vec<u64>,
+    pub arrays: Table<Array>,
 }
 
 impl Driver {
@@ -104,10 +114,14 @@ impl Driver {
             _ = self.memory.free(address.0 as u64);
         }
         for (_, array) in self.arrays.remove_all_of(context) {
-            _ = self.memory.free(array.address);
+            _ = self.memory.free(array.texture.address);
+        }
+        for mirror in self.registered.remove_all_of(context).into_iter().filter_map(|(_, range)| range.mirror) {
+            _ = self.memory.free(mirror);
         }
         self.modules.remove_all_of(context).into_iter().for_each(|(_, loaded)| self.unload(loaded));
         self.streams.remove_all_of(context);
         self.events.remove_all_of(context);
+        self.instances.remove_all_of(context);
     }
 }

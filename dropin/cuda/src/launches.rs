@@ -1,11 +1,11 @@
-//! Kernel launches, and occupancy.
+//! Kernel launches.
 
 use std::io::Write;
 
 use gpuc_emulator::{Launch, limits};
 
-use crate::boundary::{In, Out, Pointer, report};
-use crate::devices::{MULTIPROCESSOR_BLOCKS, MULTIPROCESSOR_THREADS, MULTIPROCESSORS};
+use crate::boundary::{In, Pointer, report};
+use crate::devices::MULTIPROCESSORS;
 use crate::driver::{Driver, Handle};
 use crate::modules::most_threads;
 use crate::status::{Outcome, Status, require};
@@ -33,7 +33,21 @@ pub struct Shape {
 struct Configuration {
     shape: Shape,
     stream: Handle,
+    attributes: In<Attribute>,
+    attribute_count: u32,
 }
+
+/// `CUlaunchAttribute`
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Attribute {
+    id: u32,
+    padding: u32,
+    value: [u32; 16],
+}
+
+const COOPERATIVE: u32 = 2;
+const CLUSTER_SHAPE: u32 = 4;
 
 /// An array of pointers.
 pub type Pointers = In<Pointer<u8>>;
@@ -63,6 +77,9 @@ impl Driver {
             parameters[parameter.offset as usize..][..value.len()].copy_from_slice(value);
         }
         require(shape.shared_bytes <= self.functions.get(function)?.most_dynamic_shared)?;
+        let threads = shape.block.into_iter().fold(1, u32::saturating_mul);
+        require((1..=most_threads(kernel)).contains(&threads) && !shape.grid.contains(&0))?;
+        require(parameters.len() >= kernel.parameter_bytes as usize)?;
         Ok(Work::Kernel(KernelLaunch { function, shape, parameters }))
     }
 
@@ -72,8 +89,7 @@ impl Driver {
         let outcome =
             kernel.launch(&self.memory, &Launch { grid, block, shared_bytes, parameters, ..Launch::default() })?;
         if !outcome.printed.is_empty() {
-            let mut stdout = std::io::stdout().lock();
-            _ = stdout.write_all(&outcome.printed).and_then(|()| stdout.flush());
+            print(&outcome.printed);
         }
         if let Some(fault) = outcome.fault {
             report(format_args!("error in `{}`: {fault}", kernel.name));
@@ -82,64 +98,56 @@ impl Driver {
         Ok(())
     }
 
-    fn resident_blocks(&self, function: Handle, threads: u32, shared_bytes: usize) -> Outcome<u32> {
-        let kernel = self.kernel(function)?;
-        require((1..=i32::MAX as u32).contains(&threads))?;
-        let shared = shared_bytes.saturating_add(kernel.static_shared_bytes as usize).max(1);
-        let by_threads =
-            if threads > most_threads(kernel) { 0 } else { MULTIPROCESSOR_THREADS / threads.next_multiple_of(32) };
-        Ok(by_threads.min((limits::SHARED_BYTES as usize / shared) as u32).min(MULTIPROCESSOR_BLOCKS))
+    /// All of a cooperative launch's blocks must be on the device at once.
+    fn check_cooperative(&self, function: Handle, shape: Shape) -> Outcome {
+        let [blocks, threads] =
+            [shape.grid, shape.block].map(|extents| extents.into_iter().fold(1, u32::saturating_mul));
+        let room = MULTIPROCESSORS * self.resident_blocks(function, threads, shape.shared_bytes as usize)?;
+        if blocks <= room { Ok(()) } else { Err(Status::CooperativeLaunchTooLarge) }
     }
+}
+
+/// The program's own output may be waiting in the C library's buffer, and must come first.
+fn print(text: &[u8]) {
+    unsafe extern "C" {
+        fn fflush(file: *mut std::ffi::c_void) -> i32;
+    }
+    // SAFETY: a null pointer stands for all files.
+    unsafe { fflush(std::ptr::null_mut()) };
+    let mut stdout = std::io::stdout().lock();
+    _ = stdout.write_all(text).and_then(|()| stdout.flush());
 }
 
 calls! {
     fn cuLaunchKernel(
         driver, function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
         shared_bytes: u32, stream: Handle, parameters: Pointers, extra: Pointers,
-    ) {
+    ) + "_ptsz" {
         let shape = Shape { grid: [grid_x, grid_y, grid_z], block: [block_x, block_y, block_z], shared_bytes };
         driver.submit(stream, driver.kernel_work(function, shape, parameters, extra)?)
     }
 
-    fn cuLaunchKernelEx(driver, configuration: In<Configuration>, function: Handle, parameters: Pointers, extra: Pointers) {
-        let Configuration { shape, stream } = configuration.get()?;
+    fn cuLaunchKernelEx(
+        driver, configuration: In<Configuration>, function: Handle, parameters: Pointers, extra: Pointers,
+    ) + "_ptsz" {
+        let Configuration { shape, stream, attributes, attribute_count } = configuration.get()?;
+        for Attribute { id, value, .. } in attributes.list(attribute_count as usize)? {
+            match id {
+                COOPERATIVE if value[0] != 0 => driver.check_cooperative(function, shape)?,
+                CLUSTER_SHAPE if value[..3].iter().any(|&extent| extent > 1) => return Err(Status::NotSupported),
+                // The others are hints, or allow overlaps that never happen here.
+                _ => {}
+            }
+        }
         driver.submit(stream, driver.kernel_work(function, shape, parameters, extra)?)
     }
 
     fn cuLaunchCooperativeKernel(
         driver, function: Handle, grid_x: u32, grid_y: u32, grid_z: u32, block_x: u32, block_y: u32, block_z: u32,
         shared_bytes: u32, stream: Handle, parameters: Pointers,
-    ) {
+    ) + "_ptsz" {
         let shape = Shape { grid: [grid_x, grid_y, grid_z], block: [block_x, block_y, block_z], shared_bytes };
-        let [blocks, threads] = [shape.grid, shape.block].map(|extents| extents.into_iter().fold(1, u32::saturating_mul));
-        if blocks > MULTIPROCESSORS * driver.resident_blocks(function, threads, shared_bytes as usize)? {
-            return Err(Status::CooperativeLaunchTooLarge);
-        }
+        driver.check_cooperative(function, shape)?;
         driver.submit(stream, driver.kernel_work(function, shape, parameters, Pointer::NULL)?)
-    }
-
-    fn cuOccupancyMaxActiveBlocksPerMultiprocessor | cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags(
-        driver, blocks: Out<u32>, function: Handle, threads: u32, shared_bytes: usize,
-    ) {
-        blocks.set(driver.resident_blocks(function, threads, shared_bytes)?)
-    }
-
-    fn cuOccupancyMaxPotentialBlockSize | cuOccupancyMaxPotentialBlockSizeWithFlags(
-        driver, grid: Out<u32>, block: Out<u32>, function: Handle, shared_for: Option<extern "system" fn(u32) -> usize>,
-        shared_bytes: usize, limit: u32,
-    ) {
-        let most = most_threads(driver.kernel(function)?).min(if limit == 0 { u32::MAX } else { limit });
-        let mut best = (0, 0, 0);
-        for threads in (32..most).step_by(32).chain([most]) {
-            let blocks = driver.resident_blocks(function, threads, shared_for.map_or(shared_bytes, |bytes| bytes(threads)))?;
-            best = best.max((blocks * threads, if blocks == 0 { 0 } else { threads }, blocks));
-        }
-        block.set(best.1).and(grid.set(best.2 * MULTIPROCESSORS))
-    }
-
-    fn cuOccupancyAvailableDynamicSMemPerBlock(driver, bytes: Out<usize>, function: Handle, blocks: u32) {
-        let share = limits::SHARED_BYTES.checked_div(blocks).ok_or(Status::InvalidValue)?;
-        let dynamic = share.saturating_sub(driver.kernel(function)?.static_shared_bytes);
-        bytes.set(dynamic.min(driver.functions.get(function)?.most_dynamic_shared) as usize)
     }
 }

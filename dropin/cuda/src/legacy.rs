@@ -7,10 +7,12 @@ use gpuc_emulator::limits;
 use crate::boundary::{In, Out, Text};
 use crate::driver::{Driver, Handle};
 use crate::launches::{KernelLaunch, Shape};
+use crate::memory::arrays::{Format, Plane};
+use crate::memory::copies::{copy, device, fill, host};
+use crate::memory::transfer::{Copy3d, End, Place};
 use crate::memory::{Allocation, PITCH_ALIGNMENT};
 use crate::status::{Outcome, Status, require};
-use crate::work::Side::{Device, Host};
-use crate::work::{Work, copy, fill};
+use crate::work::Work;
 
 /// What a function's next launch will get.
 #[derive(Default)]
@@ -19,6 +21,60 @@ pub struct Staged {
     shared_bytes: u32,
     parameters: Vec<u8>,
     parameter_bytes: usize,
+}
+
+/// The old `CUDA_ARRAY_DESCRIPTOR`.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct NarrowPlane([u32; 2], Format);
+
+impl NarrowPlane {
+    fn widened(self) -> Plane {
+        Plane(self.0.map(|extent| extent as usize), self.1)
+    }
+}
+
+/// The old `CUDA_MEMCPY2D`. Its two ends differ in their padding, so it cannot be made of two equal parts.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct NarrowCopy {
+    from_origin: [u32; 2],
+    from_kind: u32,
+    from_host: u64,
+    from_device: u32,
+    from_array: Handle,
+    from_pitch: u32,
+    to_origin: [u32; 2],
+    to_kind: u32,
+    to_host: u64,
+    to_device: u32,
+    to_array: Handle,
+    to_pitch: u32,
+    extent: [u32; 2],
+}
+
+impl NarrowCopy {
+    fn work(self) -> Work {
+        let end = |origin: [u32; 2], kind, host, device: u32, array, pitch: u32| {
+            End::plane(
+                origin.map(|index| index as usize),
+                Place { kind, host, device: device.into(), array },
+                pitch as usize,
+            )
+        };
+        Work::Copy(Copy3d {
+            from: end(
+                self.from_origin,
+                self.from_kind,
+                self.from_host,
+                self.from_device,
+                self.from_array,
+                self.from_pitch,
+            ),
+            to: end(self.to_origin, self.to_kind, self.to_host, self.to_device, self.to_array, self.to_pitch),
+            extent: [self.extent[0] as usize, self.extent[1] as usize, 1],
+        })
+    }
 }
 
 const NARROW: Allocation = Allocation::Device(AddressSize::Bits32);
@@ -51,6 +107,7 @@ impl Driver {
 
 calls! {
     fn cuFuncSetBlockShape(driver, function: Handle, x: u32, y: u32, z: u32) {
+        require((1..=limits::BLOCK_THREADS).contains(&x.saturating_mul(y).saturating_mul(z)))?;
         driver.staged(function).map(|staged| staged.block = Some([x, y, z]))
     }
 
@@ -113,8 +170,7 @@ calls! {
     }
 
     fn cuMemAllocHost(driver, address: Out<u64>, bytes: u32) {
-        require(!address.is_null())?;
-        address.set(driver.allocate(Allocation::Host, bytes as usize)?)
+        driver.allocate_or_null(address, Allocation::Host(0), bytes as usize)
     }
 
     fn cuMemFree(driver, address: u32) {
@@ -129,27 +185,59 @@ calls! {
         Ok(())
     }
 
-    fn cuMemcpyHtoD | cuMemcpyHtoDAsync(driver, to: u32, from: u64, bytes: u32) {
-        driver.submit(Handle::NULL, copy((Device, to.into()), (Host, from), bytes as usize))
+    fn cuMemGetAddressRange(driver, start: Out<u32>, len: Out<u32>, address: u32) {
+        let extent = driver.context().and(driver.memory.extent(address.into()).ok_or(Status::NotFound))?;
+        start.offer(extent.0 as u32);
+        len.offer(extent.1 as u32);
+        Ok(())
     }
 
-    fn cuMemcpyDtoH | cuMemcpyDtoHAsync(driver, to: u64, from: u32, bytes: u32) {
-        driver.submit(Handle::NULL, copy((Host, to), (Device, from.into()), bytes as usize))
+    fn cuArrayCreate(driver, array: Out<Handle>, descriptor: In<NarrowPlane>) {
+        driver.create_plane(array, descriptor.get()?.widened())
     }
 
-    fn cuMemcpyDtoD | cuMemcpyDtoDAsync(driver, to: u32, from: u32, bytes: u32) {
-        driver.submit(Handle::NULL, copy((Device, to.into()), (Device, from.into()), bytes as usize))
+    fn cuTexRefSetAddress(driver, offset: Out<u32>, reference: u64, address: u32, bytes: u32) {
+        driver.bind_line(reference, address.into(), bytes as usize).map(|()| offset.offer(0))
     }
 
-    fn cuMemsetD8(driver, to: u32, value: u32, count: u32) {
-        driver.submit(Handle::NULL, fill(to.into(), 0, value, 1, [count as usize, 1])?)
+    fn cuTexRefSetAddress2D(driver, reference: u64, plane: In<NarrowPlane>, address: u32, pitch: u32) {
+        driver.bind_plane(reference, plane.get()?.widened(), address.into(), pitch as usize)
+    }
+}
+
+/// The old calls know nothing of captures, so even those that name a stream do their work at once.
+macro_rules! narrow_transfers {
+    ($($($name:ident)|+ ($($parameter:ident: $type:ty),*) $work:expr;)*) => {
+        calls! {$(
+            fn $($name)|+(driver, $($parameter: $type),*) {
+                driver.submit(Handle::NULL, $work)
+            }
+        )*}
+    };
+}
+
+pub mod transfers {
+    use super::*;
+
+    fn fill_rows(to: u32, pitch: u32, value: u32, element_bytes: u32, extent: [u32; 2]) -> Work {
+        fill(to.into(), pitch as usize, value, element_bytes, extent.map(|extent| extent as usize))
     }
 
-    fn cuMemsetD16(driver, to: u32, value: u32, count: u32) {
-        driver.submit(Handle::NULL, fill(to.into(), 0, value, 2, [count as usize, 1])?)
-    }
-
-    fn cuMemsetD32(driver, to: u32, value: u32, count: u32) {
-        driver.submit(Handle::NULL, fill(to.into(), 0, value, 4, [count as usize, 1])?)
+    narrow_transfers! {
+        cuMemcpyHtoD | cuMemcpyHtoDAsync(to: u32, from: u64, bytes: u32) copy(device(to.into()), host(from), bytes as usize);
+        cuMemcpyDtoH | cuMemcpyDtoHAsync(to: u64, from: u32, bytes: u32) copy(host(to), device(from.into()), bytes as usize);
+        cuMemcpyDtoD | cuMemcpyDtoDAsync(to: u32, from: u32, bytes: u32)
+            copy(device(to.into()), device(from.into()), bytes as usize);
+        cuMemcpyHtoA | cuMemcpyHtoAAsync(array: Handle, offset: u32, from: u64, bytes: u32)
+            copy(End::in_array(array, offset as usize), host(from), bytes as usize);
+        cuMemcpyAtoH | cuMemcpyAtoHAsync(to: u64, array: Handle, offset: u32, bytes: u32)
+            copy(host(to), End::in_array(array, offset as usize), bytes as usize);
+        cuMemcpy2D | cuMemcpy2DUnaligned | cuMemcpy2DAsync(given: In<NarrowCopy>) given.get()?.work();
+        cuMemsetD8(to: u32, value: u32, count: u32) fill_rows(to, 0, value, 1, [count, 1]);
+        cuMemsetD16(to: u32, value: u32, count: u32) fill_rows(to, 0, value, 2, [count, 1]);
+        cuMemsetD32(to: u32, value: u32, count: u32) fill_rows(to, 0, value, 4, [count, 1]);
+        cuMemsetD2D8(to: u32, pitch: u32, value: u32, width: u32, height: u32) fill_rows(to, pitch, value, 1, [width, height]);
+        cuMemsetD2D16(to: u32, pitch: u32, value: u32, width: u32, height: u32) fill_rows(to, pitch, value, 2, [width, height]);
+        cuMemsetD2D32(to: u32, pitch: u32, value: u32, width: u32, height: u32) fill_rows(to, pitch, value, 4, [width, height]);
     }
 }

@@ -6,18 +6,18 @@
 #[macro_use]
 mod boundary;
 
-mod arrays;
 mod contexts;
-mod copies;
 mod devices;
 mod driver;
 mod graphs;
+mod jit;
 mod launches;
 mod legacy;
 mod linker;
 mod lookup;
 mod memory;
 mod modules;
+mod occupancy;
 mod status;
 mod streams;
 #[cfg(test)]

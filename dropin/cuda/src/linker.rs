@@ -1,96 +1,109 @@
-//! Linking PTX modules into one, with gpuc's compiler.
+//! Linking modules into one, with gpuc's compiler: PTX with PTX, and Fermi cubins with either.
 
-use gpuc_api::{Arch, Emit, ErrorFormat, Kind, Settings, Source};
+use std::time::Instant;
 
-use crate::boundary::{In, Out, Text, report};
-use crate::driver::{Driver, Handle};
-use crate::status::{Outcome, Status};
+use gpuc_api::{Arch, Emit, ErrorFormat, Kind, Settings, Source, foreign};
 
-/// Where the caller's `CUjit_option`s want errors: the buffer, and the value that holds its size.
-#[derive(Clone, Copy, Default)]
-pub struct Log(Option<(Text, Out<usize>)>);
+use crate::boundary::{In, Out, Text};
+use crate::driver::Handle;
+use crate::jit::Outputs;
+use crate::modules::{ELF, FATBIN};
+use crate::status::{Outcome, Status, require};
 
-impl Log {
-    pub fn among(count: u32, options: In<i32>, values: In<Text>) -> Outcome<Log> {
-        let options = options.list(count as usize)?;
-        let buffer = |option: i32| {
-            let [text, size] = [option, option + 1].map(|wanted| options.iter().position(|&option| option == wanted));
-            Some((values.at(text?).get().ok()?, values.at(size?).cast::<usize>()))
-        };
-        let (information, errors) = (buffer(3), buffer(5));
-        for (text, size) in information.into_iter().chain(errors) {
-            _ = text.write(size.get()? as u32 as usize, "");
-        }
-        Ok(Log(errors))
-    }
-
-    /// Whether the caller has a place for the message.
-    pub fn write(self, message: &str) -> bool {
-        self.0.is_some_and(|(text, size)| {
-            size.get().and_then(|room| size.set(text.write(room as u32 as usize, message)?)).is_ok()
-        })
-    }
-}
+/// What the driver itself defines.
+const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
 
 pub struct Link {
     inputs: Vec<Source>,
-    log: Log,
+    outputs: Outputs,
     /// Kept for as long as the link, since the caller gets its address.
     image: Vec<u8>,
 }
 
-impl Driver {
-    fn add_to_link(&mut self, link: Handle, kind: i32, name: String, bytes: &[u8]) -> Outcome {
-        const PTX: i32 = 1;
-        let link = self.links.get_mut(link)?;
-        if kind != PTX {
-            return Err(Status::NotSupported);
+impl Link {
+    /// A program's "cubin" may be our NVRTC's fatbin, so the bytes say what an input is.
+    fn add(&mut self, given_kind: u32, name: String, bytes: &[u8]) -> Outcome {
+        match given_kind {
+            0..=2 => require(!bytes.is_empty())?,
+            // Host objects, host libraries and NVIDIA's own IR.
+            3..=5 => return Err(Status::NotSupported),
+            _ => return Err(Status::InvalidValue),
         }
-        link.inputs.push(Source::new(name, Kind::Ptx, bytes.split(|&byte| byte == 0).next().unwrap_or_default()));
+        let source = if bytes.starts_with(ELF) {
+            Source::new(name, Kind::Cubin, bytes)
+        } else if bytes.starts_with(FATBIN) {
+            let fatbin = [Source::new(name.clone(), Kind::Fatbin, bytes)];
+            let ptx = gpuc_api::compile(&fatbin, Emit::Ptx, &Settings::default()).output;
+            ptx.map_or_else(|| fatbin[0].clone(), |ptx| Source::new(name, Kind::Ptx, ptx))
+        } else {
+            Source::new(name, Kind::Ptx, bytes.split(|&byte| byte == 0).next().unwrap_or_default())
+        };
+        if source.kind == Kind::Ptx {
+            self.build(std::slice::from_ref(&source))?;
+        }
+        self.inputs.push(source);
+        Ok(())
+    }
+
+    /// PTX for the newest architecture that an input names, unless there is machine code.
+    fn build(&self, inputs: &[Source]) -> Outcome<Vec<u8>> {
+        let is_ptx = inputs.iter().all(|source| source.kind == Kind::Ptx);
+        let mut settings = Settings::default();
+        let targets = inputs.iter().filter_map(|source| foreign::target_of(&String::from_utf8_lossy(&source.bytes)));
+        settings.arch = if is_ptx { targets.max() } else { Some(Arch::SM_20) };
+        let compilation = gpuc_api::compile(inputs, if is_ptx { Emit::Ptx } else { Emit::Cubin }, &settings);
+        compilation.output.ok_or_else(|| {
+            self.outputs.tell_error(&compilation.messages.render(ErrorFormat::Short, false));
+            if is_ptx { Status::InvalidPtx } else { Status::NoBinaryForGpu }
+        })
+    }
+
+    fn complete(&mut self) -> Outcome {
+        let start = Instant::now();
+        require(!self.inputs.is_empty())?;
+        self.image = self.build(&self.inputs)?;
+        if !self.image.starts_with(ELF) {
+            let ptx = String::from_utf8_lossy(&self.image);
+            if let Some(name) = undefined_symbols(&ptx).find(|name| !SYSTEM_CALLS.contains(name)) {
+                self.outputs.tell_error(&format!("error: `{name}` is used, and no input defines it"));
+                return Err(Status::NotFound);
+            }
+            self.image = foreign::fatbin_of(&ptx);
+        }
+        self.outputs.tell_time_since(start);
         Ok(())
     }
 }
 
-/// The newest architecture that an input names.
-fn target(inputs: &[Source]) -> Option<Arch> {
-    let named = |source: &Source| {
-        let text = String::from_utf8_lossy(&source.bytes);
-        text.split(".target")
-            .skip(1)
-            .find_map(|rest| Arch::parse(rest.split([',', ' ', '\t', '\r', '\n']).find(|word| !word.is_empty())?))
-    };
-    inputs.iter().filter_map(named).max()
+/// In PTX as gpuc prints it, where a declaration's name is its first word outside brackets that is no type or number.
+fn undefined_symbols(ptx: &str) -> impl Iterator<Item = &str> {
+    let declarations =
+        ptx.lines().filter_map(|line| line.strip_prefix(".extern ")).filter(|rest| !rest.starts_with(".shared"));
+    declarations.filter_map(|rest| {
+        let rest = rest.strip_prefix(".func (").and_then(|rest| rest.split_once(')')).map_or(rest, |(_, after)| after);
+        rest.split([' ', '(', '[', ';'])
+            .find(|word| word.starts_with(|first: char| first != '.' && !first.is_ascii_digit()))
+    })
 }
 
 calls! {
-    fn cuLinkCreate | cuLinkCreate_v2(driver, count: u32, options: In<i32>, values: In<Text>, link: Out<Handle>) {
-        let new = Link { inputs: Vec::new(), log: Log::among(count, options, values)?, image: Vec::new() };
-        link.set(driver.links.add(driver.context()?, new))
+    fn cuLinkCreate | cuLinkCreate_v2(driver, count: u32, options: In<u32>, values: In<Text>, link: Out<Handle>) {
+        let (context, ()) = (driver.context()?, require(!link.is_null())?);
+        let new = Link { inputs: Vec::new(), outputs: Outputs::among(count, options, values)?, image: Vec::new() };
+        link.set(driver.links.add(context, new))
     }
 
-    fn cuLinkAddData | cuLinkAddData_v2(driver, link: Handle, kind: i32, data: In<u8>, bytes: usize, name: Text) {
-        driver.add_to_link(link, kind, name.text().unwrap_or_else(|_| "<data>".to_owned()), data.bytes(bytes)?)
+    fn cuLinkAddData | cuLinkAddData_v2(driver, link: Handle, kind: u32, data: In<u8>, bytes: usize, name: Text) {
+        driver.links.get_mut(link)?.add(kind, name.text().unwrap_or_else(|_| "<data>".to_owned()), data.bytes(bytes)?)
     }
 
-    fn cuLinkAddFile | cuLinkAddFile_v2(driver, link: Handle, kind: i32, path: Text) {
-        driver.add_to_link(link, kind, path.text()?, &std::fs::read(path.text()?).map_err(|_| Status::FileNotFound)?)
+    fn cuLinkAddFile | cuLinkAddFile_v2(driver, link: Handle, kind: u32, path: Text) {
+        driver.links.get_mut(link)?.add(kind, path.text()?, &crate::modules::read_image(path)?)
     }
 
-    /// The image is PTX, which is all that our own loader needs.
     fn cuLinkComplete(driver, link: Handle, image: Out<*const u8>, bytes: Out<usize>) {
         let link = driver.links.get_mut(link)?;
-        crate::status::require(!link.inputs.is_empty())?;
-        let mut settings = Settings::default();
-        settings.arch = target(&link.inputs);
-        let compilation = gpuc_api::compile(&link.inputs, Emit::Ptx, &settings);
-        let Some(ptx) = compilation.output else {
-            let errors = compilation.messages.render(ErrorFormat::Short, false);
-            if !link.log.write(&errors) {
-                report(format_args!("{}", errors.trim_end()));
-            }
-            return Err(Status::InvalidPtx);
-        };
-        link.image = [&ptx[..], &[0]].concat();
+        link.complete()?;
         bytes.offer(link.image.len());
         image.set(link.image.as_ptr())
     }

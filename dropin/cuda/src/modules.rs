@@ -1,12 +1,15 @@
 //! Modules, and the functions and variables in them.
 
+use std::time::Instant;
+
+use gpuc_api::{Kind, Source};
 use gpuc_emulator::{Kernel, Module, Settings, limits};
 
-use crate::boundary::{In, Out, Text, report};
+use crate::boundary::{In, Out, Text};
 use crate::devices::{self, DEFAULT_SHARED_BYTES};
 use crate::driver::{Driver, Handle};
+use crate::jit::Outputs;
 use crate::legacy::Staged;
-use crate::linker::Log;
 use crate::status::{Outcome, Status, require};
 
 pub struct Loaded {
@@ -23,8 +26,8 @@ pub struct Function {
     pub staged: Staged,
 }
 
-const ELF: &[u8] = b"\x7fELF";
-const FATBIN: &[u8] = b"\x50\xed\x55\xba";
+pub const ELF: &[u8] = b"\x7fELF";
+pub const FATBIN: &[u8] = b"\x50\xed\x55\xba";
 /// What nvcc puts in front of a fatbin's address in a host program.
 const WRAPPER: &[u8] = b"\xb1\x43\x62\x46";
 
@@ -54,10 +57,14 @@ fn image_at(image: In<u8>) -> Outcome<Vec<u8>> {
     if len > gpuc_base::limits::SOURCE_BYTES { Err(Status::InvalidImage) } else { Ok(image.bytes(len)?.to_vec()) }
 }
 
+pub fn read_image(path: Text) -> Outcome<Vec<u8>> {
+    Ok(Source::read(path.text()?.as_ref(), Kind::Cubin).map_err(|_| Status::FileNotFound)?.bytes)
+}
+
 impl Driver {
     /// A library has no context, and lives until it is unloaded.
-    fn load(&mut self, context: Handle, name: &str, image: &[u8], log: Log) -> Outcome<Handle> {
-        let (memory, settings) = (&mut self.memory, &Settings::from_environment());
+    fn load(&mut self, context: Handle, name: &str, image: &[u8], outputs: Outputs) -> Outcome<Handle> {
+        let (memory, settings, start) = (&mut self.memory, &Settings::from_environment(), Instant::now());
         let (loaded, status) = if image.starts_with(ELF) {
             (Module::from_cubin(name, image, memory, settings), Status::NoBinaryForGpu)
         } else if image.starts_with(FATBIN) {
@@ -68,11 +75,10 @@ impl Driver {
             (Module::from_ptx(name, text.trim_end_matches('\0'), memory, settings), status)
         };
         let module = loaded.map_err(|error| {
-            if !log.write(&error.to_string()) {
-                report(format_args!("error: {error}"));
-            }
+            outputs.tell_error(&format!("error: {error}"));
             status
         })?;
+        outputs.tell_time_since(start);
         let handle = Handle::fresh();
         let add = |(position, kernel): (usize, &Kernel)| {
             let name = std::ffi::CString::new(kernel.name.as_str()).unwrap_or_default();
@@ -86,15 +92,14 @@ impl Driver {
         Ok(self.modules.add_as(handle, context, Loaded { module, functions }))
     }
 
-    fn load_data(&mut self, context: Handle, module: Out<Handle>, image: In<u8>, log: Log) -> Outcome {
+    fn load_data(&mut self, context: Handle, module: Out<Handle>, image: In<u8>, outputs: Outputs) -> Outcome {
         require(!module.is_null())?;
-        module.set(self.load(context, "<module>", &image_at(image)?, log)?)
+        module.set(self.load(context, "<module>", &image_at(image)?, outputs)?)
     }
 
-    fn load_file(&mut self, context: Handle, module: Out<Handle>, path: Text) -> Outcome {
-        let (path, ()) = (path.text()?, require(!module.is_null())?);
-        let image = std::fs::read(&path).map_err(|_| Status::FileNotFound)?;
-        module.set(self.load(context, &path, &image, Log::default())?)
+    fn load_file(&mut self, context: Handle, module: Out<Handle>, path: Text, outputs: Outputs) -> Outcome {
+        require(!module.is_null())?;
+        module.set(self.load(context, &path.text()?, &read_image(path)?, outputs)?)
     }
 
     pub fn unload(&mut self, loaded: Loaded) {
@@ -127,7 +132,7 @@ impl Driver {
             4 => 32,
             5 | 6 => devices::capability(),
             8 => self.functions.get(function)?.most_dynamic_shared,
-            2 | 3 | 7 | 9..=15 => 0,
+            2 | 3 | 7 | 9..=17 => 0,
             _ => return Err(Status::InvalidValue),
         })
     }
@@ -153,23 +158,23 @@ pub fn most_threads(kernel: &Kernel) -> u32 {
 
 calls! {
     fn cuModuleLoad(driver, module: Out<Handle>, path: Text) {
-        driver.load_file(driver.context()?, module, path)
+        driver.load_file(driver.context()?, module, path, Outputs::NONE)
     }
 
     fn cuModuleLoadData | cuModuleLoadFatBinary(driver, module: Out<Handle>, image: In<u8>) {
-        driver.load_data(driver.context()?, module, image, Log::default())
+        driver.load_data(driver.context()?, module, image, Outputs::NONE)
     }
 
-    fn cuModuleLoadDataEx(driver, module: Out<Handle>, image: In<u8>, count: u32, options: In<i32>, values: In<Text>) {
-        driver.load_data(driver.context()?, module, image, Log::among(count, options, values)?)
+    fn cuModuleLoadDataEx(driver, module: Out<Handle>, image: In<u8>, count: u32, options: In<u32>, values: In<Text>) {
+        driver.load_data(driver.context()?, module, image, Outputs::among(count, options, values)?)
     }
 
-    fn cuLibraryLoadData(driver, library: Out<Handle>, image: In<u8>, options: In<i32>, values: In<Text>, count: u32) {
-        driver.load_data(Handle::NULL, library, image, Log::among(count, options, values)?)
+    fn cuLibraryLoadData(driver, library: Out<Handle>, image: In<u8>, options: In<u32>, values: In<Text>, count: u32) {
+        driver.load_data(Handle::NULL, library, image, Outputs::among(count, options, values)?)
     }
 
-    fn cuLibraryLoadFromFile(driver, library: Out<Handle>, path: Text) {
-        driver.load_file(Handle::NULL, library, path)
+    fn cuLibraryLoadFromFile(driver, library: Out<Handle>, path: Text, options: In<u32>, values: In<Text>, count: u32) {
+        driver.load_file(Handle::NULL, library, path, Outputs::among(count, options, values)?)
     }
 
     fn cuModuleUnload | cuLibraryUnload(driver, module: Handle) {
@@ -221,6 +226,18 @@ calls! {
         let parameter = driver.kernel(function)?.parameters.get(index).ok_or(Status::InvalidValue)?;
         bytes.offer(parameter.bytes as usize);
         offset.set(parameter.offset as usize)
+    }
+
+    fn cuFuncGetParamCount | cuKernelGetParamCount(driver, function: Handle, count: Out<usize>) {
+        count.set(driver.kernel(function)?.parameters.len())
+    }
+
+    fn cuFuncIsLoaded(driver, is_loaded: Out<u32>, function: Handle) {
+        driver.kernel(function).and_then(|_| is_loaded.set(1))
+    }
+
+    fn cuFuncLoad(driver, function: Handle) {
+        driver.kernel(function).map(drop)
     }
 
     fn cuFuncGetAttribute | cuKernelGetAttribute(driver, value: Out<u32>, number: i32, function: Handle) {

@@ -6,37 +6,62 @@ use std::time::Instant;
 
 use crate::boundary::{Out, Pointer};
 use crate::driver::{Driver, Handle};
-use crate::graphs::Graph;
+use crate::graphs::capture::Capture;
 use crate::status::{Outcome, Status, require};
-use crate::work::Work;
+use crate::work::{HostFunction, Work};
 
 pub struct Stream {
     flags: u32,
-    /// The graph that its work goes to.
-    capture: Option<Handle>,
+    pub capture: Option<Capture>,
 }
 
 pub struct Event {
     is_timed: bool,
     recorded: Option<Instant>,
     /// The capture that a stream joins by waiting for this event.
-    capture: Option<Handle>,
+    pub capture: Option<Capture>,
 }
 
+impl Event {
+    pub fn record(&mut self) {
+        (self.recorded, self.capture) = (Some(Instant::now()), None);
+    }
+}
+
+/// In a capture, this flag makes a record or a wait a node of the graph.
+const EXTERNAL: u32 = 1;
+
+type Callback = extern "system" fn(Handle, i32, Pointer<c_void>);
+
 /// The null stream, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD`.
-fn is_default(stream: Handle) -> bool {
+pub fn is_default(stream: Handle) -> bool {
     stream.0 <= 2
 }
 
 impl Driver {
-    pub fn capture_of(&self, stream: Handle) -> Outcome<Option<Handle>> {
-        if is_default(stream) { Ok(None) } else { Ok(self.streams.get(stream)?.capture) }
+    fn record_event(&mut self, event: Handle, stream: Handle, flags: u32) -> Outcome {
+        require(flags <= EXTERNAL).and(self.context())?;
+        match self.capture_of(stream)?.cloned() {
+            Some(capture) if flags != EXTERNAL => self.events.get_mut(event).map(|event| event.capture = Some(capture)),
+            None if flags == EXTERNAL => Err(Status::IllegalState),
+            _ => self.submit(stream, Work::Record(event)),
+        }
+    }
+
+    fn stream_context(&self, stream: Handle) -> Outcome<Handle> {
+        if is_default(stream) { self.context() } else { self.streams.owner(stream) }
+    }
+
+    fn finished_event(&self, event: Handle) -> Outcome<&Event> {
+        self.contexts.get(self.events.owner(event)?)?.fault.map_or(Ok(()), Err)?;
+        Some(self.events.get(event)?).filter(|event| event.capture.is_none()).ok_or(Status::CapturedEvent)
     }
 }
 
 calls! {
+    /// There is one priority, to which any other is clamped.
     fn cuStreamCreate | cuStreamCreateWithPriority(driver, stream: Out<Handle>, flags: u32) {
-        let (context, ()) = (driver.context()?, require(flags <= 1)?);
+        let (context, ()) = (driver.context()?, require(flags <= 1 && !stream.is_null())?);
         stream.set(driver.streams.add(context, Stream { flags, capture: None }))
     }
 
@@ -44,96 +69,88 @@ calls! {
         driver.streams.remove(stream).map(drop)
     }
 
-    fn cuStreamSynchronize | cuStreamQuery(driver, stream: Handle) {
-        driver.context()?;
-        driver.capture_of(stream)?.map_or(Ok(()), |_| Err(Status::StreamCaptureUnsupported))
+    fn cuStreamSynchronize | cuStreamQuery(driver, stream: Handle) + "_ptsz" {
+        driver.contexts.get(driver.stream_context(stream)?)?.fault.map_or(Ok(()), Err)?;
+        driver.refuse_in_capture(stream)
     }
 
-    fn cuStreamGetFlags(driver, stream: Handle, flags: Out<u32>) {
+    fn cuStreamGetFlags(driver, stream: Handle, flags: Out<u32>) + "_ptsz" {
         flags.set(if is_default(stream) { 0 } else { driver.streams.get(stream)?.flags })
     }
 
-    fn cuStreamGetPriority | cuStreamGetDevice(driver, stream: Handle, value: Out<i32>) {
-        driver.capture_of(stream).and_then(|_| value.set(0))
+    fn cuStreamGetPriority | cuStreamGetDevice(driver, stream: Handle, value: Out<i32>) + "_ptsz" {
+        driver.stream_context(stream).and_then(|_| value.set(0))
     }
 
-    fn cuStreamGetId(driver, stream: Handle, id: Out<u64>) {
-        driver.capture_of(stream).and_then(|_| id.set(stream.0 as u64))
+    fn cuStreamGetId(driver, stream: Handle, id: Out<u64>) + "_ptsz" {
+        driver.stream_context(stream).and_then(|_| id.set(stream.0 as u64))
     }
 
-    fn cuStreamGetCtx(driver, stream: Handle, context: Out<Handle>) {
-        context.set(if is_default(stream) { driver.context()? } else { driver.streams.owner(stream)? })
+    fn cuStreamGetCtx(driver, stream: Handle, context: Out<Handle>) + "_ptsz" {
+        context.set(driver.stream_context(stream)?)
     }
 
-    fn cuStreamAttachMemAsync(driver, stream: Handle) {
-        driver.submit(stream, Work::Nothing)
+    fn cuStreamGetCtx_v2(driver, stream: Handle, context: Out<Handle>, green_context: Out<Handle>) + "_ptsz" {
+        context.offer(driver.stream_context(stream)?);
+        green_context.offer(Handle::NULL);
+        Ok(())
     }
 
-    fn cuLaunchHostFunc(driver, stream: Handle, function: Option<extern "system" fn(Pointer<c_void>)>, data: Pointer<c_void>) {
+    fn cuLaunchHostFunc | cuLaunchHostFunc_v2(driver, stream: Handle, function: Option<HostFunction>, data: Pointer<c_void>) + "_ptsz" {
         driver.submit(stream, Work::Host(function.ok_or(Status::InvalidValue)?, data))
     }
 
-    fn cuStreamAddCallback(driver, stream: Handle, function: Option<extern "system" fn(Handle, i32, Pointer<c_void>)>, data: Pointer<c_void>) {
-        driver.capture_of(stream)?.map_or(Ok(()), |_| Err(Status::StreamCaptureUnsupported))?;
+    fn cuStreamAddCallback(driver, stream: Handle, function: Option<Callback>, data: Pointer<c_void>, flags: u32) + "_ptsz" {
+        require(flags == 0).and_then(|()| driver.refuse_in_capture(stream))?;
         function.ok_or(Status::InvalidValue)?(stream, driver.context().err().unwrap_or(Status::Success) as i32, data);
         Ok(())
     }
 
-    fn cuStreamWaitEvent(driver, stream: Handle, event: Handle) {
-        driver.context().and(driver.capture_of(stream))?;
-        if let Some(graph) = driver.events.get(event)?.capture {
-            driver.streams.get_mut(stream).map_err(|_| Status::StreamCaptureUnsupported)?.capture = Some(graph);
+    fn cuStreamWaitEvent(driver, stream: Handle, event: Handle, flags: u32) + "_ptsz" {
+        require(flags <= EXTERNAL).and(driver.context()).and(driver.capture_of(stream))?;
+        match driver.events.get(event)?.capture.clone() {
+            _ if flags == EXTERNAL => driver.submit(stream, Work::Wait(event)),
+            Some(capture) => driver.join_capture(stream, capture),
+            None => Ok(()),
         }
-        Ok(())
-    }
-
-    fn cuStreamBeginCapture | cuStreamBeginCapture_v2(driver, stream: Handle) {
-        match driver.capture_of(stream)? {
-            _ if is_default(stream) => Err(Status::StreamCaptureUnsupported),
-            Some(_) => Err(Status::IllegalState),
-            None => {
-                driver.streams.get_mut(stream)?.capture = Some(driver.graphs.add(Handle::NULL, Graph::default()));
-                Ok(())
-            }
-        }
-    }
-
-    fn cuStreamEndCapture(driver, stream: Handle, graph: Out<Handle>) {
-        let captured = driver.capture_of(stream)?.ok_or(Status::IllegalState)?;
-        let streams = driver.streams.values_mut().map(|stream| &mut stream.capture);
-        for capture in streams.chain(driver.events.values_mut().map(|event| &mut event.capture)) {
-            capture.take_if(|graph| *graph == captured);
-        }
-        graph.set(captured)
-    }
-
-    fn cuStreamIsCapturing(driver, stream: Handle, status: Out<i32>) {
-        status.set(driver.capture_of(stream)?.is_some().into())
     }
 
     fn cuEventCreate(driver, event: Out<Handle>, flags: u32) {
         const DISABLE_TIMING: u32 = 2;
-        let (context, ()) = (driver.context()?, require(flags < 8)?);
-        event.set(driver.events.add(context, Event { is_timed: flags & DISABLE_TIMING == 0, recorded: None, capture: None }))
+        const INTERPROCESS: u32 = 4;
+        let (context, is_timed) = (driver.context()?, flags & DISABLE_TIMING == 0);
+        require(flags < 8 && !event.is_null() && !(is_timed && flags & INTERPROCESS != 0))?;
+        event.set(driver.events.add(context, Event { is_timed, recorded: None, capture: None }))
     }
 
     fn cuEventDestroy | cuEventDestroy_v2(driver, event: Handle) {
         driver.events.remove(event).map(drop)
     }
 
-    fn cuEventRecord | cuEventRecordWithFlags(driver, event: Handle, stream: Handle) {
-        let (capture, event) = (driver.context().and(driver.capture_of(stream))?, driver.events.get_mut(event)?);
-        (event.capture, event.recorded) = (capture, capture.is_none().then(Instant::now));
-        Ok(())
+    fn cuEventRecord(driver, event: Handle, stream: Handle) + "_ptsz" {
+        driver.record_event(event, stream, 0)
+    }
+
+    fn cuEventRecordWithFlags(driver, event: Handle, stream: Handle, flags: u32) + "_ptsz" {
+        driver.record_event(event, stream, flags)
+    }
+
+    fn cuCtxRecordEvent(driver, context: Handle, event: Handle) {
+        driver.given_context(context)?;
+        driver.events.get_mut(event).map(Event::record)
+    }
+
+    fn cuCtxWaitEvent(driver, context: Handle, event: Handle) {
+        driver.given_context(context).and(driver.finished_event(event)).map(drop)
     }
 
     fn cuEventSynchronize | cuEventQuery(driver, event: Handle) {
-        driver.contexts.get(driver.events.owner(event)?)?.fault.map_or(Ok(()), Err)
+        driver.finished_event(event).map(drop)
     }
 
     fn cuEventElapsedTime | cuEventElapsedTime_v2(driver, milliseconds: Out<f32>, start: Handle, end: Handle) {
-        let time = |event| driver.events.get(event).and_then(|event| event.recorded.filter(|_| event.is_timed).ok_or(Status::InvalidHandle));
-        let (start, end) = (time(start)?, time(end)?);
+        let time = |event: &Event| event.recorded.filter(|_| event.is_timed).ok_or(Status::InvalidHandle);
+        let (start, end) = (time(driver.finished_event(start)?)?, time(driver.finished_event(end)?)?);
         milliseconds.set(1000.0 * ((end - start).as_secs_f32() - (start - end).as_secs_f32()))
     }
 }

@@ -2,9 +2,9 @@
 
 use gpuc_emulator::{Addressing, Texture};
 
-use crate::arrays::Format;
 use crate::boundary::{In, Out, Text};
 use crate::driver::{Driver, Handle};
+use crate::memory::arrays::{Format, Plane};
 use crate::status::{Outcome, Status, require};
 
 /// `CUDA_RESOURCE_DESC`, by the longest of its variants. The others start in the same way.
@@ -32,10 +32,6 @@ struct Sampling {
     border: [f32; 4],
 }
 
-#[derive(Clone, Copy)]
-#[repr(C)]
-struct Plane([usize; 2], Format);
-
 fn addressing(mode: u32) -> Outcome<Addressing> {
     [Addressing::Wrap, Addressing::Clamp, Addressing::Mirror, Addressing::Border]
         .get(mode as usize)
@@ -58,7 +54,7 @@ fn rebind(reference: &mut Texture, Texture { address, extent, pitch, channel, ch
 impl Driver {
     fn resource(&self, Resource { kind, memory, format, width, height, pitch }: Resource) -> Outcome<Texture> {
         match kind {
-            0 => self.arrays.get(Handle(memory as usize)).copied(),
+            0 => self.arrays.get(Handle(memory as usize)).map(|array| array.texture),
             2 => format.line(memory, width),
             3 => format.texture(memory, [width, height, 1], Some(pitch)),
             _ => Err(Status::NotSupported),
@@ -72,6 +68,24 @@ impl Driver {
 
     fn reference(&mut self, reference: u64) -> Outcome<&mut Texture> {
         self.memory.textures.get_mut(&reference).ok_or(Status::InvalidHandle)
+    }
+
+    pub fn bind_line(&mut self, reference: u64, address: u64, bytes: usize) -> Outcome {
+        let reference = self.reference(reference)?;
+        let texels = u32::try_from(bytes / reference.texel_bytes() as usize).map_err(|_| Status::InvalidValue)?;
+        (reference.address, reference.extent, reference.pitch) = (address, [texels, 1, 1], bytes as u64);
+        Ok(())
+    }
+
+    pub fn bind_plane(
+        &mut self,
+        reference: u64,
+        Plane([width, height], format): Plane,
+        address: u64,
+        pitch: usize,
+    ) -> Outcome {
+        let rows = format.texture(address, [width, height, 1], Some(pitch))?;
+        self.reference(reference).map(|reference| rebind(reference, rows))
     }
 }
 
@@ -104,22 +118,16 @@ calls! {
     }
 
     fn cuTexRefSetArray | cuSurfRefSetArray(driver, reference: u64, array: Handle) {
-        let array = *driver.arrays.get(array)?;
+        let array = driver.arrays.get(array)?.texture;
         driver.reference(reference).map(|reference| rebind(reference, array))
     }
 
     fn cuTexRefSetAddress_v2(driver, offset: Out<usize>, reference: u64, address: u64, bytes: usize) {
-        let reference = driver.reference(reference)?;
-        let texels = u32::try_from(bytes / reference.texel_bytes() as usize).map_err(|_| Status::InvalidValue)?;
-        (reference.address, reference.extent, reference.pitch) = (address, [texels, 1, 1], bytes as u64);
-        offset.offer(0);
-        Ok(())
+        driver.bind_line(reference, address, bytes).map(|()| offset.offer(0))
     }
 
     fn cuTexRefSetAddress2D_v2 | cuTexRefSetAddress2D_v3(driver, reference: u64, plane: In<Plane>, address: u64, pitch: usize) {
-        let Plane([width, height], format) = plane.get()?;
-        let rows = format.texture(address, [width, height, 1], Some(pitch))?;
-        driver.reference(reference).map(|reference| rebind(reference, rows))
+        driver.bind_plane(reference, plane.get()?, address, pitch)
     }
 
     /// It may come after the memory, whose rows then keep their bytes.

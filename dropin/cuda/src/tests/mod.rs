@@ -2,6 +2,8 @@
 
 use std::ffi::{CStr, CString, c_char};
 
+use gpuc_api::{Emit, ErrorFormat, Kind, Settings, Source};
+
 unsafe extern "system" {
     fn cuGetProcAddress_v2(
         name: *const c_char,
@@ -45,6 +47,27 @@ macro_rules! ok {
     };
 }
 
+macro_rules! fails {
+    ($status:ident, $name:ident $arguments:tt) => {
+        assert_eq!(call!(12090 $name $arguments), crate::status::Status::$status as i32, stringify!($name))
+    };
+}
+
+/// What a call writes through its first parameter.
+macro_rules! made {
+    ($name:ident($($argument:expr),*)) => {{
+        let mut result = 0usize;
+        ok!($name(&raw mut result $(, $argument)*));
+        result
+    }};
+}
+
+mod graphs;
+mod launches;
+mod legacy;
+mod linking;
+mod memory;
+
 const ADD: &CStr = c".version 7.0 .target sm_75 .address_size 64 .global .u32 bias;
     .entry add(.param .u32 amount, .param .u64 buffer) { .reg .b32 a, b; .reg .b64 p;
     ld.param.u64 p, [buffer]; mov.u32 a, %tid.x; mad.wide.u32 p, a, 4, p; ld.param.u32 a, [amount]; ld.u32 b, [bias];
@@ -58,6 +81,33 @@ fn start() -> (usize, usize) {
     ok!(cuModuleLoadData(&raw mut module, ADD.as_ptr()));
     ok!(cuModuleGetFunction(&raw mut function, module, c"add".as_ptr()));
     (module, function)
+}
+
+/// C source as an image, with a zero after it.
+fn image(text: &str, emit: Emit) -> Vec<u8> {
+    let mut settings = Settings::default();
+    settings.relocatable = true;
+    let compilation =
+        gpuc_api::compile(&[Source::new("k.cu", Kind::Cuda, format!("extern \"C\" {{ {text} }}"))], emit, &settings);
+    [
+        compilation.output.unwrap_or_else(|| panic!("{}", compilation.messages.render(ErrorFormat::Short, false))),
+        vec![0],
+    ]
+    .concat()
+}
+
+/// A new context, and in it the module and its kernel `k`.
+fn start_with(text: &str) -> (usize, usize) {
+    start();
+    let image = image(text, Emit::Ptx);
+    let module = made!(cuModuleLoadData(image.as_ptr()));
+    (module, made!(cuModuleGetFunction(module, c"k".as_ptr())))
+}
+
+/// Runs one thread, with one pointer.
+fn run(function: usize, address: usize) {
+    let parameters = [&raw const address];
+    ok!(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, 0, parameters.as_ptr(), 0));
 }
 
 fn buffer(words: [u32; 4]) -> usize {
@@ -79,61 +129,6 @@ fn launch(function: usize, threads: u32, stream: usize, amount: u32, address: us
 }
 
 #[test]
-fn a_kernel_sees_its_parameters_and_the_modules_variables() {
-    let ((module, function), address, mut bias) = (start(), buffer([1, 2, 3, 4]), 0usize);
-    ok!(cuModuleGetGlobal(&raw mut bias, 0, module, c"bias".as_ptr()));
-    ok!(cuMemsetD32(bias, 100, 1));
-    launch(function, 3, 0, 10, address);
-    assert_eq!(contents(address), [111, 112, 113, 4]);
-}
-
-#[test]
-fn the_old_calls_launch_on_32_bit_addresses() {
-    let ((_, function), mut address, mut words) = (start(), [0u32, 0xdead], [0u32; 2]);
-    assert_eq!(call!(2000 cuMemAlloc(address.as_mut_ptr(), 8)), 0);
-    ok!(cuParamSeti(function, 0, 7));
-    ok!(cuParamSeti(function, 8, address[0]));
-    ok!(cuParamSetSize(function, 16));
-    ok!(cuFuncSetBlockShape(function, 2, 1, 1));
-    ok!(cuLaunchGrid(function, 3, 1));
-    assert_eq!(call!(2000 cuMemcpyDtoH(words.as_mut_ptr(), address[0], 8)), 0);
-    assert_eq!((words, address[1]), ([21, 21], 0xdead));
-}
-
-#[test]
-fn a_fault_spoils_its_own_context_only() {
-    let (_, function) = start();
-    launch(function, 5, 0, 1, buffer([0; 4]));
-    assert_eq!([call!(12090 cuCtxSynchronize()), call!(12090 cuMemFree(0))], [700; 2]);
-    start();
-    assert_eq!(contents(buffer([5; 4])), [5; 4]);
-}
-
-#[test]
-fn a_captured_graph_runs_only_when_launched() {
-    let ((_, function), address) = (start(), buffer([0; 4]));
-    let (mut stream, mut graph, mut instance) = (0usize, 0usize, 0usize);
-    ok!(cuStreamCreate(&raw mut stream, 0));
-    ok!(cuStreamBeginCapture(stream, 0));
-    launch(function, 2, stream, 3, address);
-    ok!(cuStreamEndCapture(stream, &raw mut graph));
-    ok!(cuGraphInstantiateWithFlags(&raw mut instance, graph, 0));
-    assert_eq!(contents(address), [0; 4]);
-    ok!(cuGraphLaunch(instance, stream));
-    ok!(cuGraphLaunch(instance, stream));
-    assert_eq!(contents(address), [6, 6, 0, 0]);
-}
-
-#[test]
-fn a_copy_of_rows_keeps_to_its_pitches() {
-    start();
-    let (address, mut column) = (buffer([1, 2, 3, 4]), [0u32; 2]);
-    let copy = [4, 0, 2, 0, address, 0, 8, 0, 0, 1, column.as_mut_ptr() as usize, 0, 0, 4, 4, 2];
-    ok!(cuMemcpy2D(copy.as_ptr()));
-    assert_eq!(column, [2, 4]);
-}
-
-#[test]
 fn wrong_arguments_get_the_drivers_codes() {
     let ((module, function), address, mut result) = (start(), buffer([0; 4]), [0usize; 4]);
     let out = result.as_mut_ptr();
@@ -148,22 +143,42 @@ fn wrong_arguments_get_the_drivers_codes() {
 }
 
 #[test]
-fn a_wrong_module_is_explained_in_the_log() {
-    start();
-    let (mut log, mut module) = ([0u8; 200], 0usize);
-    let (options, mut values) = ([5, 6], [log.as_mut_ptr() as usize, log.len()]);
-    let text = c".version 7.0\n.entry k() { nonsense; }";
-    assert_eq!(
-        call!(12090 cuModuleLoadDataEx(&raw mut module, text.as_ptr(), 2, options.as_ptr(), values.as_mut_ptr())),
-        218
-    );
-    assert!(String::from_utf8_lossy(&log[..values[1]]).starts_with("<module>:2:"));
-}
-
-#[test]
 fn a_name_means_the_function_of_the_version_asked_for() {
     assert_eq!(find("cuCtxCreate", 12_090), find("cuCtxCreate_v2", 12_090));
     assert_eq!(find("cuCtxCreate", 13_000), find("cuCtxCreate_v4", 13_000));
     assert_ne!(find("cuMemAlloc", 3010), find("cuMemAlloc", 3020));
     assert_eq!(find("cuNoSuchCall", 13_000), 0);
+}
+#[test]
+fn every_code_has_a_name() {
+    for (code, expected) in [(700, c"CUDA_ERROR_ILLEGAL_ADDRESS"), (803, c"CUDA_ERROR_SYSTEM_DRIVER_MISMATCH")] {
+        let mut name: *const c_char = std::ptr::null();
+        ok!(cuGetErrorName(code, &raw mut name));
+        // SAFETY: the call gives a static C string.
+        assert_eq!(unsafe { CStr::from_ptr(name) }, expected);
+    }
+}
+
+#[test]
+fn an_attached_context_ends_at_the_last_detach() {
+    start();
+    let context = made!(cuCtxAttach(0));
+    ok!(cuCtxDetach(context));
+    ok!(cuCtxSynchronize());
+    ok!(cuCtxDetach(context));
+    fails!(InvalidContext, cuCtxSynchronize());
+}
+
+#[test]
+fn a_host_function_may_not_call_the_driver() {
+    extern "system" fn synchronise(status: &mut i32) {
+        // SAFETY: the address that was put there takes no arguments.
+        *status = unsafe { apply(SYNCHRONISE.get(), &[]) };
+    }
+    thread_local!(static SYNCHRONISE: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+    start();
+    SYNCHRONISE.set(find("cuCtxSynchronize", 12_090));
+    let mut status = 0;
+    ok!(cuLaunchHostFunc(0, synchronise as *const (), &raw mut status));
+    assert_eq!(status, 800);
 }

@@ -40,34 +40,60 @@ impl Format {
     }
 }
 
+/// `CUDA_ARRAY_DESCRIPTOR`
 #[derive(Clone, Copy)]
 #[repr(C)]
-struct Descriptor<const AXES: usize>([usize; AXES], Format);
+pub struct Plane(pub [usize; 2], pub Format);
+
+/// `CUDA_ARRAY3D_DESCRIPTOR`. Layers and a cube's faces are slices like any other, so the flags do not matter.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct Descriptor {
+    extent: [usize; 3],
+    format: Format,
+    flags: u32,
+}
+
+pub struct Array {
+    descriptor: Descriptor,
+    /// With memory of its own, and no way of sampling.
+    pub texture: Texture,
+}
 
 impl Driver {
-    fn create_array(&mut self, array: Out<Handle>, extent: [usize; 3], format: Format) -> Outcome {
-        let (context, mut texture) = (self.context()?, format.texture(0, extent, None)?);
-        require(!array.is_null() && extent[0] > 0)?;
+    fn create_array(&mut self, array: Out<Handle>, descriptor: Descriptor) -> Outcome {
+        let (context, mut texture) = (self.context()?, descriptor.format.texture(0, descriptor.extent, None)?);
+        require(!array.is_null() && descriptor.extent[0] > 0)?;
         let bytes = texture.pitch.saturating_mul(u64::from(texture.extent[1]) * u64::from(texture.extent[2]));
         texture.address =
             self.memory.allocate("an array", bytes, AddressSize::Bits64).map_err(|_| Status::OutOfMemory)?;
-        array.set(self.arrays.add(context, texture))
+        array.set(self.arrays.add(context, Array { descriptor, texture }))
+    }
+
+    pub fn create_plane(&mut self, array: Out<Handle>, Plane([width, height], format): Plane) -> Outcome {
+        self.create_array(array, Descriptor { extent: [width, height, 0], format, flags: 0 })
     }
 }
 
 calls! {
-    fn cuArrayCreate_v2(driver, array: Out<Handle>, descriptor: In<Descriptor<2>>) {
-        let Descriptor([width, height], format) = descriptor.get()?;
-        driver.create_array(array, [width, height, 0], format)
+    fn cuArrayCreate_v2(driver, array: Out<Handle>, descriptor: In<Plane>) {
+        driver.create_plane(array, descriptor.get()?)
     }
 
-    /// Layers and a cube's faces are slices like any other, so the flags do not matter.
-    fn cuArray3DCreate_v2(driver, array: Out<Handle>, descriptor: In<Descriptor<3>>) {
-        let Descriptor(extent, format) = descriptor.get()?;
-        driver.create_array(array, extent, format)
+    fn cuArray3DCreate_v2(driver, array: Out<Handle>, descriptor: In<Descriptor>) {
+        driver.create_array(array, descriptor.get()?)
+    }
+
+    fn cuArrayGetDescriptor_v2(driver, descriptor: Out<Plane>, array: Handle) {
+        let Descriptor { extent: [width, height, depth], format, .. } = driver.arrays.get(array)?.descriptor;
+        require(depth == 0).and_then(|()| descriptor.set(Plane([width, height], format)))
+    }
+
+    fn cuArray3DGetDescriptor_v2(driver, descriptor: Out<Descriptor>, array: Handle) {
+        descriptor.set(driver.arrays.get(array)?.descriptor)
     }
 
     fn cuArrayDestroy(driver, array: Handle) {
-        Ok(driver.memory.free(driver.arrays.remove(array)?.address)?)
+        Ok(driver.memory.free(driver.arrays.remove(array)?.texture.address)?)
     }
 }

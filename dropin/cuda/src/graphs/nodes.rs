@@ -1,0 +1,179 @@
+//! Each kind of node: making one, and reading and changing its parameters.
+
+use std::ffi::c_void;
+
+use super::EdgeData;
+use crate::boundary::{In, Out, Pointer};
+use crate::driver::{Driver, Handle};
+use crate::launches::{Pointers, Shape};
+use crate::memory::transfer::{Copy3d, Fill};
+use crate::status::{Outcome, Status, require};
+use crate::work::{HostFunction, Work};
+
+/// `CUDA_KERNEL_NODE_PARAMS`. Its second version goes on with a kernel, for when there is no function, and a context.
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct KernelNode {
+    function: Handle,
+    shape: Shape,
+    parameters: Pointers,
+    extra: Pointers,
+}
+
+#[derive(Clone, Copy)]
+#[repr(C)]
+struct HostNode(Option<HostFunction>, Pointer<c_void>);
+
+/// `CUgraphNodeParams`: a type, and 16 bytes from its start, the parameters of that type.
+type AnyNode = In<u8>;
+
+impl Driver {
+    fn kernel_node(&self, given: In<KernelNode>, may_name_kernel: bool) -> Outcome<Work> {
+        let KernelNode { function, shape, parameters, extra } = given.get()?;
+        let function = if may_name_kernel && function == Handle::NULL { given.at(1).cast().get()? } else { function };
+        self.kernel_work(function, shape, parameters, extra)
+    }
+
+    fn any_node(&self, given: AnyNode) -> Outcome<Work> {
+        let parameters = given.at(16);
+        Ok(match given.cast::<u32>().get()? {
+            0 => self.kernel_node(parameters.cast(), true)?,
+            // After flags and a context.
+            1 => Work::Copy(parameters.at(16).cast().get()?),
+            2 => Work::Fill(parameters.cast().get()?),
+            3 => host_node(parameters.cast())?,
+            4 => self.graph_as_work(parameters.cast().get()?)?,
+            5 => Work::Nothing,
+            6 => Work::Wait(parameters.cast().get()?),
+            7 => Work::Record(parameters.cast().get()?),
+            _ => return Err(Status::NotSupported),
+        })
+    }
+
+    fn add_into(&mut self, node: Out<Handle>, graph: Handle, after: In<Handle>, count: usize, work: Work) -> Outcome {
+        require(!node.is_null())?;
+        node.set(self.add_node(graph, after.list(count)?, work)?)
+    }
+
+    fn change_node(&mut self, node: Handle, work: Work) -> Outcome {
+        self.validate(&work)?;
+        replace(&mut self.node_mut(node)?.work, work)
+    }
+
+    fn change_step(&mut self, instance: Handle, node: Handle, work: Work) -> Outcome {
+        self.validate(&work)?;
+        replace(&mut self.step(instance, node)?.work, work)
+    }
+
+    /// The arguments that it points to are the node's own, and last until the node changes.
+    fn give_kernel_node(&mut self, node: Handle, place: Out<KernelNode>) -> Outcome {
+        let Work::Kernel(launch) = &self.node(node)?.work else { return Err(Status::InvalidValue) };
+        let (function, shape, first) = (launch.function, launch.shape, launch.parameters.as_ptr().expose_provenance());
+        let addresses =
+            self.kernel(function)?.parameters.iter().map(|parameter| first + parameter.offset as usize).collect();
+        let arguments = &mut self.node_mut(node)?.arguments;
+        if *arguments != addresses {
+            *arguments = addresses;
+        }
+        place.set(KernelNode { function, shape, parameters: Pointer::lent(arguments).cast(), extra: Pointer::NULL })
+    }
+}
+
+fn replace(old: &mut Work, new: Work) -> Outcome {
+    require(old.node_type() == new.node_type()).map(|()| *old = new)
+}
+
+fn host_node(given: In<HostNode>) -> Outcome<Work> {
+    let HostNode(function, data) = given.get()?;
+    Ok(Work::Host(function.ok_or(Status::InvalidValue)?, data))
+}
+
+/// Each row has the calls that add a kind of node, that change one in a graph, and that change one in an instance.
+macro_rules! kinds {
+    ($driver:ident; $([$($add:ident)*] [$($change:ident)*] [$($change_step:ident)*] ($given:ident: $type:ty) $work:expr;)*) => {
+        calls! {$(
+            fn $($add)|*($driver, node: Out<Handle>, graph: Handle, after: In<Handle>, count: usize, $given: $type) {
+                $driver.add_into(node, graph, after, count, $work)
+            }
+
+            fn $($change)|*($driver, node: Handle, $given: $type) {
+                $driver.change_node(node, $work)
+            }
+
+            fn $($change_step)|*($driver, instance: Handle, node: Handle, $given: $type) {
+                $driver.change_step(instance, node, $work)
+            }
+        )*}
+    };
+}
+
+pub mod kinds {
+    use super::*;
+
+    kinds! {
+        driver;
+        [cuGraphAddKernelNode] [cuGraphKernelNodeSetParams] [cuGraphExecKernelNodeSetParams]
+            (given: In<KernelNode>) driver.kernel_node(given, false)?;
+        [cuGraphAddKernelNode_v2] [cuGraphKernelNodeSetParams_v2] [cuGraphExecKernelNodeSetParams_v2]
+            (given: In<KernelNode>) driver.kernel_node(given, true)?;
+        [cuGraphAddMemcpyNode] [cuGraphMemcpyNodeSetParams] [cuGraphExecMemcpyNodeSetParams]
+            (given: In<Copy3d>) Work::Copy(given.get()?);
+        [cuGraphAddMemsetNode] [cuGraphMemsetNodeSetParams] [cuGraphExecMemsetNodeSetParams]
+            (given: In<Fill>) Work::Fill(given.get()?);
+        [cuGraphAddHostNode] [cuGraphHostNodeSetParams] [cuGraphExecHostNodeSetParams]
+            (given: In<HostNode>) host_node(given)?;
+        [cuGraphAddChildGraphNode] [] [cuGraphExecChildGraphNodeSetParams] (child: Handle) driver.graph_as_work(child)?;
+        [cuGraphAddEventWaitNode] [cuGraphEventWaitNodeSetEvent] [cuGraphExecEventWaitNodeSetEvent]
+            (event: Handle) Work::Wait(event);
+        [cuGraphAddEventRecordNode] [cuGraphEventRecordNodeSetEvent] [cuGraphExecEventRecordNodeSetEvent]
+            (event: Handle) Work::Record(event);
+        [cuGraphAddNode] [cuGraphNodeSetParams cuGraphNodeSetParams_v2] [cuGraphExecNodeSetParams]
+            (given: AnyNode) driver.any_node(given)?;
+    }
+}
+
+calls! {
+    fn cuGraphAddEmptyNode(driver, node: Out<Handle>, graph: Handle, after: In<Handle>, count: usize) {
+        driver.add_into(node, graph, after, count, Work::Nothing)
+    }
+
+    fn cuGraphAddNode_v2 | cuGraphAddNode_v3(
+        driver, node: Out<Handle>, graph: Handle, after: In<Handle>, _data: In<EdgeData>, count: usize, given: AnyNode,
+    ) {
+        driver.add_into(node, graph, after, count, driver.any_node(given)?)
+    }
+
+    fn cuGraphKernelNodeGetParams(driver, node: Handle, place: Out<KernelNode>) {
+        driver.give_kernel_node(node, place)
+    }
+
+    fn cuGraphKernelNodeGetParams_v2(driver, node: Handle, place: Out<KernelNode>) {
+        driver.give_kernel_node(node, place)?;
+        place.at(1).cast().set([Handle::NULL, crate::contexts::current().unwrap_or_default()])
+    }
+
+    fn cuGraphMemcpyNodeGetParams(driver, node: Handle, place: Out<Copy3d>) {
+        let Work::Copy(copy) = driver.node(node)?.work else { return Err(Status::InvalidValue) };
+        place.set(copy)
+    }
+
+    fn cuGraphMemsetNodeGetParams(driver, node: Handle, place: Out<Fill>) {
+        let Work::Fill(fill) = driver.node(node)?.work else { return Err(Status::InvalidValue) };
+        place.set(fill)
+    }
+
+    fn cuGraphHostNodeGetParams(driver, node: Handle, place: Out<HostNode>) {
+        let Work::Host(function, data) = driver.node(node)?.work else { return Err(Status::InvalidValue) };
+        place.set(HostNode(Some(function), data))
+    }
+
+    fn cuGraphEventWaitNodeGetEvent(driver, node: Handle, place: Out<Handle>) {
+        let Work::Wait(event) = driver.node(node)?.work else { return Err(Status::InvalidValue) };
+        place.set(event)
+    }
+
+    fn cuGraphEventRecordNodeGetEvent(driver, node: Handle, place: Out<Handle>) {
+        let Work::Record(event) = driver.node(node)?.work else { return Err(Status::InvalidValue) };
+        place.set(event)
+    }
+}

@@ -1,0 +1,111 @@
+//! Allocations. Host and managed memory have the same address on both sides.
+
+pub mod arrays;
+pub mod copies;
+pub mod pointers;
+pub mod registered;
+pub mod transfer;
+
+use gpuc_api::AddressSize;
+use gpuc_emulator::limits;
+
+use crate::boundary::{Out, log};
+use crate::driver::{Driver, Handle};
+use crate::status::{Outcome, Status, require};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Allocation {
+    Device(AddressSize),
+    /// With its flags.
+    Host(u32),
+    Managed,
+}
+
+const WIDE: Allocation = Allocation::Device(AddressSize::Bits64);
+
+pub const PITCH_ALIGNMENT: usize = 512;
+
+impl Driver {
+    pub fn allocate(&mut self, kind: Allocation, bytes: usize) -> Outcome<u64> {
+        let context = self.context()?;
+        require(bytes > 0)?;
+        let allocated = match kind {
+            Allocation::Device(size) => self.memory.allocate("a buffer from cuMemAlloc", bytes as u64, size),
+            Allocation::Host(_) => self.memory.allocate_mapped("a buffer from cuMemHostAlloc", bytes as u64),
+            Allocation::Managed => self.memory.allocate_mapped("a buffer from cuMemAllocManaged", bytes as u64),
+        };
+        let address = allocated.inspect_err(|error| log(format_args!("{error}"))).map_err(|_| Status::OutOfMemory)?;
+        self.allocations.add_as(Handle(address as usize), context, kind);
+        Ok(address)
+    }
+
+    fn allocate_into(&mut self, address: Out<u64>, kind: Allocation, bytes: usize) -> Outcome {
+        require(!address.is_null())?;
+        address.set(self.allocate(kind, bytes)?)
+    }
+
+    /// These calls give a null pointer for no bytes, where `cuMemAlloc` gives an error.
+    pub fn allocate_or_null(&mut self, address: Out<u64>, kind: Allocation, bytes: usize) -> Outcome {
+        if bytes == 0 { self.context().and(address.set(0)) } else { self.allocate_into(address, kind, bytes) }
+    }
+
+    fn check_free(&self, address: u64, on_host: bool) -> Outcome {
+        self.context()?;
+        let kind = self.allocations.get(Handle(address as usize));
+        require(address == 0 || kind.is_ok_and(|kind| matches!(kind, Allocation::Host(_)) == on_host))
+    }
+
+    pub fn free(&mut self, address: u64, on_host: bool) -> Outcome {
+        self.check_free(address, on_host)?;
+        self.allocations.remove(Handle(address as usize)).map_or(Ok(()), |_| Ok(self.memory.free(address)?))
+    }
+}
+
+calls! {
+    fn cuMemGetInfo_v2(driver, free: Out<usize>, total: Out<usize>) {
+        driver.context()?;
+        free.offer(driver.memory.available() as usize);
+        total.offer(limits::GLOBAL_BYTES as usize);
+        Ok(())
+    }
+
+    fn cuMemAlloc_v2(driver, address: Out<u64>, bytes: usize) {
+        driver.allocate_into(address, WIDE, bytes)
+    }
+
+    fn cuMemAllocAsync(driver, address: Out<u64>, bytes: usize, stream: Handle) + "_ptsz" {
+        driver.capture_of(stream)?;
+        driver.allocate_or_null(address, WIDE, bytes)
+    }
+
+    fn cuMemAllocPitch_v2(driver, address: Out<u64>, pitch: Out<usize>, width: usize, height: usize, element: u32) {
+        require(matches!(element, 4 | 8 | 16))?;
+        let padded = width.checked_next_multiple_of(PITCH_ALIGNMENT).ok_or(Status::InvalidValue)?;
+        pitch.set(padded).and_then(|()| driver.allocate_into(address, WIDE, padded.saturating_mul(height)))
+    }
+
+    fn cuMemAllocManaged(driver, address: Out<u64>, bytes: usize, flags: u32) {
+        require(matches!(flags, 1 | 2)).and_then(|()| driver.allocate_into(address, Allocation::Managed, bytes))
+    }
+
+    fn cuMemAllocHost_v2(driver, address: Out<u64>, bytes: usize) {
+        driver.allocate_or_null(address, Allocation::Host(0), bytes)
+    }
+
+    fn cuMemHostAlloc(driver, address: Out<u64>, bytes: usize, flags: u32) {
+        require(flags < 8).and_then(|()| driver.allocate_or_null(address, Allocation::Host(flags), bytes))
+    }
+
+    fn cuMemFree_v2(driver, address: u64) {
+        driver.free(address, false)
+    }
+
+    /// What a graph frees, it needs again at its next launch. So that stays until the context ends.
+    fn cuMemFreeAsync(driver, address: u64, stream: Handle) + "_ptsz" {
+        if driver.capture_of(stream)?.is_some() { driver.check_free(address, false) } else { driver.free(address, false) }
+    }
+
+    fn cuMemFreeHost(driver, address: u64) {
+        driver.free(address, true)
+    }
+}
