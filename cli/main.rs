@@ -94,10 +94,7 @@ fn dispatch() -> Result<(), Failure> {
 
 fn main() -> ExitCode {
     std::panic::set_hook(Box::new(|panic| {
-        output::to_stderr(&format!(
-            "gpuc: internal error: {panic}\nThis is a fault in gpuc, not in your program. Please report it to the \
-             project, with the command line and the input.\n"
-        ));
+        output::to_stderr(&format!("gpuc: internal error: {panic}\nhelp: {}\n", gpuc_api::OUR_FAULT));
         if std::env::var_os("RUST_BACKTRACE").is_some() {
             output::to_stderr(&std::backtrace::Backtrace::force_capture().to_string());
         }

@@ -19,7 +19,7 @@ mod source;
 pub use compile::{Compilation, Emit, check, compile};
 pub use fermi::Resources;
 pub use flags::{FlagError, flag_help};
-pub use gpuc_base::{AddressSize, Arch, Code, ErrorFormat};
+pub use gpuc_base::{AddressSize, Arch, Code, ErrorFormat, OUR_FAULT};
 pub use inspect::{Entry, Inspection, Listing, inspect};
 pub use job::Messages;
 pub use output::write_whole;

@@ -19,13 +19,18 @@ impl Severity {
     }
 }
 
+/// What every internal error ends with.
+pub const OUR_FAULT: &str = "this is a fault in gpuc, not in your program. Please report it where you got gpuc, with the \
+                             output of `gpuc --version`, the command line and the input";
+
 macro_rules! codes {
-    ($($variant:ident $name:literal $meaning:literal,)*) => {
-        /// The kind of a diagnostic. Users' tools match on the names, so a name never changes.
+    ($($variant:ident $name:literal,)*) => {
+        /// The kind of a diagnostic, which docs/diagnostics.md explains.
+        /// Users' tools match on the names, so a name never changes.
         #[derive(Clone, Copy, Debug, PartialEq, Eq)]
         #[non_exhaustive]
         pub enum Code {
-            $(#[doc = $meaning] $variant,)*
+            $($variant,)*
         }
 
         impl Code {
@@ -34,42 +39,38 @@ macro_rules! codes {
             pub fn name(self) -> &'static str {
                 match self { $(Code::$variant => $name,)* }
             }
-
-            pub fn meaning(self) -> &'static str {
-                match self { $(Code::$variant => $meaning,)* }
-            }
         }
     };
 }
 
 codes! {
-    Input "input" "A file cannot be read or written, or is not of the kind that its name says.",
-    Syntax "syntax" "The text does not follow the language's grammar.",
-    Preprocessor "preprocessor" "A directive or a macro is wrong, or `#error` or `#warning` was reached.",
-    UnknownName "unknown-name" "Nothing of this name is declared here.",
-    AmbiguousName "ambiguous-name" "A name or a call could mean more than one thing.",
-    Redefinition "redefinition" "A name is defined twice, or its declarations disagree.",
-    Undefined "undefined" "Something is declared and used, but never defined.",
-    Type "type" "A value does not have the type that its place needs.",
-    Arguments "arguments" "The arguments of a call fit no routine of that name.",
-    NotConstant "not-constant" "A value must be known when compiling, and is not.",
-    Range "range" "A constant does not fit where it is used.",
-    Declaration "declaration" "A declaration breaks a rule of its language.",
-    Misplaced "misplaced" "A statement or a construct is not allowed here.",
-    StaticAssertion "static-assertion" "A static assertion is false.",
-    OldStyle "old-style" "An obsolete form is used.",
-    UnknownInstruction "unknown-instruction" "The instruction set has no such opcode or modifier.",
-    Operand "operand" "An instruction's operands are wrong in number, kind, type or alignment.",
-    Architecture "architecture" "The code needs a newer architecture or PTX version than the one chosen.",
-    Resources "resources" "A kernel needs more registers, parameters or memory than the chip has.",
-    Suspicious "suspicious" "The code is valid, but probably not what was meant.",
-    UnusedVariable "unused-variable" "Nothing reads a variable.",
-    UnsetVariable "unset-variable" "A variable is read before anything sets it.",
-    DivergentBarrier "divergent-barrier" "A barrier stands under a condition that depends on the thread.",
-    AccidentalDouble "accidental-double" "Arithmetic on single-precision values is done in double precision.",
-    Unsupported "unsupported" "The code may be valid, but gpuc cannot compile it yet.",
-    Limit "limit" "The input passes one of gpuc's limits of size or nesting.",
-    Internal "internal" "gpuc has a fault of its own.",
+    Input "input",
+    Syntax "syntax",
+    Preprocessor "preprocessor",
+    UnknownName "unknown-name",
+    AmbiguousName "ambiguous-name",
+    Redefinition "redefinition",
+    Undefined "undefined",
+    Type "type",
+    Arguments "arguments",
+    NotConstant "not-constant",
+    Range "range",
+    Declaration "declaration",
+    Misplaced "misplaced",
+    StaticAssertion "static-assertion",
+    OldStyle "old-style",
+    UnknownInstruction "unknown-instruction",
+    Operand "operand",
+    Architecture "architecture",
+    Resources "resources",
+    Suspicious "suspicious",
+    UnusedVariable "unused-variable",
+    UnsetVariable "unset-variable",
+    DivergentBarrier "divergent-barrier",
+    AccidentalDouble "accidental-double",
+    Unsupported "unsupported",
+    Limit "limit",
+    Internal "internal",
 }
 
 impl Code {
@@ -129,7 +130,8 @@ impl Diagnostic {
     #[cold]
     pub fn new(severity: Severity, code: Code, span: Span, message: impl Into<String>) -> Diagnostic {
         let message = message.into();
-        Diagnostic(Box::new(Details { severity, code, span, message, labels: Vec::new(), help: None, fix: None }))
+        let help = (code == Code::Internal).then(|| OUR_FAULT.to_owned());
+        Diagnostic(Box::new(Details { severity, code, span, message, labels: Vec::new(), help, fix: None }))
     }
 
     pub fn error(code: Code, span: Span, message: impl Into<String>) -> Diagnostic {

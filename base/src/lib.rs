@@ -11,7 +11,7 @@ mod render;
 mod source;
 mod spelling;
 
-pub use diagnostic::{Code, Diagnostic, Diagnostics, Fix, Label, Severity};
+pub use diagnostic::{Code, Diagnostic, Diagnostics, Fix, Label, OUR_FAULT, Severity};
 pub use options::{AddressSize, Arch, Options, PtxVersion};
 pub use parallel::map_in_parallel;
 pub use pasted::{foreign_space, look_alike};

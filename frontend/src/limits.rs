@@ -24,6 +24,12 @@ pub const TEMPLATE_INSTANCES: u32 = 50_000;
 /// So many arguments in a pack count as one more instance.
 pub const PACKED_PER_INSTANCE: usize = 8;
 
+/// Functions of one name in one scope. Each call weighs them all.
+pub const OVERLOADS: usize = 4096;
+
+/// Namespaces that one scope uses. Each lookup asks them all.
+pub const USED_NAMESPACES: usize = 256;
+
 /// Statements and calls run to find one constant.
 pub const CONSTANT_STEPS: u32 = 2_000_000;
 

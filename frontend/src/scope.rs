@@ -5,12 +5,12 @@ use la_arena::{Arena, Idx};
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
-use crate::c;
 use crate::context::{Context, Failed, Result};
 use crate::entity::{FunctionId, VariableId};
 use crate::names::{Name, n};
 use crate::tree::Expr;
 use crate::types::Type;
+use crate::{c, limits};
 
 pub type ScopeId = Idx<Scope>;
 
@@ -169,6 +169,9 @@ impl<'a> Context<'a> {
             None | Some(Binding { symbol: Symbol::Error, .. }) => &[],
             Some(other) => return Err(self.redefinition(name, span, other.span)),
         };
+        if earlier.len() >= limits::OVERLOADS {
+            return self.fail(Code::Limit, span, format!("a name has {} overloads at most", limits::OVERLOADS));
+        }
         let all = self.arena.alloc_slice_fill_with(earlier.len() + 1, |at| *earlier.get(at).unwrap_or(&callable));
         self.bind(scope, name, Symbol::Functions(all), span);
         Ok(())
@@ -205,10 +208,11 @@ impl<'a> Context<'a> {
     /// A scope and all that it imports, each once, nearest first.
     pub fn with_imports(&self, scope: ScopeId) -> SmallVec<[ScopeId; 8]> {
         let mut found: SmallVec<[ScopeId; 8]> = smallvec::smallvec![scope];
-        let mut next = 0;
+        // A short list is quicker to search than a set is to make.
+        let (mut later, mut next) = (FxHashSet::default(), 0);
         while let Some(&scope) = found.get(next) {
             for import in &self.scopes.all[scope].imports {
-                if !found.contains(import) {
+                if !found[..found.len().min(16)].contains(import) && (found.len() < 16 || later.insert(*import)) {
                     found.push(*import);
                 }
             }

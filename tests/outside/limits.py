@@ -87,6 +87,8 @@ SOURCES: dict[str, Callable[[], str]] = {
     "template-packs.cu": lambda: "template <class... T> __device__ void f(T... t) { f(t..., t...); }"
     "__global__ void k() { f(1); }",
     "template-arguments.cu": lambda: "template <class T> struct S {}; __device__ " + nest("S<", "int", ">") + " s;",
+    "overloads.cu": lambda: chain("", "struct S{n} {}; __device__ void f(S{n}) {}", 20_000),
+    "used-namespaces.cu": lambda: chain("", "namespace n{n} {} using namespace n{n};", 20_000),
     "constant-loop.cu": lambda: "constexpr int f() { for (;;); } __device__ int a[f()];",
     "constant-recursion.cu": lambda: "constexpr int f(int n) { return f(n) + f(n); } __device__ int a[f(1)];",
     "array.c": lambda: "char a[1ULL << 62];",

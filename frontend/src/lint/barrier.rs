@@ -87,7 +87,9 @@ fn is_barrier(op: Op, waits: &[bool]) -> bool {
 fn functions_that_wait(module: &Module) -> Vec<bool> {
     let mut waits = vec![false; module.functions.len()];
     for (id, function) in module.functions.iter().rev() {
-        waits[index(id)] = function.insts.values().any(|inst| is_barrier(inst.op, &waits));
+        // A routine of the library that branches picks the barrier that suits its group of threads.
+        let picks = function.built_in && function.blocks.values().any(|it| matches!(it.end, Terminator::Branch(..)));
+        waits[index(id)] = !picks && function.insts.values().any(|inst| is_barrier(inst.op, &waits));
     }
     waits
 }

@@ -97,17 +97,18 @@ impl Dominators {
 /// Leaves each reachable node with its parent, and a size of 1.
 fn find_parents(cfg: &Cfg, nodes: &mut [Node]) {
     nodes[index(cfg.order()[0])].size = 1;
+    let mut search = 0;
     loop {
         let (mut changed, mut skipped) = (false, false);
         for &block in &cfg.order()[1..] {
-            // The latest predecessor first: then the edges from a long chain climb it only once.
             let mut parent = None;
-            for from in cfg.predecessors(block).rev() {
+            search += 1;
+            for from in cfg.predecessors(block) {
                 if nodes[index(from)].size == 0 || cfg.goes_back(from, block) {
                     skipped = true;
                 }
                 if nodes[index(from)].size != 0 {
-                    parent = Some(parent.map_or(from, |found| meet(cfg, nodes, found, from)));
+                    parent = Some(parent.map_or(from, |found| meet(cfg, nodes, found, from, search)));
                 }
             }
             let (node, parent) = (&mut nodes[index(block)], parent.expect("an earlier block leads here"));
@@ -120,12 +121,15 @@ fn find_parents(cfg: &Cfg, nodes: &mut [Node]) {
     }
 }
 
-fn meet(cfg: &Cfg, nodes: &[Node], mut a: Block, mut b: Block) -> Block {
-    while a != b {
-        let later = if cfg.position(a) > cfg.position(b) { &mut a } else { &mut b };
-        *later = nodes[index(*later)].parent;
+/// What this search has climbed past lies below `found`, so the edges from a long chain climb it only once.
+/// Until the nodes are numbered, `first` holds the last search that passed.
+fn meet(cfg: &Cfg, nodes: &mut [Node], mut found: Block, mut other: Block, search: u32) -> Block {
+    while found != other && nodes[index(other)].first != search {
+        let later = if cfg.position(found) > cfg.position(other) { &mut found } else { &mut other };
+        let node = &mut nodes[index(*later)];
+        (node.first, *later) = (search, node.parent);
     }
-    a
+    found
 }
 
 /// Paths that never end are left out.

@@ -6,6 +6,7 @@ use super::Attributes;
 use crate::c::name::Id;
 use crate::c::{Parser, Symbol as Cpp};
 use crate::context::Result;
+use crate::limits;
 use crate::names::{Name, n};
 use crate::scope::{ScopeId, ScopeKind, Symbol};
 
@@ -85,6 +86,10 @@ impl<'a> Parser<'_, 'a> {
         self.bump();
         if self.eat(n::NAMESPACE) {
             let (used, scope) = (self.namespace_name()?, self.scope);
+            if self.scopes.all[scope].imports.len() >= limits::USED_NAMESPACES {
+                let message = format!("a scope uses {} namespaces at most", limits::USED_NAMESPACES);
+                return self.fail(Code::Limit, self.token.span, message);
+            }
             if !self.scopes.all[scope].imports.contains(&used) {
                 self.cx.scopes.all[scope].imports.push(used);
             }
