@@ -170,7 +170,7 @@ impl<'a> Actions<'a, '_> {
         if operand.depth <= limits::NESTING {
             return operand;
         }
-        self.error(Code::Limit, span, format!("this operand nests deeper than {} levels", limits::NESTING));
+        self.error(Code::Limit, span, format!("this operand is nested more than {} deep", limits::NESTING));
         self.constant(Ok(Constant::Signed(1)), span)
     }
 

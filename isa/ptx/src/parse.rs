@@ -64,14 +64,14 @@ impl<'a> Iterator for Feed<'a, '_> {
                 Token::Section if (&mut self.tokens).any(|(token, _)| token == Token::Mark('}')) => continue,
                 Token::Section => return Some(Err(Diagnostic::error(Code::Syntax, span, "this section never ends"))),
                 Token::Mark('{' | '(' | '[') if self.depth == limits::NESTING => {
-                    let message = format!("brackets nest deeper than {} levels", limits::NESTING);
+                    let message = format!("brackets are nested more than {} deep", limits::NESTING);
                     return Some(Err(Diagnostic::error(Code::Limit, span, message)));
                 }
                 Token::Mark('{' | '(' | '[') => self.depth += 1,
                 Token::Mark('}' | ')' | ']') => self.depth = self.depth.saturating_sub(1),
                 Token::Mark(',' | ';') => self.operators = 0,
                 Token::Mark('+' | '-' | '!' | '~' | '?') | Token::Dotted(_) if self.operators == limits::NESTING => {
-                    let message = format!("this operand nests deeper than {} levels", limits::NESTING);
+                    let message = format!("this operand is nested more than {} deep", limits::NESTING);
                     return Some(Err(Diagnostic::error(Code::Limit, span, message)));
                 }
                 Token::Mark('+' | '-' | '!' | '~' | '?') | Token::Dotted(_) => self.operators += 1,

@@ -78,6 +78,6 @@ fn inline_ptx_is_checked_against_the_other_languages_types() {
 #[test]
 fn deep_input_is_refused() {
     for body in ["{".repeat(5000), format!("not.pred p0, {}p0;", "!".repeat(5000))] {
-        assert!(errors("e.ptx", &kernel("", &body)).contains("deeper than 1000 levels"));
+        assert!(errors("e.ptx", &kernel("", &body)).contains("more than 1000 deep"));
     }
 }
