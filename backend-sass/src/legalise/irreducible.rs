@@ -40,21 +40,41 @@ fn demote(function: &mut Function, cfg: &Cfg) {
             variables.entry(value).or_insert_with(|| function.add_variable(function[value].ty));
         }
     }
+    let mut carriers = Carriers::default();
     for &block in cfg.order() {
-        demote_block(&mut Writer { block, span: function[block].end_span, function }, &variables);
+        demote_block(&mut Writer { block, span: function[block].end_span, function }, &variables, &mut carriers);
     }
     cfg.order()[1..].iter().for_each(|&block| function[block].params.clear());
 }
 
-fn demote_block(writer: &mut Writer, variables: &FxHashMap<Value, Variable>) {
+/// The variables that take arguments along edges. All blocks share them: with its own for each block, those of every
+/// entry of a cycle would seem to be live at its new header.
+#[derive(Default)]
+struct Carriers(FxHashMap<(Type, usize), Variable>);
+
+impl Carriers {
+    fn of(&mut self, function: &mut Function, position: usize, param: Value) -> Variable {
+        let ty = function[param].ty;
+        *self.0.entry((ty, position)).or_insert_with(|| function.add_variable(ty))
+    }
+}
+
+fn demote_block(writer: &mut Writer, variables: &FxHashMap<Value, Variable>, carriers: &mut Carriers) {
     let block = writer.block;
     let read = |writer: &mut Writer, value: Value| match variables.get(&value) {
         Some(&variable) => writer.emit(Op::Get(variable), writer.function[value].ty, &[]),
         None => value,
     };
     let insts = std::mem::take(&mut writer.function[block].insts);
-    let mut unstored =
-        if block == writer.function.entry() { writer.function[block].params.to_vec() } else { Vec::new() };
+    for (position, param) in writer.function[block].params.clone().into_iter().enumerate() {
+        let mut value = param;
+        if block != writer.function.entry() {
+            let carrier = carriers.of(writer.function, position, param);
+            value = writer.emit(Op::Get(carrier), writer.function[param].ty, &[]);
+        }
+        writer.emit(Op::Set(variables[&param]), Type::Void, &[value]);
+    }
+    let mut unstored = Vec::new();
     let store = |writer: &mut Writer, unstored: &mut Vec<Value>| {
         unstored.drain(..).for_each(|value| _ = writer.emit(Op::Set(variables[&value]), Type::Void, &[value]));
     };
@@ -73,8 +93,10 @@ fn demote_block(writer: &mut Writer, variables: &FxHashMap<Value, Variable>) {
     end.map_uses(|value| read(writer, value));
     for edge in end.edges_mut().iter_mut().filter(|edge| !edge.args.is_empty()) {
         writer.block = writer.function.add_block();
-        for (param, arg) in writer.function[edge.to].params.clone().into_iter().zip(std::mem::take(&mut edge.args)) {
-            writer.emit(Op::Set(variables[&param]), Type::Void, &[arg]);
+        for (position, arg) in std::mem::take(&mut edge.args).into_iter().enumerate() {
+            let param = writer.function[edge.to].params[position];
+            let carrier = carriers.of(writer.function, position, param);
+            writer.emit(Op::Set(carrier), Type::Void, &[arg]);
         }
         writer.jump(edge.to, &[]);
         edge.to = writer.block;
