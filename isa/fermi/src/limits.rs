@@ -14,3 +14,6 @@ pub const CODE_BYTES: u32 = 8 << 20;
 pub const IMAGE_BYTES: usize = 1 << 30;
 /// ELF numbers sections with 16 bits, and a kernel takes up to six.
 pub const FUNCTIONS: usize = 10_000;
+/// Of a function's graph, and the instructions that may be visited to find those of its data flow.
+pub const GRAPH_EDGES: usize = 1_000_000;
+pub const GRAPH_STEPS: usize = 100_000_000;

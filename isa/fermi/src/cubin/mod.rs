@@ -62,6 +62,8 @@ pub struct Function {
     pub param_bytes: u32,
     /// Its shared and local memory, and its own constant banks. The launch bank is not among them.
     pub segments: Vec<Segment>,
+    /// No record gives `stack_bytes`. NVIDIA's compiler writes one only for a kernel.
+    pub lacks_stack_record: bool,
     pub frame_bytes: u32,
     /// With all that it calls. None where recursion leaves it open.
     pub stack_bytes: Option<u32>,

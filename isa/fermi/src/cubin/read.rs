@@ -177,6 +177,7 @@ impl Reader<'_> {
                 registers,
                 barriers: (section.flags >> elf::BARRIERS_AT) as u32 & 0x7f,
                 stack_bytes: Some(0),
+                lacks_stack_record: true,
                 ..Function::default()
             });
         }

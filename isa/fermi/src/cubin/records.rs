@@ -114,6 +114,7 @@ impl Function {
             STACK_SIZE => self.stack_bytes = Some(record.word(0)).filter(|&size| size != UNKNOWN_SIZE),
             _ => return false,
         }
+        self.lacks_stack_record &= record.attribute != STACK_SIZE;
         true
     }
 
@@ -141,8 +142,10 @@ impl Function {
         records
     }
 
-    pub(super) fn size_records(&self) -> [Record; 2] {
+    pub(super) fn size_records(&self) -> impl Iterator<Item = Record> {
         [(STACK_SIZE, self.stack_bytes.unwrap_or(UNKNOWN_SIZE)), (FRAME_SIZE, self.frame_bytes)]
+            .into_iter()
+            .skip(self.lacks_stack_record.into())
             .map(|(attribute, size)| Record::words(attribute, Some(self.name.clone()), &[size]))
     }
 }

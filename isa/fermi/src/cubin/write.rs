@@ -113,7 +113,8 @@ impl<'a> Writer<'a> {
             .extend(sorted(&cubin.segments).into_iter().map(|it| (Section::of_segment(it, None), &it.relocations[..])));
         for (position, function) in cubin.functions.iter().enumerate() {
             let info = Section::new(format!(".nv.info.{}", function.name), INFO, 4, Content::Info(Some(function)));
-            first.push(Section { about: Some(text_name(function)), ..info });
+            let is_silent = function.lacks_stack_record && !function.is_kernel && function.own_records(&[]).is_empty();
+            first.extend((!is_silent).then(|| Section { about: Some(text_name(function)), ..info }));
             first.extend((position == 0).then(|| Section::new(".nv.info", INFO, 4, Content::Info(None))));
             loaded.extend(
                 sorted(&function.segments)

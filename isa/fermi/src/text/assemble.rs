@@ -295,6 +295,8 @@ impl<'a, 'd> Assembler<'a, 'd> {
         if !open.has_stack {
             function.stack_bytes = Some(needs.stack_bytes.max(function.frame_bytes));
         }
+        // A kernel that is edited to take some stack needs the record.
+        function.lacks_stack_record &= !function.is_kernel || function.stack_bytes == Some(0);
         if function.is_kernel && !open.has_params && !needs.reads.is_empty() {
             function.params = needs.infer_params();
             function.param_bytes =

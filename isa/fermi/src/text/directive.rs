@@ -254,6 +254,7 @@ impl Assembler<'_, '_> {
             }
             ".recursive" => (open.has_stack, function.stack_bytes) = (true, None),
             ".sync_stack" => function.sync_stack_bytes = Some(args.small(u32::MAX)?),
+            ".no_stack" => function.lacks_stack_record = true,
             ".dynamic_shared" => open.has_dynamic_shared = true,
             ".unchecked" => open.is_unchecked = true,
             ".word" => open.draft.add_bits(args.number_to(u64::MAX)?, 8, span)?,

@@ -32,7 +32,7 @@ pub fn disassemble(cubin: &Cubin, style: Style) -> String {
 /// Bare code to bare instructions. None if the code does not end with a whole instruction.
 pub fn disassemble_raw(code: &[u8], style: Style) -> Option<String> {
     let (mut lister, pieces) = (Lister { out: String::new(), style, sources: Vec::new() }, pieces(code));
-    let live = style.live_registers.then(|| live::live_registers(&pieces));
+    let live = style.live_registers.then(|| live::before_each(&pieces));
     for (position, piece) in pieces.iter().enumerate() {
         lister.piece(piece, &|_| None, live.as_ref().map(|live| live[position])).ok()?;
     }
@@ -180,7 +180,7 @@ impl Lister<'_> {
                 ".frame",
                 Some(function.frame_bytes).filter(|&bytes| is_unchecked || bytes != needs.frame_bytes.unwrap_or(0)),
             ),
-            (".stack", stack),
+            (".stack", stack.filter(|_| !function.lacks_stack_record)),
             (".sync_stack", function.sync_stack_bytes),
         ];
         figures
@@ -190,9 +190,11 @@ impl Lister<'_> {
         for (name, threads) in [(".maxntid", function.max_threads), (".reqntid", function.required_threads)] {
             threads.iter().try_for_each(|[x, y, z]| writeln!(out, "    {name} {x}, {y}, {z}"))?;
         }
-        for (name, holds) in
-            [(".recursive", function.stack_bytes.is_none()), (".dynamic_shared", needs.lacks_shared(function))]
-        {
+        for (name, holds) in [
+            (".no_stack", function.lacks_stack_record),
+            (".recursive", function.stack_bytes.is_none()),
+            (".dynamic_shared", needs.lacks_shared(function)),
+        ] {
             holds.then_some(name).iter().try_for_each(|name| writeln!(out, "    {name}"))?;
         }
         function.records.iter().try_for_each(|record| self.record(record, "    "))?;
@@ -201,7 +203,7 @@ impl Lister<'_> {
 
     fn code(&mut self, function: &Function, pieces: &[Piece]) -> fmt::Result {
         let labels = labels(function, pieces);
-        let live = self.style.live_registers.then(|| live::live_registers(pieces));
+        let live = self.style.live_registers.then(|| live::before_each(pieces));
         let mut relocations: Vec<&Relocation> = function.relocations.iter().collect();
         relocations.sort_by_key(|relocation| relocation.offset);
         let (mut relocations, mut lines) = (relocations.into_iter().peekable(), function.lines.iter().peekable());
@@ -274,9 +276,7 @@ impl Lister<'_> {
         }
         if let Some(live) = live {
             write!(self.out, "{:gap$} // {:2} live:", "", (live as u64).count_ones())?;
-            (0..71)
-                .filter(|bit| live >> bit & 1 != 0)
-                .try_for_each(|bit| write!(self.out, " {}{}", if bit < 64 { 'R' } else { 'P' }, bit % 64))?;
+            live::members(live).try_for_each(|member| write!(self.out, " {}", live::name(member)))?;
         }
         writeln!(self.out)
     }

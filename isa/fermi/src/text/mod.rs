@@ -6,6 +6,8 @@ mod code;
 mod cuobjdump;
 mod directive;
 mod disassemble;
+mod flow;
+mod graph;
 mod lexer;
 mod live;
 mod needs;
@@ -22,6 +24,8 @@ lalrpop_util::lalrpop_mod!(
 
 pub use assemble::{assemble, assemble_raw};
 pub use disassemble::{Style, disassemble, disassemble_raw};
+pub use flow::Way;
+pub use graph::{Flow, Step, Use};
 
 use crate::Instruction;
 use crate::form::Form;
