@@ -4,10 +4,11 @@ use std::path::{Path, PathBuf};
 
 use clap::builder::PossibleValuesParser;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use gpuc_api::{Emit, Source};
+use gpuc_api::{Emit, Messages, Source};
 
 use crate::context::{Context, Failure};
-use crate::output;
+use crate::dependencies::{self, Rule};
+use crate::{output, watch};
 
 pub fn command() -> Command {
     let files =
@@ -22,50 +23,91 @@ pub fn command() -> Command {
         .arg(emit.value_parser(kinds).help("What to write [default: ptx]"))
         .arg(out.help("Where to write it; - is standard output [default: beside the first input]"))
         .arg(raw.help("A cubin is bare code bytes, and a listing bare instructions"))
+        .args(dependencies::arguments())
+}
+
+const DASH: &str = "-";
+
+/// What the command asks for.
+struct Order<'a> {
+    inputs: Vec<&'a Path>,
+    emit: Emit,
+    /// A dash is standard output.
+    output: PathBuf,
+    rule: Option<Rule>,
 }
 
 pub fn compile(mut context: Context, matches: &ArgMatches) -> Result<(), Failure> {
-    let paths: Vec<&Path> = matches.get_many::<PathBuf>("FILE").into_iter().flatten().map(PathBuf::as_path).collect();
+    let inputs: Vec<&Path> = matches.get_many::<PathBuf>("FILE").into_iter().flatten().map(PathBuf::as_path).collect();
     let named = matches.get_one::<String>("emit").and_then(|name| Emit::ALL.iter().find(|emit| emit.name() == name));
-    let emit = named.copied().unwrap_or_default();
+    let (emit, is_text) = (named.copied().unwrap_or_default(), context.settings.preprocess_only);
     context.settings.raw = matches.get_flag("raw");
     if context.settings.raw && !matches!(emit, Emit::Cubin | Emit::Sass) {
         return Err(Failure::usage("--raw goes with --emit cubin or --emit sass"));
     }
-    let destination = destination(matches.get_one("output"), &paths, emit, context.settings.preprocess_only)?;
-    let inputs = paths.iter().map(|path| context.read(path, None)).collect::<Result<Vec<Source>, Failure>>()?;
-    let compilation = gpuc_api::compile(&inputs, emit, &context.settings);
-    context.report(&compilation.messages)?;
-    output::to_stderr(&compilation.report);
-    let bytes = compilation.output.ok_or(Failure::Reported)?;
-    match destination {
-        None => output::to_stdout(&bytes).map_err(|error| context.fail(format!("cannot write the output: {error}"))),
-        Some(path) => output::to_file(&path, &bytes)
-            .map_err(|error| context.fail(format!("cannot write `{}`: {error}", path.display()))),
+    let beside = if inputs[0] == DASH { DASH.into() } else { inputs[0].with_extension(emit.extension()) };
+    let output =
+        matches.get_one("output").cloned().unwrap_or_else(|| if is_text { DASH.into() } else { beside.clone() });
+    let rule =
+        Rule::wanted(matches, if output == Path::new(DASH) { &beside } else { &output }).map_err(Failure::usage)?;
+    let order = Order { inputs, emit, output, rule };
+    order.spare(&order.inputs)?;
+    if named.is_none() && !is_text {
+        warn_of_another_kind(&context, &order.output)?;
+    }
+    watch::repeat(&context, matches, || order.carry_out(&context))
+}
+
+fn warn_of_another_kind(context: &Context, output: &Path) -> Result<(), Failure> {
+    let is_named = |emit: &&Emit| output.extension().is_some_and(|found| found.eq_ignore_ascii_case(emit.extension()));
+    let Some(meant) = Emit::ALL.iter().find(is_named).filter(|&&emit| emit != Emit::Ptx) else { return Ok(()) };
+    let message =
+        format!("`{}` gets PTX, whatever its name: add `--emit {}` if you meant that", output.display(), meant.name());
+    context.report(&Messages::input_warning(message, &context.settings))
+}
+
+impl Order<'_> {
+    fn carry_out(&self, context: &Context) -> Result<(), Failure> {
+        // All are read even if one is missing, so that all are watched.
+        let inputs: Vec<_> = self.inputs.iter().map(|path| context.read(path, None)).collect();
+        let inputs = inputs.into_iter().collect::<Result<Vec<Source>, Failure>>()?;
+        let named = context.files.found().len();
+        let compilation = gpuc_api::compile(&inputs, self.emit, &context.settings);
+        context.report(&compilation.messages)?;
+        output::to_stderr(&compilation.report);
+        let (bytes, read) = (compilation.output.ok_or(Failure::Reported)?, context.files.found());
+        self.spare(&read[named..])?;
+        // The rule comes first: with a new output and an old rule, make would miss a change.
+        if let Some(rule) = &self.rule {
+            write(context, &rule.file, &rule.text(&read, named).map_err(|problem| context.fail(problem))?)?;
+        }
+        write(context, &self.output, &bytes)
+    }
+
+    /// Nothing that is written may replace a file that is read, or the other file that is written.
+    fn spare(&self, read: &[impl AsRef<Path>]) -> Result<(), Failure> {
+        let rule = self.rule.as_ref().map(|rule| (&rule.file, "the rule", "-MF"));
+        let written = rule.into_iter().chain([(&self.output, "the output", "-o")]);
+        for (path, what, flag) in written.filter(|(path, ..)| *path != Path::new(DASH)) {
+            if let Some(input) = read.iter().map(AsRef::as_ref).find(|input| is_same_file(input, path)) {
+                let input = input.display();
+                return Err(Failure::usage(format!(
+                    "{what} would replace the input `{input}`: name another with {flag}"
+                )));
+            }
+        }
+        match rule.filter(|(file, ..)| **file == self.output || is_same_file(file, &self.output)) {
+            Some(_) => Err(Failure::usage("the rule and the output would go to one place: name another with -MF")),
+            None => Ok(()),
+        }
     }
 }
 
-/// `None` is standard output.
-fn destination(
-    given: Option<&PathBuf>,
-    inputs: &[&Path],
-    emit: Emit,
-    is_text: bool,
-) -> Result<Option<PathBuf>, Failure> {
-    let dash = Path::new("-");
-    let path = match given {
-        Some(path) if path == dash => return Ok(None),
-        Some(path) => path.clone(),
-        None if is_text || inputs[0] == dash => return Ok(None),
-        None => inputs[0].with_extension(emit.name()),
-    };
-    match inputs.iter().find(|input| is_same_file(input, &path)) {
-        Some(input) => Err(Failure::usage(format!(
-            "the output would replace the input `{}`: name another with -o",
-            input.display()
-        ))),
-        None => Ok(Some(path)),
+fn write(context: &Context, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if path == DASH {
+        return output::to_stdout(bytes).map_err(|error| context.fail(format!("cannot write the output: {error}")));
     }
+    output::to_file(path, bytes).map_err(|error| context.fail(format!("cannot write `{}`: {error}", path.display())))
 }
 
 #[cfg(unix)]

@@ -3,9 +3,10 @@
 use std::io::IsTerminal;
 use std::path::Path;
 use std::process::ExitCode;
+use std::sync::Arc;
 
 use clap::ArgMatches;
-use gpuc_api::{ErrorFormat, Kind, Messages, Settings, Source};
+use gpuc_api::{ErrorFormat, FileLog, Kind, Messages, Settings, Source};
 
 use crate::output;
 
@@ -36,6 +37,8 @@ impl Failure {
 
 pub struct Context {
     pub settings: Settings,
+    /// The inputs, and what they led to.
+    pub files: Arc<FileLog>,
     kind: Option<Kind>,
     format: ErrorFormat,
 }
@@ -43,15 +46,17 @@ pub struct Context {
 const KINDS: &str = "c, cu, pas, ptx, sass, cubin or fatbin";
 
 impl Context {
-    pub fn new(settings: Settings, matches: &ArgMatches) -> Result<Context, Failure> {
+    pub fn new(mut settings: Settings, matches: &ArgMatches) -> Result<Context, Failure> {
         let format = match matches.get_one::<String>("error-format").map(String::as_str) {
             Some("short") => ErrorFormat::Short,
+            Some("fpc") => ErrorFormat::Fpc,
             Some("json") => ErrorFormat::Json,
             _ => ErrorFormat::Human,
         };
         let named =
             |word: &String| Kind::named(word).ok_or_else(|| Failure::usage(format!("-x takes {KINDS}, not `{word}`")));
-        Ok(Context { settings, kind: matches.get_one::<String>("kind").map(named).transpose()?, format })
+        let files = Arc::clone(settings.file_log.get_or_insert_default());
+        Ok(Context { settings, files, kind: matches.get_one::<String>("kind").map(named).transpose()?, format })
     }
 
     /// `-` is standard input, which is C unless `-x` or the extension of `stdin_name` says otherwise.
@@ -69,6 +74,7 @@ impl Context {
                     path.display()
                 )),
             };
+            self.files.note(path);
             Source::read(path, self.kind.or_else(|| Kind::of_path(path)).ok_or_else(unknown)?)
         };
         read.map_err(|error| self.fail(format!("cannot read `{}`: {error}", path.display())))

@@ -2,11 +2,14 @@
 
 mod check;
 mod compile;
+mod completions;
 mod context;
+mod dependencies;
 mod exec;
 mod explain;
 mod output;
 mod run;
+mod watch;
 
 use std::ffi::OsString;
 use std::process::ExitCode;
@@ -23,19 +26,20 @@ fn command(wants_help: bool) -> Command {
         let format = Arg::new("error-format").long("error-format").value_name("FORMAT");
         let command = command
             .arg(kind.help("Read the inputs as c, cu, pas, ptx, sass, cubin or fatbin, whatever their names"))
-            .arg(format.value_parser(["human", "short", "json"]).help("How diagnostics look [default: human]"))
+            .arg(format.value_parser(["human", "short", "fpc", "json"]).help("How diagnostics look [default: human]"))
             .args_override_self(true);
         if wants_help { command.after_help(format!("Compile flags:\n{}", gpuc_api::flag_help())) } else { command }
     };
-    with_flags(compile::command())
+    with_flags(compile::command().arg(watch::argument()))
         .version(env!("CARGO_PKG_VERSION"))
         .subcommand_negates_reqs(true)
         .args_conflicts_with_subcommands(true)
         .arg_required_else_help(true)
-        .subcommand(with_flags(check::command()))
+        .subcommand(with_flags(check::command().arg(watch::argument())))
         .subcommand(with_flags(run::command()))
         .subcommand(exec::command())
         .subcommand(explain::command())
+        .subcommand(completions::command())
 }
 
 fn is_negative_number(word: &str) -> bool {
@@ -54,6 +58,8 @@ fn parse() -> Result<(Settings, ArgMatches), Failure> {
         } else if rest.get(1).is_some_and(|first| first == "run") && is_negative_number(text) {
             // The space keeps clap from taking it for a flag.
             rest.push(format!(" {text}").into());
+        } else if let Some(long) = dependencies::long_spelling(text) {
+            rest.push(long.into());
         } else if !settings.take_flag(text, || words.next()?.into_string().ok()).map_err(Failure::usage)? {
             rest.push(word);
         }
@@ -84,7 +90,8 @@ fn dispatch() -> Result<(), Failure> {
     let (name, matches) = matches.subcommand().unwrap_or(("", &matches));
     let context = || Context::new(settings, matches);
     match name {
-        "check" => check::check(&context()?, matches),
+        "check" => context().and_then(|context| watch::repeat(&context, matches, || check::check(&context, matches))),
+        "completions" => completions::completions(matches, || command(false)),
         "exec" => exec::exec(matches),
         "explain" => explain::explain(matches),
         "run" => run::run(&context()?, matches),

@@ -4,7 +4,7 @@ use gpuc_base::{Arch, Code, Diagnostic, Span};
 use gpuc_middle::{Linkage, Module};
 
 use crate::job::Job;
-use crate::{Messages, Settings, Source, fermi};
+use crate::{Messages, Settings, Source, fermi, graphs};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -15,14 +15,29 @@ pub enum Emit {
     Sass,
     Fatbin,
     Ir,
+    Cfg,
+    Dfg,
 }
 
 impl Emit {
-    pub const ALL: &[Emit] = &[Emit::Ptx, Emit::Cubin, Emit::Sass, Emit::Fatbin, Emit::Ir];
+    pub const ALL: &[Emit] = &[Emit::Ptx, Emit::Cubin, Emit::Sass, Emit::Fatbin, Emit::Ir, Emit::Cfg, Emit::Dfg];
 
-    /// The word after `--emit`, which is also the output's extension.
+    /// The word after `--emit`.
     pub fn name(self) -> &'static str {
-        ["ptx", "cubin", "sass", "fatbin", "ir"][self as usize]
+        ["ptx", "cubin", "sass", "fatbin", "ir", "cfg", "dfg"][self as usize]
+    }
+
+    /// A plain `.cfg` is how Pascal compilers name their settings.
+    pub fn extension(self) -> &'static str {
+        match self {
+            Emit::Cfg => "cfg.dot",
+            Emit::Dfg => "dfg.dot",
+            _ => self.name(),
+        }
+    }
+
+    pub(crate) fn is_graph(self) -> bool {
+        matches!(self, Emit::Cfg | Emit::Dfg)
     }
 
     pub fn is_machine_code(self) -> bool {
@@ -79,8 +94,12 @@ pub(crate) fn build(job: &mut Job, inputs: &[Source], emit: Emit) -> Option<Vec<
     let machine: Vec<&Source> = inputs.iter().filter(|source| source.kind.language().is_none()).collect();
     let module = if machine.len() < inputs.len() { Some(job.read(inputs)?) } else { None };
     let module = if job.settings.relocatable { module.map(exporting_all) } else { module };
-    if machine.is_empty() && !emit.is_machine_code() {
+    let wants_machine_code = emit.is_machine_code() || (emit.is_graph() && job.options.arch.is_fermi());
+    if machine.is_empty() && !wants_machine_code {
         let module = job.optimise(module.unwrap_or_default())?;
+        if emit.is_graph() {
+            return Some(graphs::of_module(job, &module, emit));
+        }
         return Some(if emit == Emit::Ir { module.to_string() } else { job.ptx(module)? }.into_bytes());
     }
     fermi::build(job, module, &machine, emit)

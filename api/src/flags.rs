@@ -176,12 +176,17 @@ impl Settings {
     }
 }
 
+/// Each flag's names, what stands for its value if it takes one, and its help.
+pub fn flag_list() -> impl Iterator<Item = (&'static [&'static str], Option<&'static str>, &'static str)> {
+    let shown = |flag: &Flag| if let Action::Value(shown, _) = flag.action { Some(shown) } else { None };
+    FLAGS.iter().map(move |flag| (flag.names, shown(flag), flag.help))
+}
+
 /// A line for each flag, for `--help`.
 pub fn flag_help() -> String {
     let mut text = String::new();
-    for flag in FLAGS {
-        let shown = if let Action::Value(shown, _) = flag.action { shown } else { "" };
-        let _ = writeln!(text, "  {:<24}{}", format!("-{} {shown}", flag.names[0]), flag.help);
+    for (names, shown, help) in flag_list() {
+        let _ = writeln!(text, "  {:<24}{help}", format!("-{} {}", names[0], shown.unwrap_or_default()));
     }
     text
 }

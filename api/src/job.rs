@@ -30,6 +30,13 @@ impl Messages {
         self.list.iter().map(|diagnostic| gpuc_base::render(diagnostic, &self.sources, format, colour)).collect()
     }
 
+    /// One warning about a file as a whole, as the settings would have it.
+    pub fn input_warning(message: String, settings: &Settings) -> Messages {
+        let mut job = Job::new(settings, Arch::SM_75);
+        job.diagnostics.push(Diagnostic::warning(Code::Input, Span::NONE, message));
+        job.finish()
+    }
+
     /// One error about a file as a whole.
     pub fn input_error(message: String) -> Messages {
         Messages { sources: SourceMap::default(), list: vec![Diagnostic::error(Code::Input, Span::NONE, message)] }
@@ -51,7 +58,10 @@ impl Files for Settings {
     fn read(&self, path: &Path) -> io::Result<String> {
         match self.headers.iter().find(|(name, _)| Path::new(name) == path.strip_prefix(".").unwrap_or(path)) {
             Some((_, text)) => Ok(text.clone()),
-            None => Ok(decode(&read_file(&self.readable_path(path)?)?).into_owned()),
+            None => {
+                self.file_log.iter().for_each(|log| log.note(path));
+                Ok(decode(&read_file(&self.readable_path(path)?)?).into_owned())
+            }
         }
     }
 }

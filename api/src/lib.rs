@@ -5,6 +5,7 @@
 mod compile;
 mod entries;
 mod fermi;
+mod file_log;
 mod flags;
 pub mod foreign;
 mod graphs;
@@ -18,7 +19,8 @@ mod source;
 
 pub use compile::{Compilation, Emit, check, compile};
 pub use fermi::Resources;
-pub use flags::{FlagError, flag_help};
+pub use file_log::FileLog;
+pub use flags::{FlagError, flag_help, flag_list};
 pub use gpuc_base::{AddressSize, Arch, Code, ErrorFormat, OUR_FAULT};
 pub use inspect::{Entry, Inspection, Listing, inspect};
 pub use job::Messages;

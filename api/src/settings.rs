@@ -28,6 +28,8 @@ pub struct Settings {
     pub headers: Vec<(String, String)>,
     /// If set, only plain files under these canonical paths can be included.
     pub readable: Option<Vec<PathBuf>>,
+    /// If set, it learns of every file that the compile looks for.
+    pub file_log: Option<std::sync::Arc<crate::FileLog>>,
     /// The kernels to keep, or to instantiate. With none, all are kept.
     pub entries: Vec<String>,
     /// Further kernels and variables to instantiate and to report the symbols of.

@@ -1,6 +1,5 @@
 //! Diagnostics as text: for people, for editors and for programs.
 
-use std::fmt::Write;
 use std::ops::Range;
 
 use codespan_reporting::files::{Error, Files};
@@ -16,6 +15,8 @@ pub enum ErrorFormat {
     Human,
     /// gcc's `file:line:col: error: text`.
     Short,
+    /// Free Pascal's `file(line,col) Error: text`, whose columns count bytes.
+    Fpc,
     /// One object a line.
     Json,
 }
@@ -25,6 +26,7 @@ pub fn render(diagnostic: &Diagnostic, sources: &SourceMap, format: ErrorFormat,
     match format {
         ErrorFormat::Human => human(diagnostic, sources, colour).unwrap_or_else(|| short(diagnostic, sources)),
         ErrorFormat::Short => short(diagnostic, sources),
+        ErrorFormat::Fpc => fpc(diagnostic, sources),
         ErrorFormat::Json => format!("{}\n", to_json(diagnostic, sources)),
     }
 }
@@ -67,21 +69,35 @@ fn harmless(text: &str) -> String {
     text.replace(steers_terminal, "\u{fffd}")
 }
 
+/// A line for the message, and a note for each label and for the help. `line` has no newline to deal with.
+fn in_lines(diagnostic: &Diagnostic, line: impl Fn(Span, Severity, &str) -> String) -> String {
+    let labels = diagnostic.labels.iter().map(|label| (label.span, Severity::Note, &label.text));
+    let help = diagnostic.help.iter().map(|help| (diagnostic.span, Severity::Note, help));
+    let parts = std::iter::once((diagnostic.span, diagnostic.severity, &diagnostic.message)).chain(labels).chain(help);
+    parts
+        .map(|(span, severity, message)| line(span, severity, &harmless(message).replace(['\n', '\r'], " ")) + "\n")
+        .collect()
+}
+
 fn short(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
-    let mut text = String::new();
-    let mut line = |span: Span, severity: &str, message: &str| {
-        let message = harmless(message).replace(['\n', '\r'], " ");
-        let _ = match sources.location(span) {
-            Some(at) => {
-                writeln!(text, "{}:{}:{}: {severity}: {message}", sources.file(at.file).name, at.line, at.column)
-            }
-            None => writeln!(text, "gpuc: {severity}: {message}"),
+    in_lines(diagnostic, |span, severity, message| match (sources.location(span), severity.name()) {
+        (Some(at), kind) => format!("{}:{}:{}: {kind}: {message}", sources.file(at.file).name, at.line, at.column),
+        (None, kind) => format!("gpuc: {kind}: {message}"),
+    })
+}
+
+fn fpc(diagnostic: &Diagnostic, sources: &SourceMap) -> String {
+    in_lines(diagnostic, |span, severity, message| {
+        let kind = match severity {
+            Severity::Error => "Error",
+            Severity::Warning => "Warning",
+            Severity::Note => "Note",
         };
-    };
-    line(diagnostic.span, diagnostic.severity.name(), &diagnostic.message);
-    diagnostic.labels.iter().for_each(|label| line(label.span, "note", &label.text));
-    diagnostic.help.iter().for_each(|help| line(diagnostic.span, "note", help));
-    text
+        let Some((id, line)) = sources.line(span) else { return format!("{kind}: {message}") };
+        let file = sources.file(id);
+        let column = file.range(span).start - file.line_starts()[line as usize - 1] as usize + 1;
+        format!("{}({line},{column}) {kind}: {message}", file.name)
+    })
 }
 
 fn to_json(diagnostic: &Diagnostic, sources: &SourceMap) -> Value {

@@ -52,8 +52,8 @@ def fatbins(data: bytes) -> Iterator[tuple[int, bytes, str]]:
 
 def with_body(ptx: str, start: int) -> str:
     depth = 0
-    for brace in re.compile(r"[{};]").finditer(ptx, start):
-        depth += {"{": 1, "}": -1, ";": 0}[brace[0]]
+    for brace in re.compile(r"\};|[{};]").finditer(ptx, start):
+        depth += brace[0].count("{") - brace[0].count("}")
         if depth == 0:
             return ptx[start : brace.end()] + "\n"
     return ""

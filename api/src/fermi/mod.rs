@@ -21,6 +21,13 @@ use crate::{Emit, Kind, Source};
 /// Gives the output when it, or an input, is machine code. `module` is what the other inputs gave, as read.
 pub(crate) fn build(job: &mut Job, module: Option<Module>, machine: &[&Source], emit: Emit) -> Option<Vec<u8>> {
     match (machine, emit) {
+        ([source], _) if module.is_none() && source.kind == Kind::Fatbin && emit.is_graph() => {
+            let entries = checked(job, source, fatbin::read(&source.bytes))?;
+            if fatbin::fermi_cubin(&entries).is_none() {
+                let ptx = Source::new(source.name.clone(), Kind::Ptx, extract(job, source, Emit::Ptx)?);
+                return crate::compile::build(job, &[ptx], emit);
+            }
+        }
         ([source], _) if module.is_none() && source.kind == Kind::Fatbin && emit != Emit::Sass => {
             return extract(job, source, emit);
         }
@@ -48,6 +55,7 @@ pub(crate) fn build(job: &mut Job, module: Option<Module>, machine: &[&Source], 
     }
     let cubin = link(job, module, others)?;
     match (emit, job.settings.raw) {
+        (Emit::Cfg | Emit::Dfg, _) => crate::graphs::of_cubin(job, &cubin, emit),
         (Emit::Sass, false) => {
             Some(text::disassemble(&cubin, Style { sources: &source_texts(job, &cubin), ..style(job) }).into_bytes())
         }

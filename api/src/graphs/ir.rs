@@ -1,9 +1,11 @@
 //! The graphs of the IR.
 
+use std::collections::HashMap;
+
 use gpuc_base::{FileId, SourceMap, Span};
 use gpuc_graph::{Edge, Graph, Line, Node};
 use gpuc_middle::analysis::Cfg;
-use gpuc_middle::{Block, Function, FunctionText, Module};
+use gpuc_middle::{Block, Function, FunctionText, Module, Value};
 
 /// The control flow of each function that has a body. A graph is named by its function's symbol.
 pub(crate) fn cfg(module: &Module, sources: &SourceMap) -> Vec<Graph> {
@@ -41,5 +43,52 @@ fn control_flow(text: &FunctionText, sources: &SourceMap) -> Graph {
             heat: None,
         }));
     }
+    graph
+}
+
+/// The data flow of each function that has a body. Constants stand in the text of what uses them.
+pub(super) fn dfg(module: &Module) -> Vec<Graph> {
+    let bodies = module.functions.values().filter(|function| function.has_body());
+    bodies.map(|function| data_flow(&FunctionText { module, function })).collect()
+}
+
+fn data_flow(text: &FunctionText) -> Graph {
+    let (function, mut graph) = (text.function, Graph { name: text.function.name.clone(), ..Graph::default() });
+    let mut add = |text: String| {
+        let lines = vec![Line { text: text.trim_end().to_owned(), source_line: None }];
+        graph.nodes.push(Node { lines, ..Node::default() });
+        graph.nodes.len() - 1
+    };
+    // Each value's node, what each node reads, and what each edge hands to a block's parameter.
+    let (mut nodes, mut reads, mut handed) = (HashMap::<Value, usize>::new(), Vec::new(), Vec::new());
+    for &block in Cfg::new(function).order() {
+        let (data, name) = (&function[block], format!("b{}", gpuc_middle::index(block)));
+        for (position, &param) in data.params.iter().enumerate() {
+            let owner = if block == function.entry() { &function.name } else { &name };
+            nodes.insert(param, add(format!("{} = parameter {position} of {owner}", text.value(param))));
+        }
+        for &inst in &data.insts {
+            let node = *nodes.entry(inst).or_insert(add(text.inst(inst)));
+            reads.extend(function[inst].args.iter().map(|&arg| (arg, node)));
+        }
+        if !data.end.operands().is_empty() {
+            let node = add(text.end(&data.end));
+            reads.extend(data.end.operands().iter().map(|&operand| (operand, node)));
+        }
+        for way in data.end.edges() {
+            for (&arg, &param) in way.args.iter().zip(&function[way.to].params) {
+                if function[arg].op.is_floating() {
+                    nodes.entry(arg).or_insert_with(|| add(text.value(arg)));
+                }
+                handed.push((arg, param, format!("from {name}")));
+            }
+        }
+    }
+    let reads = reads.into_iter().filter(|&(arg, _)| !function[arg].op.is_floating());
+    let handed = handed.into_iter().map(|(arg, param, label)| (arg, nodes[&param], label));
+    let edges = reads.map(|(arg, to)| (arg, to, String::new())).chain(handed);
+    graph
+        .edges
+        .extend(edges.filter_map(|(arg, to, label)| Some(Edge { from: *nodes.get(&arg)?, to, label, heat: None })));
     graph
 }

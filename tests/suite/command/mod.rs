@@ -1,7 +1,10 @@
 //! The command line, and the examples that the README points to.
 
 mod advice;
+mod building;
+mod completions;
 mod exec;
+mod graphs;
 mod saved;
 mod whole;
 

@@ -41,12 +41,13 @@ fn a_fatbin_may_be_packed_in_any_of_three_ways() {
 fn calls_between_sections_stay_as_they_are() {
     let code =
         ".kernel k\n.param 4\n.registers 8\nMOV32I R4, 0x15; JCAL `(twice); MOV R0, c[0x0][0x20]; ST [R0], R4; EXIT;
-                .func twice\nIADD R4, R4, R4; RET;";
+                .func twice\n.no_stack\nIADD R4, R4, R4; RET;";
     let folder = Folder::with("a.sass", format!(".keep_calls\n{code}"));
     for words in ["a.sass --emit cubin", "a.cubin --emit sass -o b.sass", "b.sass --emit cubin"] {
         folder.ok(words);
     }
-    assert!(folder.ok("b.cubin --emit sass -o -").contains("JCAL `(twice);"));
+    let listing = folder.ok("b.cubin --emit sass -o -");
+    assert!(listing.contains("JCAL `(twice);") && listing.contains(".no_stack"), "{listing}");
     assert!(folder.bytes("a.cubin") == folder.bytes("b.cubin"));
     assert_eq!(folder.buffer::<u32>("b.cubin u32x1", 0), [42]);
 }

@@ -132,11 +132,12 @@ fn the_report_gives_registers_and_occupancy() {
 #[test]
 fn the_manuals_matrix_multiply_can_be_edited() {
     let manual = include_str!("../../../docs/sass.md");
-    let source = manual.split_once("```c\n").unwrap().1.split_once("```").unwrap().0;
-    let folder = Folder::with("matmul.c", source);
+    let folder = Folder::with("matmul.c", include_str!("../../../examples/matmul.c"));
     let listing = folder.ok("matmul.c --emit sass -o -");
-    let factor = listing.find("FFMA").and_then(|at| Some(at + listing[at..].find(", ")? + 2)).unwrap();
-    let folder = folder.and("matmul.sass", format!("{}-{}", &listing[..factor], &listing[factor..]));
+    let shown: Vec<&str> = manual.lines().filter(|line| line.starts_with("    /*")).collect();
+    assert!(!shown.is_empty() && listing.contains(&shown.join("\n")), "the manual's loop is not in\n{listing}");
+    let edit: Vec<&str> = manual.split_once("sed -i 's/").unwrap().1.splitn(3, '/').collect();
+    let folder = folder.and("matmul.sass", listing.replace(edit[0], edit[1]));
     folder.ok("matmul.sass --emit cubin");
     let product = folder.buffer::<f32>("matmul.cubin --block 2,2 f32x4=1,2,3,4 f32x4=5,6,7,8 f32x4 2", 2);
     assert_eq!(product, [-19.0, -22.0, -43.0, -50.0]);
