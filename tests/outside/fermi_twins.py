@@ -3,7 +3,8 @@
 
 Give it programs or libraries that CUDA 6 to 8 built. Code for sm_30 counts too: it has Fermi's encodings, once its
 scheduling words are gone and its launch constants are moved. Kernels are chosen to cover the forms of instruction,
-and get made-up arguments, so some race or leave their buffers. Those whose PTX faults are left out.
+and get made-up arguments, so some race or leave their buffers. Those whose PTX faults are left out, and those
+that agree only in one thread count as races.
 """
 
 import argparse
@@ -90,6 +91,8 @@ def chosen_twins(gpuc: Path, data: bytes, seen: Counter[int]) -> Iterator[Twins]
             name = entry[1]
             if f".text.{name}" not in parts or any(kind == "b8" and size > 4 for kind, _, size in parameters(entry[0])):
                 continue
+            if f".rel.text.{name}" in parts:
+                continue
             code = parts[f".text.{name}"][1]
             # The bits of the opcode and of most modifiers.
             forms = set((np.frombuffer(code, "<u8") & np.uint64(0xFF81C000000003EF))[1:].tolist())
@@ -140,7 +143,7 @@ def arguments(entry: str, number: int, work: Path) -> Iterator[str]:
 
 
 def run(gpuc: Path, work: Path, file: str, words: list[str]) -> list[np.ndarray] | None:
-    launch = "--device cpu --threads 1 --block 64 --shared 4096 --out . -w".split()
+    launch = "--device cpu --threads 1 --shared 4096 --out . -w".split()
     try:
         subprocess.run([gpuc, "run", file, *launch, *words], cwd=work, capture_output=True, check=True, timeout=5)
     except (subprocess.CalledProcessError, subprocess.TimeoutExpired):
@@ -149,9 +152,14 @@ def run(gpuc: Path, work: Path, file: str, words: list[str]) -> list[np.ndarray]
 
 
 def verdict(gpuc: Path, twins: Twins, number: int, work: Path) -> str:
+    found = compare(gpuc, twins, number, work, 64)
+    return "races" if found == "DIFFERS" and compare(gpuc, twins, number, work, 1) == "the same" else found
+
+
+def compare(gpuc: Path, twins: Twins, number: int, work: Path, threads: int) -> str:
     (work / "k.ptx").write_text(twins.ptx)
     (work / "k.sass").write_text(twins.listing)
-    words = list(arguments(twins.ptx[twins.ptx.index(".entry") :], number, work))
+    words = [*arguments(twins.ptx[twins.ptx.index(".entry") :], number, work), f"--block={threads}"]
     if (wanted := run(gpuc, work, "k.ptx", words)) is None:
         return "left out"
     if (found := run(gpuc, work, "k.sass", words)) is None:

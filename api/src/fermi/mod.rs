@@ -20,6 +20,7 @@ use crate::{Emit, Kind, Source};
 
 /// Gives the output when it, or an input, is machine code. `module` is what the other inputs gave, as read.
 pub(crate) fn build(job: &mut Job, module: Option<Module>, machine: &[&Source], emit: Emit) -> Option<Vec<u8>> {
+    let changes_cubin = emit == Emit::Cubin && !job.settings.entries.is_empty();
     match (machine, emit) {
         ([source], _) if module.is_none() && source.kind == Kind::Fatbin && emit.is_graph() => {
             let entries = checked(job, source, fatbin::read(&source.bytes))?;
@@ -28,7 +29,7 @@ pub(crate) fn build(job: &mut Job, module: Option<Module>, machine: &[&Source], 
                 return crate::compile::build(job, &[ptx], emit);
             }
         }
-        ([source], _) if module.is_none() && source.kind == Kind::Fatbin && emit != Emit::Sass => {
+        ([source], _) if module.is_none() && source.kind == Kind::Fatbin && emit != Emit::Sass && !changes_cubin => {
             return extract(job, source, emit);
         }
         ([source], _) if module.is_none() && job.settings.raw && source.kind != Kind::Fatbin => {
@@ -45,10 +46,10 @@ pub(crate) fn build(job: &mut Job, module: Option<Module>, machine: &[&Source], 
         _ => {}
     }
     let others: Vec<Option<Cubin>> = machine.iter().map(|source| read(job, source)).collect();
-    let others: Vec<Cubin> = others.into_iter().collect::<Option<_>>()?;
+    let mut others: Vec<Cubin> = others.into_iter().collect::<Option<_>>()?;
     let module = match module {
         Some(module) => Some(job.optimise(keep_for(module, &others))?),
-        None => None,
+        None => select(job, &mut others).map(|()| None)?,
     };
     if emit == Emit::Fatbin {
         return bundle(job, module, others);
@@ -142,6 +143,20 @@ pub(crate) fn read(job: &mut Job, source: &Source) -> Option<Cubin> {
         _ => &source.bytes,
     };
     checked(job, source, Cubin::read(bytes))
+}
+
+/// Applies `-e` to machine code, where a kernel has only its symbol to go by.
+fn select(job: &mut Job, cubins: &mut [Cubin]) -> Option<()> {
+    let entries = &job.settings.entries;
+    let means = |entry: &String, symbol: &str| entry == symbol || crate::launch::source_name(symbol) == Some(entry);
+    let kernels = || cubins.iter().flat_map(Cubin::kernels);
+    if let Some(unknown) = entries.iter().find(|entry| !kernels().any(|kernel| means(entry, &kernel.name))) {
+        return job.fail(Diagnostic::error(Code::UnknownName, Span::NONE, format!("there is no kernel `{unknown}`")));
+    }
+    for cubin in cubins.iter_mut().filter(|_| !entries.is_empty()) {
+        cubin.keep_kernels(|symbol| entries.iter().any(|entry| means(entry, symbol)));
+    }
+    Some(())
 }
 
 /// Keeps the routines and variables that machine code refers to.

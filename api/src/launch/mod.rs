@@ -15,6 +15,7 @@ use std::time::Duration;
 pub use argument::Argument;
 pub use buffer::Buffer;
 pub use element::Element;
+pub(crate) use emulated::source_name;
 pub use gpuc_emulator::{Fault, FaultKind, Place, Statistics};
 
 use crate::{Runnable, Settings};

@@ -62,3 +62,23 @@ fn an_atomic_that_gives_a_value_drops_its_line_from_the_cache() {
     assert_eq!(address("CCTL.E.IV").collect::<Vec<_>>(), address("ATOM.E").collect::<Vec<_>>());
     assert_eq!(address("CCTL.E.IV").count(), 1, "{listing}");
 }
+
+#[test]
+fn a_kernel_may_be_picked_from_a_cubin() {
+    let folder =
+        Folder::with("a.cu", "__global__ void first(int *p) { *p = 1; } __global__ void second(int *p) { *p = 2; }");
+    folder.ok("a.cu --emit fatbin");
+    folder.ok("a.fatbin --emit cubin -e second");
+    assert_eq!(folder.buffer::<i32>("a.cubin i32x1", 0), [2]);
+    assert!(folder.gpuc("a.cubin --emit sass -e first").stderr.contains("there is no kernel `first`"));
+}
+
+#[test]
+fn a_read_of_the_gap_between_parameters_is_pointed_out() {
+    let folder =
+        Folder::with("a.sass", ".kernel k\n.param 4\n.param 8\nMOV R2, c[0x0][0x24];\nMOV R3, c[0x0][0x28];\nEXIT;");
+    assert_eq!(
+        folder.gpuc("check a.sass --error-format short").stderr,
+        "a.sass:4:1: warning: misaligned parameter: c[0x0][0x24] is padding, and the next starts at 0x28\n"
+    );
+}

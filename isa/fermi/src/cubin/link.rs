@@ -34,6 +34,15 @@ impl Cubin {
         }
     }
 
+    /// Drops the other kernels, with the records of their symbols.
+    pub fn keep_kernels(&mut self, is_wanted: impl Fn(&str) -> bool) {
+        let dropped: Vec<Function> = self.functions.extract_if(.., |it| it.is_kernel && !is_wanted(&it.name)).collect();
+        let inside = dropped.iter().flat_map(|kernel| &kernel.routines).map(|routine| &routine.name);
+        let gone: FxHashSet<&String> = dropped.iter().map(|kernel| &kernel.name).chain(inside).collect();
+        self.records.retain(|record| record.symbol.as_ref().is_none_or(|symbol| !gone.contains(symbol)));
+        self.keeps_calls &= self.has_calls_between_sections();
+    }
+
     /// Whether anything in it depends on the width of an address.
     pub fn has_generic_addresses(&self) -> bool {
         let reaches_out = |function: &Function| {

@@ -316,7 +316,8 @@ impl<'a, 'd> Assembler<'a, 'd> {
 
     fn check(&mut self, open: &Open, needs: &Needs) {
         let function = &open.function;
-        self.diagnostics.extend(needs.read_beyond(function));
+        self.diagnostics
+            .extend(needs.read_beyond(function).chain(needs.read_of_padding(function).filter(|_| open.has_params)));
         if let Some((count, span)) = open.barriers.filter(|&(count, _)| count < needs.barriers.0) {
             let error = Diagnostic::error(
                 Code::Range,

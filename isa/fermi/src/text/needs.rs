@@ -190,6 +190,19 @@ impl Needs {
         })
     }
 
+    /// Code that takes the parameters to be packed reads the gaps between them.
+    pub fn read_of_padding(&self, function: &Function) -> impl Iterator<Item = Diagnostic> {
+        let gaps = function.params.windows(2).map(|pair| (pair[0].offset + pair[0].size, pair[1].offset));
+        gaps.filter(|(start, next)| function.is_kernel && start < next).flat_map(|(start, next)| {
+            self.reads.range(start..next).map(move |(offset, read)| {
+                let (address, next) = (offset + abi::PARAMS, next + abi::PARAMS);
+                let message =
+                    format!("misaligned parameter: c[0x0][{address:#x}] is padding, and the next starts at {next:#x}");
+                Diagnostic::warning(Code::Suspicious, read.span, message)
+            })
+        })
+    }
+
     pub fn lacks_shared(&self, function: &Function) -> bool {
         function.is_kernel && u64::from(self.shared.0) > function.bytes_of(Space::Shared)
     }
