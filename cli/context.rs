@@ -40,7 +40,7 @@ pub struct Context {
     /// The inputs, and what they led to.
     pub files: Arc<FileLog>,
     kind: Option<Kind>,
-    format: ErrorFormat,
+    pub format: ErrorFormat,
 }
 
 const KINDS: &str = "c, cu, pas, ptx, sass, cubin or fatbin";

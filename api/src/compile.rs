@@ -96,7 +96,12 @@ pub(crate) fn build(job: &mut Job, inputs: &[Source], emit: Emit) -> Option<Vec<
     let module = if job.settings.relocatable { module.map(exporting_all) } else { module };
     let wants_machine_code = emit.is_machine_code() || (emit.is_graph() && job.options.arch.is_fermi());
     if machine.is_empty() && !wants_machine_code {
-        let module = job.optimise(module.unwrap_or_default())?;
+        let mut module = module.unwrap_or_default();
+        // Notes could not be linked.
+        if job.settings.check && !job.settings.relocatable {
+            gpuc_middle::prepare_for_checking(&mut module, &job.sources, gpuc_middle::Backend::Ptx);
+        }
+        let module = job.optimise(module)?;
         if emit.is_graph() {
             return Some(graphs::of_module(job, &module, emit));
         }

@@ -68,9 +68,14 @@ impl Files for Settings {
 
 impl<'a> Job<'a> {
     pub fn new(settings: &'a Settings, default_arch: Arch) -> Job<'a> {
+        let own = if settings.check {
+            Options { opt_level: 0, line_info: true, ..settings.options }
+        } else {
+            settings.options
+        };
         Job {
             settings,
-            options: Options { arch: settings.arch.unwrap_or(default_arch), ..settings.options },
+            options: Options { arch: settings.arch.unwrap_or(default_arch), ..own },
             sources: SourceMap::default(),
             diagnostics: Diagnostics::default(),
             report: String::new(),

@@ -24,7 +24,7 @@ pub use flags::{FlagError, flag_help, flag_list};
 pub use gpuc_base::{AddressSize, Arch, Code, ErrorFormat, OUR_FAULT};
 pub use inspect::{Entry, Inspection, Listing, inspect};
 pub use job::Messages;
-pub use output::write_whole;
+pub use output::{write_whole, write_whole_by};
 pub use runnable::{Image, KernelSource, Runnable, compile_to_run};
 pub use settings::{Settings, Warnings};
 pub use source::{Kind, Source};

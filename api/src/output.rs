@@ -6,16 +6,21 @@ use std::path::Path;
 
 /// Writes beside `path` and then renames, so that `path` holds either what it held or all of `bytes`.
 pub fn write_whole(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    write_whole_by(path, |file| file.write_all(bytes))
+}
+
+/// The same for contents that `write` makes as it goes. If it fails, `path` stays as it was.
+pub fn write_whole_by(path: &Path, write: impl FnOnce(&mut fs::File) -> io::Result<()>) -> io::Result<()> {
     let old = fs::metadata(path).ok();
     if old.as_ref().is_some_and(|old| !old.is_file()) {
         // A device or a pipe cannot be replaced.
-        return fs::write(path, bytes);
+        return write(&mut fs::File::create(path)?);
     }
     let target = if old.is_some() && path.is_symlink() { &path.canonicalize()? } else { path };
     let folder = target.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     let create = |path: &Path| fs::File::create_new(path);
     let (mut file, temporary) = tempfile::Builder::new().prefix(".gpuc").make_in(folder, create)?.into_parts();
-    file.write_all(bytes)?;
+    write(&mut file)?;
     if let Some(old) = old {
         file.set_permissions(old.permissions())?;
     }

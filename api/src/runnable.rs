@@ -90,7 +90,11 @@ fn from_source(job: &mut Job, source: &Source, name: Option<&str>) -> Option<(Im
         function.linkage = if id == kernel { Linkage::Exported } else { Linkage::Internal };
     }
     let kernel = KernelSource { symbol: module.functions[kernel].name.clone(), name, params, results };
-    let image = if job.options.arch.is_fermi() {
+    let backend = if job.options.arch.is_fermi() { Backend::Fermi } else { Backend::Ptx };
+    if job.settings.check {
+        prepare_for_checking(&mut module, &job.sources, backend);
+    }
+    let image = if backend == Backend::Fermi {
         Image::Cubin(fermi::build(job, Some(module), &[], Emit::Cubin)?)
     } else {
         let module = job.optimise(module)?;

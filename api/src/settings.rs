@@ -48,6 +48,8 @@ pub struct Settings {
     pub device_by_default: bool,
     /// Keep every function and variable that another module might be linked to.
     pub relocatable: bool,
+    /// Compile a kernel that is to run under the checker: unoptimised, and with notes for it.
+    pub check: bool,
     /// Its `arch` is replaced by the one above.
     pub(crate) options: Options,
 }

@@ -99,7 +99,7 @@ impl Body<'_> {
         self.slots.sort_unstable();
         self.slots.dedup();
         for &slot in &self.slots {
-            let Slot { size, align } = self.function.slots[slot];
+            let Slot { size, align, .. } = self.function.slots[slot];
             put!(head, "\t.local .align ", align.max(1), " .b8 ", Symbol::Slot(slot), "[", size.max(1), "];\n");
         }
         put!(head, self.locals.as_str());

@@ -4,6 +4,7 @@
 
 mod diagnostic;
 pub mod limits;
+pub mod notes;
 mod options;
 mod parallel;
 mod pasted;

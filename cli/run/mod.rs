@@ -1,13 +1,17 @@
 //! `gpuc run`: launch a kernel and show what it changed.
 
+mod patience;
 mod report;
 
-use std::path::PathBuf;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+use std::sync::atomic::AtomicU64;
 use std::time::Duration;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
-use gpuc_api::launch::{self, Argument, Device, Error, Launch};
+use gpuc_api::launch::{
+    self, Analysis, Argument, Device, Error, Launch, Outcome, Selection, TRACE_FILE, Trace, TraceKinds,
+};
 
 use crate::context::{Context, Failure};
 use crate::output;
@@ -24,6 +28,9 @@ pub fn command() -> Command {
     let option = |name: &'static str, value: &'static str, help: &'static str| {
         Arg::new(name).long(name).value_name(value).help(help)
     };
+    let switch =
+        |name: &'static str, help: &'static str| Arg::new(name).long(name).action(ArgAction::SetTrue).help(help);
+    let selection = |name, help| option(name, "LIST", help).value_parser(value_parser!(Selection)).requires("trace");
     let path = || value_parser!(PathBuf);
     Command::new("run")
         .about("Run a kernel on a GPU or on the emulator")
@@ -44,6 +51,31 @@ pub fn command() -> Command {
         )
         .arg(option("out", "DIR", "Write every buffer there, as argN.npy").value_parser(path()))
         .arg(option("stats", "FILE", "Write the time and the counts of instructions, as JSON").value_parser(path()))
+        .arg(switch("check", "Look for bad accesses, unset values, races and wrong barriers, on the emulator"))
+        .arg(switch("profile", "Count instructions, branches and memory traffic for each line, on the emulator"))
+        .arg(
+            option("json", "FILE", "Write the profile as JSON [alone: -]")
+                .value_parser(path())
+                .num_args(0..=1)
+                .default_missing_value("-"),
+        )
+        .arg(
+            option("html", "FILE", "Write the profile as a page [alone: profile.html]")
+                .value_parser(path())
+                .num_args(0..=1)
+                .default_missing_value("profile.html"),
+        )
+        .arg(
+            option("trace", "KINDS", "Record events, of some of the kinds memory,branch,instruction")
+                .value_parser(value_parser!(TraceKinds)),
+        )
+        .arg(
+            option("trace-file", "FILE", "Where the trace goes [default: trace.csv]")
+                .value_parser(path())
+                .requires("trace"),
+        )
+        .arg(selection("trace-blocks", "Trace only these blocks, such as 0,4-7"))
+        .arg(selection("trace-threads", "Trace only these threads of each block"))
 }
 
 fn shape(text: &str) -> Result<[u32; 3], &'static str> {
@@ -61,8 +93,6 @@ fn seconds(text: &str) -> Result<Duration, &'static str> {
         .ok_or("expected a number of seconds")
 }
 
-static STOP: AtomicBool = AtomicBool::new(false);
-
 fn launch_of(matches: &ArgMatches) -> Launch<'static> {
     let mut launch = Launch::default();
     launch.grid = matches.get_one("grid").copied().unwrap_or(launch.grid);
@@ -74,8 +104,25 @@ fn launch_of(matches: &ArgMatches) -> Launch<'static> {
         Some("gpu") => Device::Gpu,
         _ => Device::Auto,
     };
-    launch.stop = Some(&STOP);
+    launch.stop = Some(&patience::STOP);
+    launch.check = matches.get_flag("check");
+    launch.profile = matches.get_flag("profile") || matches.contains_id("json") || matches.contains_id("html");
     launch
+}
+
+/// `--json` may go without a file, so it is easy to give it an input by mistake.
+fn refuse_overwriting(input: &Path, matches: &ArgMatches) -> Result<(), Failure> {
+    for name in ["json", "html", "trace-file", "stats"] {
+        let Some(path) = matches.get_one::<PathBuf>(name) else { continue };
+        let is_input = path.canonicalize().is_ok_and(|path| input.canonicalize().is_ok_and(|input| input == path));
+        if is_input || path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("npy")) {
+            return Err(Failure::Usage(format!(
+                "--{name} would write over `{}`: give it a file of its own",
+                path.display()
+            )));
+        }
+    }
+    Ok(())
 }
 
 pub fn run(context: &Context, matches: &ArgMatches) -> Result<(), Failure> {
@@ -83,26 +130,75 @@ pub fn run(context: &Context, matches: &ArgMatches) -> Result<(), Failure> {
         Error::Usage(message) => Failure::Usage(message),
         error => context.fail(error.to_string()),
     };
-    let source = context.read(matches.get_one::<PathBuf>("FILE").expect("FILE is required"), None)?;
+    let input = matches.get_one::<PathBuf>("FILE").expect("FILE is required");
+    let source = context.read(input, None)?;
+    refuse_overwriting(input, matches)?;
     let mut words = matches.get_many::<String>("ARG").into_iter().flatten().map(|word| word.trim_start()).peekable();
     let kernel = words.next_if(|word| Argument::is_name(word)).or(context.settings.entries.first().map(String::as_str));
-    let (runnable, messages) = gpuc_api::compile_to_run(&source, kernel, &context.settings);
+    let mut settings = context.settings.clone();
+    settings.check = matches.get_flag("check");
+    let (runnable, messages) = gpuc_api::compile_to_run(&source, kernel, &settings);
     context.report(&messages)?;
     let runnable = runnable.ok_or(Failure::Reported)?;
     output::to_stderr(&runnable.report);
     let arguments = words.enumerate().map(|(position, word)| Argument::parse(word, position));
     let arguments = arguments.collect::<Result<_, _>>().map_err(failure)?;
-    if let Some(&timeout) = matches.get_one::<Duration>("timeout") {
-        std::thread::spawn(move || {
-            std::thread::sleep(timeout);
-            STOP.store(true, Ordering::Relaxed);
-        });
-    }
     let launch = launch_of(matches);
-    let outcome =
-        launch::run(&runnable, &source.name, kernel, arguments, &launch, &context.settings).map_err(failure)?;
+    let start = |analysis: Option<&mut dyn Analysis>| {
+        let blocks = launch.grid.iter().fold(1u64, |blocks, &extent| blocks.saturating_mul(extent.into()));
+        let run = |progress: Option<&AtomicU64>| {
+            let mut launch = launch;
+            launch.progress = progress;
+            launch::run_with(&runnable, &source.name, kernel, arguments, &launch, &settings, analysis)
+        };
+        patience::stop_on_interrupt();
+        launch::with_timeout(matches.get_one("timeout").copied(), &patience::STOP, || {
+            patience::with_progress(blocks, run)
+        })
+    };
+    let outcome = match matches.get_one::<TraceKinds>("trace") {
+        Some(&kinds) => traced(matches, kinds, start),
+        None => start(None),
+    };
+    let outcome = outcome.map_err(failure)?;
     if launch.device == Device::Auto {
         output::to_stderr(&format!("gpuc: ran on {}\n", outcome.gpu.as_deref().unwrap_or("the emulator")));
     }
-    report::report(context, matches, &outcome)
+    let reported = report::report(context, matches, &source, &outcome);
+    if patience::was_interrupted() {
+        std::process::exit(patience::INTERRUPTED_STATUS);
+    }
+    reported
+}
+
+fn trace_path(matches: &ArgMatches) -> &Path {
+    matches.get_one::<PathBuf>("trace-file").map_or(Path::new(TRACE_FILE), PathBuf::as_path)
+}
+
+/// Runs a launch into a trace. One that does not start leaves an earlier trace as it was.
+fn traced(
+    matches: &ArgMatches,
+    kinds: TraceKinds,
+    start: impl FnOnce(Option<&mut dyn Analysis>) -> Result<Outcome, Error>,
+) -> Result<Outcome, Error> {
+    let [blocks, threads] =
+        ["trace-blocks", "trace-threads"].map(|name| matches.get_one::<Selection>(name).cloned().unwrap_or_default());
+    let (path, mut outcome) = (trace_path(matches), None);
+    let write = |out: &mut dyn Write| {
+        let mut trace = Trace::new(out, kinds, blocks, &threads);
+        let has_run = outcome.insert(start(Some(&mut trace))).is_ok();
+        if has_run { trace.end_launch() } else { Err(io::ErrorKind::Other.into()) }
+    };
+    let written = if path == Path::new("-") {
+        write(&mut io::stdout().lock())
+    } else {
+        gpuc_api::write_whole_by(path, |file| write(file))
+    };
+    match (outcome, written.err().filter(|error| error.kind() != io::ErrorKind::BrokenPipe)) {
+        (Some(outcome), error) if error.is_none() || outcome.is_err() => outcome,
+        (_, error) => {
+            let cause = error.unwrap_or_else(|| io::ErrorKind::BrokenPipe.into());
+            Err(Error::Failed(format!("cannot write `{}`: {cause}", path.display())))
+        }
+    }
 }

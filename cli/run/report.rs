@@ -4,37 +4,82 @@ use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::ArgMatches;
-use gpuc_api::launch::{Fault, Outcome, Place};
+use gpuc_api::launch::show::{self, Texts};
+use gpuc_api::launch::{FaultKind, Finding, Outcome};
+use gpuc_api::{ErrorFormat, Source, write_whole};
 use serde_json::json;
 
 use crate::context::{Context, Failure};
 use crate::output;
 
-pub fn report(context: &Context, matches: &ArgMatches, outcome: &Outcome) -> Result<(), Failure> {
-    let print = |bytes: &[u8]| {
-        output::to_stdout(bytes).map_err(|error| context.fail(format!("cannot write the output: {error}")))
+fn unwritten(context: &Context, path: &Path, error: io::Error) -> Failure {
+    context.fail(format!("cannot write `{}`: {error}", path.display()))
+}
+
+/// `-` is standard output.
+fn write(context: &Context, path: &Path, bytes: &[u8]) -> Result<(), Failure> {
+    if path == Path::new("-") {
+        return output::to_stdout(bytes).map_err(|error| context.fail(format!("cannot write the output: {error}")));
+    }
+    write_whole(path, bytes).map_err(|error| unwritten(context, path, error))
+}
+
+pub fn report(context: &Context, matches: &ArgMatches, source: &Source, outcome: &Outcome) -> Result<(), Failure> {
+    let path = |name| matches.get_one::<PathBuf>(name).map(PathBuf::as_path);
+    // Data on standard output stands alone there.
+    let is_taken = ["json", "html", "trace-file"].into_iter().any(|name| path(name) == Some(Path::new("-")));
+    let print = |bytes: &[u8]| match is_taken {
+        true => Ok(output::to_stderr(&String::from_utf8_lossy(bytes))),
+        false => write(context, Path::new("-"), bytes),
     };
-    let unwritten = |path: &Path, error: io::Error| context.fail(format!("cannot write `{}`: {error}", path.display()));
-    let write = |path: &Path, bytes: &[u8]| output::to_file(path, bytes).map_err(|error| unwritten(path, error));
     outcome.warnings.iter().for_each(|warning| output::to_stderr(&format!("gpuc: warning: {warning}\n")));
     print(&outcome.printed)?;
-    if let Some(fault) = &outcome.fault {
-        let is_json = matches.get_one::<String>("error-format").is_some_and(|format| format == "json");
-        output::to_stderr(&if is_json { fault_as_json(fault) } else { fault_as_text(fault) });
+    let is_faulty = report_faults(context, matches.get_flag("check"), source, outcome);
+    if !is_faulty {
+        print(summary(outcome).as_bytes())?;
+    }
+    // A kernel that was stopped has a profile so far.
+    if let Some(profile) =
+        outcome.profile.as_ref().filter(|_| outcome.fault.as_ref().is_none_or(|fault| fault.kind == FaultKind::Stopped))
+    {
+        let mut texts = Texts::with(source);
+        print(show::profile_table(profile, &mut texts).as_bytes())?;
+        path("json")
+            .map_or(Ok(()), |path| write(context, path, format!("{}\n", show::profile_json(profile)).as_bytes()))?;
+        path("html").map_or(Ok(()), |path| write(context, path, show::profile_page(profile, &mut texts).as_bytes()))?;
+    }
+    if is_faulty {
         return Err(Failure::Reported);
     }
-    print(summary(outcome).as_bytes())?;
-    if let Some(folder) = matches.get_one::<PathBuf>("out") {
-        std::fs::create_dir_all(folder).map_err(|error| unwritten(folder, error))?;
+    if let Some(folder) = path("out") {
+        std::fs::create_dir_all(folder).map_err(|error| unwritten(context, folder, error))?;
         for returned in &outcome.buffers {
-            write(&folder.join(format!("arg{}.npy", returned.position)), &returned.buffer.to_npy())?;
+            write(context, &folder.join(format!("arg{}.npy", returned.position)), &returned.buffer.to_npy())?;
         }
     }
-    match matches.get_one::<PathBuf>("stats") {
-        Some(path) if path == Path::new("-") => print(statistics(outcome).as_bytes()),
-        Some(path) => write(path, statistics(outcome).as_bytes()),
-        None => Ok(()),
+    path("stats").map_or(Ok(()), |path| write(context, path, statistics(outcome).as_bytes()))
+}
+
+/// Gives whether there were any.
+fn report_faults(context: &Context, is_checked: bool, source: &Source, outcome: &Outcome) -> bool {
+    let alone: Vec<Finding> = outcome.fault.clone().map(Finding::from).into_iter().collect();
+    let findings = if is_checked { &outcome.findings } else { &alone };
+    // Without the checker, a fault is one line.
+    let format = if is_checked || context.format == ErrorFormat::Json { context.format } else { ErrorFormat::Short };
+    if !findings.is_empty() {
+        let mut texts = Texts::with(source);
+        output::to_stderr(
+            &(show::findings(findings, format, &mut texts) + &show::whereabouts(&outcome.warps, format, &mut texts)),
+        );
     }
+    if format == ErrorFormat::Human {
+        output::to_stderr(&match findings.len() {
+            0 => "gpuc: the check passed\n".to_owned(),
+            1 => "gpuc: the check found 1 fault\n".to_owned(),
+            count => format!("gpuc: the check found {count} faults\n"),
+        });
+    }
+    !findings.is_empty()
 }
 
 fn summary(outcome: &Outcome) -> String {
@@ -51,21 +96,6 @@ fn statistics(outcome: &Outcome) -> String {
     if let Some(counts) = outcome.statistics {
         object["warp_instructions"] = counts.warp_instructions.into();
         object["thread_instructions"] = counts.thread_instructions.into();
-    }
-    format!("{object}\n")
-}
-
-fn fault_as_text(Fault { message, place, block: [bx, by, bz], thread: [tx, ty, tz], .. }: &Fault) -> String {
-    format!("{place}: error: {message}, in thread ({tx},{ty},{tz}) of block ({bx},{by},{bz})\n")
-}
-
-fn fault_as_json(fault: &Fault) -> String {
-    let mut object = json!({ "severity": "error", "code": fault.kind.name(), "message": fault.message, "block": fault.block, "thread": fault.thread });
-    match &fault.place {
-        Place::Line { file, line } => (object["file"], object["line"]) = (file[..].into(), (*line).into()),
-        Place::Code { function, address } => {
-            (object["function"], object["address"]) = (function[..].into(), (*address).into())
-        }
     }
     format!("{object}\n")
 }

@@ -20,7 +20,7 @@ impl fmt::Display for Error {
 
 impl std::error::Error for Error {}
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum FaultKind {
     OutOfBounds,
@@ -36,6 +36,12 @@ pub enum FaultKind {
     Unsupported,
     /// The launch was told to stop.
     Stopped,
+    /// Only the checker finds this and the following kinds.
+    UseAfterFree,
+    UnsetRead,
+    DataRace,
+    DivergentBarrier,
+    WarpMask,
 }
 
 impl FaultKind {
@@ -51,12 +57,17 @@ impl FaultKind {
             FaultKind::Trap => "trap",
             FaultKind::Unsupported => "unsupported",
             FaultKind::Stopped => "stopped",
+            FaultKind::UseAfterFree => "use-after-free",
+            FaultKind::UnsetRead => "unset-read",
+            FaultKind::DataRace => "data-race",
+            FaultKind::DivergentBarrier => "divergent-barrier",
+            FaultKind::WarpMask => "warp-mask",
         }
     }
 }
 
 /// Where an instruction came from.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Place {
     Line {
         file: Arc<str>,
@@ -96,6 +107,18 @@ impl fmt::Display for Fault {
 }
 
 impl std::error::Error for Fault {}
+
+/// The warps that were at one place when a launch was stopped.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Whereabouts {
+    pub place: Place,
+    /// Whether they wait at a barrier.
+    pub waits: bool,
+    pub count: u64,
+    /// The first of them: its block, and its position there.
+    pub block: [u32; 3],
+    pub warp: u32,
+}
 
 /// A fault as an operation sees it. The schedulers add the instruction, the warp and the block.
 #[derive(Debug)]

@@ -2,12 +2,12 @@
 
 use std::iter::Sum;
 use std::sync::PoisonError;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 
 use crate::engine::{self, Context};
 use crate::memory::{Bytes, Span};
 use crate::program::{BANKS, Policy};
-use crate::{Error, Fault, Kernel, Memory, fermi, limits};
+use crate::{Analysis, Error, Fault, Finding, Kernel, Memory, Profile, Whereabouts, fermi, limits, watch};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
@@ -21,11 +21,24 @@ pub struct Launch<'a> {
     pub threads: usize,
     /// Once this is set, the launch ends with a fault that says where it was.
     pub stop: Option<&'a AtomicBool>,
+    /// Gets the number of blocks that have started.
+    pub progress: Option<&'a AtomicU64>,
+    /// The module must have been loaded for watching.
+    pub profile: bool,
 }
 
 impl Default for Launch<'_> {
     fn default() -> Self {
-        Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0, parameters: &[], threads: 0, stop: None }
+        Launch {
+            grid: [1; 3],
+            block: [1; 3],
+            shared_bytes: 0,
+            parameters: &[],
+            threads: 0,
+            stop: None,
+            progress: None,
+            profile: false,
+        }
     }
 }
 
@@ -45,7 +58,7 @@ impl Sum for Statistics {
     }
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 pub struct Outcome {
     pub statistics: Statistics,
     /// What `printf` wrote, block by block.
@@ -54,12 +67,35 @@ pub struct Outcome {
     pub printed_too_much: bool,
     /// The fault in the earliest block that had one.
     pub fault: Option<Fault>,
+    /// Where the warps were, if the launch was stopped. The commonest place is first.
+    pub warps: Vec<Whereabouts>,
+    /// All that the checker found, with `fault` last.
+    pub findings: Vec<Finding>,
+    pub profile: Option<Profile>,
 }
 
 impl Kernel {
     /// Runs the kernel to its end. `memory` is the one that its module was loaded into.
     pub fn launch(&self, memory: &Memory, launch: &Launch<'_>) -> Result<Outcome, Error> {
+        self.run(memory, launch, None)
+    }
+
+    /// The same, and tells `analysis` all that happens. The module must have been loaded for watching.
+    pub fn launch_with(
+        &self,
+        memory: &Memory,
+        launch: &Launch<'_>,
+        analysis: &mut dyn Analysis,
+    ) -> Result<Outcome, Error> {
+        self.run(memory, launch, Some(analysis))
+    }
+
+    fn run(&self, memory: &Memory, launch: &Launch<'_>, analysis: Option<&mut dyn Analysis>) -> Result<Outcome, Error> {
         self.check(launch).map_err(Error::Launch)?;
+        let script = self.program.script.as_deref();
+        if script.is_none() && (launch.profile || analysis.is_some()) {
+            return Err(Error::Launch(format!("`{}` was not loaded for profiling or analysis", self.name)));
+        }
         let mut banks = [Span::EMPTY; BANKS];
         for &(bank, address) in &self.banks {
             banks[bank as usize] = memory.span(address).map_or(Span::EMPTY, |span| Span { start: 0, ..span });
@@ -68,13 +104,18 @@ impl Kernel {
         let parameters = Bytes::copy_of(&[&header, &launch.parameters[..self.parameter_bytes as usize]].concat());
         let parameters = parameters.ok_or_else(|| Error::Memory("the host has no memory left".to_owned()))?;
         banks[0] = parameters.span(0);
-        let shared_bytes = self.static_shared_bytes + launch.shared_bytes;
+        let shared_bytes =
+            self.static_shared_bytes + script.map_or(0, |script| script.facts.shared_gaps) + launch.shared_bytes;
         let context = Context::new(&self.program, memory, launch, banks, shared_bytes, self.address_size);
-        let (statistics, fault) = engine::run(&context);
+        let outcome = match script {
+            Some(script) => watch::run(&self.name, &context, script, analysis),
+            None => engine::run(&context),
+        };
         let printed = context.printed.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(Outcome { statistics, printed_too_much: printed.was_cut(), printed: printed.into_text(), fault })
+        Ok(Outcome { printed_too_much: printed.was_cut(), printed: printed.into_text(), ..outcome })
     }
 
+    /// Whether the launch's shape, shared memory and parameters are within the kernel's limits.
     fn check(&self, launch: &Launch<'_>) -> Result<(), String> {
         let name = &self.name;
         let shape = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
@@ -93,7 +134,8 @@ impl Kernel {
         if let Some(required) = self.required_block.filter(|&required| required != launch.block) {
             return Err(format!("`{name}` needs a block of {}, not {}", shape(required), shape(launch.block)));
         }
-        let shared = u64::from(self.static_shared_bytes) + u64::from(launch.shared_bytes);
+        let gaps = self.program.script.as_ref().map_or(0, |script| script.facts.notes.shared_gaps());
+        let shared = u64::from(self.static_shared_bytes.saturating_sub(gaps)) + u64::from(launch.shared_bytes);
         let most = if self.program.policy == Policy::Stack { limits::FERMI_SHARED_BYTES } else { limits::SHARED_BYTES };
         if shared > most.into() {
             return Err(format!("`{name}` would have {shared} bytes of shared memory, and a block has at most {most}"));

@@ -2,7 +2,7 @@
 //!
 //! Two decoders, `ptx` and `fermi`, turn a kernel into a `program` of operations on whole warps, with the help of
 //! `emit`. The `engine` runs it against a [`Memory`]. Nothing here knows the compiler's IR, so the emulator can
-//! judge the compiler.
+//! judge the compiler. A program that is decoded for it also runs under `watch`, which checks, profiles and traces.
 //!
 //! This crate is internal to gpuc. Its interface may change in any release.
 
@@ -19,9 +19,14 @@ mod program;
 mod ptx;
 mod runtime;
 mod texture;
+mod watch;
 
-pub use fault::{Error, Fault, FaultKind, Place};
+pub use fault::{Error, Fault, FaultKind, Place, Whereabouts};
 pub use launch::{Launch, Outcome, Statistics};
 pub use memory::Memory;
-pub use module::{Kernel, Module, Parameter, ParameterKind, Settings, Variable};
+pub use module::{Kernel, Module, Parameter, ParameterKind, Settings, Variable, Watch};
+pub use program::Class;
 pub use texture::{Addressing, Channel, Texture};
+pub use watch::analysis::{AccessKind, Analysis, BranchEvent, Event, MemoryEvent, MemorySpace};
+pub use watch::check::{Finding, Related};
+pub use watch::profile::{Count, Figures, FlowNode, Histogram, Occupancy, Profile, Requests, Traffic};

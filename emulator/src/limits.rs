@@ -47,3 +47,12 @@ pub const BARRIERS: usize = 16;
 
 /// Host threads that one launch uses.
 pub const HOST_THREADS: usize = 1024;
+
+/// Different faults that the checker reports for one launch.
+pub const FINDINGS: usize = 200;
+
+/// Accesses outside all memory after which the checker ends a warp, since it may be searching for ever.
+pub const STRAY_ACCESSES: u32 = 100_000;
+
+/// Freed allocations, and freed pieces of the heap, that faults can still name.
+pub const REMEMBERED_FREES: usize = 1 << 16;

@@ -7,6 +7,17 @@ use crate::engine::Level;
 use crate::program::Program;
 use crate::{Error, Memory};
 
+/// What a module's kernels are made ready for. Unless it is `Nothing`, they run on one host thread.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Watch {
+    #[default]
+    Nothing,
+    /// A launch may be profiled, or followed by an analysis.
+    Observe,
+    /// The same, and every launch is checked for faults.
+    Check,
+}
+
 /// How modules are decoded.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Settings {
@@ -16,6 +27,7 @@ pub struct Settings {
     pub portable: bool,
     /// Gives approximate instructions the hardware's error, in a way that this seed picks.
     pub disturb: Option<u64>,
+    pub watch: Watch,
 }
 
 impl Settings {
@@ -25,6 +37,7 @@ impl Settings {
             address_size: AddressSize::default(),
             portable: std::env::var_os("GPUC_TEST_PORTABLE").is_some(),
             disturb: std::env::var("GPUC_TEST_DISTURB").ok().map(|seed| seed.parse().unwrap_or(0)),
+            watch: Watch::Nothing,
         }
     }
 
@@ -120,7 +133,10 @@ impl Module {
     ) -> Result<Module, Error> {
         let mut module = Module::default();
         match fill(&mut module, memory) {
-            Ok(()) => Ok(module),
+            Ok(()) => {
+                crate::watch::check::read_notes(&mut module, memory);
+                Ok(module)
+            }
             Err(error) => {
                 module.unload(memory);
                 Err(error)
@@ -136,6 +152,16 @@ impl Module {
     pub fn unload(self, memory: &mut Memory) {
         // The host may have freed one already, through its address.
         self.allocations.into_iter().for_each(|address| _ = memory.free(address));
+    }
+
+    /// With 64-bit addresses, the host can follow this one too.
+    pub(crate) fn allocate_managed(&mut self, memory: &mut Memory, name: &str, bytes: u64) -> Result<u64, Error> {
+        match self.address_size {
+            AddressSize::Bits32 => self.allocate(memory, name, bytes),
+            AddressSize::Bits64 => {
+                memory.allocate_mapped(name, bytes).inspect(|&address| self.allocations.push(address))
+            }
+        }
     }
 
     pub(crate) fn allocate(&mut self, memory: &mut Memory, name: &str, bytes: u64) -> Result<u64, Error> {

@@ -13,6 +13,7 @@ mod tests;
 use std::fmt;
 
 pub use dot::dot;
+pub use svg::escaped;
 
 /// The graph of one function. Node 0 is drawn on top.
 #[derive(Clone, Debug, Default, PartialEq)]

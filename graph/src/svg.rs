@@ -69,11 +69,10 @@ fn size(node: &Node) -> Point {
     [(widest + 2.0 * PADDING).max(LEAST_WIDTH), rows as f32 * LINE + PADDING]
 }
 
-/// The text, cut short if it is long, and escaped.
-fn shown(text: &str) -> String {
-    let is_long = text.chars().nth(limits::LINE_CHARACTERS).is_some();
+/// Text that stays text in HTML and SVG, in an element or in an attribute between double quotes.
+pub fn escaped(text: &str) -> String {
     let mut shown = String::with_capacity(text.len());
-    for character in text.chars().take(limits::LINE_CHARACTERS - usize::from(is_long)) {
+    for character in text.chars() {
         match character {
             '&' => shown += "&amp;",
             '<' => shown += "&lt;",
@@ -83,7 +82,14 @@ fn shown(text: &str) -> String {
             _ => shown.push(if character.is_control() { ' ' } else { character }),
         }
     }
-    if is_long { shown + "…" } else { shown }
+    shown
+}
+
+/// The text, cut short if it is long, and escaped.
+fn shown(text: &str) -> String {
+    let is_long = text.chars().nth(limits::LINE_CHARACTERS).is_some();
+    let kept: String = text.chars().take(limits::LINE_CHARACTERS - usize::from(is_long)).collect();
+    escaped(&kept) + if is_long { "…" } else { "" }
 }
 
 fn draw_node(svg: &mut String, node: &Node, [x, y]: Point, [width, height]: Point) {

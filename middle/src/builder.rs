@@ -312,7 +312,7 @@ impl Builder {
 
     /// The address, in [`Space::Local`], of a new piece of it.
     pub fn new_slot(&mut self, size: u32, align: u32) -> Value {
-        let slot = self.function.slots.alloc(Slot { size, align });
+        let slot = self.function.slots.alloc(Slot { size, align, declared: Span::NONE });
         self.function.floating(Op::SlotAddr(slot), Type::I32)
     }
 

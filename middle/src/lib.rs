@@ -6,6 +6,7 @@
 pub mod analysis;
 mod builder;
 mod calls;
+mod checking;
 mod ir;
 mod link;
 pub mod passes;
@@ -16,6 +17,7 @@ mod text;
 mod verify;
 
 pub use builder::Builder;
+pub use checking::prepare_for_checking;
 pub use ir::*;
 pub use pipeline::{Backend, optimise, prepare};
 pub use text::FunctionText;

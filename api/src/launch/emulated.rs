@@ -2,10 +2,10 @@
 
 use std::time::Instant;
 
-use gpuc_emulator::{self as emulator, Kernel, Memory, Module, limits};
+use gpuc_emulator::{self as emulator, Kernel, Memory, Module, Watch, limits};
 
 use super::signature::Signature;
-use super::{Error, Launch, Outcome, Value};
+use super::{Analysis, Error, Launch, Outcome, Value};
 use crate::{Arch, Image, Settings};
 
 pub struct Emulated {
@@ -40,10 +40,11 @@ pub(crate) fn source_name(symbol: &str) -> Option<&str> {
 }
 
 impl Emulated {
-    pub fn load(image: &Image, file: &str, settings: &Settings) -> Result<Emulated, Error> {
+    pub fn load(image: &Image, file: &str, settings: &Settings, watch: Watch) -> Result<Emulated, Error> {
         let (mut memory, fermi_first) = (Memory::default(), settings.arch.is_some_and(Arch::is_fermi));
         let settings = emulator::Settings {
             address_size: settings.options.address_size,
+            watch,
             ..emulator::Settings::from_environment()
         };
         let module = match image {
@@ -84,11 +85,13 @@ impl Emulated {
 
     pub(super) fn launch(
         mut self,
-        symbol: &str,
+        signature: &Signature,
         values: &mut [Value],
         launch: &Launch<'_>,
+        analysis: Option<&mut dyn Analysis>,
         outcome: &mut Outcome,
     ) -> Result<(), Error> {
+        let symbol = &signature.symbol;
         let kernel = self.module.kernel(symbol).filter(|kernel| kernel.parameters.len() == values.len());
         let kernel = kernel
             .ok_or_else(|| Error::Failed(format!("the module has no kernel `{symbol}` with these parameters")))?;
@@ -107,14 +110,18 @@ impl Emulated {
                 }
             }
         }
-        let Launch { grid, block, shared_bytes, threads, stop, .. } = *launch;
+        let Launch { grid, block, shared_bytes, threads, stop, progress, profile, .. } = *launch;
+        let launch =
+            emulator::Launch { grid, block, shared_bytes, parameters: &parameters, threads, stop, progress, profile };
         let start = Instant::now();
-        let done = kernel.launch(
-            &self.memory,
-            &emulator::Launch { grid, block, shared_bytes, parameters: &parameters, threads, stop },
-        )?;
+        let done = match analysis {
+            Some(analysis) => kernel.launch_with(&self.memory, &launch, analysis)?,
+            None => kernel.launch(&self.memory, &launch)?,
+        };
         outcome.time = start.elapsed();
         (outcome.statistics, outcome.printed, outcome.fault) = (Some(done.statistics), done.printed, done.fault);
+        (outcome.findings, outcome.warps, outcome.profile) = (done.findings, done.warps, done.profile);
+        outcome.profile.iter_mut().for_each(|profile| profile.kernel.clone_from(&signature.name));
         if done.printed_too_much {
             outcome
                 .warnings

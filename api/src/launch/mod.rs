@@ -5,22 +5,33 @@ mod buffer;
 mod driver;
 mod element;
 mod emulated;
+mod inspector;
 mod npy;
+pub mod show;
 mod signature;
+mod trace;
 
 use std::fmt;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 pub use argument::Argument;
 pub use buffer::Buffer;
 pub use element::Element;
 pub(crate) use emulated::source_name;
-pub use gpuc_emulator::{Fault, FaultKind, Place, Statistics};
+pub use gpuc_emulator::{
+    AccessKind, Analysis, BranchEvent, Class, Count, Event, Fault, FaultKind, Figures, Finding, FlowNode, Histogram,
+    MemoryEvent, MemorySpace, Occupancy, Place, Profile, Related, Requests, Statistics, Traffic, Whereabouts,
+};
+pub use inspector::Inspector;
+pub use signature::{Parameter, Wanted};
+pub use trace::{Selection, TRACE_FILE, Trace, TraceKinds};
 
 use crate::{Runnable, Settings};
 use driver::Gpu;
 use emulated::Emulated;
+use gpuc_emulator::Watch;
 use signature::Signature;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -43,11 +54,26 @@ pub struct Launch<'a> {
     pub threads: usize,
     /// Stops the emulator when it is set.
     pub stop: Option<&'a AtomicBool>,
+    /// Gets the number of blocks that the emulator has started.
+    pub progress: Option<&'a AtomicU64>,
+    /// These two need the emulator. A source to check should be compiled with [`Settings::check`].
+    pub check: bool,
+    pub profile: bool,
 }
 
 impl Default for Launch<'_> {
     fn default() -> Self {
-        Launch { grid: [1; 3], block: [1; 3], shared_bytes: 0, device: Device::Auto, threads: 0, stop: None }
+        Launch {
+            grid: [1; 3],
+            block: [1; 3],
+            shared_bytes: 0,
+            device: Device::Auto,
+            threads: 0,
+            stop: None,
+            progress: None,
+            check: false,
+            profile: false,
+        }
     }
 }
 
@@ -95,6 +121,11 @@ pub struct Outcome {
     pub warnings: Vec<String>,
     /// With a fault, the buffers are as it left them.
     pub fault: Option<Fault>,
+    /// All that the checker found, with `fault` last.
+    pub findings: Vec<Finding>,
+    /// Where the warps were, if the launch was stopped.
+    pub warps: Vec<Whereabouts>,
+    pub profile: Option<Profile>,
     pub buffers: Vec<Returned>,
     /// Each result of a plain function, with one element for each thread.
     pub results: Vec<Buffer>,
@@ -121,6 +152,42 @@ impl Returned {
     }
 }
 
+fn watch(checks: bool, observes: bool) -> Watch {
+    match (checks, observes) {
+        (true, _) => Watch::Check,
+        (_, true) => Watch::Observe,
+        _ => Watch::Nothing,
+    }
+}
+
+/// Runs `work`, and sets `stop` if that takes longer than `timeout`.
+pub fn with_timeout<R>(timeout: Option<Duration>, stop: &AtomicBool, work: impl FnOnce() -> R) -> R {
+    let Some(timeout) = timeout else { return work() };
+    let (running, ended) = channel::<()>();
+    std::thread::scope(|scope| {
+        scope.spawn(move || {
+            stop.fetch_or(ended.recv_timeout(timeout) == Err(RecvTimeoutError::Timeout), Ordering::Relaxed)
+        });
+        let result = work();
+        drop(running);
+        result
+    })
+}
+
+/// What [`run`] would need arguments for.
+pub fn parameters(
+    runnable: &Runnable,
+    file: &str,
+    kernel: Option<&str>,
+    settings: &Settings,
+) -> Result<Vec<Parameter>, Error> {
+    let signature = match &runnable.kernel {
+        Some(source) => Signature::of_source(source, settings.options.address_size.bytes() as usize),
+        None => Emulated::load(&runnable.image, file, settings, Watch::Nothing)?.signature(kernel, file)?,
+    };
+    Ok(signature.parameters)
+}
+
 /// `file` names the input in messages. `kernel` may be left out if the source chose it, or if there is only one.
 pub fn run(
     runnable: &Runnable,
@@ -130,14 +197,32 @@ pub fn run(
     launch: &Launch<'_>,
     settings: &Settings,
 ) -> Result<Outcome, Error> {
+    run_with(runnable, file, kernel, arguments, launch, settings, None)
+}
+
+/// The same, and tells `analysis` all that happens, which needs the emulator.
+pub fn run_with(
+    runnable: &Runnable,
+    file: &str,
+    kernel: Option<&str>,
+    arguments: Vec<Argument>,
+    launch: &Launch<'_>,
+    settings: &Settings,
+    analysis: Option<&mut dyn Analysis>,
+) -> Result<Outcome, Error> {
+    let watch = watch(launch.check, launch.profile || analysis.is_some());
     let gpu = match launch.device {
+        Device::Gpu if watch != Watch::Nothing => {
+            return Err(Error::Usage("checking, profiling and tracing need the emulator, and not a GPU".to_owned()));
+        }
+        _ if watch != Watch::Nothing => None,
         Device::Cpu => None,
         Device::Gpu => Some(Gpu::load(&runnable.image).map_err(Error::Failed)?),
         Device::Auto => Gpu::load(&runnable.image).ok(),
     };
     // The emulator's reading of an image also tells a GPU's launch what the parameters are.
     let needs_reading = gpu.is_none() || runnable.kernel.is_none();
-    let emulated = needs_reading.then(|| Emulated::load(&runnable.image, file, settings)).transpose()?;
+    let emulated = needs_reading.then(|| Emulated::load(&runnable.image, file, settings, watch)).transpose()?;
     let signature = match (&runnable.kernel, &emulated) {
         (Some(source), _) => Signature::of_source(source, emulated.as_ref().map_or(8, Emulated::pointer_bytes)),
         (None, Some(emulated)) => emulated.signature(kernel, file)?,
@@ -149,7 +234,7 @@ pub fn run(
     let (given, mut values) = (arguments.len(), signature.bind(arguments, threads, &mut outcome.warnings)?);
     match (gpu, emulated) {
         (Some(gpu), _) => gpu.launch(&signature.symbol, &mut values, launch, &mut outcome).map_err(Error::Failed)?,
-        (None, Some(emulated)) => emulated.launch(&signature.symbol, &mut values, launch, &mut outcome)?,
+        (None, Some(emulated)) => emulated.launch(&signature, &mut values, launch, analysis, &mut outcome)?,
         (None, None) => unreachable!("without a GPU, the emulator has loaded the module"),
     }
     for value in values {

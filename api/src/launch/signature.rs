@@ -7,8 +7,8 @@ use super::element::parse_integer;
 use super::{Argument, Buffer, Element, Error, Returned, Value};
 use crate::KernelSource;
 
-#[derive(Clone, Copy)]
-enum Wanted {
+#[derive(Clone, Copy, Debug)]
+pub enum Wanted {
     Scalar(Element),
     /// With what it points to, if that is known.
     Pointer(Option<Element>),
@@ -19,18 +19,19 @@ enum Wanted {
     Record,
 }
 
-struct Parameter {
-    name: String,
+#[derive(Clone, Debug)]
+pub struct Parameter {
+    pub name: String,
     /// As the signature shows it.
-    text: String,
-    wanted: Wanted,
-    bytes: usize,
+    pub text: String,
+    pub wanted: Wanted,
+    pub bytes: usize,
 }
 
 pub struct Signature {
     pub symbol: String,
-    name: String,
-    parameters: Vec<Parameter>,
+    pub name: String,
+    pub parameters: Vec<Parameter>,
     /// For each result of a plain function, its type and how many of those it is.
     results: Vec<(Element, u64)>,
     pointer_bytes: usize,

@@ -66,7 +66,13 @@ fn attribute(number: i32) -> Outcome<u32> {
 
 calls! {
     fn cuInit(driver, flags: u32) {
-        require(flags == 0).map(|()| driver.is_initialised = true)
+        require(flags == 0)?;
+        if !driver.is_initialised {
+            let inspector = gpuc_api::launch::Inspector::from_environment();
+            let inspector = inspector.inspect_err(|error| crate::boundary::report(format_args!("error: {error}")));
+            (*driver.inspector.get_mut(), driver.is_initialised) = (inspector.map_err(|_| Status::InvalidValue)?, true);
+        }
+        Ok(())
     }
 
     fn cuDriverGetVersion(_, version: Out<i32>) {

@@ -1,8 +1,10 @@
 //! The state behind all calls.
 
+use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
+use gpuc_api::launch::Inspector;
 use gpuc_emulator::Memory;
 
 use crate::contexts::{self, Context};
@@ -82,6 +84,7 @@ impl<T> Table<T> {
 pub struct Driver {
     pub is_initialised: bool,
     pub memory: Memory,
+    pub inspector: RefCell<Inspector>,
     pub contexts: Table<Context>,
     /// The primary context, once it has a handle, and how often it is retained.
     pub primary: (Handle, u32),

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use gpuc_api::{Kind, Source};
-use gpuc_emulator::{Kernel, Module, Settings, limits};
+use gpuc_emulator::{Kernel, Module, limits};
 
 use crate::boundary::{In, Out, Text};
 use crate::devices::{self, DEFAULT_SHARED_BYTES};
@@ -64,7 +64,7 @@ pub fn read_image(path: Text) -> Outcome<Vec<u8>> {
 impl Driver {
     /// A library has no context, and lives until it is unloaded.
     fn load(&mut self, context: Handle, name: &str, image: &[u8], outputs: Outputs) -> Outcome<Handle> {
-        let (memory, settings, start) = (&mut self.memory, &Settings::from_environment(), Instant::now());
+        let (memory, settings, start) = (&mut self.memory, &self.inspector.borrow().settings(), Instant::now());
         let (loaded, status) = if image.starts_with(ELF) {
             (Module::from_cubin(name, image, memory, settings), Status::NoBinaryForGpu)
         } else if image.starts_with(FATBIN) {

@@ -98,7 +98,7 @@ impl Status {
 
     pub fn of_fault(kind: FaultKind) -> Status {
         match kind {
-            FaultKind::OutOfBounds => Status::IllegalAddress,
+            FaultKind::OutOfBounds | FaultKind::UseAfterFree => Status::IllegalAddress,
             FaultKind::Misaligned => Status::MisalignedAddress,
             FaultKind::StackOverflow => Status::HardwareStackError,
             FaultKind::BadTarget => Status::InvalidPc,

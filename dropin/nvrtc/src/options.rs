@@ -110,7 +110,7 @@ const WARNING_KINDS: &[&str] = &["all-warnings", "reorder", "deprecated-declarat
 impl Options {
     pub fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Result<Options, String> {
         let mut options = Options {
-            settings: Settings::default(),
+            settings: gpuc_api::launch::Inspector::compile_settings(),
             wants_cubin: false,
             log_format: ErrorFormat::Human,
             time_file: None,

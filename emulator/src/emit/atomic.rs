@@ -3,7 +3,7 @@
 use super::convert::Number;
 use crate::numeric::bits::{Int, low_bits};
 use crate::numeric::float::{Format, Operation, Rounding};
-use crate::program::{Address, Builder, Pair, Space};
+use crate::program::{Address, Builder, Mark, Pair, Space};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Update {
@@ -81,6 +81,11 @@ impl Builder {
                 });
             }
         }
+        self.mark_last(match update {
+            Update::CompareAndSwap => Mark::Swap,
+            Update::Exchange => Mark::Exchange,
+            _ => Mark::Strong,
+        });
     }
 
     pub fn fence(&mut self) {
@@ -88,5 +93,6 @@ impl Builder {
             std::sync::atomic::fence(std::sync::atomic::Ordering::SeqCst);
             Ok(())
         });
+        self.mark_last(Mark::Fence);
     }
 }

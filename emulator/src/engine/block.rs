@@ -1,16 +1,19 @@
 //! One block of threads: its shared memory, its barriers, and the turns that its warps take.
 
+use std::hash::Hasher;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
+
+use rustc_hash::FxHasher;
 
 use super::groups::Groups;
 use super::locks::Locks;
 use super::stack::Stack;
-use super::{Arrival, Context, Pause, Votes, Warp, lanes_of};
+use super::{Arrival, Context, Pause, SharedWatcher, Votes, Warp, lanes_of};
 use crate::fault::{Fault, FaultKind, Flow, Trap};
 use crate::memory::Bytes;
 use crate::program::Policy;
-use crate::{Statistics, limits};
+use crate::{Statistics, Whereabouts, limits};
 
 enum Control {
     Independent(Groups),
@@ -30,10 +33,32 @@ impl Runner<'_> {
         }
     }
 
+    /// The lane that ran last, and its place.
+    fn last(&self) -> (usize, u32) {
+        let (Control::Independent(Groups { last, .. }) | Control::Stack(Stack { last, .. })) = self.control;
+        last
+    }
+
     /// A trap where the warp last ran.
     fn trap(&self, kind: FaultKind, message: String) -> Box<Trap> {
-        let (Control::Independent(Groups { last, .. }) | Control::Stack(Stack { last, .. })) = &self.control;
-        Trap::new(kind, last.0, message).at(last.1)
+        Trap::new(kind, self.last().0, message).at(self.last().1)
+    }
+
+    fn state(&self) -> u64 {
+        let mut hasher = FxHasher::default();
+        self.warp.hash_state(&mut hasher);
+        match &self.control {
+            Control::Independent(groups) => groups.hash_state(&mut hasher),
+            Control::Stack(stack) => stack.hash_state(&mut hasher),
+        }
+        hasher.finish()
+    }
+
+    /// Under the checker, a warp that is back in an earlier state spins, whatever its loop looks like.
+    fn judge(&self, pause: Pause) -> Pause {
+        let Some(watcher) = &self.warp.watcher else { return pause };
+        let may_wait = matches!(pause, Pause::Preempted | Pause::Spinning);
+        if may_wait && watcher.borrow_mut().repeats(&self.warp, || self.state()) { Pause::Spinning } else { pause }
     }
 }
 
@@ -73,10 +98,12 @@ pub struct Resident<'a> {
     /// One bit for each warp.
     unfinished: u32,
     waiting: u32,
+    watcher: Option<SharedWatcher<'a>>,
+    seat: usize,
 }
 
 impl<'a> Resident<'a> {
-    pub fn new(context: &'a Context<'a>) -> Option<Resident<'a>> {
+    pub fn new(context: &'a Context<'a>, watcher: Option<SharedWatcher<'a>>, seat: usize) -> Option<Resident<'a>> {
         Some(Resident {
             context,
             number: 0,
@@ -89,6 +116,8 @@ impl<'a> Resident<'a> {
             assigned: [None; 32],
             unfinished: 0,
             waiting: 0,
+            watcher,
+            seat,
         })
     }
 
@@ -100,6 +129,9 @@ impl<'a> Resident<'a> {
         }
         self.barriers = Default::default();
         self.unfinished = !u32::MAX.unbounded_shl(self.context.thread_indices.len() as u32);
+        if let Some(watcher) = &self.watcher {
+            watcher.borrow_mut().start_block(self.seat, number);
+        }
     }
 
     pub fn number(&self) -> u64 {
@@ -110,7 +142,33 @@ impl<'a> Resident<'a> {
         self.runners.iter().map(|runner| runner.warp.statistics)
     }
 
+    /// Each warp that has started and not finished.
+    pub fn whereabouts(&self) -> impl Iterator<Item = Whereabouts> {
+        lanes_of(self.unfinished).filter_map(|index| {
+            let place = self.context.program.places[self.runners[self.assigned[index]?].last().1 as usize].clone();
+            let waits = self.waiting >> index & 1 != 0;
+            Some(Whereabouts { place, waits, count: 1, block: self.position, warp: index as u32 })
+        })
+    }
+
+    /// Whether the checker knows that nothing here will happen until another block writes to memory.
+    pub fn is_stuck(&self) -> bool {
+        let running = self.unfinished & !self.waiting;
+        self.watcher.as_ref().is_some_and(|watcher| watcher.borrow().are_stuck(self.seat, running))
+    }
+
+    /// The fault of a block that is stuck for good.
+    pub fn endless_wait(&self) -> Fault {
+        let index = (self.unfinished & !self.waiting).trailing_zeros() as usize;
+        let message = "deadlock: this loop never ends, since no thread that can run changes what it waits for";
+        let runner = &self.runners[self.assigned[index].unwrap_or(0)];
+        self.fault(index, *runner.trap(FaultKind::Deadlock, message.to_owned()))
+    }
+
     pub fn run(&mut self) -> Result<Progress, Fault> {
+        if self.is_stuck() {
+            return Ok(Progress::Stalled);
+        }
         let mut stalled = 0;
         while self.unfinished != 0 {
             if self.unfinished == self.waiting {
@@ -126,6 +184,9 @@ impl<'a> Resident<'a> {
                 return Ok(Progress::Stalled);
             }
         }
+        if let Some(watcher) = &self.watcher {
+            watcher.borrow_mut().finish_block(self.seat);
+        }
         Ok(Progress::Finished)
     }
 
@@ -133,6 +194,7 @@ impl<'a> Resident<'a> {
         let slot = self.assigned[index].unwrap_or_else(|| self.start_warp(index));
         let runner = &mut self.runners[slot];
         let pause = runner.run()?;
+        let pause = runner.judge(pause);
         if self.context.stop.load(Relaxed) || self.context.first_faulty.load(Relaxed) < self.number {
             return Err(runner.trap(FaultKind::Stopped, "the kernel was stopped here".to_owned()));
         }
@@ -160,7 +222,8 @@ impl<'a> Resident<'a> {
                 Policy::Independent => Control::Independent(Groups::default()),
                 Policy::Stack => Control::Stack(Stack::default()),
             };
-            self.runners.push(Runner { warp: Warp::new(self.context, self.locks.clone()), control });
+            let warp = Warp::new(self.context, self.locks.clone(), self.watcher.clone(), self.seat);
+            self.runners.push(Runner { warp, control });
             self.runners.len() - 1
         });
         let Runner { warp, control } = &mut self.runners[slot];
@@ -190,6 +253,9 @@ impl<'a> Resident<'a> {
             for slot in lanes_of(barrier.waiting).filter_map(|index| self.assigned[index]) {
                 self.runners[slot].warp.votes = barrier.votes;
             }
+            if let Some(watcher) = &self.watcher {
+                watcher.borrow_mut().open_barrier(self.seat, id, barrier.waiting, self.unfinished);
+            }
             self.waiting &= !barrier.waiting;
             self.barriers[id] = Barrier::default();
         }
@@ -203,7 +269,7 @@ impl<'a> Resident<'a> {
     }
 
     fn fault(&self, index: usize, Trap { kind, lane, message, source }: Trap) -> Fault {
-        let thread = self.context.thread_indices[index].map(|axis| axis[lane]);
+        let thread = self.context.thread_position((32 * index + lane) as u32);
         Fault {
             kind,
             message,

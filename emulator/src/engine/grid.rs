@@ -1,5 +1,6 @@
 //! A whole launch: what its warps share, and the host threads that take its blocks in order.
 
+use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
@@ -9,11 +10,11 @@ use gpuc_base::AddressSize;
 
 use super::block::{Progress, Resident};
 use super::locks::Locks;
-use super::{Row, row};
+use super::{Row, SharedWatcher, row};
 use crate::memory::{Memory, Span};
 use crate::program::{BANKS, Preset, Program, Reg};
 use crate::runtime::Printed;
-use crate::{Fault, Launch, Statistics, limits};
+use crate::{Fault, Launch, Outcome, Statistics, Whereabouts, limits};
 
 pub struct Context<'a> {
     pub program: &'a Program,
@@ -21,16 +22,16 @@ pub struct Context<'a> {
     pub address_size: AddressSize,
     pub printed: Mutex<Printed>,
     pub(super) locks: Locks,
-    pub(super) banks: [Span; BANKS],
-    pub(super) shared_bytes: u32,
-    pub(super) block_threads: u32,
+    pub banks: [Span; BANKS],
+    pub shared_bytes: u32,
+    pub block_threads: u32,
     /// For each warp of a block, its threads' x, y and z.
     pub(super) thread_indices: Vec<[Row; 3]>,
     pub(super) varying_presets: Vec<(Reg, Preset)>,
     pub(super) stop: &'a AtomicBool,
     /// Later blocks give up and earlier ones go on, so the fault reported does not depend on timing.
     pub(super) first_faulty: AtomicU64,
-    launch: &'a Launch<'a>,
+    pub launch: &'a Launch<'a>,
     next_block: AtomicU64,
 }
 
@@ -89,77 +90,115 @@ impl<'a> Context<'a> {
         }
     }
 
-    fn blocks(&self) -> u64 {
+    pub fn blocks(&self) -> u64 {
         self.launch.grid.iter().map(|&extent| u64::from(extent)).product()
     }
 
-    pub(super) fn block_position(&self, number: u64) -> [u32; 3] {
+    pub fn block_position(&self, number: u64) -> [u32; 3] {
         let [width, height, _] = self.launch.grid.map(u64::from);
         [number % width, number / width % height, number / width / height].map(|index| index as u32)
     }
 
+    /// The x, y and z of the thread with this number in its block.
+    pub fn thread_position(&self, thread: u32) -> [u32; 3] {
+        self.thread_indices[thread as usize / 32].each_ref().map(|axis| axis[thread as usize % 32])
+    }
+
+    /// The lanes of a block's warp that have a thread.
+    pub fn lanes_in(&self, warp: usize) -> u32 {
+        !u32::MAX.unbounded_shl(self.block_threads - 32 * warp as u32)
+    }
+
     fn claim_block(&self) -> Option<u64> {
         let number = self.next_block.fetch_add(1, Relaxed);
-        (number < self.blocks().min(self.first_faulty.load(Relaxed))).then_some(number)
+        let is_there = number < self.blocks().min(self.first_faulty.load(Relaxed));
+        if let Some(progress) = self.launch.progress.filter(|_| is_there) {
+            progress.store(number + 1, Relaxed);
+        }
+        is_there.then_some(number)
     }
 }
 
-/// What one host thread did, and the block in which it met a fault.
-type Share = (Statistics, Option<(u64, Fault)>);
+/// What one host thread did.
+struct Share {
+    statistics: Statistics,
+    /// With the number of its block.
+    fault: Option<(u64, Fault)>,
+    warps: Vec<Whereabouts>,
+}
 
-pub fn run(context: &Context<'_>) -> (Statistics, Option<Fault>) {
+pub fn run(context: &Context<'_>) -> Outcome {
     let cores = || std::thread::available_parallelism().map_or(1, usize::from);
     let threads = match (context.blocks(), context.launch.threads) {
         (1, _) => 1,
         (blocks, 0) => blocks.min(cores() as u64),
         (blocks, threads) => blocks.min(threads.min(limits::HOST_THREADS) as u64),
     };
-    let shares: Vec<Share> = std::thread::scope(|scope| {
+    join(std::thread::scope(|scope| {
         // If the system has no more threads to give, those that started do all the work.
-        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, || work(context)).ok();
+        let spawn = |_| std::thread::Builder::new().spawn_scoped(scope, || work(context, None)).ok();
         let helpers: Vec<_> = (1..threads).map_while(spawn).collect();
-        let own = work(context);
+        let own = work(context, None);
         let joined =
             helpers.into_iter().map(|helper| helper.join().unwrap_or_else(|cause| std::panic::resume_unwind(cause)));
         joined.chain([own]).collect()
-    });
-    let statistics = shares.iter().map(|(statistics, _)| *statistics).sum();
-    let first = shares.into_iter().filter_map(|(_, fault)| fault).min_by_key(|(number, _)| *number);
-    (statistics, first.map(|(_, fault)| fault))
+    }))
+}
+
+/// One host thread runs all blocks, so that a watcher needs no lock and says the same every time.
+pub fn run_watched<'a>(context: &'a Context<'a>, watcher: SharedWatcher<'a>) -> Outcome {
+    join(vec![work(context, Some(watcher))])
+}
+
+fn join(shares: Vec<Share>) -> Outcome {
+    let statistics = shares.iter().map(|share| share.statistics).sum();
+    let mut each: Vec<&Whereabouts> = shares.iter().flat_map(|share| &share.warps).collect();
+    each.sort_by_key(|one| (&one.place, one.waits, [one.block[2], one.block[1], one.block[0]], one.warp));
+    let alike = each.chunk_by(|a, b| (&a.place, a.waits) == (&b.place, b.waits));
+    let mut warps: Vec<_> = alike.map(|all| Whereabouts { count: all.len() as u64, ..all[0].clone() }).collect();
+    warps.sort_by_key(|place| Reverse(place.count));
+    let first = shares.into_iter().filter_map(|share| share.fault).min_by_key(|(number, _)| *number);
+    Outcome { statistics, fault: first.map(|(_, fault)| fault), warps, ..Outcome::default() }
 }
 
 /// Runs one block after another. Only while all its blocks are stalled does a thread take on a further one.
-fn work(context: &Context<'_>) -> Share {
-    let (mut running, mut idle) = (VecDeque::new(), Vec::new());
+fn work<'a>(context: &'a Context<'a>, watcher: Option<SharedWatcher<'a>>) -> Share {
+    let (mut running, mut idle) = (VecDeque::<Resident>::new(), Vec::new());
     let mut fault: Option<(u64, Fault)> = None;
     let mut stalls = 0;
     loop {
-        if stalls >= running.len() && running.len() < limits::RESIDENT_BLOCKS {
+        if stalls >= running.len() {
             stalls = 0;
-            if let Some(number) = context.claim_block() {
-                let mut block = idle.pop().or_else(|| Resident::new(context)).expect("no memory is left for a block");
+            if let Some(number) = (running.len() < limits::RESIDENT_BLOCKS).then(|| context.claim_block()).flatten() {
+                let new = || Resident::new(context, watcher.clone(), running.len());
+                let mut block = idle.pop().or_else(new).expect("no memory is left for a block");
                 block.start(number);
                 running.push_front(block);
-            } else if !running.is_empty() {
+            } else if let Some(first) = running.iter().min_by_key(|block| block.number()) {
+                if running.iter().all(Resident::is_stuck) {
+                    fault = Some((first.number(), first.endless_wait()));
+                    break;
+                }
                 std::thread::yield_now();
             }
         }
-        let Some(mut block) = running.pop_front() else { break };
+        let Some(block) = running.front_mut() else { break };
         match block.run() {
             // It may be waiting for the block that had the fault.
             Ok(Progress::Stalled) if context.first_faulty.load(Relaxed) != u64::MAX => break,
             Ok(Progress::Stalled) => {
                 stalls += 1;
-                running.push_back(block);
+                running.rotate_left(1);
             }
-            Ok(Progress::Finished) => idle.push(block),
+            Ok(Progress::Finished) => idle.extend(running.pop_front()),
             Err(found) => {
                 context.first_faulty.fetch_min(block.number(), Relaxed);
                 fault = Some((block.number(), found));
-                idle.push(block);
                 break;
             }
         }
     }
-    (idle.iter().chain(&running).flat_map(Resident::statistics).sum(), fault)
+    let stopped = running.iter().filter(|_| context.stop.load(Relaxed));
+    let warps = stopped.flat_map(Resident::whereabouts).collect();
+    Share { statistics: idle.iter().chain(&running).flat_map(Resident::statistics).sum(), fault, warps }
 }

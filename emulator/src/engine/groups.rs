@@ -2,12 +2,15 @@
 //! deepest in calls, and then earliest in the program's order, runs first, so groups meet as soon as they can.
 //! A group that seems to wait for another gives way, as code for sm_70 and later may expect.
 
+use std::hash::{Hash, Hasher};
+
 use super::simd::{Portable, Simd};
+use super::warp::Tally;
 use super::{PATIENCE, Pause, Row, TIME_SLICE, Warp, lanes_of};
 use crate::fault::{FaultKind, Flow, Trap};
 use crate::program::{Block, BlockId, Custom, Exit};
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Hash)]
 struct Group {
     block: BlockId,
     depth: u32,
@@ -48,6 +51,11 @@ impl Groups {
     pub fn start(&mut self, warp: &Warp<'_>) {
         self.polls = 0;
         self.ready.push(Group { block: warp.context.program.entry, depth: 0, lanes: warp.live });
+    }
+
+    /// Feeds `hasher` all that decides which lanes run next.
+    pub fn hash_state(&self, hasher: &mut impl Hasher) {
+        (&self.ready, &self.resting, &self.meeting, &self.at_barrier, self.polls.min(8 * PATIENCE)).hash(hasher);
     }
 
     #[inline(always)]
@@ -107,24 +115,21 @@ impl Groups {
         let (blocks, chains) = (&warp.context.program.blocks[..], &warp.context.program.chains);
         warp.activate(group.lanes);
         warp.frames.depth = group.depth;
-        let (mut instructions, mut polls) = (0, 0);
+        let mut tally = Tally::default();
         let (block, taken) = loop {
             let block = &blocks[group.block.0 as usize];
-            let taken = warp.run_block(chains, block)?;
-            instructions += u64::from(block.tail.instructions);
-            polls += u32::from(block.polls);
-            warp.fuel -= 1;
+            let taken = warp.run_block(chains, block, &mut tally)?;
             group.block = match block.tail.exit {
                 _ if taken == 0 => block.tail.next,
                 Exit::Jump(target) if taken == group.lanes => target,
                 _ => break (block, taken),
             };
-            if group.block >= rival || warp.fuel <= 0 || polls >= PATIENCE {
+            if group.block >= rival || warp.is_due(&tally) {
                 break (block, 0);
             }
         };
-        warp.count(instructions, group.lanes);
-        self.polls = self.polls.saturating_add(polls);
+        warp.count(&mut tally, group.lanes);
+        self.polls = self.polls.saturating_add(tally.polls);
         self.last = (group.first_lane(), block.tail.source);
         if taken == group.lanes && matches!(block.tail.exit, Exit::Barrier { .. }) {
             self.at_barrier.push(group);
@@ -134,7 +139,7 @@ impl Groups {
             self.schedule(Group { block: block.tail.next, lanes: group.lanes & !taken, ..group });
             return self.take_exit(warp, Group { lanes: taken, ..group }).map_err(|trap| trap.at(block.tail.source));
         }
-        if polls >= PATIENCE {
+        if tally.polls >= PATIENCE {
             self.resting.push(group)
         } else {
             self.schedule(group)
@@ -214,14 +219,19 @@ impl Groups {
             }
         }
         warp.met = groups.iter().fold(0, |lanes, group| lanes | group.lanes);
+        warp.watched(|watcher, warp| watcher.record_touches(warp));
         for group in groups {
             let (tail, custom) = (&block_of(warp, group).tail, custom_of(warp, group));
             warp.activate(group.lanes);
             warp.apply(custom, &inputs[..custom.reads.len()]).map_err(|trap| trap.at(tail.source))?;
             self.schedule(Group { block: tail.next, ..*group });
         }
+        let met = warp.watched(|watcher, warp| {
+            let groups: Vec<(BlockId, u32)> = groups.iter().map(|group| (group.block, group.lanes)).collect();
+            watcher.met(warp, &groups, &inputs)
+        });
         warp.inputs = inputs;
-        Ok(())
+        met.unwrap_or(Ok(()))
     }
 
     /// Says why no lane can run.

@@ -14,10 +14,11 @@ mod stack;
 mod warp;
 
 pub use arithmetic::Kind;
-pub use grid::{Context, run};
+pub use grid::{Context, run, run_watched};
 pub use op::{Chain, Chains, Op};
 pub use simd::Level;
-pub use warp::Warp;
+pub use spaces::{Touch, outgrows_stack, resolve};
+pub use warp::{SharedWatcher, Warp};
 
 /// One register of a warp.
 pub type Row = [u32; 32];
@@ -35,7 +36,7 @@ pub fn lanes_of(mut mask: u32) -> impl Iterator<Item = usize> {
 
 /// Runs `action` for the lanes of a mask, in a loop that is unrolled when that is all of them.
 #[inline(always)]
-fn for_lanes(mask: u32, mut action: impl FnMut(usize)) {
+pub fn for_lanes(mask: u32, mut action: impl FnMut(usize)) {
     if mask == ALL_LANES { (0..32).for_each(action) } else { lanes_of(mask).for_each(&mut action) }
 }
 

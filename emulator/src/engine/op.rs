@@ -7,7 +7,7 @@
 use super::simd::{Level, Portable, Simd};
 use super::{Kind, Warp};
 use crate::fault::{Flow, Trap};
-use crate::program::{Cond, Reg, Space};
+use crate::program::{BlockId, Cond, Reg, Space};
 
 /// The operation is one of a [`Chains`], and the host has the handler's vector instructions.
 pub type Handler = unsafe fn(&mut Warp<'_>, *const Op) -> Flow;
@@ -55,6 +55,17 @@ impl Op {
     /// Runs its members in the lanes where the condition holds.
     pub fn guard(condition: Cond) -> Op {
         Op { operands: [condition.reg; 8], immediate: condition.flip, ..Op::with(guarded, Space::Generic) }
+    }
+
+    /// Stands for all of a block of a watched program.
+    pub fn watched(block: BlockId) -> Op {
+        unsafe fn run(warp: &mut Warp<'_>, op: *const Op) -> Flow {
+            // SAFETY: as for every handler. The operation is alone in its chain.
+            let block = BlockId(unsafe { (*op).immediate });
+            warp.watched(|watcher, warp| watcher.run_block(warp, block)).unwrap_or(Ok(()))
+        }
+
+        Op { immediate: block.0, ..Op::with(run, Space::Generic) }
     }
 
     /// Its members are loads of one word from one base, which it tries to do all at once.

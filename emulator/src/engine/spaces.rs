@@ -6,16 +6,31 @@ use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
 use super::simd::{Portable, Simd};
 use super::{Op, Warp, lanes_of, row};
 use crate::fault::{FaultKind, Flow, Trap};
-use crate::limits;
 use crate::memory::local::STACK_FLOOR;
 use crate::memory::{GLOBAL_START, Heap, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, Span, WINDOW_BYTES};
 use crate::program::{BANKS, Policy, Reg, Space};
+use crate::{AccessKind as Use, Watch, limits};
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Use {
-    Read,
-    Write,
-    Update,
+/// What one lane did to memory, for a watcher.
+#[derive(Clone, Copy)]
+pub enum Touch {
+    Access {
+        lane: usize,
+        space: Space,
+        address: u64,
+        bytes: u32,
+        kind: Use,
+    },
+    /// An atomic update left another value than it found.
+    Changed,
+    Allocated {
+        address: u64,
+        bytes: u64,
+    },
+    Freed {
+        lane: usize,
+        address: u64,
+    },
 }
 
 enum Location {
@@ -24,7 +39,8 @@ enum Location {
 }
 
 /// The space that an address is really in, and the address there.
-fn resolve(space: Space, address: u64) -> (Space, u64) {
+#[inline]
+pub fn resolve(space: Space, address: u64) -> (Space, u64) {
     let offset = address % u64::from(WINDOW_BYTES);
     match (space, u32::try_from(address - offset)) {
         (Space::Generic, Ok(SHARED_WINDOW)) => (Space::Shared, offset),
@@ -33,6 +49,10 @@ fn resolve(space: Space, address: u64) -> (Space, u64) {
         (Space::Generic | Space::Global, _) => (Space::Global, address),
         _ => (space, address & 0xffff_ffff),
     }
+}
+
+pub fn outgrows_stack(space: Space, address: u64) -> bool {
+    space == Space::Local && (STACK_FLOOR / 2..STACK_FLOOR).contains(&(address as u32))
 }
 
 impl Warp<'_> {
@@ -69,7 +89,7 @@ impl Warp<'_> {
     }
 
     #[inline(always)]
-    pub(super) fn has_local(&self, lane: usize, address: u64, bytes: u32) -> bool {
+    pub fn has_local(&self, lane: usize, address: u64, bytes: u32) -> bool {
         let end = address + u64::from(bytes);
         let limit = self.row(Reg::LINKED_LOCAL_END)[lane].min(limits::LOCAL_BYTES);
         let on_stack = address >= STACK_FLOOR.into() && end <= WINDOW_BYTES.into();
@@ -77,6 +97,7 @@ impl Warp<'_> {
     }
 
     fn locate(&mut self, space: Space, lane: usize, address: u64, bytes: u32, usage: Use) -> Flow<Location> {
+        self.touch(Touch::Access { lane, space, address, bytes, kind: usage });
         let (space, address) = resolve(space, address);
         let location = match space {
             Space::Local => self.has_local(lane, address, bytes).then_some(Location::Local(address as u32)),
@@ -91,31 +112,54 @@ impl Warp<'_> {
         };
         match location {
             Some(location) if address.is_multiple_of(bytes.into()) => Ok(location),
-            Some(_) => Err(self.refusal(FaultKind::Misaligned, space, lane, address, bytes, usage)),
-            None => Err(self.refusal(FaultKind::OutOfBounds, space, lane, address, bytes, usage)),
+            Some(_) => self.refuse(FaultKind::Misaligned, space, lane, address, bytes, usage),
+            None => self.refuse(FaultKind::OutOfBounds, space, lane, address, bytes, usage),
         }
     }
 
+    #[inline]
+    pub fn touch(&mut self, touch: Touch) {
+        if let Some(touches) = &mut self.touches {
+            touches.push(touch);
+        }
+    }
+
+    /// The checker reports a stray access itself. Under it, such a read gives zeros and such a write is lost.
     #[cold]
-    fn refusal(&self, kind: FaultKind, space: Space, lane: usize, address: u64, bytes: u32, usage: Use) -> Box<Trap> {
-        let within = |name: &str, len: u64| format!("at offset {} of {name}, which has {len} bytes", address as i32);
-        let place = match space {
+    fn refuse(
+        &mut self,
+        kind: FaultKind,
+        space: Space,
+        lane: usize,
+        address: u64,
+        bytes: u32,
+        usage: Use,
+    ) -> Flow<Location> {
+        if outgrows_stack(space, address) {
+            return Err(Trap::new(FaultKind::StackOverflow, lane, "the stack has outgrown local memory"));
+        }
+        if self.context.program.script.as_ref().is_some_and(|script| script.watch == Watch::Check) {
+            let sink = self.row_mut(Reg::LINKED_SINK);
+            *sink = [0; 32];
+            return Ok(Location::Host(sink.as_mut_ptr().cast()));
+        }
+        Err(Trap::new(
+            kind,
+            lane,
+            format!("{} {} {}", kind.name(), usage.of_bytes(bytes), self.describe(space, lane, address)),
+        ))
+    }
+
+    /// Says where a bad address lies in a space that is not generic.
+    pub fn describe(&self, space: Space, lane: usize, address: u64) -> String {
+        let within = |name: &str, len: u64| crate::memory::at_offset((address as i32).into(), name, len);
+        match space {
             Space::Generic | Space::Global => self.context.memory.describe(address),
-            Space::Local if (STACK_FLOOR / 2..STACK_FLOOR).contains(&(address as u32)) => {
-                return Trap::new(FaultKind::StackOverflow, lane, "the stack has outgrown local memory");
-            }
             Space::Local => within("local memory", self.row(Reg::LINKED_LOCAL_END)[lane].into()),
             Space::Shared => within("shared memory", self.shared.len),
             Space::Bank(0) => within("the read-only parameter bank", self.flat_span(space).len),
             Space::Bank(_) => within("constant memory", self.flat_span(space).len),
-        };
-        let problem = if kind == FaultKind::Misaligned { "misaligned" } else { "out-of-bounds" };
-        let action = ["read", "write", "atomic update"][usage as usize];
-        Trap::new(
-            kind,
-            lane,
-            format!("{problem} {action} of {bytes} byte{} {place}", if bytes == 1 { "" } else { "s" }),
-        )
+        }
     }
 
     /// Fills `bytes`, whose length is a power of two that `address` must be aligned to.
@@ -158,13 +202,17 @@ impl Warp<'_> {
             return Ok(old);
         };
         // SAFETY: `locate` has checked the bounds and the alignment.
-        Ok(unsafe {
+        let old = unsafe {
             match bytes {
                 2 => AtomicU16::from_ptr(host.cast()).update(SeqCst, SeqCst, |old| change(old.into()) as u16).into(),
                 4 => AtomicU32::from_ptr(host.cast()).update(SeqCst, SeqCst, |old| change(old.into()) as u32).into(),
                 _ => AtomicU64::from_ptr(host.cast()).update(SeqCst, SeqCst, change),
             }
-        })
+        };
+        if self.touches.is_some() && (change(old) ^ old) << (64 - 8 * bytes) != 0 {
+            self.touch(Touch::Changed);
+        }
+        Ok(old)
     }
 
     fn address(&self, op: &Op, position: usize, lane: usize) -> u64 {

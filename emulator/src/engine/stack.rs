@@ -3,6 +3,9 @@
 //! `SSY`, `PBK`, `PCNT` and calls push the active lanes with the place where they will go on. A divergent branch
 //! pushes the lanes that fall through, and runs the others first. When no lane is active, the top entry is popped.
 
+use std::hash::{Hash, Hasher};
+
+use super::warp::Tally;
 use super::{PATIENCE, Pause, TIME_SLICE, Warp};
 use crate::fault::{FaultKind, Flow, Trap};
 use crate::limits;
@@ -11,6 +14,7 @@ use crate::program::{BlockId, Exit, Tail, Token};
 /// Blocks that a warp may go on for to give back a lock, which the other warps would only spin on.
 const GRACE: u32 = 64;
 
+#[derive(Hash)]
 struct Entry {
     token: Token,
     lanes: u32,
@@ -37,9 +41,14 @@ impl Stack {
         (self.block, self.active) = (warp.context.program.entry, warp.live);
     }
 
+    /// Feeds `hasher` all that decides which lanes run next.
+    pub fn hash_state(&self, hasher: &mut impl Hasher) {
+        (&self.entries, self.block, self.active).hash(hasher);
+    }
+
     pub fn run(&mut self, warp: &mut Warp<'_>) -> Flow<Pause> {
         let (blocks, chains) = (&warp.context.program.blocks[..], &warp.context.program.chains);
-        let (mut polls, mut grace) = (0, GRACE);
+        let (mut tally, mut grace) = (Tally::default(), GRACE);
         warp.fuel = TIME_SLICE.into();
         loop {
             while self.active == 0 {
@@ -47,13 +56,9 @@ impl Stack {
                 (self.block, self.active) = (entry.block, entry.lanes & warp.live);
             }
             warp.activate(self.active);
-            let mut instructions = 0;
             let (block, taken) = loop {
                 let block = &blocks[self.block.0 as usize];
-                let taken = warp.run_block(chains, block)?;
-                instructions += u64::from(block.tail.instructions);
-                polls += u32::from(block.polls);
-                warp.fuel -= 1;
+                let taken = warp.run_block(chains, block, &mut tally)?;
                 self.block = block.tail.next;
                 match block.tail.exit {
                     _ if taken == 0 => {}
@@ -63,11 +68,11 @@ impl Stack {
                     }
                     _ => break (block, taken),
                 }
-                if warp.fuel <= 0 || polls >= PATIENCE {
+                if warp.is_due(&tally) {
                     break (block, 0);
                 }
             };
-            warp.count(instructions, self.active);
+            warp.count(&mut tally, self.active);
             self.last = (warp.first_lane(), block.tail.source);
             if taken != 0 {
                 // The hardware counts the whole warp, however few of its lanes are here.
@@ -78,8 +83,8 @@ impl Stack {
             }
             if warp.fuel <= 0 && warp.locking != 0 && grace > 0 {
                 grace -= 1;
-            } else if warp.fuel <= 0 || polls >= PATIENCE {
-                return Ok(if polls >= PATIENCE || (polls > 0 && warp.fuel == 0) {
+            } else if warp.is_due(&tally) {
+                return Ok(if tally.polls >= PATIENCE || (tally.polls > 0 && warp.fuel == 0) {
                     Pause::Spinning
                 } else {
                     Pause::Preempted

@@ -1,21 +1,34 @@
 //! The state of one warp that operations see.
 
+use std::cell::RefCell;
+use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 
 use super::frames::Frames;
 use super::locks::Locks;
 use super::simd::{Portable, Simd};
-use super::{ALL_LANES, Arrival, Chains, Context, Op, Row, Votes, lanes_of, row};
+use super::{ALL_LANES, Arrival, Chains, Context, Op, PATIENCE, Row, Touch, Votes, lanes_of, row};
 use crate::Statistics;
 use crate::fault::{FaultKind, Flow, Trap};
 use crate::memory::Span;
 use crate::memory::local::Local;
 use crate::program::{Block, BlockId, Cond, Custom, Exit, Preset, Reg};
+use crate::watch::Watcher;
 
 /// On cache lines of its own.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
 struct AlignedRow(Row);
+
+/// What a warp has done since its scheduler last looked.
+#[derive(Default)]
+pub(super) struct Tally {
+    instructions: u64,
+    /// Looks at memory that others change.
+    pub polls: u32,
+}
+
+pub type SharedWatcher<'a> = Rc<RefCell<Watcher<'a>>>;
 
 pub struct Warp<'a> {
     registers: Box<[AlignedRow]>,
@@ -35,7 +48,7 @@ pub struct Warp<'a> {
     pub block: u64,
     /// This warp's position in its block.
     pub index: usize,
-    pub(super) shared: Span,
+    pub shared: Span,
     pub(super) locks: Rc<Locks>,
     /// The lanes that hold a lock.
     pub(super) locking: u32,
@@ -47,6 +60,11 @@ pub struct Warp<'a> {
     pub(super) frames: Frames,
     pub(super) inputs: Vec<Row>,
     outputs: Vec<Row>,
+    pub(super) watcher: Option<SharedWatcher<'a>>,
+    /// Tells its block from the others that are in flight.
+    pub seat: usize,
+    /// While a watcher runs an operation that finds its addresses lane by lane, the accesses so far.
+    pub touches: Option<Vec<Touch>>,
 }
 
 /// The schedulers are built for any x86, which has no instruction for this.
@@ -63,7 +81,12 @@ fn count_lanes(lanes: u32) -> u32 {
 }
 
 impl<'a> Warp<'a> {
-    pub(super) fn new(context: &'a Context<'a>, locks: Rc<Locks>) -> Warp<'a> {
+    pub(super) fn new(
+        context: &'a Context<'a>,
+        locks: Rc<Locks>,
+        watcher: Option<SharedWatcher<'a>>,
+        seat: usize,
+    ) -> Warp<'a> {
         let mut warp = Warp {
             registers: vec![AlignedRow([0; 32]); context.program.registers].into(),
             mask: 0,
@@ -85,6 +108,9 @@ impl<'a> Warp<'a> {
             frames: Frames::default(),
             inputs: Vec::new(),
             outputs: Vec::new(),
+            watcher,
+            seat,
+            touches: None,
         };
         for &(reg, preset) in &context.program.presets {
             *warp.row_mut(reg) = match preset {
@@ -99,7 +125,7 @@ impl<'a> Warp<'a> {
     pub(super) fn start(&mut self, block: u64, position: [u32; 3], index: usize, shared: Span) {
         let context = self.context;
         (self.block, self.index, self.shared) = (block, index, shared);
-        self.live = !ALL_LANES.unbounded_shl(context.block_threads - 32 * index as u32);
+        self.live = context.lanes_in(index);
         for &(reg, preset) in &context.varying_presets {
             *self.row_mut(reg) = match preset {
                 Preset::Thread(axis) => context.thread_indices[index][axis as usize],
@@ -124,12 +150,12 @@ impl<'a> Warp<'a> {
     }
 
     #[inline(always)]
-    pub(super) fn holds(&self, condition: Cond) -> u32 {
+    pub fn holds(&self, condition: Cond) -> u32 {
         self.row(condition.reg)[0] ^ condition.flip
     }
 
     #[inline(always)]
-    pub(super) fn activate(&mut self, lanes: u32) {
+    pub fn activate(&mut self, lanes: u32) {
         (self.mask, self.writable) = (lanes, lanes | !self.live);
     }
 
@@ -170,18 +196,42 @@ impl<'a> Warp<'a> {
 
     /// Runs a block's operations in the active lanes, and gives those that take its exit.
     #[inline(always)]
-    pub(super) fn run_block(&mut self, chains: &Chains, block: &Block) -> Flow<u32> {
+    pub(super) fn run_block(&mut self, chains: &Chains, block: &Block, tally: &mut Tally) -> Flow<u32> {
         if let Some(chain) = block.chain {
             chains.run(chain, self)?;
             if !block.more.is_empty() {
                 block.more.iter().try_for_each(|&chain| chains.run(chain, self))?;
             }
         }
+        tally.instructions += u64::from(block.tail.instructions);
+        tally.polls += u32::from(block.polls);
+        self.fuel -= 1;
         Ok(self.mask & self.holds(block.tail.guard))
     }
 
+    /// Whether the active lanes should let others run.
     #[inline(always)]
-    pub(super) fn count(&mut self, instructions: u64, lanes: u32) {
+    pub(super) fn is_due(&self, tally: &Tally) -> bool {
+        self.fuel <= 0 || tally.polls >= PATIENCE
+    }
+
+    /// Calls the watcher, if there is one.
+    #[inline(always)]
+    pub(super) fn watched<R>(&mut self, call: impl FnOnce(&mut Watcher<'a>, &mut Warp<'a>) -> R) -> Option<R> {
+        let watcher = self.watcher.take()?;
+        let result = call(&mut watcher.borrow_mut(), self);
+        self.watcher = Some(watcher);
+        Some(result)
+    }
+
+    /// Feeds `hasher` the threads' own registers and memory.
+    pub(super) fn hash_state(&self, hasher: &mut impl Hasher) {
+        self.registers.iter().map(|row| &row.0).chain(self.local.rows()).for_each(|row| row.hash(hasher));
+    }
+
+    #[inline(always)]
+    pub(super) fn count(&mut self, tally: &mut Tally, lanes: u32) {
+        let instructions = std::mem::take(&mut tally.instructions);
         self.statistics.warp_instructions += instructions;
         self.statistics.thread_instructions += instructions * u64::from(count_lanes(lanes));
     }

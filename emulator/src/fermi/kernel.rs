@@ -78,7 +78,8 @@ pub fn decode(
     let named: FxHashSet<u32> =
         codes.iter().flat_map(|code| code.valid().filter_map(|it| target(it, code.start))).collect();
 
-    let mut builder = Builder::new(Policy::Stack);
+    let mut builder = Builder::new(Policy::Stack, settings.watch);
+    (builder.facts.target, builder.facts.register_count) = (20, Some(kernel.function.registers));
     let entry = builder.label();
     builder.begin_function(entry, Place::Code { function: kernel.function.name.as_str().into(), address: 0 });
     let local_bytes = builder.constant(kernel.function.bytes_of(Space::Local) as u32);
@@ -109,6 +110,7 @@ pub fn decode(
         here: 0,
         next: 0,
     };
+    decoder.name_registers();
     let files: Vec<Arc<str>> = cubin.files.iter().map(|file| file.as_str().into()).collect();
     for code in codes {
         decoder.function(code, kernel.function.registers.max(code.function.registers), &files, &mut live_flags);
@@ -144,6 +146,7 @@ impl Decoder<'_> {
 
     fn instruction(&mut self, it: &Instruction, registers: u32) {
         self.next = self.here + it.size();
+        let old_stack_pointer = self.describe(it);
         self.builder.guard = self.predicate(it.guard.predicate).negated_if(it.guard.invert);
         if let Some(test) = flags::test_of(it) {
             self.narrow_guard(test);
@@ -163,6 +166,9 @@ impl Decoder<'_> {
                 self.builder.trap(FaultKind::Unsupported, format!("the emulator cannot run `{it}`"))
             }
             _ => {}
+        }
+        if let Some(old) = old_stack_pointer {
+            self.builder.mark_release(old, self.stack_pointer());
         }
         if it.has(Mod::S) {
             self.builder.exit(Exit::Pop(Token::Sync));

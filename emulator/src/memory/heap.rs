@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::Bits;
 use super::bytes::{Bytes, Span};
 use crate::limits;
 
@@ -20,6 +21,10 @@ pub struct Heap {
     arena: Option<Bytes>,
     /// The length of each piece, by its offset.
     pieces: BTreeMap<u64, u64>,
+    /// The same for pieces that were freed, and whose place no other has taken.
+    freed: BTreeMap<u64, u64>,
+    /// The bytes of the arena that the checker has seen written.
+    pub written: Bits,
     held: u64,
     /// Where the next search starts. Going on from the last piece keeps freed addresses invalid for long.
     cursor: u64,
@@ -35,6 +40,7 @@ impl Heap {
         }
         let offset = self.find_room(self.cursor, len).or_else(|| self.find_room(0, len))?;
         self.pieces.insert(offset, len);
+        self.freed.extract_if(offset..offset + footprint(len), |_, _| true).for_each(drop);
         self.held += len;
         self.cursor = offset + footprint(len);
         Some(START + offset)
@@ -53,7 +59,23 @@ impl Heap {
 
     /// Whether a piece started at `address`.
     pub fn free(&mut self, address: u64) -> bool {
-        self.pieces.remove(&address.wrapping_sub(START)).map(|len| self.held -= len).is_some()
+        let Some((offset, len)) = self.pieces.remove_entry(&address.wrapping_sub(START)) else { return false };
+        self.held -= len;
+        if self.freed.len() == limits::REMEMBERED_FREES {
+            self.freed.pop_first();
+        }
+        self.freed.insert(offset, len);
+        true
+    }
+
+    /// The start and the length of the freed piece that held `address`.
+    pub fn freed_piece(&self, address: u64) -> Option<(u64, u64)> {
+        let (&offset, &len) = self.freed.range(..=address.checked_sub(START)?).next_back()?;
+        (address - START - offset < len.max(1)).then_some((START + offset, len))
+    }
+
+    pub fn arena(&self) -> Span {
+        self.arena.as_ref().map_or(Span::EMPTY, |arena| arena.span(START))
     }
 
     pub fn owns(address: u64) -> bool {

@@ -8,26 +8,38 @@ use crate::limits;
 /// Fermi's stack grows down from the top of the local window; everything else grows up from zero.
 pub const STACK_FLOOR: u32 = WINDOW_BYTES - limits::LOCAL_BYTES;
 
+/// The checker keeps something other than a row for each word.
 #[derive(Default)]
-pub struct Local {
-    bottom: Vec<Row>,
-    top: Vec<Row>,
+pub struct Local<T = Row> {
+    bottom: Vec<T>,
+    top: Vec<T>,
 }
 
-impl Local {
+impl<T: Copy + Default> Local<T> {
     /// The words that hold `address`, which the caller has checked.
     #[inline]
-    pub fn row(&mut self, address: u32) -> &mut Row {
+    pub fn row(&mut self, address: u32) -> &mut T {
         let (rows, index) = match address < STACK_FLOOR {
             true => (&mut self.bottom, address as usize / 4),
             false => (&mut self.top, (WINDOW_BYTES - 1 - address) as usize / 4),
         };
         if index >= rows.len() {
-            rows.resize(index + 1, [0; 32]);
+            rows.resize(index + 1, T::default());
         }
         &mut rows[index]
     }
 
+    pub fn rows(&self) -> impl Iterator<Item = &T> {
+        self.bottom.iter().chain(&self.top)
+    }
+
+    pub fn clear(&mut self) {
+        self.bottom.clear();
+        self.top.clear();
+    }
+}
+
+impl Local {
     /// `address` is aligned to the length of `bytes`.
     pub fn read(&mut self, lane: usize, address: u32, bytes: &mut [u8]) {
         for (chunk, at) in bytes.chunks_mut(4).zip((address..).step_by(4)) {

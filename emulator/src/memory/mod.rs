@@ -6,6 +6,7 @@
 mod bytes;
 mod heap;
 pub(crate) mod local;
+mod sparse;
 
 use std::collections::BTreeMap;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -14,6 +15,7 @@ use gpuc_base::AddressSize;
 
 pub(crate) use bytes::{Bytes, Span};
 pub(crate) use heap::Heap;
+pub(crate) use sparse::{Bits, Words};
 
 use crate::{Error, Texture, limits};
 
@@ -41,11 +43,24 @@ const WIDE: Zone = Zone { start: 0x0100_0000_0080_0000, end: 0x0200_0000_0000_00
 struct Allocation {
     name: String,
     bytes: Bytes,
+    /// The bytes that something has written, unless all count as written.
+    written: Mutex<Option<Bits>>,
+}
+
+pub(crate) const HEAP_PIECE: &str = "a piece from `malloc`";
+
+/// How faults speak of a place in something of `len` bytes.
+pub(crate) fn at_offset(offset: i64, name: &str, len: u64) -> String {
+    format!("at offset {offset} of {name}, which has {len} bytes")
 }
 
 #[derive(Default)]
 pub struct Memory {
     allocations: BTreeMap<u64, Allocation>,
+    /// The name and the length of allocations that were freed, and whose place no other has taken.
+    freed: BTreeMap<u64, (String, u64)>,
+    /// Whether some allocation has been in the host's reach while kernels run.
+    pub(crate) is_mapped: bool,
     held: u64,
     /// The end of the latest allocation in each zone. Addresses are not used again until the zone runs out.
     cursors: [u64; 2],
@@ -74,6 +89,7 @@ impl Memory {
         if address < NARROW.start || overlaps.is_some_and(|(start, held)| start + held.bytes.len() as u64 > address) {
             return Err(Error::Memory(format!("the host's address for {name} is taken on the device")));
         }
+        self.is_mapped = true;
         Ok(self.insert(address, name, bytes))
     }
 
@@ -88,7 +104,8 @@ impl Memory {
 
     fn insert(&mut self, address: u64, name: &str, bytes: Bytes) -> u64 {
         self.held += bytes.len() as u64;
-        self.allocations.insert(address, Allocation { name: name.to_owned(), bytes });
+        self.freed.extract_if(address..=address + bytes.len() as u64, |_, _| true).for_each(drop);
+        self.allocations.insert(address, Allocation { name: name.to_owned(), bytes, written: Mutex::default() });
         address
     }
 
@@ -107,7 +124,25 @@ impl Memory {
         let freed = self.allocations.remove(&address);
         let freed = freed.ok_or_else(|| Error::Memory(format!("no allocation starts at {address:#x}")))?;
         self.held -= freed.bytes.len() as u64;
+        if self.freed.len() == limits::REMEMBERED_FREES {
+            self.freed.pop_first();
+        }
+        self.freed.insert(address, (freed.name, freed.bytes.len() as u64));
         Ok(())
+    }
+
+    /// Tells the checker that nothing has written the allocation that starts at `address`.
+    pub fn forget_contents(&mut self, address: u64) {
+        self.exchange_written(address, Some(Bits::default()));
+    }
+
+    /// Sets which bytes of the allocation at `start` have been written, and gives what was known before.
+    pub(crate) fn exchange_written(&self, start: u64, written: Option<Bits>) -> Option<Bits> {
+        if Heap::owns(start) {
+            return Some(std::mem::replace(&mut self.heap().written, written.unwrap_or_default()));
+        }
+        let mut known = self.allocations.get(&start)?.written.lock().unwrap_or_else(PoisonError::into_inner);
+        std::mem::replace(&mut known, written)
     }
 
     /// Bytes that may still be allocated.
@@ -120,8 +155,14 @@ impl Memory {
         self.span(address).map(|span| (span.start, span.len))
     }
 
-    /// The `len` bytes at `address`, which must lie in one allocation.
+    /// The `len` bytes at `address`, which must lie in one allocation. The checker takes them to be written.
     pub fn bytes(&mut self, address: u64, len: usize) -> Result<&mut [u8], Error> {
+        self.note_written(address, len);
+        self.bytes_unnoted(address, len)
+    }
+
+    /// The same, without a word to the checker.
+    pub fn bytes_unnoted(&mut self, address: u64, len: usize) -> Result<&mut [u8], Error> {
         if len == 0 {
             return Ok(&mut []);
         }
@@ -129,6 +170,16 @@ impl Memory {
         let host = host.ok_or_else(|| Error::Memory(format!("a copy of {len} bytes {}", self.describe(address))))?;
         // SAFETY: the range lies in memory that `self` owns, and the exclusive borrow shows that no kernel runs.
         Ok(unsafe { std::slice::from_raw_parts_mut(host, len) })
+    }
+
+    /// Tells the checker that the host has written these bytes, if they lie in one allocation.
+    pub fn note_written(&mut self, address: u64, len: usize) {
+        if let Some((&start, held)) = self.allocations.range_mut(..=address).next_back()
+            && held.bytes.span(start).locate(address, len as u64).is_some()
+            && let Ok(Some(written)) = held.written.get_mut()
+        {
+            written.set(address - start, len as u64);
+        }
     }
 
     pub(crate) fn name_at(&self, address: u64) -> Option<&str> {
@@ -147,15 +198,20 @@ impl Memory {
         span.contains(address).then_some(span)
     }
 
-    /// Says where a bad address lies, by the allocation nearest to it.
-    pub(crate) fn describe(&self, address: u64) -> String {
+    /// The start, the name and the length of the freed allocation or piece that held `address`.
+    pub(crate) fn freed_at(&self, address: u64) -> Option<(u64, &str, u64)> {
         if Heap::owns(address) {
-            return match self.heap().piece_before(address) {
-                Some(Span { start, len, .. }) if address - start < len + 16 => {
-                    format!("at offset {} of a piece from `malloc`, which has {len} bytes", address - start)
-                }
-                _ => format!("at {address:#x}, in heap memory that was freed or never given out"),
-            };
+            return self.heap().freed_piece(address).map(|(start, len)| (start, HEAP_PIECE, len));
+        }
+        let (&start, (name, len)) = self.freed.range(..=address).next_back()?;
+        (address - start < *len).then_some((start, name, *len))
+    }
+
+    /// The same for the living one that `address` is in or near.
+    pub(crate) fn nearest(&self, address: u64) -> Option<(u64, &str, u64)> {
+        if Heap::owns(address) {
+            let piece = self.heap().piece_before(address).filter(|piece| address - piece.start < piece.len + 16)?;
+            return Some((piece.start, HEAP_PIECE, piece.len));
         }
         let neighbours = self.allocations.range(..=address).next_back().into_iter();
         let distance = |&(&start, held): &(&u64, &Allocation)| match address < start {
@@ -163,10 +219,18 @@ impl Memory {
             false => (address - start).saturating_sub(held.bytes.len() as u64),
         };
         let reach = if address < NARROW.end { NARROW.gap << 8 } else { WIDE.gap / 2 };
-        match neighbours.chain(self.allocations.range(address..).next()).min_by_key(distance) {
-            Some(nearest @ (start, Allocation { name, bytes })) if distance(&nearest) < reach => {
-                format!("at offset {} of {name}, which has {} bytes", address.wrapping_sub(*start) as i64, bytes.len())
+        let nearest = neighbours.chain(self.allocations.range(address..).next()).min_by_key(distance)?;
+        (distance(&nearest) < reach).then_some((*nearest.0, &nearest.1.name, nearest.1.bytes.len() as u64))
+    }
+
+    /// Says where a bad address lies.
+    pub(crate) fn describe(&self, address: u64) -> String {
+        match (self.freed_at(address), self.nearest(address)) {
+            (Some((start, name, len)), _) => {
+                format!("at offset {} of {name}, which had {len} bytes and was freed", address - start)
             }
+            (_, Some((start, name, len))) => at_offset(address.wrapping_sub(start) as i64, name, len),
+            _ if Heap::owns(address) => format!("at {address:#x}, in heap memory that `malloc` has not given out"),
             _ if address < 4096 => format!("at {address:#x}, through a null pointer"),
             _ => format!("at {address:#x}, which is in no buffer"),
         }

@@ -4,7 +4,8 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Address, BlockId, Cond, Custom, Draft, Exit, Pair, Policy, Preset, Reg, Space, Step, Tail};
+use super::{Address, BlockId, Cond, Custom, Draft, Exit, Facts, Mark, Pair, Policy, Preset, Reg, Space, Step, Tail};
+use crate::Watch;
 use crate::engine::{Kind, Row, Warp, lanes_of};
 use crate::fault::{FaultKind, Flow, Place, Trap};
 
@@ -33,15 +34,19 @@ pub struct Builder {
     pub(super) indirect_edges: FxHashMap<BlockId, Vec<BlockId>>,
     pub(super) entries: Vec<BlockId>,
     presets: FxHashMap<Preset, Reg>,
-    current: BlockId,
+    pub(super) current: BlockId,
     /// Only these lanes run what is emitted.
     pub guard: Cond,
     /// Where the lanes go that a guard sent around the present instruction.
     bypass: Option<BlockId>,
+    pub watch: Watch,
+    /// Given to what is emitted, until the instruction ends.
+    pub mark: Mark,
+    pub facts: Facts,
 }
 
 impl Builder {
-    pub fn new(policy: Policy) -> Builder {
+    pub fn new(policy: Policy, watch: Watch) -> Builder {
         let zero = Preset::Constant(0);
         Builder {
             policy,
@@ -56,6 +61,9 @@ impl Builder {
             current: BlockId(0),
             guard: Cond::ALWAYS,
             bypass: None,
+            watch,
+            mark: Mark::Plain,
+            facts: Facts::default(),
         }
     }
 
@@ -163,7 +171,8 @@ impl Builder {
     }
 
     pub fn set_place(&mut self, place: Place) {
-        if self.places.last() != Some(&place) {
+        // A watcher tells instructions apart by their places.
+        if self.is_watched() || self.places.last() != Some(&place) {
             self.places.push(place);
         }
     }
@@ -185,13 +194,13 @@ impl Builder {
     }
 
     pub fn end_instruction(&mut self) {
-        self.guard = Cond::ALWAYS;
+        (self.guard, self.mark) = (Cond::ALWAYS, Mark::Plain);
         if let Some(bypass) = self.bypass.take() {
             self.bind(bypass);
         }
     }
 
-    fn source(&self) -> u32 {
+    pub(super) fn source(&self) -> u32 {
         self.places.len().saturating_sub(1) as u32
     }
 
@@ -203,8 +212,18 @@ impl Builder {
             self.guard = Cond::of(copy);
         }
         let (writes, reads, guard, source) = (writes.into(), reads.into(), self.guard, self.source());
-        let steps = &mut self.blocks[self.current.0 as usize].steps;
-        steps.push_mut(Step { kind, writes, reads, immediate, space: Space::Generic, guard, source, polls: false })
+        let (steps, mark) = (&mut self.blocks[self.current.0 as usize].steps, self.mark);
+        steps.push_mut(Step {
+            kind,
+            writes,
+            reads,
+            immediate,
+            space: Space::Generic,
+            guard,
+            source,
+            mark,
+            polls: false,
+        })
     }
 
     pub fn emit(&mut self, kind: Kind, writes: &[Reg], reads: &[Reg]) {
@@ -346,7 +365,12 @@ impl Builder {
         reads: &[Reg],
         routine: impl Fn(&mut Warp<'_>, &[Row], &mut [Row]) -> Flow + Send + Sync + 'static,
     ) {
-        self.customs.push(Custom { routine: Arc::new(routine), writes: Vec::new(), reads: Vec::new() });
+        self.customs.push(Custom {
+            routine: Arc::new(routine),
+            writes: Vec::new(),
+            reads: Vec::new(),
+            mark: self.mark,
+        });
         self.push(Kind::Custom, writes, reads, self.customs.len() as u32 - 1);
     }
 
@@ -359,7 +383,12 @@ impl Builder {
         routine: impl Fn(&mut Warp<'_>, &[Row], &mut [Row]) -> Flow + Send + Sync + 'static,
     ) -> Vec<Reg> {
         let writes: Vec<Reg> = (0..results).map(|_| self.variable()).collect();
-        self.customs.push(Custom { routine: Arc::new(routine), writes: writes.clone(), reads: reads.to_vec() });
+        self.customs.push(Custom {
+            routine: Arc::new(routine),
+            writes: writes.clone(),
+            reads: reads.to_vec(),
+            mark: self.mark,
+        });
         self.exit(Exit::Meet { members, custom: self.customs.len() as u32 - 1 });
         writes
     }

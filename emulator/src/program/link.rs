@@ -5,8 +5,8 @@
 
 use super::builder::Role;
 use super::tidy::{self, Usage};
-use super::{Block, BlockId, Builder, Cond, Draft, Exit, Policy, Program, Reg, Saved, Step, layout};
-use crate::engine::{Chains, Kind, Level, Op, Row};
+use super::{Block, BlockId, Builder, Cond, Draft, Exit, Policy, Program, Reg, Saved, Script, Step, layout};
+use crate::engine::{Chain, Chains, Kind, Level, Op, Row};
 use crate::{Error, limits};
 
 struct Rows<'a> {
@@ -54,6 +54,13 @@ impl Rows<'_> {
     }
 
     fn describe(&self, program: &mut Program) {
+        if let Some(script) = &mut program.script {
+            let names = std::mem::take(&mut script.facts.registers).into_iter();
+            let is_own = |reg: &Reg| !self.usage[reg.index()].local;
+            let names = names.filter(|(reg, _)| is_own(reg));
+            script.facts.registers =
+                names.filter_map(|(reg, name)| Some((self.assigned[reg.index()]?, name))).collect();
+        }
         for ((role, usage), row) in self.roles.iter().zip(self.usage).zip(&self.assigned) {
             match (*role, *row) {
                 (Role::Preset(preset), Some(row)) => program.presets.push((row, preset)),
@@ -73,6 +80,7 @@ impl Builder {
         if self.roles.len() > limits::REGISTERS {
             return Err(Error::Launch(format!("the kernel uses more than {} registers", limits::REGISTERS)));
         }
+        self.mark_unset_registers();
         tidy::tidy(&mut self);
         let order = match self.policy {
             Policy::Independent => layout::order(&mut self),
@@ -82,6 +90,7 @@ impl Builder {
         let mut renamed = vec![BlockId(0); self.blocks.len()];
         order.iter().zip(0..).for_each(|(block, position)| renamed[block.0 as usize] = BlockId(position));
         let usage = tidy::survey(&mut self);
+        let mut script = self.is_watched().then(|| Box::new(Script::new(&mut self, &order, &renamed)));
         let mut program = Program {
             policy: self.policy,
             entry: renamed[self.entries[0].0 as usize],
@@ -93,6 +102,7 @@ impl Builder {
             targets: self.targets.iter().map(|(&value, block)| (value, renamed[block.0 as usize])).collect(),
             presets: Vec::new(),
             registers: 0,
+            script: None,
         };
         let assigned = vec![None; self.roles.len()];
         let mut rows = Rows { roles: &self.roles, usage: &usage, assigned, free: Vec::new(), count: 0 };
@@ -101,24 +111,36 @@ impl Builder {
             custom.reads.iter_mut().chain(&mut custom.writes).for_each(|reg| *reg = rows.row(*reg));
         }
         let mut first_write = vec![None; self.roles.len()];
-        for block in order {
+        for (block, position) in order.into_iter().zip(0..) {
             let draft = &mut self.blocks[block.0 as usize];
             let unmasked = rows.assign(draft, &mut first_write);
             draft.tail.next = renamed[draft.tail.next.0 as usize];
             if let Exit::Jump(target) | Exit::Call(target) | Exit::Push(_, target) = &mut draft.tail.exit {
                 *target = renamed[target.0 as usize];
             }
-            program.add_block(draft, &unmasked, level);
+            let chains = match &mut script {
+                Some(script) => {
+                    script.fill(BlockId(position), draft, |steps| {
+                        program.add_chains(&draft.steps[steps.clone()], &unmasked[steps], level)
+                    });
+                    vec![program.chains.add(&[(Op::watched(BlockId(position)), Vec::new())])]
+                }
+                None => program.add_chains(&draft.steps, &unmasked, level),
+            };
+            let polls = draft.steps.iter().any(|step| step.polls && step.writes.first() != Some(&Reg::LINKED_SINK));
+            let (chain, more) = (chains.first().copied(), chains.into_iter().skip(1).collect());
+            program.blocks.push(Block { chain, more, polls, tail: draft.tail });
         }
+        program.script = script;
         rows.describe(&mut program);
         Ok(program)
     }
 }
 
 impl Program {
-    fn add_block(&mut self, draft: &Draft, unmasked: &[bool], level: Level) {
+    fn add_chains(&mut self, mut steps: &[Step], unmasked: &[bool], level: Level) -> Vec<Chain> {
         let mut ops = Vec::new();
-        let (mut steps, mut unmasked) = (&draft.steps[..], unmasked.iter());
+        let mut unmasked = unmasked.iter();
         while let [first, rest @ ..] = steps {
             // The builder copies a guard that its own instruction changes, but the next instruction may use the new value.
             let is_guarded_alike =
@@ -147,10 +169,7 @@ impl Program {
             });
             steps = &rest[more..];
         }
-        let mut chains = ops.chunks(Chains::LONGEST).map(|chain| self.chains.add(chain));
-        let (chain, more) = (chains.next(), chains.collect());
-        let polls = draft.steps.iter().any(|step| step.polls && step.writes.first() != Some(&Reg::LINKED_SINK));
-        self.blocks.push(Block { chain, more, polls, tail: draft.tail });
+        ops.chunks(Chains::LONGEST).map(|chain| self.chains.add(chain)).collect()
     }
 
     fn op(&mut self, step: &Step, unmasked: bool, level: Level) -> Op {

@@ -6,8 +6,11 @@
 
 mod batch;
 mod builder;
+mod flow;
 mod layout;
 mod link;
+mod marks;
+mod script;
 mod tidy;
 
 use std::sync::Arc;
@@ -16,6 +19,8 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 pub use builder::{Builder, set_wide, wide};
+pub use marks::{Class, Declared, Facts, Instruction, Mark};
+pub use script::{Part, Passage, Script};
 
 use crate::engine::{Chain, Chains, Kind, Row, Warp};
 use crate::fault::{Flow, Place};
@@ -120,10 +125,11 @@ pub struct Custom {
     pub routine: Routine,
     pub writes: Vec<Reg>,
     pub reads: Vec<Reg>,
+    pub mark: Mark,
 }
 
 /// The kinds of entry on Fermi's reconvergence stack.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Token {
     /// The other side of a branch that diverged.
     Diverged,
@@ -163,14 +169,15 @@ pub enum Exit {
 
 /// An operation before linking.
 #[derive(Clone)]
-struct Step {
-    kind: Kind,
-    writes: SmallVec<[Reg; 4]>,
-    reads: SmallVec<[Reg; 6]>,
-    immediate: u32,
-    space: Space,
-    guard: Cond,
-    source: u32,
+pub struct Step {
+    pub kind: Kind,
+    pub writes: SmallVec<[Reg; 4]>,
+    pub reads: SmallVec<[Reg; 6]>,
+    pub immediate: u32,
+    pub space: Space,
+    pub guard: Cond,
+    pub source: u32,
+    pub mark: Mark,
     /// Another thread may be waited for through this operation's result.
     polls: bool,
 }
@@ -228,6 +235,8 @@ pub struct Program {
     pub targets: FxHashMap<u32, BlockId>,
     pub presets: Vec<(Reg, Preset)>,
     pub registers: usize,
+    /// Only a program that is to be watched has one.
+    pub script: Option<Box<Script>>,
 }
 
 impl Tail {

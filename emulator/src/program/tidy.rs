@@ -2,7 +2,7 @@
 //! values, and pairs of operations that have a single handler. It changes no result and no count of instructions.
 
 use super::builder::Role;
-use super::{Builder, Cond, Draft, Reg, Step, batch};
+use super::{Builder, Cond, Draft, Mark, Reg, Step, batch};
 use crate::engine::Kind;
 
 const NOWHERE: u32 = u32::MAX;
@@ -38,6 +38,10 @@ pub(super) fn survey(builder: &mut Builder) -> Vec<Usage> {
     for (draft, block) in builder.blocks.iter_mut().zip(0..) {
         for step in &draft.steps {
             step.inputs().for_each(|reg| read(&mut usage[reg.index()], block));
+            if step.mark == Mark::Unset {
+                // Being unset is one of the values that the register has.
+                step.reads.iter().for_each(|reg| usage[reg.index()].writes += 1);
+            }
             for reg in &step.writes {
                 let usage = &mut usage[reg.index()];
                 // Under a guard, the old value shows through.
@@ -70,7 +74,9 @@ pub(super) fn tidy(builder: &mut Builder) {
     fuse(builder, &mut usage);
     remove_unused(builder, &mut usage);
     let mut usage = survey(builder);
-    builder.blocks.iter_mut().for_each(|draft| batch::gather_loads(draft, &usage));
+    if !builder.is_watched() {
+        builder.blocks.iter_mut().for_each(|draft| batch::gather_loads(draft, &usage));
+    }
     coalesce(builder, &mut usage);
 }
 

@@ -12,7 +12,7 @@ use super::{Decoded, data, wrong};
 use crate::engine::{Kind, lanes_of};
 use crate::fault::{FaultKind, Trap};
 use crate::limits;
-use crate::program::{Address, BlockId, Exit, Pair, Reg, Token};
+use crate::program::{Address, BlockId, Exit, Mark, Pair, Reg, Token};
 use crate::runtime::Service;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,6 +59,7 @@ impl<'a> Decoder<'a> {
                         Direction::Send => self.builder.load(&shared, address, 4, false),
                         Direction::Receive => self.builder.store(&shared, address, 4),
                     }
+                    self.builder.mark_last(Mark::Passing);
                 }
             }
             Symbol::Label(_) | Symbol::Function(_) | Symbol::Targets(_) => {}
@@ -203,6 +204,7 @@ impl<'a> Decoder<'a> {
 
         self.builder.bind(epilogue);
         self.pass_declared(syntax.results, Direction::Send)?;
+        self.builder.mark_release(callers_end, Reg::LOCAL_END);
         self.builder.copy(Reg::LOCAL_END, callers_end);
         if function.is_recursive {
             self.builder.keep_variables(Kind::Restore);
@@ -217,6 +219,7 @@ impl<'a> Decoder<'a> {
         self.builder.copy(callers_end, Reg::LOCAL_END);
         let bytes = self.builder.constant(self.frame.bytes);
         self.grow_stack(self.frame.base, bytes, self.frame.alignment);
+        self.builder.mark_locals(self.frame.base, std::mem::take(&mut self.locals));
         self.builder.exit(Exit::Jump(body));
         Ok(())
     }

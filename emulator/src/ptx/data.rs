@@ -8,7 +8,8 @@ use gpuc_isa_ptx::{StateSpace, Ty};
 use super::unit::{Unit, function_address};
 use super::{Decoded, wrong};
 use crate::numeric::float::{Format, Rounding};
-use crate::{Error, Memory, Module};
+use crate::program::{Declared, Space};
+use crate::{Error, Memory, Module, Watch};
 
 pub const CONSTANT_BANK: u8 = 2;
 
@@ -46,6 +47,11 @@ pub fn append(end: &mut u32, variable: &Variable, most: u32) -> Decoded<u32> {
     Ok(start as u32)
 }
 
+/// A variable as the checker knows it.
+pub fn declared(variable: &Variable, space: Space, start: u64, gap: u32) -> Decoded<Declared> {
+    Ok(Declared { name: variable.name.text.to_owned(), space, start, bytes: size(variable)?, gap })
+}
+
 /// The bits that a literal has as a value of this type.
 pub fn literal(constant: Constant, ty: Ty) -> u64 {
     let format = match (ty, ty.bits()) {
@@ -69,6 +75,9 @@ pub fn literal(constant: Constant, ty: Ty) -> u64 {
 /// Far above the hardware's 64 KB.
 const CONSTANT_BYTES: u32 = 16 << 20;
 
+/// What the checker leaves after each constant variable.
+const CONSTANT_GAP: u32 = 256;
+
 pub fn place(unit: &mut Unit, module: &mut Module, memory: &mut Memory) -> Decoded {
     let failed =
         |variable: &Variable, error: Error| Diagnostic::error(Code::Limit, variable.name.span, error.to_string());
@@ -76,10 +85,16 @@ pub fn place(unit: &mut Unit, module: &mut Module, memory: &mut Memory) -> Decod
         unit.statics.iter().copied().filter(|variable| variable.linkage != Linkage::Extern).collect();
     for variable in &defined {
         let address = if variable.space == StateSpace::Const {
-            append(&mut unit.constant_bytes, variable, CONSTANT_BYTES)?.into()
+            let start = append(&mut unit.constant_bytes, variable, CONSTANT_BYTES)?.into();
+            if unit.settings.watch == Watch::Check {
+                unit.constant_variables.push(declared(variable, Space::Bank(CONSTANT_BANK), start, CONSTANT_GAP)?);
+                unit.constant_bytes += CONSTANT_GAP;
+            }
+            start
         } else {
             let name = format!("`{}`", variable.name.text);
-            module.allocate(memory, &name, size(variable)?).map_err(|error| failed(variable, error))?
+            let allocate = if variable.managed { Module::allocate_managed } else { Module::allocate };
+            allocate(module, memory, &name, size(variable)?).map_err(|error| failed(variable, error))?
         };
         unit.addresses.insert(variable.name.span.start, address);
     }
@@ -87,6 +102,9 @@ pub fn place(unit: &mut Unit, module: &mut Module, memory: &mut Memory) -> Decod
         let bank = module.allocate(memory, "constant memory", unit.constant_bytes.into());
         unit.constants = bank.map_err(|error| failed(first, error))?;
     }
+    let generic = |own: &Declared| Declared { space: Space::Global, start: unit.constants + own.start, ..own.clone() };
+    let generic: Vec<Declared> = unit.constant_variables.iter().map(generic).collect();
+    unit.constant_variables.extend(generic);
     for variable in defined {
         let (address, bytes) = (generic_address(unit, variable)?, size(variable)?);
         module.variables.push(crate::Variable { name: variable.name.text.to_owned(), address, bytes });

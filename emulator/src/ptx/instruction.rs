@@ -103,6 +103,9 @@ impl<'a> Decoder<'a> {
             },
         };
         self.builder.begin_instruction(self.unit.place(syntax.span, self.location), guard);
+        if self.builder.is_watched() {
+            self.describe(&it);
+        }
         self.dispatch(&it)?;
         self.builder.end_instruction();
         Ok(())

@@ -12,7 +12,7 @@ use super::instruction::Meaning;
 use super::scopes::{Scope, Stored, Symbol};
 use super::unit::Unit;
 use super::{Decoded, wrong};
-use crate::program::{BlockId, Builder, Exit, Policy, Reg, Space};
+use crate::program::{BlockId, Builder, Declared, Exit, Policy, Reg, Space};
 use crate::{Kernel, Parameter, ParameterKind, limits};
 
 /// A function's part of local memory.
@@ -28,6 +28,18 @@ pub struct Frame {
 impl Frame {
     pub fn new(base: Reg) -> Frame {
         Frame { base, end: 0, bytes: 0, alignment: 16 }
+    }
+
+    /// The same with a gap on each side, if there is room. Gives the variable's offset, and the gap.
+    pub fn add_apart(&mut self, variable: &Variable) -> Decoded<(u32, u32)> {
+        const GAP: u32 = 128;
+        let has_room = data::size(variable)?.saturating_add(self.end.into()) < u64::from(limits::LOCAL_BYTES / 2);
+        let gap = if has_room { GAP } else { 0 };
+        self.end += gap;
+        let offset = self.add(variable)?;
+        self.end += gap;
+        self.bytes = self.bytes.max(self.end.next_multiple_of(4));
+        Ok((offset, gap))
     }
 
     pub fn add(&mut self, variable: &Variable) -> Decoded<u32> {
@@ -63,11 +75,14 @@ pub struct Decoder<'a> {
     /// The registers through which arguments and results pass.
     pub transfer: Vec<Reg>,
     pub calls_indirectly: bool,
+    /// For the checker, the present function's local variables.
+    pub locals: Vec<Declared>,
 }
 
 pub fn decode<'a>(unit: &'a Unit<'a>, index: usize) -> Decoded<Kernel> {
     let syntax = unit.functions[index].syntax;
-    let mut builder = Builder::new(Policy::Independent);
+    let mut builder = Builder::new(Policy::Independent, unit.settings.watch);
+    (builder.facts.target, builder.facts.variables) = (unit.target, unit.constant_variables.clone());
     let [entry, prologue, body] = [(); 3].map(|()| builder.label());
     builder.begin_function(entry, unit.place(syntax.name.span, None));
     builder.exit(Exit::Jump(prologue));
@@ -89,8 +104,10 @@ pub fn decode<'a>(unit: &'a Unit<'a>, index: usize) -> Decoded<Kernel> {
         pending: Vec::new(),
         transfer: Vec::new(),
         calls_indirectly: false,
+        locals: Vec::new(),
     };
     let parameters = decoder.kernel_body(syntax)?;
+    let locals = std::mem::take(&mut decoder.locals);
     while let Some(index) = decoder.pending.pop() {
         decoder.function(index)?;
     }
@@ -98,7 +115,11 @@ pub fn decode<'a>(unit: &'a Unit<'a>, index: usize) -> Decoded<Kernel> {
     builder.bind(prologue);
     let local_bytes = builder.constant(kernel_frame.bytes);
     builder.copy(Reg::LOCAL_END, local_bytes);
+    builder.mark_locals(Reg::ZERO, locals);
     builder.exit(Exit::Jump(body));
+    // The dynamic part follows the checker's gaps, which do not count against the limit.
+    let static_shared_bytes = (shared_bytes - builder.facts.shared_gaps).next_multiple_of(dynamic_alignment);
+    builder.facts.shared_gaps = builder.facts.shared_gaps.next_multiple_of(dynamic_alignment);
     let program = builder.finish(unit.settings.level());
     let shape = |name: &str| {
         let values = syntax.directives.iter().find(|directive| directive.name.text == name)?.values;
@@ -108,7 +129,7 @@ pub fn decode<'a>(unit: &'a Unit<'a>, index: usize) -> Decoded<Kernel> {
         name: syntax.name.text.to_owned(),
         parameters,
         parameter_bytes,
-        static_shared_bytes: shared_bytes.next_multiple_of(dynamic_alignment),
+        static_shared_bytes,
         most_threads: shape("maxntid").map(|extents| extents.into_iter().fold(1, u32::saturating_mul)),
         required_block: shape("reqntid"),
         program: program.map_err(|error| Diagnostic::error(Code::Limit, syntax.name.span, error.to_string()))?,
@@ -161,7 +182,7 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn block(&mut self, statements: &'a [Statement<'a>]) -> Decoded {
-        let frame_end = self.frame.end;
+        let (frame_end, locals) = (self.frame.end, self.locals.len());
         self.scopes.push(Scope::default());
         for statement in statements {
             match statement {
@@ -175,7 +196,10 @@ impl<'a> Decoder<'a> {
         }
         statements.iter().try_for_each(|statement| self.statement(statement))?;
         self.scopes.pop();
-        self.frame.end = frame_end;
+        // The checker's gaps last for the whole function.
+        if self.locals.len() == locals {
+            self.frame.end = frame_end;
+        }
         Ok(())
     }
 

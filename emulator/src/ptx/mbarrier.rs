@@ -41,6 +41,7 @@ impl<'a> Decoder<'a> {
         if it.has("init") {
             builder.store(&[given[0]; 2], address, 8);
         } else if it.has("arrive") || drops {
+            builder.fence();
             builder
                 .atomic(to, address, 8, [given; 2], move |state, count, _| after_arrivals(state, count as u32, drops));
         } else {

@@ -141,6 +141,9 @@ impl<'a> Decoder<'a> {
         let (address, values) = (self.address(it.operand(at), it.opcode.space())?, self.vector(it, at + 1, false)?);
         let second = if update == Update::CompareAndSwap { self.source(it, at + 2)? } else { [Reg::ZERO; 2] };
         let bytes = it.ty().bytes();
+        if it.has("release") || it.has("acq_rel") {
+            self.builder.fence();
+        }
         let mut olds = Vec::new();
         for (position, value) in values.iter().enumerate() {
             let (old, address) = (self.builder.scratch_pair(), further(address, position * bytes as usize));

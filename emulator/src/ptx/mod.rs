@@ -2,6 +2,7 @@
 //! decodes each kernel with the functions that it reaches, one `instruction` at a time.
 
 mod calls;
+mod classes;
 mod conversions;
 mod data;
 mod floats;

@@ -69,11 +69,12 @@ impl<'a> Decoder<'a> {
             self.scopes.last_mut().and_then(|scope| scope.families.insert(variable.name.text, variable));
             return Ok(());
         }
-        let symbol = self.make(variable)?;
+        let symbol = self.make(variable, variable.name.text)?;
         self.define(variable.name, symbol)
     }
 
-    fn make(&mut self, variable: &'a Variable<'a>) -> Decoded<Symbol<'a>> {
+    /// `name` is the variable's own, or that of one register of its family.
+    fn make(&mut self, variable: &'a Variable<'a>, name: &str) -> Decoded<Symbol<'a>> {
         let stored = |space, base, offset| Ok(Symbol::Stored(Stored { variable, space, base, offset }));
         match variable.space {
             StateSpace::Reg if !variable.dimensions.is_empty() => {
@@ -83,7 +84,14 @@ impl<'a> Decoder<'a> {
                 let count = variable.ty.bits().div_ceil(32) * u32::from(variable.lanes);
                 let mut word =
                     || if variable.ty == Ty::Pred { self.builder.predicate() } else { self.builder.variable() };
-                Ok(Symbol::Register(Register { ty: variable.ty, words: (0..count).map(|_| word()).collect() }))
+                let words: Words = (0..count).map(|_| word()).collect();
+                words.iter().for_each(|&word| self.builder.name_register(word, name));
+                Ok(Symbol::Register(Register { ty: variable.ty, words }))
+            }
+            StateSpace::Local if self.builder.is_checked() => {
+                let (offset, gap) = self.frame.add_apart(variable)?;
+                self.locals.push(data::declared(variable, Space::Local, offset.into(), gap)?);
+                stored(Space::Local, [self.frame.base, Reg::ZERO], offset)
             }
             StateSpace::Local | StateSpace::Param => {
                 stored(Space::Local, [self.frame.base, Reg::ZERO], self.frame.add(variable)?)
@@ -92,11 +100,7 @@ impl<'a> Decoder<'a> {
                 self.dynamic_alignment = self.dynamic_alignment.max(data::alignment(variable));
                 stored(Space::Shared, [self.builder.preset(Preset::StaticShared), Reg::ZERO], 0)
             }
-            StateSpace::Shared => stored(
-                Space::Shared,
-                [Reg::ZERO; 2],
-                data::append(&mut self.shared_bytes, variable, limits::SHARED_BYTES)?,
-            ),
+            StateSpace::Shared => stored(Space::Shared, [Reg::ZERO; 2], self.place_shared(variable)?),
             StateSpace::Const => {
                 stored(Space::Bank(CONSTANT_BANK), [Reg::ZERO; 2], data::address(self.unit, variable)? as u32)
             }
@@ -106,13 +110,30 @@ impl<'a> Decoder<'a> {
         }
     }
 
+    /// For the checker, gaps part the variables, so that an index which overruns one does not reach the next.
+    fn place_shared(&mut self, variable: &Variable) -> Decoded<u32> {
+        const ALL_GAPS: u32 = 1 << 20;
+        if !self.builder.is_checked() {
+            return data::append(&mut self.shared_bytes, variable, limits::SHARED_BYTES);
+        }
+        let facts = &mut self.builder.facts;
+        let mut end = self.shared_bytes - facts.shared_gaps;
+        let offset = data::append(&mut end, variable, limits::SHARED_BYTES)?;
+        let gap = if facts.shared_gaps < ALL_GAPS { (end - offset).next_multiple_of(128).clamp(1024, 4096) } else { 0 };
+        let before = facts.shared_gaps.next_multiple_of(data::alignment(variable));
+        facts.variables.push(data::declared(variable, Space::Shared, (before + offset).into(), gap)?);
+        facts.shared_gaps = before + gap;
+        self.shared_bytes = end + facts.shared_gaps;
+        Ok(before + offset)
+    }
+
     pub fn find(&mut self, name: &'a str) -> Decoded<Option<Symbol<'a>>> {
         for depth in (0..self.scopes.len()).rev() {
             if let Some(symbol) = self.scopes[depth].symbols.get(name) {
                 return Ok(Some(symbol.clone()));
             }
             if let Some(family) = self.scopes[depth].family_of(name) {
-                let symbol = self.make(family)?;
+                let symbol = self.make(family, name)?;
                 self.scopes[depth].symbols.insert(name, symbol.clone());
                 return Ok(Some(symbol));
             }
@@ -132,7 +153,7 @@ impl<'a> Decoder<'a> {
                 let offset = self.kernel_frame.add(variable)?;
                 Symbol::Stored(Stored { variable, space: Space::Local, base: [Reg::ZERO; 2], offset })
             }
-            _ => self.make(variable)?,
+            _ => self.make(variable, variable.name.text)?,
         };
         if let Symbol::Register(register) = &mut symbol {
             register.words.iter_mut().for_each(|word| *word = self.builder.global());

@@ -11,6 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Decoded, wrong};
 use crate::memory::CODE_WINDOW;
+use crate::program::Declared;
 use crate::{Place, Settings};
 
 pub struct Function<'a> {
@@ -37,6 +38,8 @@ pub struct Unit<'a> {
     /// The address of constant memory in global memory.
     pub constants: u64,
     pub constant_bytes: u32,
+    /// For the checker.
+    pub constant_variables: Vec<Declared>,
     file: &'a SourceFile,
     name: Arc<str>,
     files: FxHashMap<u32, Arc<str>>,
@@ -91,6 +94,7 @@ impl<'a> Unit<'a> {
             addresses: FxHashMap::default(),
             constants: 0,
             constant_bytes: 0,
+            constant_variables: Vec::new(),
             file,
             name: file.name.as_ref().into(),
             files: FxHashMap::default(),
@@ -230,6 +234,12 @@ impl<'a> Unit<'a> {
                 self.functions[node.index()].is_recursive = group.len() > 1 || graph.contains_edge(node, node);
             }
         }
+    }
+
+    /// The text of an instruction, on one line.
+    pub fn text(&self, span: Span) -> String {
+        let words: Vec<&str> = self.file.text[self.file.range(span)].split_whitespace().collect();
+        words.join(" ").trim_end_matches(';').to_owned()
     }
 
     /// The source line that the last `.loc` gave, or else the line of the PTX.

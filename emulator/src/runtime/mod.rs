@@ -4,10 +4,10 @@ mod printf;
 
 use std::sync::PoisonError;
 
-use crate::engine::{Warp, lanes_of};
+use crate::engine::{Touch, Warp, lanes_of};
 use crate::fault::{FaultKind, Flow, Trap};
 use crate::limits;
-use crate::program::{Builder, Pair, Space, set_wide, wide};
+use crate::program::{Builder, Mark, Pair, Space, set_wide, wide};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Service {
@@ -37,6 +37,7 @@ impl Service {
             }
             Ok(())
         });
+        builder.mark_last(Mark::Passing);
     }
 
     fn call(self, warp: &mut Warp<'_>, lane: usize, [first, second, third, fourth]: [u64; 4]) -> Flow<u64> {
@@ -58,8 +59,18 @@ impl Service {
                 let message = format!("assertion `{condition}` failed at {file}:{}{function}", third as u32);
                 Err(Trap::new(FaultKind::Assertion, lane, message))
             }
-            Service::Malloc => Ok(context.memory.heap().allocate(first).unwrap_or(0)),
-            Service::Free if first == 0 || context.memory.heap().free(first) => Ok(0),
+            Service::Malloc => {
+                let Some(address) = context.memory.heap().allocate(first) else { return Ok(0) };
+                warp.touch(Touch::Allocated { address, bytes: first });
+                Ok(address)
+            }
+            Service::Free if first == 0 || context.memory.heap().free(first) => {
+                warp.touch(Touch::Freed { lane, address: first });
+                Ok(0)
+            }
+            Service::Free if warp.touches.is_some() && context.memory.freed_at(first).is_some() => {
+                Err(Trap::new(FaultKind::UseAfterFree, lane, "`free` of a piece from `malloc` that is free already"))
+            }
             Service::Free => {
                 let message = format!("`free` of {first:#x}, which `malloc` did not give or which is free already");
                 Err(Trap::new(FaultKind::OutOfBounds, lane, message))

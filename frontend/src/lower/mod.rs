@@ -130,6 +130,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
     fn body(&mut self, body: &'a [Stmt<'a>]) {
         self.statements(body);
         if self.builder.is_open() {
+            self.builder.function.last_block = Some(self.builder.current_block());
             self.leave(None, self.builder.span);
         }
     }
@@ -172,10 +173,11 @@ impl<'c, 'a> Lowering<'c, 'a> {
                 if variable.in_memory.get() || ty.is_volatile() || self.cx.repr(ty) == Repr::Aggregate {
                     self.new_memory(ty, align, variable.span)
                 } else {
-                    let pinned = variable.pinned.get();
+                    let (pinned, declared) = (variable.pinned.get(), variable.span);
                     let register = self.builder.new_variable(self.value_type(ty));
-                    self.builder.function.variables[register].pinned = pinned;
                     self.cx.note_register(register, id);
+                    let data = &mut self.builder.function.variables[register];
+                    (data.pinned, data.declared) = (pinned, declared);
                     Place::Register(register)
                 }
             }
@@ -191,7 +193,9 @@ impl<'c, 'a> Lowering<'c, 'a> {
 
     fn new_memory(&mut self, ty: Type, align: u32, span: Span) -> Place {
         let size = self.checked_size(ty, span).max(1);
-        Place::at(self.builder.new_slot(size, align), ir::Space::Local, ty, align)
+        let address = self.builder.new_slot(size, align);
+        self.builder.function.slots.values_mut().next_back().into_iter().for_each(|slot| slot.declared = span);
+        Place::at(address, ir::Space::Local, ty, align)
     }
 
     /// The block that starts at a label.

@@ -151,6 +151,8 @@ pub struct BlockData {
 pub struct Slot {
     pub size: u32,
     pub align: u32,
+    /// Its name in the source, if it has one.
+    pub declared: Span,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -158,6 +160,8 @@ pub struct VariableData {
     pub ty: Type,
     /// It stays one register, for [`OpaqueOperand::Pinned`](crate::OpaqueOperand::Pinned).
     pub pinned: bool,
+    /// Its name in the source, or that of the record that it is a piece of.
+    pub declared: Span,
 }
 
 /// A function is only declared while it has no blocks. Its first block is the entry, to which no edge leads.
@@ -179,6 +183,8 @@ pub struct Function {
     pub source_params: Vec<SourceParam>,
     pub bounds: LaunchBounds,
     pub address_size: AddressSize,
+    /// Where the body ends without a `return`, until a pass changes the graph.
+    pub last_block: Option<Block>,
 
     pub insts: Arena<Inst>,
     pub blocks: Arena<BlockData>,
@@ -217,7 +223,7 @@ impl Function {
     }
 
     pub fn add_variable(&mut self, ty: Type) -> Variable {
-        self.variables.alloc(VariableData { ty, pinned: false })
+        self.variables.alloc(VariableData { ty, pinned: false, declared: Span::NONE })
     }
 
     /// The one value of a floating operation.

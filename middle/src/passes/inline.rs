@@ -109,7 +109,8 @@ impl<'a> Import<'a> {
         for ((&param, arg), kind) in self.callee[self.callee.entry()].params.iter().zip(args).zip(kinds) {
             let value = match kind {
                 Some(&ParamKind::Bytes { size, align }) => {
-                    let (insts, copy) = copy_record(self.caller, arg, Slot { size, align }, self.call_span);
+                    let (insts, copy) =
+                        copy_record(self.caller, arg, Slot { size, align, declared: Span::NONE }, self.call_span);
                     self.caller[block].insts.extend(insts);
                     copy
                 }

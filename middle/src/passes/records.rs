@@ -49,7 +49,8 @@ fn copy_on_entry(function: &mut Function) {
             let old = function[entry].params[places + position];
             let new = function.insts.alloc(function[old].clone());
             function[entry].params[places + position] = new;
-            let (insts, copy) = copy_record(function, new, Slot { size, align }, function.span);
+            let (insts, copy) =
+                copy_record(function, new, Slot { size, align, declared: gpuc_base::Span::NONE }, function.span);
             prologue.extend(insts);
             aliases.set(old, copy);
         }

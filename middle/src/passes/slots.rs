@@ -54,7 +54,8 @@ pub fn split_slots(function: &mut Function, cfg: &Cfg) -> bool {
         expand_transfers(function, cfg, &usages);
         usages = survey(function, cfg).0;
     }
-    let pieces: Vec<_> = usages.iter().map(|usage| (!usage.must_stay).then(|| cut(function, &usage.shapes))).collect();
+    let cut_slot = |(at, usage): (usize, &Usage)| (!usage.must_stay).then(|| cut(function, id(at), &usage.shapes));
+    let pieces: Vec<_> = usages.iter().enumerate().map(cut_slot).collect();
     let mut rewriter = Rewriter {
         aliases: Aliases::new(function),
         function,
@@ -197,7 +198,7 @@ fn expand(
 }
 
 /// A variable for each stretch between the ends of accesses that some access covers.
-fn cut(function: &mut Function, shapes: &[(u32, Scalar)]) -> Vec<Piece> {
+fn cut(function: &mut Function, slot: SlotId, shapes: &[(u32, Scalar)]) -> Vec<Piece> {
     let mut cuts: Vec<u32> = shapes.iter().flat_map(|&(at, scalar)| [at, at + scalar.bytes()]).collect();
     cuts.sort_unstable();
     cuts.dedup();
@@ -210,7 +211,9 @@ fn cut(function: &mut Function, shapes: &[(u32, Scalar)]) -> Vec<Piece> {
             ty = if scalar.bytes() == bytes { scalar.value_type() } else { ty };
         }
         if start < covered_to {
-            pieces.push(Piece { start, bytes, variable: function.add_variable(ty) });
+            let variable = function.add_variable(ty);
+            function.variables[variable].declared = function.slots[slot].declared;
+            pieces.push(Piece { start, bytes, variable });
         }
     }
     pieces

@@ -35,6 +35,9 @@ impl Driver {
             Allocation::Managed => self.memory.allocate_mapped("a buffer from cuMemAllocManaged", bytes as u64),
         };
         let address = allocated.inspect_err(|error| log(format_args!("{error}"))).map_err(|_| Status::OutOfMemory)?;
+        if let Allocation::Device(_) = kind {
+            self.inspector.borrow().allocated(&mut self.memory, address);
+        }
         self.allocations.add_as(Handle(address as usize), context, kind);
         Ok(address)
     }

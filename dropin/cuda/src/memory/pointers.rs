@@ -59,7 +59,7 @@ impl Driver {
     fn take_hint(&mut self, address: u64, bytes: usize, stream: Handle) -> Outcome {
         self.context().and(self.capture_of(stream))?;
         require(bytes > 0 && self.around(address)?.kind == Allocation::Managed)?;
-        Ok(self.memory.bytes(address, bytes).map(drop)?)
+        Ok(self.memory.bytes_unnoted(address, bytes).map(drop)?)
     }
 }
 

@@ -76,11 +76,13 @@ struct Rows {
     first: *mut u8,
     /// From one row to the next, and from one slice to the next.
     pitches: [usize; 2],
+    /// The address of the first, and the bytes from there to the end of the last.
+    span: (u64, usize),
 }
 
 impl Rows {
     fn starts(self, [_, height, depth]: Extent) -> impl Iterator<Item = *mut u8> {
-        let Rows { first, pitches } = self;
+        let Rows { first, pitches, .. } = self;
         (0..depth).flat_map(move |z| (0..height).map(move |y| first.wrapping_add(y * pitches[0] + z * pitches[1])))
     }
 }
@@ -107,7 +109,8 @@ impl Driver {
             x.saturating_add(y.saturating_mul(pitches[0])).saturating_add(z.saturating_mul(pitches[1]))
         };
         let len = offset([extent[0], extent[1] - 1, extent[2] - 1]);
-        Ok(Rows { first: self.locate(kind, start.saturating_add(offset(end.origin) as u64), len)?, pitches })
+        let address = start.saturating_add(offset(end.origin) as u64);
+        Ok(Rows { first: self.locate(kind, address, len)?, pitches, span: (address, len) })
     }
 
     fn locate(&mut self, kind: u32, address: u64, len: usize) -> Outcome<*mut u8> {
@@ -115,7 +118,7 @@ impl Driver {
         // The emulator's own addresses lie above any that the host has.
         if kind == DEVICE || address >> 56 != 0 || (kind == UNIFIED && self.memory.extent(address).is_some()) {
             require(kind != HOST)?;
-            let first = self.memory.bytes(address, len)?.as_mut_ptr();
+            let first = self.memory.bytes_unnoted(address, len)?.as_mut_ptr();
             return Ok(self.mirrored_at(address).map_or(first, host_pointer));
         }
         Ok(host_pointer(address))
@@ -143,6 +146,7 @@ impl Driver {
             return Ok(());
         }
         let (from, to) = (self.rows(from, extent)?, self.rows(to, extent)?);
+        self.memory.note_written(to.span.0, to.span.1);
         for (from, to) in from.starts(extent).zip(to.starts(extent)) {
             // SAFETY: `rows` has checked the device's rows, and the caller answers for the host's.
             unsafe { to.copy_from(from, extent[0]) };
@@ -152,6 +156,7 @@ impl Driver {
 
     pub fn fill(&mut self, fill: &Fill) -> Outcome {
         let Some((rows, extent)) = self.rows_to_fill(fill)? else { return Ok(()) };
+        self.memory.note_written(rows.span.0, rows.span.1);
         let element = &fill.value.to_le_bytes()[..fill.element_bytes as usize];
         for start in rows.starts(extent) {
             // SAFETY: `rows_to_fill` has checked that the rows are the device's.

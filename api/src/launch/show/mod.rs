@@ -1,0 +1,63 @@
+//! Faults and profiles as text, as JSON and as a page. The command, the driver library and the IDE share these.
+
+mod faults;
+mod json;
+mod page;
+mod table;
+
+use std::collections::HashMap;
+use std::path::Path;
+
+pub use faults::{finding_json, findings, whereabouts};
+pub use json::profile_json;
+pub use page::profile_page;
+pub use table::{COLUMNS, cells, profile_table, summary};
+
+use super::Place;
+use crate::source::{Source, decode, read_file};
+
+/// A generated file may be one huge line.
+const LONGEST_LINE: usize = 200;
+
+/// The lines of the files that places name. Each is read when it is first asked for.
+#[derive(Default)]
+pub struct Texts(HashMap<String, Vec<String>>);
+
+fn lines_of(text: &str) -> Vec<String> {
+    let shown = |letter: char| if letter.is_control() { '\u{fffd}' } else { letter };
+    text.lines().map(|line| line.replace('\t', "    ").chars().take(LONGEST_LINE).map(shown).collect()).collect()
+}
+
+impl Texts {
+    /// With a source that has been read already, perhaps from a pipe.
+    pub fn with(source: &Source) -> Texts {
+        let is_text = source.kind.language().is_some();
+        Texts(is_text.then(|| (source.name.clone(), lines_of(&source.text()))).into_iter().collect())
+    }
+
+    /// There are none if the file cannot be read.
+    fn lines(&mut self, file: &str) -> &[String] {
+        self.0.entry(file.to_owned()).or_insert_with(|| {
+            let bytes = Path::new(file).is_file().then(|| read_file(Path::new(file)).ok()).flatten();
+            bytes.map_or_else(Vec::new, |bytes| lines_of(&decode(&bytes)))
+        })
+    }
+
+    fn at(&mut self, place: &Place) -> Option<&str> {
+        let Place::Line { file, line } = place else { return None };
+        Some(self.lines(file).get((*line as usize).checked_sub(1)?)?.trim())
+    }
+}
+
+/// With commas between the thousands.
+fn grouped(number: u64) -> String {
+    if number < 1000 { number.to_string() } else { format!("{},{:03}", grouped(number / 1000), number % 1000) }
+}
+
+fn counted(number: u64, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(number), if number == 1 { "" } else { "s" })
+}
+
+fn triple([x, y, z]: [u32; 3]) -> String {
+    format!("({x},{y},{z})")
+}

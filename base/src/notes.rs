@@ -1,0 +1,60 @@
+//! What a compile for `--check` tells the emulator that neither PTX nor machine code can say.
+//!
+//! The notes stand in the module itself, as the text of the variable [`TABLE`], one a line. Note N has the eight
+//! bytes at 8 N in the variable [`PORTS`], and the code loads or stores there at the point where the note holds.
+
+use std::fmt;
+
+pub const TABLE: &str = "__gpuc_notes";
+pub const PORTS: &str = "__gpuc_ports";
+pub const PORT_BYTES: u64 = 8;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Home {
+    Local,
+    Shared,
+    Constant,
+    Global,
+}
+
+const HOMES: [(Home, &str); 4] =
+    [(Home::Local, "local"), (Home::Shared, "shared"), (Home::Constant, "constant"), (Home::Global, "global")];
+
+/// A name is empty where the source has none.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Note {
+    /// The load gives the value of a variable that nothing has set.
+    Unset { name: String },
+    /// The store gives a variable's address. Nothing lies in the `gap` bytes after it, nor before a local one.
+    Variable { home: Home, bytes: u64, gap: u32, name: String },
+    /// The active lanes wait for each other, which takes no instruction on Fermi.
+    WarpBarrier,
+    /// The kernel ends without a `return`.
+    End,
+}
+
+impl fmt::Display for Note {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Note::Unset { name } => write!(f, "unset {name}"),
+            Note::Variable { home, bytes, gap, name } => write!(f, "{} {bytes} {gap} {name}", HOMES[*home as usize].1),
+            Note::WarpBarrier => f.write_str("warp-barrier "),
+            Note::End => f.write_str("end "),
+        }
+    }
+}
+
+impl Note {
+    pub fn parse(line: &str) -> Option<Note> {
+        Some(match line.split_once(' ')? {
+            ("unset", name) => Note::Unset { name: name.to_owned() },
+            ("warp-barrier", _) => Note::WarpBarrier,
+            ("end", _) => Note::End,
+            (word, rest) => {
+                let (&(home, _), mut parts) = (HOMES.iter().find(|home| home.1 == word)?, rest.splitn(3, ' '));
+                let (bytes, gap) = (parts.next()?.parse().ok()?, parts.next()?.parse().ok()?);
+                Note::Variable { home, bytes, gap, name: parts.next()?.to_owned() }
+            }
+        })
+    }
+}

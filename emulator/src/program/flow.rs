@@ -1,0 +1,77 @@
+//! Which blocks may follow which, for the checker and the profile.
+//!
+//! Where a Fermi `BRK` or `.S` leads depends on the reconvergence stack, so the walk carries one. Each block is seen
+//! with the first stack that reaches it, which is exact for structured code.
+
+use rustc_hash::FxHashMap;
+
+use super::{BlockId, Builder, Cond, Exit, Token};
+
+#[derive(Clone, Default)]
+pub struct Edges {
+    /// In the same function. A call leads to where it returns.
+    pub within: Vec<BlockId>,
+    /// Into a function that is called, or back to its callers.
+    pub across: Vec<BlockId>,
+}
+
+/// An entry of the stack. The lowest is a `Return` whose block is the function's first.
+#[derive(Clone, Copy)]
+struct Entry {
+    token: Token,
+    block: BlockId,
+    below: Option<usize>,
+}
+
+pub(super) fn edges(builder: &Builder) -> Vec<Edges> {
+    let (mut edges, mut seen) = (vec![Edges::default(); builder.blocks.len()], vec![false; builder.blocks.len()]);
+    let bottom = |block| Entry { token: Token::Return, block, below: None };
+    let mut entries: Vec<Entry> = builder.entries.iter().copied().map(bottom).collect();
+    let mut work: Vec<(BlockId, usize)> = builder.entries.iter().copied().zip(0..).collect();
+    let (mut returns, mut callers) = (Vec::new(), FxHashMap::<BlockId, Vec<BlockId>>::default());
+    while let Some((block, top)) = work.pop() {
+        if std::mem::replace(&mut seen[block.0 as usize], true) {
+            continue;
+        }
+        let (tail, out) = (builder.blocks[block.0 as usize].tail, &mut edges[block.0 as usize]);
+        let mut next = Vec::new();
+        match tail.exit {
+            _ if tail.guard == Cond::NEVER => {}
+            Exit::Jump(target) => next.push((target, top)),
+            Exit::Call(target) => {
+                out.across.push(target);
+                callers.entry(target).or_default().push(tail.next);
+                work.push((target, entries.len()));
+                entries.push(bottom(target));
+                next.push((tail.next, top));
+            }
+            Exit::Indirect { call: false, .. } => {
+                next.extend(builder.indirect_edges.get(&block).into_iter().flatten().map(|&case| (case, top)));
+            }
+            Exit::Push(token, target) => {
+                next.push((tail.next, entries.len()));
+                entries.push(Entry { token, block: target, below: Some(top) });
+            }
+            Exit::Pop(token) => {
+                let mut stack = std::iter::successors(Some(entries[top]), |entry| Some(entries[entry.below?]));
+                match stack.find(|entry| entry.token == token) {
+                    Some(Entry { block: target, below: Some(below), .. }) => next.push((target, below)),
+                    Some(function) => returns.push((block, function.block)),
+                    None => {}
+                }
+            }
+            Exit::Indirect { .. } | Exit::Barrier { .. } | Exit::Meet { .. } => next.push((tail.next, top)),
+            Exit::Finish => {}
+        }
+        if tail.guard != Cond::ALWAYS {
+            next.push((tail.next, top));
+        }
+        out.within.extend(next.iter().map(|(to, _)| *to));
+        out.within.dedup();
+        work.extend(next);
+    }
+    for (block, function) in returns {
+        edges[block.0 as usize].across.extend(callers.get(&function).into_iter().flatten());
+    }
+    edges
+}

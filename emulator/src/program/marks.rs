@@ -1,0 +1,235 @@
+//! What decoders record for a watcher, beyond what running a kernel needs.
+
+use rustc_hash::FxHashMap;
+
+use super::builder::Role;
+use super::{BlockId, Builder, Cond, Exit, Policy, Reg, Space, flow};
+use crate::Watch;
+use crate::watch::check::Notes;
+
+/// The sort of work that an instruction does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Class {
+    /// Arithmetic and logic on integers and predicates.
+    Integer,
+    /// Arithmetic in single and half precision.
+    Float,
+    Double,
+    /// Reciprocals, roots, logarithms and their kin.
+    Special,
+    Compare,
+    Convert,
+    /// Copies and selections, and the passing of parameters.
+    Move,
+    Load,
+    Store,
+    Atomic,
+    /// Branches, calls, returns, and work on the reconvergence stack.
+    Control,
+    /// Barriers and fences.
+    Barrier,
+    /// Votes, shuffles and their kin.
+    Warp,
+    Texture,
+    Matrix,
+    #[default]
+    Other,
+}
+
+impl Class {
+    pub const ALL: [Class; 16] = {
+        use Class::*;
+        [
+            Integer, Float, Double, Special, Compare, Convert, Move, Load, Store, Atomic, Control, Barrier, Warp,
+            Texture, Matrix, Other,
+        ]
+    };
+
+    /// As profiles and traces spell it.
+    pub fn name(self) -> &'static str {
+        const NAMES: [&str; 16] = [
+            "integer", "float", "double", "special", "compare", "convert", "move", "load", "store", "atomic",
+            "control", "barrier", "warp", "texture", "matrix", "other",
+        ];
+        NAMES[self as usize]
+    }
+}
+
+/// What an operation means to the checker.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mark {
+    Plain,
+    /// It puts parts of words together, and some part may rightly be unset.
+    Merging,
+    /// It passes arguments, or serves a call of the driver's, so it is no traffic of the program's own.
+    Passing,
+    Volatile,
+    /// An atomic, or an access that PTX orders as one.
+    Strong,
+    Exchange,
+    /// A compare-and-swap.
+    Swap,
+    /// A load or a store under one of Fermi's locks.
+    Locked,
+    Fence,
+    Shuffle,
+    /// The rest do nothing but carry their mark. Nothing has written the registers that this one reads.
+    Unset,
+    /// The frame that it reads the base of holds the variable with this index.
+    Local(u32),
+    /// Local memory from the first register's address to the second's is given up.
+    Release,
+}
+
+/// A variable in memory. Nothing lies in the `gap` bytes after it, nor before a local one.
+#[derive(Clone, Debug)]
+pub struct Declared {
+    pub name: String,
+    pub space: Space,
+    pub start: u64,
+    pub bytes: u64,
+    pub gap: u32,
+}
+
+#[derive(Clone, Default)]
+pub struct Instruction {
+    /// Its position among those of the kernel and its functions.
+    pub number: u32,
+    pub class: Class,
+    pub opcode: String,
+    pub text: String,
+    /// A barrier that threads may reach through different instructions.
+    pub is_loose_barrier: bool,
+}
+
+#[derive(Default)]
+pub struct Facts {
+    /// 75 for sm_75.
+    pub target: u32,
+    /// The registers of each thread, which only machine code knows.
+    pub register_count: Option<u32>,
+    /// By the index of their places. Some places are no instruction's.
+    pub instructions: Vec<Instruction>,
+    /// The block that each instruction starts in, and its place.
+    pub(super) listing: Vec<(BlockId, u32)>,
+    pub registers: FxHashMap<Reg, String>,
+    pub variables: Vec<Declared>,
+    /// What the decoder has added to the kernel's shared memory.
+    pub shared_gaps: u32,
+    pub notes: Notes,
+}
+
+/// The search for unset registers gives up after so many steps, and takes the rest to be set.
+const SEARCH_STEPS: usize = 50_000_000;
+
+impl Builder {
+    pub fn is_watched(&self) -> bool {
+        self.watch != Watch::Nothing
+    }
+
+    pub fn is_checked(&self) -> bool {
+        self.watch == Watch::Check
+    }
+
+    /// Says what the instruction that has just begun is.
+    pub fn describe(&mut self, class: Class, opcode: String, text: String) -> &mut Instruction {
+        let (source, number) = (self.source(), self.facts.listing.len() as u32);
+        self.facts.listing.push((self.current, source));
+        self.facts.instructions.resize(source as usize, Instruction::default());
+        self.facts.instructions.push_mut(Instruction { number, class, opcode, text, is_loose_barrier: false })
+    }
+
+    pub fn name_register(&mut self, reg: Reg, name: impl ToString) {
+        if self.is_checked() {
+            self.facts.registers.insert(reg, name.to_string());
+        }
+    }
+
+    pub fn mark_last(&mut self, mark: Mark) {
+        if let Some(step) = self.blocks[self.current.0 as usize].steps.last_mut() {
+            step.mark = mark;
+        }
+    }
+
+    fn marker(&mut self, mark: Mark, reads: &[Reg]) {
+        if self.is_checked() {
+            self.custom(&[], reads, |_, _, _| Ok(()));
+            self.mark_last(mark);
+        }
+    }
+
+    /// From here on, the frame at `base` holds these variables.
+    pub fn mark_locals(&mut self, base: Reg, locals: Vec<Declared>) {
+        for local in locals {
+            self.marker(Mark::Local(self.facts.variables.len() as u32), &[base]);
+            self.facts.variables.push(local);
+        }
+    }
+
+    pub fn mark_release(&mut self, start: Reg, end: Reg) {
+        self.marker(Mark::Release, &[start, end]);
+    }
+
+    /// Starts each function with a mark on the variables that it may read before it writes them.
+    pub(super) fn mark_unset_registers(&mut self) {
+        if !self.is_checked() {
+            return;
+        }
+        let mut unset = vec![Vec::new(); self.entries.len()];
+        self.live_on_entry().into_iter().for_each(|(function, reg)| unset[function].push(reg));
+        for (function, regs) in unset.into_iter().enumerate().filter(|(_, regs)| !regs.is_empty()) {
+            self.current = self.entries[function];
+            self.marker(Mark::Unset, &regs);
+            self.blocks[self.current.0 as usize].steps.rotate_right(1);
+        }
+    }
+
+    fn live_on_entry(&self) -> Vec<(usize, Reg)> {
+        let mut predecessors = vec![Vec::new(); self.blocks.len()];
+        for (from, edges) in flow::edges(self).iter().enumerate() {
+            // Machine code has one set of registers for all its functions.
+            let across = edges.across.iter().filter(|_| self.policy == Policy::Stack);
+            edges.within.iter().chain(across).for_each(|to| predecessors[to.0 as usize].push(from));
+        }
+        let (mut live, mut steps) = (Vec::new(), 0);
+        let (mut visited, mut written) = (vec![usize::MAX; self.blocks.len()], vec![usize::MAX; self.blocks.len()]);
+        for (reg, (mut work, writers)) in self.readers_and_writers().into_iter().enumerate() {
+            let Role::Variable { function, .. } = self.roles[reg] else { continue };
+            writers.into_iter().for_each(|block| written[block] = reg);
+            while let Some(block) = work.pop().filter(|_| steps < SEARCH_STEPS) {
+                steps += 1;
+                if std::mem::replace(&mut visited[block], reg) != reg {
+                    work.extend(predecessors[block].iter().filter(|&&from| written[from] != reg));
+                }
+            }
+            if visited[self.entries[function as usize].0 as usize] == reg {
+                live.push((function as usize, Reg(reg as u32)));
+            }
+        }
+        live
+    }
+
+    /// For each register, the blocks that read it before they write it, and those that write it in all lanes.
+    fn readers_and_writers(&self) -> Vec<(Vec<usize>, Vec<usize>)> {
+        let mut found = vec![(Vec::new(), Vec::new()); self.roles.len()];
+        for (block, draft) in self.blocks.iter().enumerate() {
+            let mut note = |reg: Reg, is_write: bool| {
+                let (readers, writers) = &mut found[reg.index()];
+                if writers.last() != Some(&block) && (is_write || readers.last() != Some(&block)) {
+                    if is_write { writers } else { readers }.push(block);
+                }
+            };
+            for step in &draft.steps {
+                step.inputs().for_each(|reg| note(reg, false));
+                step.writes.iter().filter(|_| step.guard == Cond::ALWAYS).for_each(|&reg| note(reg, true));
+            }
+            { draft.tail }.registers().into_iter().for_each(|reg| note(*reg, false));
+            if let Exit::Meet { custom, .. } = draft.tail.exit {
+                self.customs[custom as usize].reads.iter().for_each(|&reg| note(reg, false));
+                self.customs[custom as usize].writes.iter().for_each(|&reg| note(reg, true));
+            }
+        }
+        found
+    }
+}

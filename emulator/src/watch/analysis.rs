@@ -1,0 +1,166 @@
+//! The events that a user's own analysis gets.
+
+use super::regions::Regions;
+use super::request::{Piece, Request};
+use crate::engine::{Context, Warp, lanes_of};
+use crate::program::{Passage, Script, Space};
+use crate::{Class, Place};
+
+/// Follows a launch. An event stands for all the active lanes of one warp, and events come from one host thread, in
+/// the order in which things happen.
+#[allow(unused_variables)]
+pub trait Analysis {
+    /// Every instruction, even one that its guard turns off in some or all of the lanes.
+    fn instruction(&mut self, event: &Event<'_>) {}
+
+    /// A load, a store or an atomic update, once for each buffer that it touches.
+    fn memory(&mut self, event: &Event<'_>, access: &MemoryEvent<'_>) {}
+
+    /// A conditional or an indirect branch.
+    fn branch(&mut self, event: &Event<'_>, branch: &BranchEvent) {}
+}
+
+/// One instruction in one warp.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Event<'a> {
+    /// The block's position in the grid, counting along x first.
+    pub block: u64,
+    /// Lane N of this warp is thread `32 * warp + N` of the block, counting along x first.
+    pub warp: u32,
+    /// A bit for each lane that takes part.
+    pub lanes: u32,
+    /// The instruction's position among those of the kernel and its functions.
+    pub instruction: u32,
+    pub place: &'a Place,
+    pub class: Class,
+    pub opcode: &'a str,
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct MemoryEvent<'a> {
+    pub space: MemorySpace,
+    pub kind: AccessKind,
+    /// For each lane.
+    pub bytes: u32,
+    /// What faults call the buffer, or the space.
+    pub buffer: &'a str,
+    /// The buffer's address in its space.
+    pub start: u64,
+    /// Where in the buffer each lane's access starts.
+    pub offsets: [u64; 32],
+}
+
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct BranchEvent {
+    /// A bit for each lane that takes the branch.
+    pub taken: u32,
+    /// Whether the lanes go more than one way.
+    pub diverges: bool,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum MemorySpace {
+    Global,
+    Shared,
+    Local,
+    Constant,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum AccessKind {
+    Read,
+    Write,
+    /// An atomic one.
+    Update,
+}
+
+impl MemorySpace {
+    pub const ALL: [MemorySpace; 4] = [Self::Global, Self::Shared, Self::Local, Self::Constant];
+
+    /// As profiles and traces spell it.
+    pub fn name(self) -> &'static str {
+        ["global", "shared", "local", "constant"][self as usize]
+    }
+
+    pub(crate) fn of(space: Space) -> MemorySpace {
+        match space {
+            Space::Generic | Space::Global => MemorySpace::Global,
+            Space::Shared => MemorySpace::Shared,
+            Space::Local => MemorySpace::Local,
+            Space::Bank(_) => MemorySpace::Constant,
+        }
+    }
+}
+
+impl AccessKind {
+    pub const ALL: [AccessKind; 3] = [Self::Read, Self::Write, Self::Update];
+
+    /// As profiles and traces spell it.
+    pub fn name(self) -> &'static str {
+        ["load", "store", "atomic"][self as usize]
+    }
+
+    /// As faults say it.
+    pub(crate) fn noun(self) -> &'static str {
+        ["read", "write", "atomic update"][self as usize]
+    }
+
+    pub(crate) fn of_bytes(self, bytes: u32) -> String {
+        format!("{} of {bytes} byte{}", self.noun(), if bytes == 1 { "" } else { "s" })
+    }
+}
+
+pub(super) struct Reporter<'a> {
+    context: &'a Context<'a>,
+    script: &'a Script,
+    analysis: &'a mut dyn Analysis,
+    /// The places of the present block's instructions that are still to be told.
+    untold: &'a [u32],
+}
+
+impl<'a> Reporter<'a> {
+    pub fn new(context: &'a Context<'a>, script: &'a Script, analysis: &'a mut dyn Analysis) -> Reporter<'a> {
+        Reporter { context, script, analysis, untold: &[] }
+    }
+
+    fn event(&self, warp: &Warp<'_>, source: u32, lanes: u32) -> Event<'a> {
+        let (known, place) =
+            (&self.script.facts.instructions[source as usize], &self.context.program.places[source as usize]);
+        let (block, warp) = (warp.block, warp.index as u32);
+        Event { block, warp, lanes, instruction: known.number, place, class: known.class, opcode: &known.opcode }
+    }
+
+    fn tell_up_to(&mut self, warp: &Warp<'_>, last: u32) {
+        while let [source, rest @ ..] = self.untold
+            && *source <= last
+        {
+            self.analysis.instruction(&self.event(warp, *source, warp.mask));
+            self.untold = rest;
+        }
+    }
+
+    pub fn enter(&mut self, passage: &'a Passage) {
+        self.untold = &passage.instructions;
+    }
+
+    pub fn access(&mut self, warp: &Warp<'_>, regions: &Regions, request: &Request<'_>, pieces: &[Piece]) {
+        self.tell_up_to(warp, request.source);
+        for piece in pieces {
+            let (region, mut offsets) = (&regions[piece.region], [0; 32]);
+            lanes_of(piece.lanes).for_each(|lane| offsets[lane] = piece.offset(lane));
+            let (space, kind, bytes) = (MemorySpace::of(region.space), request.kind, request.bytes);
+            let access = MemoryEvent { space, kind, bytes, buffer: region.name, start: region.start, offsets };
+            self.analysis.memory(&self.event(warp, request.source, piece.lanes), &access);
+        }
+    }
+
+    pub fn leave(&mut self, warp: &Warp<'_>, source: u32, branch: Option<BranchEvent>) {
+        self.tell_up_to(warp, u32::MAX);
+        if let Some(branch) = branch {
+            self.analysis.branch(&self.event(warp, source, warp.mask), &branch);
+        }
+    }
+}

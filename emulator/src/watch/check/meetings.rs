@@ -1,0 +1,268 @@
+//! Barriers that only some threads reach, and warp masks that do not fit the lanes that come.
+//!
+//! A thread that has left the kernel holds nobody up, so leaving early is no fault. Going around a barrier is: the
+//! thread misses it, and then does work that lies behind it.
+
+use super::Checker;
+use super::findings::{Spot, Subject, Text};
+use crate::engine::{ALL_LANES, Row, Warp, lanes_of};
+use crate::fault::{FaultKind, Flow};
+use crate::program::{BlockId, Custom, Exit, Mark, Reg, Script, Tail};
+
+const BARRIER_HELP: &str = "every thread of the block must reach the same barrier, unless it has returned";
+
+pub struct Arrival {
+    warp: usize,
+    lanes: u32,
+    block: BlockId,
+    time: u32,
+    /// The barrier waits for all the block's threads, and not for some number.
+    is_for_all: bool,
+}
+
+/// Lanes that did not come to the barrier or the meeting at the end of `block`.
+pub struct Absence {
+    kind: FaultKind,
+    block: BlockId,
+    /// A thread that did come.
+    present: u32,
+    warp: usize,
+    lanes: u32,
+}
+
+/// For each block, whether it lies behind some block for good: it can be reached from there, and cannot lead back.
+pub struct Reach(Vec<bool>);
+
+impl Reach {
+    fn behind(script: &Script, start: BlockId) -> Reach {
+        let mut edges = [(); 2].map(|()| vec![Vec::new(); script.passages.len()]);
+        for (from, passage) in script.passages.iter().enumerate() {
+            for to in passage.edges.within.iter().chain(&passage.edges.across) {
+                edges[0][from].push(to.0 as usize);
+                edges[1][to.0 as usize].push(from);
+            }
+        }
+        let [after, before] = edges.map(|edges| {
+            let (mut seen, mut work) = (vec![false; edges.len()], vec![start.0 as usize]);
+            while let Some(block) = work.pop() {
+                if !std::mem::replace(&mut seen[block], true) {
+                    work.extend(&edges[block]);
+                }
+            }
+            seen
+        });
+        Reach(after.into_iter().zip(before).map(|(after, before)| after && !before).collect())
+    }
+}
+
+fn first_thread(warp: usize, lanes: u32) -> u32 {
+    32 * warp as u32 + lanes.trailing_zeros()
+}
+
+impl<'a> Checker<'a> {
+    fn tail(&self, block: BlockId) -> &'a Tail {
+        &self.context.program.blocks[block.0 as usize].tail
+    }
+
+    pub(super) fn arrive(&mut self, warp: &Warp<'_>, block: BlockId, tail: &Tail, lanes: u32) {
+        let Exit::Barrier { id, threads, .. } = tail.exit else { return };
+        let (first, state) = (lanes.trailing_zeros() as usize, &mut self.blocks[warp.seat]);
+        let arrival = Arrival {
+            warp: warp.index,
+            lanes,
+            block,
+            time: state.order.tick(),
+            is_for_all: warp.row(threads)[first] == 0,
+        };
+        if let Some(arrivals) = state.arrivals.get_mut(warp.row(id)[first] as usize) {
+            arrivals.push(arrival);
+        }
+        state.warps[warp.index].wait.forget();
+        // Fermi's barrier lets a warp through without lanes that are still to run.
+        if state.warps[warp.index].absent[0] & lanes != 0 {
+            let is_late = |absence: &mut Absence| {
+                absence.kind == FaultKind::DivergentBarrier && absence.warp == warp.index && absence.lanes & lanes != 0
+            };
+            let late: Vec<Absence> = state.absences.extract_if(.., is_late).collect();
+            late.iter().for_each(|absence| self.report_absence(warp.seat, absence, absence.lanes & lanes, tail.source));
+        }
+    }
+
+    pub fn open_barrier(&mut self, seat: usize, id: usize, waiting: u32, unfinished: u32) {
+        let state = &mut self.blocks[seat];
+        let mut arrivals = std::mem::take(&mut state.arrivals[id]);
+        let Some(first) = arrivals.first() else { return };
+        let is_whole = unfinished & !waiting == 0;
+        state.order.barrier(arrivals.iter().map(|arrival| (arrival.warp, arrival.time)), waiting, is_whole);
+        if is_whole {
+            state.shared.history.clear();
+        }
+        if first.is_for_all {
+            self.note_absences(seat, &arrivals);
+            self.compare_arrivals(seat, id, &arrivals);
+        }
+        arrivals.clear();
+        self.blocks[seat].arrivals[id] = arrivals;
+    }
+
+    fn note_absences(&mut self, seat: usize, arrivals: &[Arrival]) {
+        let (state, mut came) = (&mut self.blocks[seat], [0; 32]);
+        arrivals.iter().for_each(|arrival| came[arrival.warp] |= arrival.lanes);
+        let (block, present) = (arrivals[0].block, first_thread(arrivals[0].warp, arrivals[0].lanes));
+        for (warp, own) in state.warps.iter_mut().enumerate() {
+            let lanes = self.context.lanes_in(warp) & !came[warp] & !own.absent[0];
+            if lanes != 0 {
+                own.absent[0] |= lanes;
+                state.absences.push(Absence { kind: FaultKind::DivergentBarrier, block, present, warp, lanes });
+            }
+        }
+    }
+
+    /// PTX lets whole warps come to a named barrier through different instructions. C's barrier is number 0.
+    fn compare_arrivals(&mut self, seat: usize, id: usize, arrivals: &[Arrival]) {
+        let is_loose = |arrival: &Arrival| {
+            self.script.facts.instructions[self.tail(arrival.block).source as usize].is_loose_barrier
+        };
+        let is_wrong = |first: &Arrival, other: &Arrival| {
+            other.block != first.block && (id == 0 || other.warp == first.warp) && !is_loose(first) && !is_loose(other)
+        };
+        let leader =
+            |other: &Arrival| arrivals.iter().find(|first| id == 0 || first.warp == other.warp).unwrap_or(&arrivals[0]);
+        let wrong: Vec<_> = arrivals
+            .iter()
+            .map(|other| (leader(other), other))
+            .filter(|(first, other)| is_wrong(first, other))
+            .collect();
+        for (first, other) in wrong {
+            let [at, elsewhere] = [first, other].map(|arrival| Spot {
+                source: self.tail(arrival.block).source,
+                block: self.blocks[seat].number,
+                thread: first_thread(arrival.warp, arrival.lanes),
+            });
+            let subject = Subject::Pair(0, elsewhere.source);
+            self.findings.add(FaultKind::DivergentBarrier, at, subject, other.lanes.count_ones(), || Text {
+                message: "only some threads of the block reach this barrier, while others wait at another".to_owned(),
+                related: Some((elsewhere, "the other barrier is here".to_owned())),
+                help: Some(BARRIER_HELP),
+            });
+        }
+    }
+
+    /// Now that the threads have finished, it is known what those did that were absent.
+    pub fn finish_block(&mut self, seat: usize) {
+        for absence in std::mem::take(&mut self.blocks[seat].absences) {
+            let behind = self.reaches.entry(absence.block).or_insert_with(|| Reach::behind(self.script, absence.block));
+            let last_work = self.blocks[seat].warps[absence.warp].last_work;
+            let went_around =
+                |&lane: &usize| last_work[lane].checked_sub(1).is_some_and(|block| behind.0[block as usize]);
+            let lanes: u32 = lanes_of(absence.lanes).filter(went_around).map(|lane| 1 << lane).sum();
+            if let Some(lane) = lanes_of(lanes).next() {
+                let work = &self.script.passages[last_work[lane] as usize - 1];
+                let source = work.steps.iter().find(|step| step.works()).map_or(0, |step| step.source);
+                self.report_absence(seat, &absence, lanes, source);
+            }
+        }
+    }
+
+    fn report_absence(&mut self, seat: usize, absence: &Absence, lanes: u32, went_to: u32) {
+        let at =
+            Spot { source: self.tail(absence.block).source, block: self.blocks[seat].number, thread: absence.present };
+        let (message, help) = match absence.kind {
+            FaultKind::WarpMask => (
+                format!("the mask names lanes {lanes:#010x}, which go around this instruction"),
+                "name just the lanes that execute it: `__ballot_sync` before the branch finds them",
+            ),
+            _ => (
+                "only some threads of the block reach this barrier, while others go around it".to_owned(),
+                BARRIER_HELP,
+            ),
+        };
+        let other = Spot { source: went_to, thread: first_thread(absence.warp, lanes), ..at };
+        let related = Some((other, "one of those goes on here".to_owned()));
+        self.findings.add(absence.kind, at, Subject::Thing(1), lanes.count_ones(), || Text {
+            message,
+            related,
+            help: Some(help),
+        });
+    }
+
+    pub fn order_lanes(&mut self, warp: &Warp<'_>, lanes: u32) {
+        self.blocks[warp.seat].order.meet(warp.index, lanes, warp.live);
+    }
+
+    fn meeting(&self, block: BlockId) -> (Reg, &'a Custom) {
+        let Exit::Meet { members, custom } = self.tail(block).exit else { unreachable!("not a meeting") };
+        (members, &self.context.program.customs[custom as usize])
+    }
+
+    /// The groups' operations have just run on `inputs`.
+    pub fn met(&mut self, warp: &mut Warp<'_>, groups: &[(BlockId, u32)], inputs: &[Row]) -> Flow {
+        let mut masks = [0; 32];
+        for &(block, lanes) in groups {
+            let members = warp.row(self.meeting(block).0);
+            lanes_of(lanes).for_each(|lane| masks[lane] = members[lane]);
+        }
+        let is_whole = masks == [ALL_LANES; 32];
+        let mut left = warp.met;
+        while let Some(lane) = lanes_of(left).next() {
+            let together = masks[lane] & warp.met | 1 << lane;
+            self.order_lanes(warp, together);
+            left &= !together;
+        }
+        for &(block, lanes) in groups {
+            let (custom, source) = (self.meeting(block).1, self.tail(block).source);
+            if !is_whole {
+                self.check_masks(warp, block, lanes, &masks);
+            }
+            if self.holds_unset(warp) {
+                self.carry_across(warp, custom, lanes, source);
+            }
+            if custom.mark == Mark::Shuffle && (!is_whole || self.holds_unset(warp)) {
+                let origins = shuffled_lanes(warp, custom, lanes, inputs)?;
+                for (lane, from) in lanes_of(lanes).map(|lane| (lane, origins[lane] as usize % 32)) {
+                    let giver = groups.iter().find(|(_, lanes)| (lanes & (masks[lane] | 1 << lane)) >> from & 1 != 0);
+                    let reg = giver.and_then(|&(block, _)| self.meeting(block).1.reads.first().copied());
+                    self.carry_shuffled(warp, (custom.writes[0], lane), (reg, from), source);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn check_masks(&mut self, warp: &Warp<'_>, block: BlockId, lanes: u32, masks: &Row) {
+        let (source, mut named) = (self.tail(block).source, 0);
+        for lane in lanes_of(lanes) {
+            let mask = masks[lane];
+            named |= mask;
+            let differs = |&other: &usize| (masks[other] ^ mask) & warp.live != 0;
+            let (subject, message) = match lanes_of(mask & warp.met).find(differs) {
+                _ if mask >> lane & 1 == 0 => {
+                    (2, format!("the mask {mask:#010x} leaves out lane {lane}, which executes this"))
+                }
+                Some(other) => {
+                    (3, format!("the mask {mask:#010x} names lane {other}, whose own mask is {:#010x}", masks[other]))
+                }
+                None => continue,
+            };
+            let help = Some("all lanes that execute it together must give the same mask, which names just them");
+            let text = || Text { message, related: None, help };
+            self.findings.add(FaultKind::WarpMask, Spot::of(warp, lane, source), Subject::Thing(subject), 1, text);
+        }
+        let state = &mut self.blocks[warp.seat];
+        let missing = named & self.context.lanes_in(warp.index) & !warp.live & !state.warps[warp.index].absent[1];
+        if missing != 0 {
+            state.warps[warp.index].absent[1] |= missing;
+            let (kind, present) = (FaultKind::WarpMask, first_thread(warp.index, lanes));
+            state.absences.push(Absence { kind, block, present, warp: warp.index, lanes: missing });
+        }
+    }
+}
+
+/// The lane that each of `lanes` has read from, found by shuffling the lanes' own numbers.
+fn shuffled_lanes(warp: &mut Warp<'_>, shuffle: &Custom, lanes: u32, inputs: &[Row]) -> Flow<Row> {
+    let (mut inputs, mut outputs) = (inputs[..shuffle.reads.len()].to_vec(), [[0; 32]; 2]);
+    inputs[0] = std::array::from_fn(|lane| lane as u32);
+    warp.activate(lanes);
+    (shuffle.routine)(warp, &inputs, &mut outputs)?;
+    Ok(outputs[0])
+}

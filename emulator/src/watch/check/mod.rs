@@ -1,0 +1,227 @@
+//! The checker. Its state is here, and each kind of fault has a file.
+//!
+//! | file | finds |
+//! |---|---|
+//! | `bounds` | accesses out of bounds, misaligned or after `free` |
+//! | `written`, `unset` | memory and registers that nothing wrote, once their values come to matter |
+//! | `races`, with `order` | data races |
+//! | `meetings` | barriers that only some threads reach, and wrong warp masks |
+//! | `waits` | loops that wait for ever |
+
+mod bounds;
+mod findings;
+mod meetings;
+mod notes;
+mod order;
+mod races;
+mod unset;
+mod waits;
+mod written;
+
+use rustc_hash::FxHashMap;
+
+pub use findings::{Finding, Related};
+pub use notes::{Notes, read_notes};
+
+use super::regions::{Regions, SHARED, entry};
+use super::request::{Piece, Request};
+use crate::engine::{Context, Row, Touch, Warp, for_lanes};
+use crate::memory::Bits;
+use crate::memory::local::Local;
+use crate::program::{BlockId, Declared, Exit, Mark, Part, Script, Space, Step, Tail};
+use crate::{AccessKind, Fault, limits};
+use findings::{Findings, Spot};
+use meetings::{Absence, Arrival, Reach};
+use order::{Order, Published};
+use races::{History, Layout};
+use unset::{Origins, Taints, Value};
+use waits::Wait;
+use written::Word;
+
+#[derive(Default)]
+struct WarpState {
+    taints: Taints,
+    local: Local<Word>,
+    locals: Vec<Declared>,
+    /// Unset values that were copied to local memory, by lane and address.
+    copies: FxHashMap<(usize, u64), Value>,
+    /// The lanes in which all that has been stored of the present record is unset.
+    unset_record: u32,
+    /// For each lane, one more than the last block in which it wrote memory.
+    last_work: Row,
+    /// The lanes that are noted as absent from a barrier, and from a meeting that named them.
+    absent: [u32; 2],
+    strays: u32,
+    wait: Wait,
+}
+
+#[derive(Default)]
+struct BlockState {
+    number: u64,
+    warps: Vec<WarpState>,
+    shared: RegionState,
+    /// Unset values that were copied to shared memory, by address.
+    copies: FxHashMap<u64, Value>,
+    order: Order,
+    arrivals: [Vec<Arrival>; limits::BARRIERS],
+    absences: Vec<Absence>,
+}
+
+#[derive(Default)]
+struct RegionState {
+    /// With none, every byte counts as written.
+    written: Option<Bits>,
+    history: History,
+}
+
+pub struct Checker<'a> {
+    context: &'a Context<'a>,
+    script: &'a Script,
+    findings: Findings<'a>,
+    /// By their seats.
+    blocks: Vec<BlockState>,
+    /// By region. That of shared memory is each block's own.
+    regions: Vec<Option<RegionState>>,
+    layout: Layout,
+    published: Published,
+    origins: Origins,
+    /// Where each piece of the heap was freed, by its address.
+    frees: FxHashMap<u64, Spot>,
+    /// Which of the notes about the module's variables have been taken.
+    declared: Vec<bool>,
+    reaches: FxHashMap<BlockId, Reach>,
+    /// Counts the writes that may have changed what another thread reads.
+    changes: u64,
+}
+
+impl<'a> Checker<'a> {
+    pub fn new(context: &'a Context<'a>, script: &'a Script) -> Checker<'a> {
+        Checker {
+            context,
+            script,
+            findings: Findings::new(context, script),
+            blocks: Vec::new(),
+            regions: Vec::new(),
+            layout: Layout::new(context),
+            published: Published::default(),
+            origins: Origins::default(),
+            frees: FxHashMap::default(),
+            declared: Vec::new(),
+            reaches: FxHashMap::default(),
+            changes: 0,
+        }
+    }
+
+    /// Leaves with the memory what has been written, for the next launch.
+    pub fn finish(self, regions: &Regions, fatal: Option<Fault>) -> Vec<Finding> {
+        for (region, state) in regions.iter().zip(self.regions).filter(|(region, _)| region.space == Space::Global) {
+            if let Some(state) = state {
+                self.context.memory.exchange_written(region.start, state.written);
+            }
+        }
+        self.findings.finish(fatal)
+    }
+
+    pub fn start_block(&mut self, seat: usize, number: u64) {
+        let block = entry(&mut self.blocks, seat);
+        block.number = number;
+        block.warps.resize_with(self.context.block_threads.div_ceil(32) as usize, WarpState::default);
+        for warp in &mut block.warps {
+            let mut local = std::mem::take(&mut warp.local);
+            local.clear();
+            *warp = WarpState { local, ..WarpState::default() };
+        }
+        block.shared.written.get_or_insert_default().clear();
+        block.shared.history.clear();
+        block.copies.clear();
+        block.order.start(block.warps.len(), self.layout.latest_time());
+        block.arrivals.iter_mut().for_each(Vec::clear);
+    }
+
+    #[inline]
+    fn state(&mut self, warp: &Warp<'_>) -> &mut WarpState {
+        &mut self.blocks[warp.seat].warps[warp.index]
+    }
+
+    #[inline]
+    fn region_state(&mut self, seat: usize, regions: &Regions, index: usize) -> &mut RegionState {
+        if index == SHARED {
+            return &mut self.blocks[seat].shared;
+        }
+        entry(&mut self.regions, index).get_or_insert_with(|| RegionState {
+            written: self.context.memory.exchange_written(regions[index].start, None),
+            history: History::default(),
+        })
+    }
+
+    /// Checks the valid lanes of a request.
+    #[inline]
+    pub fn access(
+        &mut self,
+        warp: &Warp<'_>,
+        regions: &Regions,
+        request: &Request<'_>,
+        pieces: &mut [Piece],
+        part: Part,
+    ) {
+        for piece in pieces {
+            self.keep_inside_variables(warp, regions, request, piece);
+            match regions[piece.region].space {
+                _ if piece.lanes == 0 => {}
+                Space::Bank(_) => {}
+                Space::Local => self.access_local(warp, regions, request, piece),
+                _ => {
+                    self.find_races(warp, regions, request, piece);
+                    self.access_written(warp, regions, request, piece, part);
+                    self.changes +=
+                        u64::from(request.kind != AccessKind::Read && waits::may_change(warp, regions, request, piece));
+                }
+            }
+        }
+    }
+
+    /// Follows an operation that has no handler of its own.
+    pub fn heed_mark(&mut self, warp: &Warp<'_>, step: &Step) {
+        let lanes = warp.mask & warp.holds(step.guard);
+        match step.mark {
+            _ if lanes == 0 => {}
+            Mark::Fence => self.blocks[warp.seat].order.fence(warp.index),
+            Mark::Unset => step.reads.iter().for_each(|&reg| self.unset_register(warp, reg, lanes)),
+            Mark::Local(index) => {
+                let variable = &self.script.facts.variables[index as usize];
+                self.declare_local(warp, lanes, warp.row(step.reads[0]), variable);
+            }
+            Mark::Release => self.release_local(warp, lanes, warp.row(step.reads[0]), warp.row(step.reads[1])),
+            _ => {}
+        }
+    }
+
+    pub fn heed_touch(&mut self, warp: &Warp<'_>, regions: &mut Regions, source: u32, touch: Touch) {
+        match touch {
+            Touch::Access { .. } => {}
+            Touch::Changed => self.changes += 1,
+            Touch::Freed { lane, address } => _ = self.frees.insert(address, Spot::of(warp, lane, source)),
+            Touch::Allocated { address, bytes } => {
+                let Some(index) = regions.find_global(address) else { return };
+                let (offset, state) = (address - regions[index].start, self.region_state(warp.seat, regions, index));
+                state.written.get_or_insert_default().unset(offset, bytes);
+                state.history.erase(offset, bytes);
+            }
+        }
+    }
+
+    /// The active lanes are at the end of `block`, and those in `taken` take its exit.
+    #[inline]
+    pub fn leave(&mut self, warp: &Warp<'_>, block: BlockId, tail: &Tail, taken: u32) {
+        if self.script.passages[block.0 as usize].works {
+            let last_work = &mut self.state(warp).last_work;
+            for_lanes(warp.mask, |lane| last_work[lane] = block.0 + 1);
+        }
+        if self.holds_unset(warp) {
+            self.use_at_exit(warp, tail, taken);
+        }
+        if taken != 0 && matches!(tail.exit, Exit::Barrier { .. }) {
+            self.arrive(warp, block, tail, taken);
+        }
+    }
+}

@@ -1,0 +1,100 @@
+//! The notes that gpuc's own compiler leaves for the checker. See `gpuc_base::notes`.
+
+use gpuc_base::notes::{Home, Note, PORT_BYTES, PORTS, TABLE};
+
+use super::Checker;
+use super::unset::Cause;
+use crate::engine::Warp;
+use crate::program::{Declared, Space};
+use crate::watch::regions::{Regions, entry};
+use crate::watch::request::Request;
+use crate::{Memory, Module};
+
+/// Where gpuc's Fermi code has its constant variables.
+const CONSTANTS: Space = Space::Bank(gpuc_isa_fermi::abi::USER_BANK);
+
+#[derive(Clone, Default)]
+pub struct Notes {
+    /// The address of the first port, if the module has notes.
+    ports: Option<u64>,
+    list: Vec<Note>,
+}
+
+pub fn read_notes(module: &mut Module, memory: &mut Memory) {
+    let find = |name| module.variables.iter().find(|variable| variable.name == name);
+    let (Some(table), Some(ports)) = (find(TABLE), find(PORTS)) else { return };
+    let Ok(text) = memory.bytes(table.address, table.bytes as usize) else { return };
+    let list = String::from_utf8_lossy(text).lines().map_while(Note::parse).collect();
+    let notes = Notes { ports: Some(ports.address), list };
+    for script in module.kernels.iter_mut().filter_map(|kernel| kernel.program.script.as_mut()) {
+        script.facts.notes = notes.clone();
+    }
+}
+
+impl Notes {
+    pub fn exist(&self) -> bool {
+        self.ports.is_some()
+    }
+
+    /// What the compiler has added to shared memory.
+    pub fn shared_gaps(&self) -> u32 {
+        let gap = |note: &Note| if let Note::Variable { home: Home::Shared, gap, .. } = note { *gap } else { 0 };
+        self.list.iter().map(gap).fold(0, u32::saturating_add)
+    }
+
+    pub fn name(&self, index: u32) -> &str {
+        if let Note::Unset { name } = &self.list[index as usize] { name } else { "" }
+    }
+
+    #[inline]
+    fn at(&self, request: &Request<'_>) -> Option<(usize, &Note)> {
+        let (ports, (Space::Global, address)) = (self.ports?, request.address(request.first_lane())) else {
+            return None;
+        };
+        let index = usize::try_from(address.wrapping_sub(ports) / PORT_BYTES).ok()?;
+        Some((index, self.list.get(index)?))
+    }
+}
+
+impl Checker<'_> {
+    /// Gives whether the request was one to a port.
+    #[inline]
+    pub fn take_note(&mut self, warp: &Warp<'_>, regions: &mut Regions, request: &Request<'_>) -> bool {
+        let found = self.script.facts.notes.at(request);
+        found.inspect(|&(index, note)| self.follow_note(warp, regions, request, index, note)).is_some()
+    }
+
+    fn follow_note(
+        &mut self,
+        warp: &Warp<'_>,
+        regions: &mut Regions,
+        request: &Request<'_>,
+        index: usize,
+        note: &Note,
+    ) {
+        let Some(step) = request.step else { return };
+        match (note, &step.reads[2..]) {
+            (Note::Unset { .. }, _) => {
+                let value = self.origins.value(Cause::Variable(index as u32), None);
+                step.writes.iter().for_each(|&reg| self.state(warp).taints.add(reg, request.lanes, value));
+            }
+            (Note::WarpBarrier, _) => self.order_lanes(warp, request.lanes),
+            (&Note::Variable { home, bytes, gap, ref name }, [low, high @ ..]) => {
+                let space = [Space::Local, Space::Shared, CONSTANTS, Space::Global][home as usize];
+                let (bytes, gap) = (bytes.min(u32::MAX.into()), gap.min(1 << 16));
+                let declared = |start| Declared { name: name.clone(), space, start, bytes, gap };
+                if home == Home::Local {
+                    self.declare_local(warp, request.lanes, warp.row(*low), &declared(0));
+                } else if !std::mem::replace(entry(&mut self.declared, index), true) {
+                    let word = |reg| u64::from(warp.row(reg)[request.first_lane()]);
+                    let start = word(*low) | high.first().map_or(0, |&high| word(high) << 32);
+                    if let Some(region) = regions.find(request.source, space, start) {
+                        regions.get_mut(region).declare(declared(start));
+                    }
+                }
+            }
+            // The end matters only as work that follows a barrier.
+            _ => {}
+        }
+    }
+}

@@ -1,0 +1,185 @@
+//! Runs a program under observation: the checker, the profiler, and a user's own analysis.
+//!
+//! Every block of a watched program is one operation, which calls [`Watcher::run_block`]. That follows the block's
+//! script. An event covers a whole warp and has a mask, and the observers see it before it takes effect.
+
+pub mod analysis;
+pub mod check;
+pub mod profile;
+mod regions;
+mod request;
+mod shadow;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use crate::engine::{self, Context, Kind, Row, Touch, Warp};
+use crate::fault::Flow;
+use crate::program::{BlockId, Exit, Mark, Part, Passage, Script};
+use crate::{Outcome, Watch};
+use analysis::{Analysis, Reporter};
+use check::Checker;
+use profile::Profiler;
+use regions::Regions;
+use request::{Piece, Request};
+
+pub struct Watcher<'a> {
+    context: &'a Context<'a>,
+    script: &'a Script,
+    regions: Regions<'a>,
+    /// Those of the latest request.
+    pieces: Vec<Piece>,
+    spare_touches: Vec<Touch>,
+    checker: Option<Checker<'a>>,
+    profiler: Option<Profiler<'a>>,
+    reporter: Option<Reporter<'a>>,
+}
+
+pub fn run(kernel: &str, context: &Context<'_>, script: &Script, analysis: Option<&mut dyn Analysis>) -> Outcome {
+    let watcher = Rc::new(RefCell::new(Watcher {
+        context,
+        script,
+        regions: Regions::new(context, script),
+        pieces: Vec::new(),
+        spare_touches: Vec::new(),
+        checker: (script.watch == Watch::Check).then(|| Checker::new(context, script)),
+        profiler: context.launch.profile.then(|| Profiler::new(context, script)),
+        reporter: analysis.map(|analysis| Reporter::new(context, script, analysis)),
+    }));
+    let mut outcome = engine::run_watched(context, watcher.clone());
+    let Watcher { regions, checker, profiler, .. } = &mut *watcher.borrow_mut();
+    outcome.findings = checker.take().map_or_else(Vec::new, |checker| checker.finish(regions, outcome.fault.clone()));
+    outcome.profile = profiler.take().map(|profiler| profiler.finish(kernel, regions));
+    outcome
+}
+
+impl<'a> Watcher<'a> {
+    pub fn start_block(&mut self, seat: usize, number: u64) {
+        self.checker.iter_mut().for_each(|checker| checker.start_block(seat, number));
+    }
+
+    pub fn finish_block(&mut self, seat: usize) {
+        self.checker.iter_mut().for_each(|checker| checker.finish_block(seat));
+        self.profiler.iter_mut().for_each(|profiler| profiler.finish_block(seat));
+    }
+
+    /// The masks have a bit for each warp.
+    pub fn open_barrier(&mut self, seat: usize, id: usize, waiting: u32, unfinished: u32) {
+        self.checker.iter_mut().for_each(|checker| checker.open_barrier(seat, id, waiting, unfinished));
+    }
+
+    /// Whether a warp that pauses has been in this state before, with memory as it is now.
+    pub fn repeats(&mut self, warp: &Warp<'_>, state: impl FnOnce() -> u64) -> bool {
+        self.checker.as_mut().is_some_and(|checker| checker.repeats(warp, state))
+    }
+
+    pub fn are_stuck(&self, seat: usize, warps: u32) -> bool {
+        self.checker.as_ref().is_some_and(|checker| checker.are_stuck(seat, warps))
+    }
+
+    /// The checker, if it must follow each step because the warp holds unset values.
+    #[inline]
+    fn tracker(&mut self, warp: &Warp<'_>) -> Option<&mut Checker<'a>> {
+        self.checker.as_mut().filter(|checker| checker.holds_unset(warp))
+    }
+
+    pub fn run_block(&mut self, warp: &mut Warp<'a>, block: BlockId) -> Flow {
+        let (passage, program) = (&self.script.passages[block.0 as usize], self.context.program);
+        self.reporter.iter_mut().for_each(|reporter| reporter.enter(passage));
+        for stretch in &passage.stretches {
+            let first = &passage.steps[stretch.steps.start];
+            if let Some(tracker) = self.tracker(warp) {
+                tracker.carry(warp, first);
+            }
+            if first.kind == Kind::Custom {
+                self.record_touches(warp);
+            } else if let Some(request) = Request::of_step(warp, first) {
+                self.observe(warp, &request, stretch.part)?;
+            }
+            if self.tracker(warp).is_some() {
+                self.run_singly(warp, passage, stretch.steps.clone())?;
+            } else {
+                stretch.chains.iter().try_for_each(|&chain| program.chains.run(chain, warp))?;
+            }
+            if first.kind == Kind::Custom {
+                self.checker.iter_mut().for_each(|checker| checker.heed_mark(warp, first));
+                self.take_touches(warp, first.source, first.mark)?;
+            }
+        }
+        let tail = &program.blocks[block.0 as usize].tail;
+        let taken = warp.mask & warp.holds(tail.guard);
+        self.checker.iter_mut().for_each(|checker| checker.leave(warp, block, tail, taken));
+        if self.profiler.is_some() || self.reporter.is_some() {
+            let parts_ways = |target| {
+                engine::lanes_of(taken).any(|lane| warp.row(target)[lane] != warp.row(target)[taken.ilog2() as usize])
+            };
+            let diverges = (taken != 0 && taken != warp.mask)
+                || matches!(tail.exit, Exit::Indirect { target, .. } if parts_ways(target));
+            self.profiler.iter_mut().for_each(|profiler| profiler.leave(warp, block, taken, diverges));
+            let branch = passage.branches.then_some(analysis::BranchEvent { taken, diverges });
+            self.reporter.iter_mut().for_each(|reporter| reporter.leave(warp, tail.source, branch));
+        }
+        Ok(())
+    }
+
+    /// The first of the steps has been carried already.
+    fn run_singly(&mut self, warp: &mut Warp<'a>, passage: &Passage, steps: std::ops::Range<usize>) -> Flow {
+        for position in steps.clone() {
+            if let Some(tracker) = self.tracker(warp).filter(|_| position > steps.start) {
+                tracker.carry(warp, &passage.steps[position]);
+            }
+            self.context.program.chains.run(passage.singles[position], warp)?;
+        }
+        Ok(())
+    }
+
+    fn observe(&mut self, warp: &Warp<'a>, request: &Request<'_>, part: Part) -> Flow {
+        if self.checker.as_mut().is_some_and(|checker| checker.take_note(warp, &mut self.regions, request)) {
+            return Ok(());
+        }
+        let stray = request.split(warp, &mut self.regions, &mut self.pieces);
+        if request.mark != Mark::Passing {
+            self.profiler.iter_mut().for_each(|profiler| profiler.access(warp, &self.regions, request, &self.pieces));
+            self.reporter.iter_mut().for_each(|reporter| reporter.access(warp, &self.regions, request, &self.pieces));
+        }
+        let Some(checker) = &mut self.checker else { return Ok(()) };
+        checker.report_stray(warp, &mut self.regions, request, stray)?;
+        checker.access(warp, &self.regions, request, &mut self.pieces, part);
+        Ok(())
+    }
+
+    pub fn record_touches(&mut self, warp: &mut Warp<'a>) {
+        warp.touches = Some(std::mem::take(&mut self.spare_touches));
+    }
+
+    /// Observes what an operation has just done lane by lane, as requests of whole warps. Gives whether it did any.
+    fn take_touches(&mut self, warp: &mut Warp<'a>, source: u32, mark: Mark) -> Flow<bool> {
+        let mut touches = warp.touches.take().unwrap_or_default();
+        let any = !touches.is_empty();
+        if let Some(checker) = &mut self.checker {
+            touches.iter().for_each(|&touch| checker.heed_touch(warp, &mut self.regions, source, touch));
+        }
+        while !touches.is_empty() {
+            let mut addresses = [[0; 32]; 2];
+            if let Some(request) = Request::of_touches(&mut touches, &mut addresses, source, mark) {
+                self.observe(warp, &request, Part { is_first: true, is_last: true })?;
+            }
+        }
+        self.spare_touches = touches;
+        Ok(any)
+    }
+
+    /// Lanes have met for an operation across them, each group at the end of its block.
+    pub fn met(&mut self, warp: &mut Warp<'a>, groups: &[(BlockId, u32)], inputs: &[Row]) -> Flow {
+        let touches = warp.touches.take();
+        if let Some(checker) = &mut self.checker {
+            checker.met(warp, groups, inputs)?;
+        }
+        warp.touches = touches;
+        let source = self.context.program.blocks[groups[0].0.0 as usize].tail.source;
+        if self.take_touches(warp, source, Mark::Plain)? {
+            self.checker.iter_mut().for_each(|checker| checker.order_lanes(warp, warp.met));
+        }
+        Ok(())
+    }
+}

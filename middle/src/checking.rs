@@ -1,0 +1,272 @@
+//! Prepares a module for the emulator's checker, in place of optimising it.
+//!
+//! Nothing is folded or moved, and every access to memory that could be at fault stays. Calls are inlined and
+//! records become variables, since without that C++ runs a hundred times slower. Then the code gets the notes of
+//! `gpuc_base::notes`: the first value of each variable is a load that the checker knows to be unset, and arrays get
+//! names and gaps.
+
+use gpuc_base::notes::{Home, Note, PORT_BYTES, PORTS, TABLE};
+use gpuc_base::{SourceMap, Span};
+
+use crate::analysis::Cfg;
+use crate::calls::CallGraph;
+use crate::passes::*;
+use crate::*;
+
+/// How often a slot may turn out to hold the address of another.
+const SPLIT_ROUNDS: usize = 4;
+const LOCAL_GAP: u32 = 128;
+/// A function whose slots would take more than this gets no gaps.
+const LOCAL_ROOM: u64 = 128 << 10;
+/// For each of Fermi's spaces, the gap after a variable, and the room that all must fit in.
+const FERMI_GAPS: [(Space, Home, u64, u64); 3] = [
+    (Space::Shared, Home::Shared, 1024, 46 << 10),
+    (Space::Const, Home::Constant, 256, 62 << 10),
+    (Space::Global, Home::Global, 1024, 1 << 30),
+];
+
+/// The module is still to go through [`optimise`], at level 0.
+pub fn prepare_for_checking(module: &mut Module, sources: &SourceMap, backend: Backend) {
+    module.drop_unused();
+    // The emulator lays out PTX's variables itself.
+    let variables = if backend == Backend::Fermi { part_variables(module) } else { Vec::new() };
+    let exported = |name| Global { linkage: Linkage::Exported, ..Global::new(name, Space::Global, 0, 8) };
+    let mut notes = Notes { ports: module.globals.alloc(exported(PORTS)), list: Vec::new(), sources };
+    let mut calls = CallGraph::new(module);
+    let order = std::mem::take(&mut calls.order);
+    for &id in &order {
+        let mut function = module.functions[id].clone();
+        notes.flatten(&mut function, module, &calls);
+        calls.nodes[index(id)].size = Some(Cfg::reachable(&function).map(|at| function[at].insts.len() + 1).sum());
+        module.functions[id] = function;
+    }
+    for id in order {
+        let function = &mut module.functions[id];
+        notes.name_unset_values(function);
+        notes.part_slots(function);
+        if backend == Backend::Fermi {
+            notes.keep_what_fermi_drops(function);
+        }
+        if function.is_kernel {
+            variables.iter().for_each(|(global, space, note)| notes.declare(function, *global, *space, note));
+        }
+    }
+    module.globals[notes.ports].size = PORT_BYTES * (notes.list.len() as u64 + 1);
+    let bytes = notes.list.iter().map(|note| format!("{note}\n")).collect::<String>().into_bytes();
+    module.globals.alloc(Global { size: bytes.len() as u64 + 1, bytes, ..exported(TABLE) });
+}
+
+/// Puts a gap after each of the module's variables, as far as there is room.
+fn part_variables(module: &mut Module) -> Vec<(GlobalId, Space, Note)> {
+    let mut parted = Vec::new();
+    for (space, home, widest, room) in FERMI_GAPS {
+        let is_own = |global: &Global| global.space == space && global.handle.is_none() && global.name != "$str";
+        let sizes = module.globals.values().filter(|global| is_own(global)).map(|global| global.size + 16);
+        let (count, taken) = sizes.fold((0, 0), |(count, taken), size| (count + 1, taken + size));
+        let gap = (room.saturating_sub(taken) / count.max(1)).min(widest) / 16 * 16;
+        for (id, global) in module.globals.iter_mut() {
+            if is_own(global) && global.linkage != Linkage::Imported {
+                let note = Note::Variable { home, bytes: global.size, gap: gap as u32, name: global.name.clone() };
+                parted.push((id, space, note));
+                global.size += gap;
+            }
+        }
+    }
+    parted
+}
+
+struct Notes<'a> {
+    ports: GlobalId,
+    list: Vec<Note>,
+    sources: &'a SourceMap,
+}
+
+fn add(function: &mut Function, op: Op, ty: Type, args: &[Value], span: Span) -> Value {
+    function.insts.alloc(Inst::new(op, ty, args, span))
+}
+
+fn put_first(function: &mut Function, insts: Vec<Value>) {
+    let entry = function.entry();
+    function[entry].insts.splice(0..0, insts);
+}
+
+fn instructions(function: &Function) -> Vec<Value> {
+    Cfg::reachable(function).flat_map(|block| function[block].insts.iter().copied()).collect()
+}
+
+impl Notes<'_> {
+    fn flatten(&mut self, function: &mut Function, module: &Module, calls: &CallGraph) {
+        self.mark_ends(function);
+        self.promote(function);
+        let mut size = function.insts.len();
+        inline_calls(function, |id| {
+            size += calls.worth_inlining(id, &module.functions[id], size, true)?;
+            Some(&module.functions[id])
+        });
+        let cfg = Cfg::new(function);
+        for _ in 0..SPLIT_ROUNDS {
+            infer_spaces(function, module, &cfg);
+            self.remove_dead_values(function, &cfg);
+            if !split_slots(function, &cfg) {
+                return;
+            }
+            self.promote(function);
+        }
+        self.remove_dead_values(function, &cfg);
+    }
+
+    /// Marks where control falls off the end of a kernel, or of a function that owes a result.
+    fn mark_ends(&mut self, function: &mut Function) {
+        if let (true, Some(last)) = (function.is_kernel, function.last_block) {
+            let store = self.signal(function, Note::End, function[last].end_span);
+            function[last].insts.push(store);
+        }
+        for block in Cfg::reachable(function).collect::<Vec<Block>>() {
+            if let Terminator::Return(values) = &function[block].end
+                && let [value] = values[..]
+                && function[value].op == Op::Undef
+            {
+                let insts = self.unset_value(function, function[value].ty, Span::NONE);
+                function[block].end = Terminator::Return(Args::from_slice(&insts[insts.len() - 1..]));
+                function[block].insts.extend(insts);
+            }
+        }
+    }
+
+    fn ports_address(&self, function: &mut Function) -> Value {
+        function.floating(Op::GlobalAddr(self.ports), function.address_type(Space::Global))
+    }
+
+    /// Instructions whose last gives the value. The load has no note yet, since most of them will prove dead.
+    fn unset_value(&self, function: &mut Function, ty: Type, declared: Span) -> Vec<Value> {
+        let (ports, loaded) = (self.ports_address(function), if ty == Type::Pred { Type::I32 } else { ty });
+        let load = Op::Load(Access::new(Space::Global, Scalar::holding(loaded)));
+        let mut insts = vec![add(function, load, loaded, &[ports], declared)];
+        if ty == Type::Pred {
+            let args = [insts[0], function.constant(Type::I32, 0)];
+            insts.push(add(function, Op::Compare(IntCond::Ne), ty, &args, declared));
+        }
+        insts
+    }
+
+    fn is_unset_value(&self, function: &Function, value: Value) -> bool {
+        matches!(function[value].op, Op::Load(_)) && function[function[value].args[0]].op == Op::GlobalAddr(self.ports)
+    }
+
+    fn promote(&self, function: &mut Function) {
+        let mut first = Vec::new();
+        for (variable, data) in function.variables.clone().iter().filter(|(_, data)| !data.pinned) {
+            first.extend(self.unset_value(function, data.ty, data.declared));
+            first.push(add(function, Op::Set(variable), Type::Void, &first[first.len() - 1..], Span::NONE));
+        }
+        put_first(function, first);
+        promote_variables(function);
+    }
+
+    /// Keeps the program's own loads, whose addresses may be wrong even if nothing uses their values.
+    fn remove_dead_values(&self, function: &mut Function, cfg: &Cfg) {
+        let mut loads = instructions(function);
+        loads.retain(|&inst| matches!(function[inst].op, Op::Load(Access { volatile: false, .. })));
+        loads.retain(|&inst| !self.is_unset_value(function, inst));
+        let set_volatile = |function: &mut Function, volatile: bool| {
+            for &inst in &loads {
+                if let Op::Load(access) = &mut function[inst].op {
+                    access.volatile = volatile;
+                }
+            }
+        };
+        set_volatile(function, true);
+        remove_dead_code(function, cfg);
+        set_volatile(function, false);
+    }
+
+    fn name_at(&self, declared: Span) -> String {
+        let text = if declared.is_none() { "" } else { self.sources.text(declared) };
+        if text.chars().all(|letter| letter.is_alphanumeric() || "_%$".contains(letter)) { text } else { "" }.to_owned()
+    }
+
+    fn port(&mut self, note: Note, scalar: Scalar) -> Access {
+        let offset = (self.list.len() as u64 * PORT_BYTES) as i32;
+        self.list.push(note);
+        Access { volatile: true, offset, ..Access::new(Space::Global, scalar) }
+    }
+
+    fn store(&mut self, function: &mut Function, note: Note, value: Value, span: Span) -> Value {
+        let (access, ports) = (self.port(note, Scalar::holding(function[value].ty)), self.ports_address(function));
+        add(function, Op::Store(access), Type::Void, &[ports, value], span)
+    }
+
+    fn signal(&mut self, function: &mut Function, note: Note, span: Span) -> Value {
+        let zero = function.constant(Type::I32, 0);
+        self.store(function, note, zero, span)
+    }
+
+    fn name_unset_values(&mut self, function: &mut Function) {
+        for inst in instructions(function) {
+            if self.is_unset_value(function, inst) {
+                let note = Note::Unset { name: self.name_at(function[inst].span) };
+                function[inst].op = Op::Load(self.port(note, Scalar::holding(function[inst].ty)));
+            }
+        }
+    }
+
+    /// Puts a gap on each side of every slot that is left.
+    fn part_slots(&mut self, function: &mut Function) {
+        let blocks: Vec<Block> = Cfg::reachable(function).collect();
+        let uses = function.use_counts(&blocks);
+        let used = function.insts.iter().filter(|(value, _)| uses[index(*value)] > 0);
+        let slots: Vec<(Value, SlotId)> = used
+            .filter_map(|(value, inst)| if let Op::SlotAddr(slot) = inst.op { Some((value, slot)) } else { None })
+            .collect();
+        let gap_of = |slot: Slot| LOCAL_GAP.max(slot.align);
+        let needed = |slot: Slot| u64::from(slot.size) + 2 * u64::from(gap_of(slot));
+        let has_room = slots.iter().map(|&(_, slot)| needed(function.slots[slot])).sum::<u64>() <= LOCAL_ROOM;
+        let (mut moved, mut first) = (vec![None; uses.len()], Vec::new());
+        for (address, id) in slots {
+            let slot = function.slots[id];
+            let gap = if has_room { gap_of(slot) } else { 0 };
+            function.slots[id].size += 2 * gap;
+            let args = [address, function.constant(Type::I32, gap.into())];
+            let inner = add(function, Op::PtrAdd, Type::I32, &args, slot.declared);
+            let name = self.name_at(slot.declared);
+            let note = Note::Variable { home: Home::Local, bytes: slot.size.into(), gap, name };
+            first.extend([inner, self.store(function, note, inner, slot.declared)]);
+            moved[index(address)] = Some(inner);
+        }
+        let map = |value: Value| moved.get(index(value)).copied().flatten().unwrap_or(value);
+        for inst in instructions(function) {
+            function[inst].args.iter_mut().for_each(|arg| *arg = map(*arg));
+        }
+        blocks.into_iter().for_each(|block| function[block].end.map_uses(map));
+        put_first(function, first);
+    }
+
+    fn declare(&mut self, kernel: &mut Function, global: GlobalId, space: Space, note: &Note) {
+        let address = kernel.floating(Op::GlobalAddr(global), kernel.address_type(space));
+        let store = self.store(kernel, note.clone(), address, kernel.span);
+        put_first(kernel, vec![store]);
+    }
+
+    /// Fermi has no instruction for `__syncwarp`, which is an empty one here, and no volatile form of a shared access.
+    fn keep_what_fermi_drops(&mut self, function: &mut Function) {
+        for block in Cfg::reachable(function).collect::<Vec<Block>>() {
+            for inst in std::mem::take(&mut function[block].insts) {
+                let (span, generic) = (function[inst].span, function.address_type(Space::Generic));
+                let before = match &mut function[inst].op {
+                    Op::Load(access) | Op::Store(access) if access.volatile && access.space == Space::Shared => {
+                        access.space = Space::Generic;
+                        let shared = function[inst].args[0];
+                        let address = add(function, Op::ToGeneric(Space::Shared), generic, &[shared], span);
+                        function[inst].args[0] = address;
+                        Some(address)
+                    }
+                    &mut Op::Opaque(id) => (function.opaque(id).opcode.is_empty()
+                        && function.opaque(id).effects.writes)
+                        .then(|| self.signal(function, Note::WarpBarrier, span)),
+                    _ => None,
+                };
+                function[block].insts.extend(before.into_iter().chain([inst]));
+            }
+        }
+    }
+}
