@@ -4,12 +4,13 @@
 //! variables are known; an instance is made only from arguments that are, and is never guessed.
 
 use gpuc_base::{Code, Diagnostic, Span};
-use gpuc_middle::Linkage;
+use gpuc_middle::{Linkage, Space};
 
 use super::expr::{Choice, Overloads, Purpose};
 use super::{Parser, Site, Symbol as Cpp, mangle};
 use crate::context::{Failed, Result};
 use crate::entity::FunctionId;
+use crate::entity::Storage;
 use crate::names::n;
 use crate::scope::{Callable, Symbol};
 use crate::token::Mode;
@@ -254,6 +255,11 @@ impl<'a> Parser<'_, 'a> {
                 Some(mangle::function_names(self.cx, id).0)
             }
             Ok(ExprKind::Variable(id)) => {
+                let variable = &mut self.cx.variables[id];
+                let is_on_device = matches!(variable.storage, Storage::Static(Space::Global | Space::Const));
+                if is_on_device && variable.linkage != Linkage::Imported {
+                    variable.linkage = Linkage::Exported;
+                }
                 Some(self.variables[id].symbol.unwrap_or(self.text(self.variables[id].name)).to_owned())
             }
             Err(faults)

@@ -33,6 +33,12 @@ pub fn variable_symbol(cx: &Context, name: Name, home: ScopeId) -> String {
     mangler.out + "E"
 }
 
+pub fn variable_instance_symbol<'a>(cx: &Context<'a>, template: TemplateId<'a>, args: &[Arg<'a>]) -> String {
+    let mut mangler = Mangler { cx, out: String::from("_Z"), seen: Vec::new(), template: None };
+    mangler.nested(cx.c.templates[template].home, 0, |this| this.instance_path(template, args));
+    mangler.out
+}
+
 /// The namespace or class that a scope is or lies in, unless that is the file.
 fn enclosing(cx: &Context, scope: ScopeId) -> Option<ScopeId> {
     let named = cx

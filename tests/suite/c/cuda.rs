@@ -217,3 +217,13 @@ fn a_name_in_brackets_after_a_type_is_declared() {
     gpuc_tests::assert_result(gpuc_tests::PTX_ROUTES, "k.cu", text, "i32x3", &[1, 2, 7]);
     gpuc_tests::ptx("k.cu", "__global__ void k(int unused) { void(unused); }", "");
 }
+
+#[test]
+fn each_instance_of_a_variable_template_has_nvccs_symbol() {
+    let text = "namespace n { template <int N> __device__ int each; } template <class T> __constant__ T zero;
+        __global__ void k(int *p) { n::each<3> = 1; n::each<4> = 2; *p = zero<float>; }";
+    let ptx = gpuc_tests::ptx("k.cu", text, "");
+    for symbol in ["_ZN1n4eachILi3EEE", "_ZN1n4eachILi4EEE", "_Z4zeroIfE"] {
+        assert!(ptx.contains(symbol), "{symbol}: {ptx}");
+    }
+}

@@ -1,13 +1,15 @@
 //! Making the instances of templates.
 
 use gpuc_base::{Code, Diagnostic, Span};
-use gpuc_middle::Linkage;
+use gpuc_middle::{Linkage, Space};
 
 use super::{Arg, Kind, Partial, Pattern, TemplateId};
+use crate::c::decl::StorageClass;
 use crate::c::decl::{Declarator, Deferred, Specifiers};
+use crate::c::mangle;
 use crate::c::{Parser, Site, Symbol as Cpp};
 use crate::context::{Failed, Result};
-use crate::entity::{Body, FunctionId};
+use crate::entity::{Body, FunctionId, Storage};
 use crate::limits;
 use crate::scope::{Callable, Symbol};
 use crate::types::{RecordId, TypeKind};
@@ -131,7 +133,18 @@ impl<'a> Parser<'_, 'a> {
         self.visit_outside(site, |this| {
             let specifiers = this.specifiers()?;
             let declarator = this.named_declarator(&specifiers)?;
-            this.variable_declaration(&specifiers, &declarator, &mut Vec::new()).map(Symbol::Variable)
+            let id = this.variable_declaration(&specifiers, &declarator, &mut Vec::new())?;
+            // The host finds an instance by its symbol, and sources that share one share its memory.
+            if matches!(this.variables[id].storage, Storage::Static(Space::Global | Space::Const)) && !this.is_library {
+                let symbol = &*this.arena.alloc_str(&mangle::variable_instance_symbol(this.cx, template, args));
+                let is_private = specifiers.storage == StorageClass::Static || this.is_in_unnamed_namespace();
+                let variable = &mut this.cx.variables[id];
+                variable.symbol = Some(symbol);
+                if !is_private && !variable.ty.is_const() {
+                    variable.linkage = Linkage::Weak;
+                }
+            }
+            Ok(Symbol::Variable(id))
         })
     }
 
