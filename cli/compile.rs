@@ -8,7 +8,7 @@ use gpuc_api::{Emit, Messages, Source};
 
 use crate::context::{Context, Failure};
 use crate::dependencies::{self, Rule};
-use crate::{output, watch};
+use crate::{host_code, output, watch};
 
 pub fn command() -> Command {
     let files =
@@ -52,6 +52,9 @@ pub fn compile(mut context: Context, matches: &ArgMatches) -> Result<(), Failure
         Rule::wanted(matches, if output == Path::new(DASH) { &beside } else { &output }).map_err(Failure::usage)?;
     let order = Order { inputs, emit, output, rule };
     order.spare(&order.inputs)?;
+    if emit.is_host_code() {
+        host_code::prepare(&mut context.settings, &order.output, matches.contains_id("output"))?;
+    }
     if named.is_none() && !is_text {
         warn_of_another_kind(&context, &order.output)?;
     }

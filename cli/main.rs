@@ -5,8 +5,10 @@ mod compile;
 mod completions;
 mod context;
 mod dependencies;
+mod driver_unit;
 mod exec;
 mod explain;
+mod host_code;
 mod output;
 mod run;
 mod watch;
@@ -38,6 +40,7 @@ fn command(wants_help: bool) -> Command {
         .subcommand(with_flags(check::command().arg(watch::argument())))
         .subcommand(with_flags(run::command()))
         .subcommand(exec::command())
+        .subcommand(driver_unit::command())
         .subcommand(explain::command())
         .subcommand(completions::command())
 }
@@ -92,6 +95,7 @@ fn dispatch() -> Result<(), Failure> {
     match name {
         "check" => context().and_then(|context| watch::repeat(&context, matches, || check::check(&context, matches))),
         "completions" => completions::completions(matches, || command(false)),
+        "driver-unit" => driver_unit::driver_unit(matches),
         "exec" => exec::exec(matches),
         "explain" => explain::explain(matches),
         "run" => run::run(&context()?, matches),

@@ -4,7 +4,7 @@ use gpuc_base::{Arch, Code, Diagnostic, Span};
 use gpuc_middle::{Linkage, Module};
 
 use crate::job::Job;
-use crate::{Messages, Settings, Source, fermi, graphs};
+use crate::{Messages, Settings, Source, fermi, graphs, host};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -17,14 +17,33 @@ pub enum Emit {
     Ir,
     Cfg,
     Dfg,
+    Header,
+    Pascal,
+    Masm,
+    Fasm,
+    Nasm,
 }
 
 impl Emit {
-    pub const ALL: &[Emit] = &[Emit::Ptx, Emit::Cubin, Emit::Sass, Emit::Fatbin, Emit::Ir, Emit::Cfg, Emit::Dfg];
+    pub const ALL: &[Emit] = &[
+        Emit::Ptx,
+        Emit::Cubin,
+        Emit::Sass,
+        Emit::Fatbin,
+        Emit::Ir,
+        Emit::Cfg,
+        Emit::Dfg,
+        Emit::Header,
+        Emit::Pascal,
+        Emit::Masm,
+        Emit::Fasm,
+        Emit::Nasm,
+    ];
 
     /// The word after `--emit`.
     pub fn name(self) -> &'static str {
-        ["ptx", "cubin", "sass", "fatbin", "ir", "cfg", "dfg"][self as usize]
+        ["ptx", "cubin", "sass", "fatbin", "ir", "cfg", "dfg", "header", "pascal", "masm", "fasm", "nasm"]
+            [self as usize]
     }
 
     /// A plain `.cfg` is how Pascal compilers name their settings.
@@ -32,12 +51,19 @@ impl Emit {
         match self {
             Emit::Cfg => "cfg.dot",
             Emit::Dfg => "dfg.dot",
+            Emit::Header => "h",
+            Emit::Pascal => "pas",
+            Emit::Masm | Emit::Fasm | Emit::Nasm => "inc",
             _ => self.name(),
         }
     }
 
     pub(crate) fn is_graph(self) -> bool {
         matches!(self, Emit::Cfg | Emit::Dfg)
+    }
+
+    pub fn is_host_code(self) -> bool {
+        matches!(self, Emit::Header | Emit::Pascal | Emit::Masm | Emit::Fasm | Emit::Nasm)
     }
 
     pub fn is_machine_code(self) -> bool {
@@ -92,8 +118,18 @@ pub(crate) fn build(job: &mut Job, inputs: &[Source], emit: Emit) -> Option<Vec<
         return job.fail(error.help("use `--emit ptx`: the driver turns PTX into code for any GPU"));
     }
     let machine: Vec<&Source> = inputs.iter().filter(|source| source.kind.language().is_none()).collect();
+    job.describes_types = emit.is_host_code();
     let module = if machine.len() < inputs.len() { Some(job.read(inputs)?) } else { None };
     let module = if job.settings.relocatable { module.map(exporting_all) } else { module };
+    if emit.is_host_code() {
+        host::build(job, inputs, module, &machine, emit)
+    } else {
+        translate(job, module, &machine, emit)
+    }
+}
+
+/// `module` is what the inputs other than `machine` gave, as read.
+pub(crate) fn translate(job: &mut Job, module: Option<Module>, machine: &[&Source], emit: Emit) -> Option<Vec<u8>> {
     let wants_machine_code = emit.is_machine_code() || (emit.is_graph() && job.options.arch.is_fermi());
     if machine.is_empty() && !wants_machine_code {
         let mut module = module.unwrap_or_default();
@@ -107,7 +143,7 @@ pub(crate) fn build(job: &mut Job, inputs: &[Source], emit: Emit) -> Option<Vec<
         }
         return Some(if emit == Emit::Ir { module.to_string() } else { job.ptx(module)? }.into_bytes());
     }
-    fermi::build(job, module, &machine, emit)
+    fermi::build(job, module, machine, emit)
 }
 
 fn exporting_all(mut module: Module) -> Module {

@@ -52,6 +52,8 @@ pub(crate) struct Job<'a> {
     pub report: String,
     /// The symbol of each of the settings' entries, and then of each name expression.
     pub symbols: Vec<Option<String>>,
+    /// For host code.
+    pub describes_types: bool,
 }
 
 impl Files for Settings {
@@ -80,6 +82,7 @@ impl<'a> Job<'a> {
             diagnostics: Diagnostics::default(),
             report: String::new(),
             symbols: vec![None; settings.entries.len() + settings.name_expressions.len()],
+            describes_types: false,
         }
     }
 
@@ -107,7 +110,7 @@ impl<'a> Job<'a> {
         (request.defines, request.undefines) = (&settings.defines, &settings.undefines);
         (request.include_folders, request.pre_includes) = (&settings.include_folders, &settings.pre_includes);
         (request.entries, request.device_by_default) = (entries, settings.device_by_default);
-        request.files = settings;
+        (request.files, request.describes_types) = (settings, self.describes_types);
         request
     }
 

@@ -50,6 +50,8 @@ pub struct Settings {
     pub relocatable: bool,
     /// Compile a kernel that is to run under the checker: unoptimised, and with notes for it.
     pub check: bool,
+    /// What host code calls the module. With none, the first input's name serves.
+    pub module_name: Option<String>,
     /// Its `arch` is replaced by the one above.
     pub(crate) options: Options,
 }

@@ -82,6 +82,8 @@ pub struct Request<'a> {
     pub entries: &'a [String],
     /// In CUDA C++, functions and variables with no execution space belong to the device.
     pub device_by_default: bool,
+    /// The module gets the types that host code needs.
+    pub describes_types: bool,
 }
 
 impl Request<'_> {
@@ -96,6 +98,7 @@ impl Request<'_> {
             files: &NoFiles,
             entries: &[],
             device_by_default: false,
+            describes_types: false,
         }
     }
 }
@@ -121,7 +124,11 @@ pub fn compile_with_symbols(
         let tokens = cx.tokenize_main(main).ok()?;
         cx.declarations(Stretch { mode: request.language.mode(), tokens });
         let symbols = c::finish(cx);
-        Some((lower::module(cx)?, symbols))
+        let mut module = lower::module(cx)?;
+        if request.describes_types {
+            module.interfaces.push(lower::describe(cx, &module));
+        }
+        Some((module, symbols))
     })
 }
 

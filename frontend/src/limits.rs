@@ -56,3 +56,6 @@ pub const PASCAL_OVERLOADS: usize = 256;
 
 /// Bytes of a Pascal string constant that `+` makes.
 pub const PASCAL_STRING_BYTES: usize = 4096;
+
+/// Fields and bases of a record that host code names. A record with more is plain bytes there.
+pub const DESCRIBED_FIELDS: usize = 4096;

@@ -109,6 +109,7 @@ impl Module {
             diagnostics.push(Diagnostic::error(Code::Input, span, "32-bit and 64-bit code cannot be linked together"));
             return;
         }
+        self.interfaces.append(&mut other.interfaces);
         let functions = place_symbols(&self.functions, &other.functions, diagnostics);
         let globals = place_symbols(&self.globals, &other.globals, diagnostics);
         other.renumber(|old| Some(functions[index(old)].0), |old| Some(globals[index(old)].0));

@@ -3,8 +3,10 @@
 mod c;
 mod command;
 mod fermi;
+mod host;
 mod library;
 mod optimiser;
 mod pascal;
 mod ptx;
 mod run;
+mod rust;

@@ -23,7 +23,7 @@ impl From<emulator::Error> for Error {
 }
 
 /// The function's own name in a symbol that C++ has mangled.
-pub(crate) fn source_name(symbol: &str) -> Option<&str> {
+pub fn source_name(symbol: &str) -> Option<&str> {
     let rest = symbol.strip_prefix("_Z")?;
     let (is_nested, mut rest) = rest.strip_prefix('N').map_or((false, rest), |rest| (true, rest));
     let mut name = None;

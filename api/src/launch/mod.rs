@@ -19,7 +19,7 @@ use std::time::Duration;
 pub use argument::Argument;
 pub use buffer::Buffer;
 pub use element::Element;
-pub(crate) use emulated::source_name;
+pub use emulated::source_name;
 pub use gpuc_emulator::{
     AccessKind, Analysis, BranchEvent, Class, Count, Event, Fault, FaultKind, Figures, Finding, FlowNode, Histogram,
     MemoryEvent, MemorySpace, Occupancy, Place, Profile, Related, Requests, Statistics, Traffic, Whereabouts,

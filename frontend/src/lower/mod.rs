@@ -3,6 +3,7 @@
 mod call;
 mod expand;
 mod expr;
+mod interface;
 mod place;
 mod stmt;
 mod symbols;
@@ -16,6 +17,7 @@ use crate::entity::{Body, FunctionId, Label, Storage, VariableId};
 use crate::limits;
 use crate::tree::{Expr, Stmt};
 use crate::types::{Repr, Type};
+pub use interface::describe;
 pub use place::Place;
 
 #[derive(Default)]

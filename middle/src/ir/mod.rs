@@ -1,12 +1,14 @@
 //! The IR's data. Everything is an index into an arena.
 
 mod function;
+mod interface;
 mod module;
 mod op;
 mod opaque;
 mod types;
 
 pub use function::*;
+pub use interface::*;
 pub use module::*;
 pub use op::*;
 pub use opaque::*;

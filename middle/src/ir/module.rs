@@ -13,6 +13,8 @@ pub struct Module {
     pub address_size: AddressSize,
     pub functions: Arena<Function>,
     pub globals: Arena<Global>,
+    /// One for each source, if host code is wanted.
+    pub interfaces: Vec<crate::Interface>,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -1,0 +1,108 @@
+//! Describes the types of kernels' parameters and of exported variables, for host code.
+
+use gpuc_base::with_stack;
+use gpuc_middle::{ElementShape, FieldShape, Interface, Linkage, Module, RecordShape, Shape};
+use rustc_hash::FxHashMap;
+
+use super::symbols::scalar_of;
+use crate::context::Context;
+use crate::limits;
+use crate::names::n;
+use crate::types::{RecordId, Repr, Type, TypeKind};
+
+struct Describer<'c, 'a> {
+    cx: &'c Context<'a>,
+    interface: Interface,
+    positions: FxHashMap<RecordId<'a>, usize>,
+    /// What pointers point to. They wait, since a record may point to itself.
+    pointees: Vec<Type>,
+}
+
+pub fn describe(cx: &Context, module: &Module) -> Interface {
+    let mut this =
+        Describer { cx, interface: Interface::default(), positions: FxHashMap::default(), pointees: Vec::new() };
+    for (id, function) in cx.functions.iter().filter(|(_, function)| function.is_kernel) {
+        if let Some(made) = function.ir.map(|made| &module.functions[made]).filter(|made| made.has_body()) {
+            let params = cx.signature(id).params.iter().map(|&param| this.shape(param)).collect();
+            this.interface.kernels.push((made.name.clone(), params));
+        }
+    }
+    for variable in
+        cx.variables.values().filter(|variable| variable.linkage == Linkage::Exported && variable.ir.is_some())
+    {
+        this.shape(variable.ty);
+    }
+    while let Some(pointee) = this.pointees.pop() {
+        this.shape(pointee);
+    }
+    this.interface
+}
+
+impl<'a> Describer<'_, 'a> {
+    fn shape(&mut self, mut ty: Type) -> Shape {
+        let (cx, mut axes) = (self.cx, Vec::new());
+        loop {
+            let element = match cx.kind(ty) {
+                TypeKind::Array { element, length, low, .. } => {
+                    axes.push((low, length.unwrap_or(0)));
+                    ty = element;
+                    continue;
+                }
+                TypeKind::Set { storage, .. } => {
+                    ty = storage;
+                    continue;
+                }
+                TypeKind::Pointer(to) | TypeKind::Reference(to) | TypeKind::RvalueReference(to) => {
+                    self.pointees.extend(Some(to).filter(|&to| cx.size_of(to) > 0));
+                    ElementShape::Pointer
+                }
+                TypeKind::Record(id) => ElementShape::Record(with_stack(|| self.record(ty.unqualified(), id))),
+                _ if ty.unqualified() == Type::CHAR => ElementShape::Char,
+                _ if cx.repr(ty) == Repr::Bool => ElementShape::Bool,
+                _ => ElementShape::Scalar(scalar_of(cx.repr(ty))),
+            };
+            return Shape { element, axes };
+        }
+    }
+
+    fn record(&mut self, ty: Type, id: RecordId<'a>) -> usize {
+        if let Some(&known) = self.positions.get(&id) {
+            return known;
+        }
+        let record = &self.cx.records[id];
+        let name = if record.name == n::EMPTY { String::new() } else { self.cx.type_text(ty) };
+        let fields = self.fields(id).unwrap_or_default();
+        self.interface.records.push(RecordShape { name, size: record.size, align: record.align, fields });
+        self.positions.insert(id, self.interface.records.len() - 1);
+        self.interface.records.len() - 1
+    }
+
+    /// There are none past the limit, since bases can multiply them exponentially.
+    fn fields(&mut self, id: RecordId<'a>) -> Option<Vec<FieldShape>> {
+        let (cx, mut fields, mut parts, mut seen) = (self.cx, Vec::new(), vec![(id, 0)], 0);
+        while let Some((part, start)) = parts.pop() {
+            let record = &cx.records[part];
+            seen += record.class.bases.len() + record.fields.len();
+            if seen > limits::DESCRIBED_FIELDS {
+                return None;
+            }
+            parts.extend(
+                record.class.bases.iter().filter_map(|&(base, offset)| Some((cx.as_record(base)?, start + offset))),
+            );
+            for field in &record.fields {
+                let (offset, bits) = (start + field.offset, field.bits.map(|bits| (bits.shift, bits.width)));
+                match field.name {
+                    n::EMPTY => parts.extend(cx.as_record(field.ty).map(|inner| (inner, offset))),
+                    name => fields.push(FieldShape {
+                        name: cx.text(name).to_owned(),
+                        offset,
+                        shape: self.shape(field.ty),
+                        bits,
+                    }),
+                }
+            }
+        }
+        fields.sort_by_key(|field| field.offset);
+        Some(fields)
+    }
+}

@@ -1,0 +1,135 @@
+//! From sources to an image.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use gpuc_api::{Arch, Emit, ErrorFormat, FileLog, Kind, Settings, Source};
+
+use crate::error::{ErrorKind, Result};
+
+/// Sources and flags, to be linked into one module.
+#[derive(Clone, Debug, Default)]
+pub struct Compiler {
+    /// With its text, or to be read.
+    inputs: Vec<(PathBuf, Option<String>)>,
+    flags: Vec<String>,
+}
+
+/// What a driver loads: PTX text or, if there is machine code for Fermi, a fatbin.
+#[derive(Clone, Debug)]
+pub struct Image {
+    bytes: Vec<u8>,
+    is_ptx: bool,
+    warnings: String,
+}
+
+impl Image {
+    /// The text, unless the image is a fatbin.
+    pub fn ptx(&self) -> Option<&str> {
+        str::from_utf8(&self.bytes).ok().filter(|_| self.is_ptx)
+    }
+
+    /// One on each line, as `file:line:column: warning: text`.
+    pub fn warnings(&self) -> &str {
+        &self.warnings
+    }
+}
+
+impl AsRef<[u8]> for Image {
+    fn as_ref(&self) -> &[u8] {
+        &self.bytes
+    }
+}
+
+impl Compiler {
+    /// With no source, and the command's defaults.
+    pub fn new() -> Compiler {
+        Compiler::default()
+    }
+
+    /// Adds a file. Its extension gives its language, as for the command.
+    pub fn file(&mut self, path: impl AsRef<Path>) -> &mut Compiler {
+        self.inputs.push((path.as_ref().to_owned(), None));
+        self
+    }
+
+    /// Adds a text, as if it were in a file of that name.
+    pub fn source(&mut self, name: impl AsRef<Path>, text: impl Into<String>) -> &mut Compiler {
+        self.inputs.push((name.as_ref().to_owned(), Some(text.into())));
+        self
+    }
+
+    /// Adds one of the command's compile flags, such as `-arch=sm_80`, `-DN=16`, `-Iinclude` or `-lineinfo`.
+    pub fn flag(&mut self, flag: impl Into<String>) -> &mut Compiler {
+        self.flags.push(flag.into());
+        self
+    }
+
+    /// Compiles and links. An error's text has every diagnostic, with its source lines.
+    pub fn compile(&self) -> Result<Image> {
+        self.compile_noting(&Arc::default())
+    }
+
+    /// For a build script: compiles into the file `name` in Cargo's `OUT_DIR`, and gives its path. Cargo is told the
+    /// warnings, and to run the script again when a source, or a file that one includes, changes.
+    ///
+    /// ```no_run
+    /// gpuc_lib::Compiler::new().file("src/kernels.cu").build("kernels.ptx").unwrap();
+    /// ```
+    ///
+    /// The crate then has the image as `include_bytes!(concat!(env!("OUT_DIR"), "/kernels.ptx"))`.
+    pub fn build(&self, name: impl AsRef<Path>) -> Result<PathBuf> {
+        let folder = std::env::var_os("OUT_DIR");
+        let folder =
+            folder.ok_or_else(|| ErrorKind::Usage.because("`build` is for build scripts, and OUT_DIR is not set"))?;
+        let (path, files) = (Path::new(&folder).join(name), Arc::<FileLog>::default());
+        let image = self.compile_noting(&files);
+        // A line break in a name would start an instruction of its own.
+        for file in files.found().iter().map(|file| file.display().to_string()) {
+            println!("cargo::rerun-if-changed={}", file.replace(['\n', '\r'], "?"));
+        }
+        let image = image?;
+        image.warnings.lines().for_each(|warning| println!("cargo::warning={warning}"));
+        gpuc_api::write_whole(&path, &image.bytes)
+            .map_err(|error| ErrorKind::Compile.because(format!("cannot write `{}`: {error}", path.display())))?;
+        Ok(path)
+    }
+
+    fn compile_noting(&self, files: &Arc<FileLog>) -> Result<Image> {
+        let mut settings = self.settings()?;
+        settings.file_log = Some(files.clone());
+        let sources = self.inputs.iter().map(|(path, text)| read(path, text.as_deref(), files));
+        let sources = sources.collect::<Result<Vec<Source>>>()?;
+        if sources.is_empty() {
+            return Err(ErrorKind::Usage.because("there is nothing to compile: add a file or a source"));
+        }
+        let has_machine_code =
+            sources.iter().any(|source| matches!(source.kind, Kind::Sass | Kind::Cubin | Kind::Fatbin));
+        let is_ptx = !has_machine_code && !settings.arch.is_some_and(Arch::is_fermi);
+        let compilation = gpuc_api::compile(&sources, if is_ptx { Emit::Ptx } else { Emit::Fatbin }, &settings);
+        let messages = |format| compilation.messages.render(format, false);
+        let bytes = compilation.output.ok_or_else(|| ErrorKind::Compile.because(messages(ErrorFormat::Human)))?;
+        Ok(Image { bytes, is_ptx, warnings: messages(ErrorFormat::Short) })
+    }
+
+    fn settings(&self) -> Result<Settings> {
+        let (mut settings, mut words) = (Settings::default(), self.flags.iter());
+        while let Some(word) = words.next() {
+            if !settings.take_flag(word, || words.next().cloned()).map_err(|fault| ErrorKind::Usage.because(fault))? {
+                return Err(ErrorKind::Usage.because(format!("`{word}` is not a compile flag; join a value with `=`")));
+            }
+        }
+        Ok(settings)
+    }
+}
+
+fn read(path: &Path, text: Option<&str>, files: &FileLog) -> Result<Source> {
+    let unknown = || ErrorKind::Usage.because(format!("the extension of `{}` names no language", path.display()));
+    let kind = Kind::of_path(path).ok_or_else(unknown)?;
+    if let Some(text) = text {
+        return Ok(Source::new(path.to_string_lossy(), kind, text));
+    }
+    files.note(path);
+    Source::read(path, kind)
+        .map_err(|error| ErrorKind::Compile.because(format!("cannot read `{}`: {error}", path.display())))
+}

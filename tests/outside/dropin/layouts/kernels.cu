@@ -1,0 +1,10 @@
+#include "records.h"
+
+__global__ void all(Nested, Packed *, Spaced, Overlaid, Bits, Derived, Words, Chain *) {}
+
+__global__ void sum(char small, Nested nested, Packed packed, Overlaid end, double *result)
+{
+    *result = small + nested.inners[1].weight + nested.grid[1][2] + nested.vector.w + packed.wide + end.high;
+}
+
+__global__ void sum(double *result) { *result += 0.5; }
