@@ -44,7 +44,7 @@ def pascal_facts(unit: str) -> list[tuple[str, str]]:
     symbols = dict(re.findall(r"@(\w+) := Find\('(\w+)'\)", unit))
     for name, listed in re.findall(r"^  (cu\w+): function(?:\((.*?)\))?: CUresult", unit, re.MULTILINE | re.DOTALL):
         sizes = []
-        for passing, names, kind in re.findall(r"(out |var )?(\w[\w, ]*): (\w+)", listed):
+        for passing, names, kind in re.findall(r"(out |var )?(\w[\w,\s]*): (\w+)", listed):
             # A reference's size is that of what it refers to, and a hundred times more than a value's.
             sizes += [f"{100 if passing else 1} * SizeOf({kind})"] * len(names.split(","))
         facts.append((str(len(sizes)), f"count({symbols[name]})"))
@@ -75,10 +75,11 @@ def check_pascal_unit(gpuc: Path, work: Path) -> int:
     (work / "ours.pas").write_text(f"uses CudaDriver; begin {''.join(f'WriteLn({fact[0]});' for fact in facts)} end.")
     values = ",\n".join("(long)" + re.sub(r">\((\w+)\)", r">((decltype(&\1))nullptr)", fact[1]) for fact in facts)
     (work / "theirs.cpp").write_text(f'{CPP}int main() {{ for (long value : {{{values}}}) printf("%ld\\n", value); }}')
-    run("fpc", "-v0", "ours.pas", folder=work)
+    run("fpc", "-v0", "-Mdelphi", "ours.pas", folder=work)
     run("g++", "-std=c++17", f"-I{INCLUDE}", *EVERY_VERSION, "theirs.cpp", "-o", "theirs", folder=work)
     outputs = (run(work / program).split() for program in ("ours", "theirs"))
-    assert [row for row in zip(facts, *outputs, strict=True) if row[1] != row[2]] == []
+    differences = [row for row in zip(facts, *outputs, strict=True) if row[1] != row[2]]
+    assert not differences, differences
     return len(facts)
 
 
