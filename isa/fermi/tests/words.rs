@@ -67,6 +67,7 @@ fn nvidias_words_have_nvidias_text() {
         (0x28dc_9f16_b000_1c02, "FADD32I R0, R0, 9.9999997473787516356e-06"),
         (0x1800_4005_2121_5e04, "I2F.F32.S32 R5, c[0x0] [0x148]"),
         (0xc003_ffff_e121_6085, "@!P0 LDL R5, [R18+-0x8]"),
+        (0x9c00_0000_8040_1ca5, "CCTL.E.IV [R4+0x20]"),
         (0x547e_2000_0021_1e05, "ATOM.E.ADD.U64 R4, [R2], R4"),
     ] {
         assert_eq!(text_of(word), format!("{text};\n"));
@@ -84,6 +85,7 @@ fn older_spellings_give_the_same_words() {
         ("FFMA R0, R1, -R2, R3", "FFMA R0, -R1, R2, R3"),
         ("/*0000*/ /*0xfc001c034800ffff*/ IADD R0, R0, 0xfffff;", "IADD R0, R0, -0x1"),
         ("FMUL R0, R0, 0x3f000", "FMUL R0, R0, 0.5"),
+        ("CCTL.IVALL", "CCTL.IVALL [RZ]"),
         ("NOP.S CC.T", "NOP.S"),
     ] {
         assert_eq!(assemble(old).unwrap(), assemble(new).unwrap(), "{old}");

@@ -82,3 +82,13 @@ fn a_read_of_the_gap_between_parameters_is_pointed_out() {
         "a.sass:4:1: warning: misaligned parameter: c[0x0][0x24] is padding, and the next starts at 0x28\n"
     );
 }
+
+#[test]
+fn a_fence_beyond_the_block_empties_the_first_cache() {
+    for (fence, wanted) in [("__threadfence_block", 0), ("__threadfence", 1), ("__threadfence_system", 1)] {
+        let source = format!("__global__ void k(int *p) {{ p[0] = 1; {fence}(); p[2] = p[1]; }}");
+        let listing = Folder::with("a.c", source).ok("a.c --emit sass -hex -o -");
+        let between = &listing[listing.find("MEMBAR").unwrap()..listing.find("LD.E").unwrap()];
+        assert_eq!(between.matches("0x9800000003f01cc5").count(), wanted, "{listing}");
+    }
+}

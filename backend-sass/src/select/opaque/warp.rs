@@ -77,6 +77,11 @@ impl Selector<'_, '_> {
             "membar" | "fence" if ptx.which(&["proxy", "cluster"]).is_none() => {
                 let level = [Mod::Cta, Mod::Sys, Mod::Gl][ptx.which(&["cta", "sys"]).unwrap_or(2)];
                 self.emit(Opcode::Membar, PLAIN.with(Key::Operation, level), &[]);
+                if level != Mod::Cta {
+                    // Later loads must not find, in the first cache, what other blocks have since replaced.
+                    let unused = [Arg::Raw(Raw::Register(0)), Arg::At(&[Word::ZERO], 0)];
+                    self.emit(Opcode::Cctl, PLAIN.with(Key::Operation, Mod::Ivall), &unused);
+                }
             }
             "brkpt" => _ = self.emit(Opcode::Bpt, PLAIN.with(Key::Operation, Mod::Trap), &[]),
             "pmevent" => {

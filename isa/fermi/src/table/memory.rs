@@ -111,7 +111,7 @@ const ANSWER: Field = DEST.quiet(Value::Register(0));
 pub const CCTL: &[Form] = &[form(
     0x9800_0000_0000_0005,
     &[EXTENDED, choice(Key::Cache, bits(26, 2), names![None U C I]).or(Mod::None), CACHE_OPERATION],
-    &[ANSWER, memory(bits(28, 30), 2).wide(Width::Address)],
+    &[ANSWER, memory(bits(28, 30), 2).wide(Width::Address).or(Value::Memory { base: crate::RZ, offset: 0 })],
 )];
 pub const CCTLL: &[Form] = &[form(0xd000_0000_0000_0005, &[CACHE_OPERATION], &[ANSWER, memory(bits(28, 22), 2)])];
 pub const MEMBAR: &[Form] =
