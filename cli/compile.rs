@@ -48,8 +48,8 @@ pub fn compile(mut context: Context, matches: &ArgMatches) -> Result<(), Failure
     let beside = if inputs[0] == DASH { DASH.into() } else { inputs[0].with_extension(emit.extension()) };
     let output =
         matches.get_one("output").cloned().unwrap_or_else(|| if is_text { DASH.into() } else { beside.clone() });
-    let rule =
-        Rule::wanted(matches, if output == Path::new(DASH) { &beside } else { &output }).map_err(Failure::usage)?;
+    let is_stream = output == Path::new(DASH) || output.metadata().is_ok_and(|data| !data.is_file());
+    let rule = Rule::wanted(matches, if is_stream { &beside } else { &output }).map_err(Failure::usage)?;
     let order = Order { inputs, emit, output, rule };
     order.spare(&order.inputs)?;
     if emit.is_host_code() {
@@ -99,7 +99,8 @@ impl Order<'_> {
                 )));
             }
         }
-        match rule.filter(|(file, ..)| **file == self.output || is_same_file(file, &self.output)) {
+        let place = |path: &Path| std::path::absolute(path).ok();
+        match rule.filter(|(file, ..)| place(file) == place(&self.output) || is_same_file(file, &self.output)) {
             Some(_) => Err(Failure::usage("the rule and the output would go to one place: name another with -MF")),
             None => Ok(()),
         }

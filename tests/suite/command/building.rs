@@ -39,6 +39,7 @@ fn nothing_that_was_read_is_replaced() {
         ("k.c -o n.h", "the output would replace the input `n.h`"),
         ("k.c -MD -MF ./n.h", "the rule would replace the input `n.h`"),
         ("k.c -MD -o k.d", "the rule and the output would go to one place"),
+        ("k.c -MD -MF ./new -o new", "the rule and the output would go to one place"),
         ("k.c -MF k.d", "go with -MD"),
         ("- -MD", "needs -MF and -MT"),
         ("- --watch", "cannot read standard input"),
