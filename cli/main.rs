@@ -9,6 +9,7 @@ mod driver_unit;
 mod exec;
 mod explain;
 mod host_code;
+mod ide;
 mod output;
 mod run;
 mod watch;
@@ -39,6 +40,7 @@ fn command(wants_help: bool) -> Command {
         .arg_required_else_help(true)
         .subcommand(with_flags(check::command().arg(watch::argument())))
         .subcommand(with_flags(run::command()))
+        .subcommand(with_flags(ide::command()))
         .subcommand(exec::command())
         .subcommand(driver_unit::command())
         .subcommand(explain::command())
@@ -98,6 +100,7 @@ fn dispatch() -> Result<(), Failure> {
         "driver-unit" => driver_unit::driver_unit(matches),
         "exec" => exec::exec(matches),
         "explain" => explain::explain(matches),
+        "ide" => ide::ide(&context()?, matches),
         "run" => run::run(&context()?, matches),
         _ => compile::compile(context()?, matches),
     }

@@ -4,6 +4,7 @@ mod c;
 mod command;
 mod fermi;
 mod host;
+mod ide;
 mod library;
 mod optimiser;
 mod pascal;

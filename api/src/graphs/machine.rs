@@ -35,7 +35,7 @@ fn block_starts(steps: &[Step]) -> Vec<bool> {
     starts
 }
 
-pub(super) fn cfg(function: &Function) -> Graph {
+pub(crate) fn cfg(function: &Function) -> Graph {
     let (steps, mut graph) = (Flow::of(function).steps, Graph { name: function.name.clone(), ..Graph::default() });
     let routines: HashMap<u64, &String> = function.routines.iter().map(|it| (it.offset, &it.name)).collect();
     let (starts, mut nodes) = (block_starts(&steps), Vec::with_capacity(steps.len()));

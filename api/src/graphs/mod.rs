@@ -1,7 +1,7 @@
 //! Graphs of a module's functions.
 
 pub(crate) mod ir;
-mod machine;
+pub(crate) mod machine;
 
 use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_graph::Graph;

@@ -27,7 +27,7 @@ pub struct Inspection {
     pub sass: Option<Listing>,
     /// Why there is no SASS, if the chosen architecture is no Fermi and the source compiles for it.
     pub fermi_messages: Messages,
-    /// The control flow of each function that is left after inlining.
+    /// The control flow of each function that is left after inlining: of its IR, or else of its machine code.
     pub graphs: Vec<Graph>,
     /// The kernels or, where there is none, the functions.
     pub entries: Vec<Entry>,
@@ -93,9 +93,11 @@ impl Inspection {
         let is_compiled = module.is_some();
         let Some((cubin, resources)) = fermi::link_and_measure(job, module, code) else { return };
         let file = cubin.files.iter().position(|name| *name == source.name).filter(|_| is_compiled);
-        let style = Style { sources: &[], ..fermi::style(job) };
+        // Without its words, the listing of a listing would tell nothing new.
+        let style = Style { encodings: job.settings.show_encoding || !is_compiled, ..fermi::style(job) };
         self.sass = Some(Listing::of_assembly(&text::disassemble(&cubin, style), file.map(|file| file + 1)));
         if !is_compiled {
+            self.graphs = cubin.functions.iter().map(graphs::machine::cfg).collect();
             self.entries = resources.into_iter().filter(|it| it.is_kernel).map(machine_entry).collect();
             return;
         }

@@ -18,6 +18,7 @@ const KERNEL: &str = "__global__ void k(int *p) { *p = 1; }\n";
 fn every_example_runs_as_its_first_line_says() {
     let expected = [
         ("collatz.pas", "0 1 7 2 5 8 16 3"),
+        ("mandelbrot.pas", "i32x160x240 = 1 1 1"),
         ("mixed.c", "0 101 801 2704 6401 12506 21604 34306"),
         ("saxpy.c", "0 2.5 5 7.5"),
         ("softplus.cu", "2017.21"),

@@ -1,0 +1,88 @@
+//! The answer to an edit, and outputs to download.
+
+use std::time::Instant;
+
+use gpuc_api::{Emit, Entry, ErrorFormat, Inspection, Listing, Messages};
+use serde_json::{Value, json};
+
+use super::request::Request;
+use super::{Session, graphs, run};
+use crate::http::Refusal;
+use crate::limits;
+
+pub fn compile(session: &Session, request: &Request) -> Result<Value, Refusal> {
+    let (source, settings, start) = (request.source()?, request.settings(session)?, Instant::now());
+    let inspection = gpuc_api::inspect(&source, &settings);
+    let Inspection { messages, ptx, sass, ir, fermi_messages, entries, .. } = &inspection;
+    let wanted = request.text("kernel").ok();
+    let chosen =
+        entries.iter().find(|entry| Some(entry.name.as_str()) == wanted || Some(entry.symbol.as_str()) == wanted);
+    let chosen = chosen.or(entries.first());
+    let kernel = chosen.map(|entry| {
+        let name = run_name(entry, entries);
+        let parameters = run::parameters(&source, name, &settings).filter(|_| !messages.has_errors());
+        Ok(json!({
+            "name": name, "symbol": entry.symbol, "parameters": parameters, "maxThreads": entry.max_threads,
+            "sharedBytes": entry.shared_bytes, "resources": resources(entry, request)?,
+        }))
+    });
+    let text = request.text("text")?;
+    let graphs =
+        request.text("graphs").ok().map(|of| graphs::draw(&inspection, chosen, (of == "source").then_some(text)));
+    Ok(json!({
+        "problems": problems(messages),
+        "fermiProblems": problems(fermi_messages),
+        "ptx": ptx.as_ref().map(listing),
+        "sass": sass.as_ref().map(listing),
+        "ir": ir.as_ref().map(listing),
+        "graphs": graphs,
+        "kernels": entries.iter().map(|entry| run_name(entry, entries)).take(limits::KERNELS_LISTED).collect::<Vec<_>>(),
+        "kernel": kernel.transpose()?,
+        "seconds": start.elapsed().as_secs_f64(),
+    }))
+}
+
+/// The source's name for it, unless that is overloaded.
+fn run_name<'a>(entry: &'a Entry, all: &[Entry]) -> &'a str {
+    if all.iter().filter(|other| other.name == entry.name).count() == 1 { &entry.name } else { &entry.symbol }
+}
+
+/// As `--error-format json` has them.
+fn problems(messages: &Messages) -> Vec<Value> {
+    messages.render(ErrorFormat::Json, false).lines().filter_map(|line| line.parse().ok()).collect()
+}
+
+fn listing(Listing { text, origins }: &Listing) -> Value {
+    match text.match_indices('\n').nth(limits::LISTING_LINES) {
+        Some((end, _)) => json!({
+            "text": format!("{}\n// The rest is left out here. Download has it all.\n", &text[..end]),
+            "origins": origins[..limits::LISTING_LINES],
+        }),
+        None => json!({ "text": text, "origins": origins }),
+    }
+}
+
+fn resources(entry: &Entry, request: &Request) -> Result<Option<Value>, Refusal> {
+    let Some(resources) = &entry.resources else { return Ok(None) };
+    Ok(Some(json!({
+        "registers": resources.registers,
+        "spills": resources.spills,
+        "stackBytes": resources.stack_bytes,
+        "codeBytes": resources.code_bytes,
+        "occupancy": resources.occupancy(request.number("threads")?.min(1 << 16), request.number("shared")?),
+    })))
+}
+
+pub fn describe_output(emit: Emit) -> Value {
+    json!({ "name": emit.name(), "extension": emit.extension() })
+}
+
+/// What `--emit` writes. Machine code is for sm_20 unless a Fermi is chosen, as in the SASS pane.
+pub fn output(session: &Session, request: &Request) -> Result<Vec<u8>, Refusal> {
+    let (name, mut settings) = (request.text("emit")?, request.settings(session)?);
+    let emit = Emit::ALL.iter().copied().find(|emit| emit.name() == name);
+    let emit = emit.ok_or_else(|| Refusal::bad(format!("there is no output `{name}`")))?;
+    settings.arch = settings.arch.filter(|arch| arch.is_fermi() || !matches!(emit, Emit::Cubin | Emit::Sass));
+    let compilation = gpuc_api::compile(&[request.source()?], emit, &settings);
+    compilation.output.ok_or_else(|| Refusal::bad(compilation.messages.render(ErrorFormat::Short, false)))
+}

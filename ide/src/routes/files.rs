@@ -1,0 +1,73 @@
+//! Listing, opening and saving. A file's version is a hash of its bytes, so no change on disk goes unseen.
+
+use std::hash::{DefaultHasher, Hasher};
+use std::path::Path;
+
+use gpuc_api::{Emit, ErrorFormat, Kind, Settings, Source};
+use serde_json::{Value, json};
+
+use super::request::{Request, kind_of};
+use super::{Session, lock};
+use crate::http::Refusal;
+use crate::text_format;
+
+fn version(bytes: &[u8]) -> String {
+    let mut hasher = DefaultHasher::new();
+    hasher.write(bytes);
+    format!("{:016x}", hasher.finish())
+}
+
+fn binary_kind(name: &str) -> Option<Kind> {
+    kind_of(Path::new(name)).filter(|kind| matches!(kind, Kind::Cubin | Kind::Fatbin))
+}
+
+pub fn list(session: &Session) -> Value {
+    json!(session.folder.list(|path| kind_of(path).is_some()))
+}
+
+pub fn name(session: &Session, request: &Request) -> Result<Value, Refusal> {
+    let name = session.folder.name_of(Path::new(request.text("path")?))?;
+    Ok(json!({ "exists": session.folder.root().join(&name).exists(), "path": name }))
+}
+
+/// A file that does not exist opens empty, with no version. A cubin opens as a listing that is not yet saved.
+pub fn open(session: &Session, request: &Request) -> Result<Value, Refusal> {
+    let name = session.folder.name_of(Path::new(request.text("path")?))?;
+    let Some(bytes) = session.folder.read(&name)? else {
+        return Ok(json!({ "path": name, "text": "", "version": null }));
+    };
+    if let Some(kind) = binary_kind(&name) {
+        let listing = gpuc_api::compile(&[Source::new(&name, kind, bytes)], Emit::Sass, &Settings::default());
+        let text = listing.output.ok_or_else(|| Refusal::bad(listing.messages.render(ErrorFormat::Short, false)))?;
+        return Ok(json!({ "path": format!("{name}.sass"), "text": String::from_utf8_lossy(&text), "version": null }));
+    }
+    let text = text_format::for_editing(&bytes);
+    if text.contains('\0') {
+        return Err(Refusal::bad(format!("`{name}` is not text")));
+    }
+    Ok(json!({ "path": name, "text": text, "version": version(&bytes) }))
+}
+
+/// Saves only over the version that the page knows, or where there is no file if it knows none. Otherwise the answer
+/// has the version that is there, with which the page may ask again.
+pub fn save(session: &Session, request: &Request) -> Result<Value, Refusal> {
+    let (name, text) = (session.folder.name_of(Path::new(request.text("path")?))?, request.text("text")?);
+    if binary_kind(&name).is_some() {
+        return Err(Refusal::bad(format!("`{name}` is the name of a binary: use Download for that")));
+    }
+    let _alone = lock(&session.saving);
+    let old = session.folder.read(&name)?;
+    let found = old.as_deref().map(version);
+    if found.as_deref() != request.text("version").ok() {
+        return Ok(json!({ "saved": false, "path": name, "version": found }));
+    }
+    let bytes = text_format::for_saving(text, &old.unwrap_or_default()).map_err(|character| {
+        let line = text.lines().position(|line| line.contains(character)).unwrap_or(0) + 1;
+        Refusal::bad(format!(
+            "the encoding of `{name}` has no `{character}`, which is on line {line}: remove it, or save under a new \
+             name, as UTF-8"
+        ))
+    })?;
+    session.folder.write(&name, &bytes)?;
+    Ok(json!({ "saved": true, "path": name, "version": version(&bytes) }))
+}

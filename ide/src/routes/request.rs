@@ -1,0 +1,76 @@
+//! Reads the fields of a call.
+
+use std::path::Path;
+
+use gpuc_api::{Kind, Settings, Source};
+use serde_json::Value;
+
+use super::Session;
+use crate::http::Refusal;
+use crate::{folder, limits};
+
+pub struct Request(Value);
+
+/// Headers have no kind for the command, which never compiles one alone.
+pub fn kind_of(path: &Path) -> Option<Kind> {
+    Kind::of_path(path).or_else(|| match path.extension()?.to_str()?.to_ascii_lowercase().as_str() {
+        "h" => Some(Kind::C),
+        "hpp" => Some(Kind::Cuda),
+        "inc" => Some(Kind::Pascal),
+        _ => None,
+    })
+}
+
+impl Request {
+    pub fn parse(body: &[u8]) -> Result<Request, Refusal> {
+        serde_json::from_slice(body)
+            .map(Request)
+            .map_err(|error| Refusal::bad(format!("the request is not JSON: {error}")))
+    }
+
+    fn field<'a, T>(&'a self, name: &str, read: impl FnOnce(&'a Value) -> Option<T>) -> Result<T, Refusal> {
+        self.0.get(name).and_then(read).ok_or_else(|| Refusal::bad(format!("the request has no valid `{name}`")))
+    }
+
+    pub fn text(&self, name: &str) -> Result<&str, Refusal> {
+        self.field(name, Value::as_str)
+    }
+
+    pub fn words(&self, name: &str) -> Result<Vec<&str>, Refusal> {
+        self.field(name, |list| list.as_array()?.iter().map(Value::as_str).collect())
+    }
+
+    pub fn number(&self, name: &str) -> Result<u32, Refusal> {
+        self.field(name, |value| value.as_u64()?.try_into().ok())
+    }
+
+    pub fn shape(&self, name: &str) -> Result<[u32; 3], Refusal> {
+        self.field(name, |value| serde_json::from_value(value.clone()).ok())
+    }
+
+    /// The buffer, under its file's name. A name that tells no kind is taken for C.
+    pub fn source(&self) -> Result<Source, Refusal> {
+        let (path, text) = (self.text("path")?, self.text("text")?);
+        if text.len() > limits::FILE_BYTES {
+            return Err(folder::too_large(path));
+        }
+        match kind_of(Path::new(path)).unwrap_or(Kind::C) {
+            Kind::Cubin | Kind::Fatbin => {
+                Err(Refusal::bad(format!("`{path}` is the name of a binary, not of a source")))
+            }
+            kind => Ok(Source::new(path, kind, text)),
+        }
+    }
+
+    /// The page's flags may say where to search for headers, but add nothing to what can be read.
+    pub fn settings(&self, session: &Session) -> Result<Settings, Refusal> {
+        let (mut settings, mut words) = (Settings::default(), self.words("flags")?.into_iter());
+        while let Some(word) = words.next() {
+            if !settings.take_flag(word, || words.next().map(str::to_owned)).map_err(Refusal::bad)? {
+                return Err(Refusal::bad(format!("`{word}` is not a compile flag")));
+            }
+        }
+        settings.readable = Some(session.readable.clone());
+        Ok(settings)
+    }
+}

@@ -1,0 +1,113 @@
+//! Running a kernel, as `gpuc run` would. The buffers of the last run stay here until the page asks for them.
+
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, Mutex};
+
+use gpuc_api::launch::{self, Argument, Buffer, Device, Launch, Parameter, Wanted};
+use gpuc_api::{ErrorFormat, Settings, Source};
+use serde_json::{Value, json};
+
+use super::request::Request;
+use super::{Session, lock, outcome};
+use crate::http::Refusal;
+use crate::limits;
+
+/// There is one run at a time: a new one stops the one before.
+#[derive(Default)]
+pub struct Runs(Mutex<Latest>);
+
+#[derive(Default)]
+struct Latest {
+    run: Arc<Run>,
+    /// A stop may overtake its run's own request.
+    stopped_id: Option<String>,
+}
+
+#[derive(Default)]
+struct Run {
+    /// The page chooses it, so that it can stop a run that has not answered.
+    id: String,
+    stop: AtomicBool,
+    buffers: Mutex<Vec<Buffer>>,
+}
+
+impl Runs {
+    fn start(&self, id: &str) -> Arc<Run> {
+        let mut latest = lock(&self.0);
+        latest.run.stop.store(true, Ordering::Relaxed);
+        let stop = AtomicBool::new(latest.stopped_id.as_deref() == Some(id));
+        latest.run = Arc::new(Run { id: id.to_owned(), stop, ..Run::default() });
+        latest.run.clone()
+    }
+
+    pub fn stop(&self, request: &Request) -> Result<Value, Refusal> {
+        let (id, mut latest) = (request.text("id")?, lock(&self.0));
+        latest.run.stop.fetch_or(latest.run.id == id, Ordering::Relaxed);
+        latest.stopped_id = Some(id.to_owned());
+        Ok(Value::Null)
+    }
+
+    fn with_buffer(&self, request: &Request, read: impl FnOnce(&Buffer) -> Vec<u8>) -> Result<Vec<u8>, Refusal> {
+        let (run, id, index) = (lock(&self.0).run.clone(), request.text("id")?, request.number("index")?);
+        let bytes = lock(&run.buffers).get(index as usize).filter(|_| run.id == id).map(read);
+        bytes.ok_or_else(|| Refusal::bad("a later run has replaced these results"))
+    }
+
+    pub fn elements(&self, request: &Request) -> Result<Vec<u8>, Refusal> {
+        self.with_buffer(request, |buffer| {
+            buffer.bytes()[..buffer.bytes().len().min(limits::ELEMENTS_SHOWN * buffer.element().bytes())].to_vec()
+        })
+    }
+
+    pub fn npy(&self, request: &Request) -> Result<Vec<u8>, Refusal> {
+        self.with_buffer(request, Buffer::to_npy)
+    }
+}
+
+/// What the form needs to know of each parameter.
+pub fn parameters(source: &Source, kernel: &str, settings: &Settings) -> Option<Vec<Value>> {
+    let runnable = gpuc_api::compile_to_run(source, Some(kernel), settings).0?;
+    let describe = |Parameter { name, text, bytes, wanted, .. }: Parameter| {
+        let (kind, element) = match wanted {
+            Wanted::Scalar(element) => ("scalar", Some(element)),
+            Wanted::Pointer(element) => ("pointer", element),
+            Wanted::Record => ("record", None),
+            Wanted::Integer | Wanted::Unknown => ("unknown", None),
+        };
+        json!({ "name": name, "text": text, "bytes": bytes, "kind": kind, "element": element.map(|it| it.to_string()) })
+    };
+    Some(launch::parameters(&runnable, &source.name, Some(kernel), settings).ok()?.into_iter().map(describe).collect())
+}
+
+pub fn run(session: &Session, request: &Request) -> Result<Value, Refusal> {
+    let run = session.runs.start(request.text("id")?);
+    let (source, mut settings, kernel) = (request.source()?, request.settings(session)?, request.text("kernel").ok());
+    let mut launch = launch_of(request)?;
+    (launch.stop, settings.check) = (Some(&run.stop), launch.check);
+    let (runnable, messages) = gpuc_api::compile_to_run(&source, kernel, &settings);
+    let runnable = runnable.ok_or_else(|| Refusal::bad(messages.render(ErrorFormat::Short, false)))?;
+    let arguments = request.words("arguments")?.into_iter().enumerate();
+    let arguments = arguments.map(|(position, word)| argument(session, word, position)).collect::<Result<_, _>>()?;
+    let outcome = launch::run(&runnable, &source.name, kernel, arguments, &launch, &settings).map_err(Refusal::bad)?;
+    let answer = outcome::describe(&outcome, &source.name);
+    let buffers = outcome.buffers.into_iter().map(|returned| returned.buffer);
+    *lock(&run.buffers) = buffers.chain(outcome.results).collect();
+    Ok(answer)
+}
+
+fn launch_of<'a>(request: &Request) -> Result<Launch<'a>, Refusal> {
+    let (mut launch, mode) = (Launch::default(), request.text("mode")?);
+    (launch.grid, launch.block) = (request.shape("grid")?, request.shape("block")?);
+    launch.shared_bytes = request.number("shared")?;
+    launch.device = if mode == "gpu" { Device::Gpu } else { Device::Cpu };
+    (launch.check, launch.profile) = (mode == "check", mode == "profile");
+    Ok(launch)
+}
+
+fn argument(session: &Session, word: &str, position: usize) -> Result<Argument, Refusal> {
+    if word.to_ascii_lowercase().contains(".npy") {
+        session.folder.resolve(Path::new(word))?;
+    }
+    Argument::parse(word, position).map_err(Refusal::bad)
+}
