@@ -248,10 +248,16 @@ impl Notes<'_> {
     }
 
     /// Fermi has no instruction for `__syncwarp`, which is an empty one here, and no volatile form of a shared access.
+    /// Its back end also drops a load that nothing uses.
     fn keep_what_fermi_drops(&mut self, function: &mut Function) {
-        for block in Cfg::reachable(function).collect::<Vec<Block>>() {
+        let blocks: Vec<Block> = Cfg::reachable(function).collect();
+        let uses = function.use_counts(&blocks);
+        for block in blocks {
             for inst in std::mem::take(&mut function[block].insts) {
                 let (span, generic) = (function[inst].span, function.address_type(Space::Generic));
+                if let (Op::Load(access), 0) = (&mut function[inst].op, uses[index(inst)]) {
+                    access.volatile |= !access.is_invariant();
+                }
                 let before = match &mut function[inst].op {
                     Op::Load(access) | Op::Store(access) if access.volatile && access.space == Space::Shared => {
                         access.space = Space::Generic;

@@ -1,6 +1,7 @@
 //! Tests of the whole product, through the command. They are one program, so that there is one link.
 
 mod c;
+mod check;
 mod command;
 mod fermi;
 mod host;

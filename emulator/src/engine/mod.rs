@@ -50,7 +50,7 @@ macro_rules! each_lane {
         }
     }};
 }
-use each_lane;
+pub(crate) use each_lane;
 
 /// The row that has `$value` in each lane.
 macro_rules! row {

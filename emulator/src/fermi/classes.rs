@@ -1,5 +1,7 @@
 //! What a watcher is told of each Fermi instruction.
 
+use gpuc_base::notes;
+use gpuc_isa_fermi::cubin::Cubin;
 use gpuc_isa_fermi::{Instruction, Key, Mod, Opcode, abi};
 
 use super::kernel::Decoder;
@@ -38,7 +40,11 @@ fn mark(it: &Instruction) -> Mark {
 }
 
 impl Decoder<'_> {
-    pub fn name_registers(&mut self) {
+    /// Code that was compiled for checking has notes on its variables, and needs no watch on registers.
+    pub fn name_registers(&mut self, cubin: &Cubin) {
+        if cubin.segments.iter().flat_map(|segment| &segment.variables).any(|variable| variable.name == notes::TABLE) {
+            return;
+        }
         for (letter, regs) in [('R', &self.registers), ('P', &self.predicates)] {
             regs.iter()
                 .zip(0..)

@@ -23,7 +23,8 @@ impl Decoder<'_> {
     /// The source, after its selector and its signs, and the type that it then has.
     fn converted(&mut self, it: &Instruction) -> (Pair, Number) {
         let (operand, from) = (&it.operands[1], number(it.get(Key::TypeA)));
-        let mut value = [self.word(operand, 0), self.word(operand, 1)];
+        let high = if it.get(Key::TypeA).bytes() == 8 { self.word(operand, 1) } else { Reg::ZERO };
+        let mut value = [self.word(operand, 0), high];
         if operand.select != Mod::None {
             value[0] = self.builder.compute_with(Kind::ShiftRightUnsigned, value[0], selected_bit(operand));
         }

@@ -110,7 +110,7 @@ pub fn decode(
         here: 0,
         next: 0,
     };
-    decoder.name_registers();
+    decoder.name_registers(cubin);
     let files: Vec<Arc<str>> = cubin.files.iter().map(|file| file.as_str().into()).collect();
     for code in codes {
         decoder.function(code, kernel.function.registers.max(code.function.registers), &files, &mut live_flags);

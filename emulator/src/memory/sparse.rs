@@ -11,20 +11,31 @@ pub struct Words {
 impl Words {
     #[inline(always)]
     pub fn get(&self, index: u64) -> u64 {
-        match self.pages.get(index as usize / PAGE) {
-            Some(Some(page)) => page[index as usize % PAGE],
-            _ => 0,
-        }
+        self.get_several::<1>(index)[0]
     }
 
     #[inline(always)]
     pub fn get_mut(&mut self, index: u64) -> &mut u64 {
+        &mut self.get_several_mut::<1>(index)[0]
+    }
+
+    /// `index` is a multiple of `N`, which is a power of two.
+    #[inline(always)]
+    pub fn get_several<const N: usize>(&self, index: u64) -> &[u64; N] {
+        match self.pages.get(index as usize / PAGE) {
+            Some(Some(page)) => &page.as_chunks().0[index as usize % PAGE / N],
+            _ => &[0; N],
+        }
+    }
+
+    #[inline(always)]
+    pub fn get_several_mut<const N: usize>(&mut self, index: u64) -> &mut [u64; N] {
         let number = index as usize / PAGE;
         if number >= self.pages.len() {
             std::hint::cold_path();
             self.pages.resize(number + 1, None);
         }
-        &mut self.pages[number].get_or_insert_with(new_page)[index as usize % PAGE]
+        &mut self.pages[number].get_or_insert_with(new_page).as_chunks_mut().0[index as usize % PAGE / N]
     }
 
     /// Those that are not zero, with their indices.

@@ -171,7 +171,7 @@ impl Builder {
         self.marker(Mark::Release, &[start, end]);
     }
 
-    /// Starts each function with a mark on the variables that it may read before it writes them.
+    /// Starts each function with a mark on the named registers that it may read before it writes them.
     pub(super) fn mark_unset_registers(&mut self) {
         if !self.is_checked() {
             return;
@@ -196,6 +196,9 @@ impl Builder {
         let (mut visited, mut written) = (vec![usize::MAX; self.blocks.len()], vec![usize::MAX; self.blocks.len()]);
         for (reg, (mut work, writers)) in self.readers_and_writers().into_iter().enumerate() {
             let Role::Variable { function, .. } = self.roles[reg] else { continue };
+            if !self.facts.registers.contains_key(&Reg(reg as u32)) {
+                continue;
+            }
             writers.into_iter().for_each(|block| written[block] = reg);
             while let Some(block) = work.pop().filter(|_| steps < SEARCH_STEPS) {
                 steps += 1;

@@ -4,6 +4,7 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::flow::{self, Edges};
 use super::{BlockId, Builder, Class, Draft, Exit, Facts, Instruction, Mark, Reg, Space, Step};
@@ -20,7 +21,7 @@ pub struct Part {
 /// Operations of which only the first may need watching.
 pub struct Stretch {
     pub steps: Range<usize>,
-    pub chains: Vec<Chain>,
+    pub chains: SmallVec<[Chain; 2]>,
     pub part: Part,
 }
 
@@ -101,7 +102,11 @@ impl Script {
         for end in 1..=steps.len() {
             let is_seen = |step: &Step| step.kind == Kind::Custom || step.access().is_some();
             if steps.get(end).is_none_or(is_seen) || steps[start].kind == Kind::Custom {
-                passage.stretches.push(Stretch { steps: start..end, chains: link(start..end), part: parts[start] });
+                passage.stretches.push(Stretch {
+                    steps: start..end,
+                    chains: link(start..end).into(),
+                    part: parts[start],
+                });
                 start = end;
             }
         }

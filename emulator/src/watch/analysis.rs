@@ -1,7 +1,8 @@
 //! The events that a user's own analysis gets.
 
+use super::piece::Piece;
 use super::regions::Regions;
-use super::request::{Piece, Request};
+use super::request::Request;
 use crate::engine::{Context, Warp, lanes_of};
 use crate::program::{Passage, Script, Space};
 use crate::{Class, Place};
@@ -146,15 +147,13 @@ impl<'a> Reporter<'a> {
         self.untold = &passage.instructions;
     }
 
-    pub fn access(&mut self, warp: &Warp<'_>, regions: &Regions, request: &Request<'_>, pieces: &[Piece]) {
+    pub fn access(&mut self, warp: &Warp<'_>, regions: &Regions, request: &Request<'_>, piece: &Piece) {
         self.tell_up_to(warp, request.source);
-        for piece in pieces {
-            let (region, mut offsets) = (&regions[piece.region], [0; 32]);
-            lanes_of(piece.lanes).for_each(|lane| offsets[lane] = piece.offset(lane));
-            let (space, kind, bytes) = (MemorySpace::of(region.space), request.kind, request.bytes);
-            let access = MemoryEvent { space, kind, bytes, buffer: region.name, start: region.start, offsets };
-            self.analysis.memory(&self.event(warp, request.source, piece.lanes), &access);
-        }
+        let (region, mut offsets) = (&regions[piece.region], [0; 32]);
+        lanes_of(piece.lanes).for_each(|lane| offsets[lane] = piece.offset(lane));
+        let (space, kind, bytes) = (MemorySpace::of(region.space), request.kind, request.bytes);
+        let access = MemoryEvent { space, kind, bytes, buffer: region.name, start: region.start, offsets };
+        self.analysis.memory(&self.event(warp, request.source, piece.lanes), &access);
     }
 
     pub fn leave(&mut self, warp: &Warp<'_>, source: u32, branch: Option<BranchEvent>) {

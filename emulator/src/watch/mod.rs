@@ -5,6 +5,7 @@
 
 pub mod analysis;
 pub mod check;
+mod piece;
 pub mod profile;
 mod regions;
 mod request;
@@ -19,16 +20,17 @@ use crate::program::{BlockId, Exit, Mark, Part, Passage, Script};
 use crate::{Outcome, Watch};
 use analysis::{Analysis, Reporter};
 use check::Checker;
+use piece::Piece;
 use profile::Profiler;
-use regions::Regions;
-use request::{Piece, Request};
+use regions::{Regions, entry};
+use request::{Memo, Request};
 
 pub struct Watcher<'a> {
     context: &'a Context<'a>,
     script: &'a Script,
     regions: Regions<'a>,
-    /// Those of the latest request.
-    pieces: Vec<Piece>,
+    /// By place.
+    memos: Vec<Option<Box<Memo>>>,
     spare_touches: Vec<Touch>,
     checker: Option<Checker<'a>>,
     profiler: Option<Profiler<'a>>,
@@ -40,7 +42,7 @@ pub fn run(kernel: &str, context: &Context<'_>, script: &Script, analysis: Optio
         context,
         script,
         regions: Regions::new(context, script),
-        pieces: Vec::new(),
+        memos: Vec::new(),
         spare_touches: Vec::new(),
         checker: (script.watch == Watch::Check).then(|| Checker::new(context, script)),
         profiler: context.launch.profile.then(|| Profiler::new(context, script)),
@@ -137,15 +139,32 @@ impl<'a> Watcher<'a> {
         if self.checker.as_mut().is_some_and(|checker| checker.take_note(warp, &mut self.regions, request)) {
             return Ok(());
         }
-        let stray = request.split(warp, &mut self.regions, &mut self.pieces);
-        if request.mark != Mark::Passing {
-            self.profiler.iter_mut().for_each(|profiler| profiler.access(warp, &self.regions, request, &self.pieces));
-            self.reporter.iter_mut().for_each(|reporter| reporter.access(warp, &self.regions, request, &self.pieces));
+        let memo = entry(&mut self.memos, request.source as usize).get_or_insert_default();
+        if let Some(piece) = request.whole(warp, &mut self.regions, memo) {
+            self.observe_piece(warp, request, &piece, true, part);
+            return Ok(());
         }
-        let Some(checker) = &mut self.checker else { return Ok(()) };
-        checker.report_stray(warp, &mut self.regions, request, stray)?;
-        checker.access(warp, &self.regions, request, &mut self.pieces, part);
-        Ok(())
+        let (pieces, stray) = request.split(warp, &mut self.regions);
+        for (position, piece) in pieces.iter().enumerate() {
+            let is_first = pieces[..position]
+                .iter()
+                .all(|other| self.regions[other.region].space != self.regions[piece.region].space);
+            self.observe_piece(warp, request, piece, is_first, part);
+        }
+        self.checker.as_mut().map_or(Ok(()), |checker| checker.report_stray(warp, &mut self.regions, request, stray))
+    }
+
+    /// `is_first` says that the request has no earlier piece in the same space.
+    fn observe_piece(&mut self, warp: &Warp<'a>, request: &Request<'_>, piece: &Piece, is_first: bool, part: Part) {
+        if let Some(profiler) = self.profiler.as_mut().filter(|_| request.mark != Mark::Passing) {
+            profiler.access(warp, &self.regions, request, piece, is_first);
+        }
+        if let Some(reporter) = self.reporter.as_mut().filter(|_| request.mark != Mark::Passing) {
+            reporter.access(warp, &self.regions, request, piece);
+        }
+        if let Some(checker) = &mut self.checker {
+            checker.access(warp, &self.regions, request, piece, part);
+        }
     }
 
     pub fn record_touches(&mut self, warp: &mut Warp<'a>) {

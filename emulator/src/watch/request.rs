@@ -1,8 +1,11 @@
-//! One warp's access to memory, and its pieces: the lanes that fall in one region, with the shape of their addresses.
+//! One warp's access to memory, and the finding of its pieces.
 
+use std::rc::Rc;
+
+use super::piece::{Pattern, Piece};
 use super::regions::{LOCAL, Regions};
 use crate::AccessKind;
-use crate::engine::{ALL_LANES, Row, Touch, Warp, lanes_of, resolve};
+use crate::engine::{Row, Touch, Warp, each_lane, lanes_of, resolve};
 use crate::program::{Mark, Space, Step};
 
 pub struct Request<'r> {
@@ -19,31 +22,16 @@ pub struct Request<'r> {
     pub step: Option<&'r Step>,
 }
 
-/// How the addresses of eight lanes lie.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Shape {
-    /// All are active, and each lane's bytes follow those of the last.
-    Contiguous,
-    /// All are active, with one address.
-    Same,
-    Other,
-}
-
-/// Valid accesses in one region.
-pub struct Piece {
-    pub region: usize,
-    pub lanes: u32,
-    pub bytes: u32,
-    /// The least offset in the region.
-    pub base: u64,
-    /// From there to each lane's offset, which is zero for an inactive lane, and the greatest of these.
-    pub distances: Row,
-    pub reach: u32,
-    pub shapes: [Shape; 4],
+/// The pattern that an instruction's addresses had last.
+#[derive(Default)]
+pub struct Memo {
+    pattern: Rc<Pattern>,
+    /// All ones in its lanes.
+    active: Row,
 }
 
 impl<'r> Request<'r> {
-    #[inline]
+    #[inline(always)]
     pub fn of_step(warp: &'r Warp<'_>, step: &'r Step) -> Option<Request<'r>> {
         let ((kind, bytes), lanes) = (step.access()?, warp.mask & warp.holds(step.guard));
         let (low, high, offset) = (warp.row(step.reads[0]), warp.row(step.reads[1]), step.immediate as i32);
@@ -73,61 +61,61 @@ impl<'r> Request<'r> {
     }
 
     /// The space that a lane's access is really in, and the address there.
-    #[inline]
+    #[inline(always)]
     pub fn address(&self, lane: usize) -> (Space, u64) {
         self.resolved(self.low[lane], self.high[lane])
     }
 
-    #[inline]
+    #[inline(always)]
     fn resolved(&self, low: u32, high: u32) -> (Space, u64) {
         resolve(self.space, (u64::from(high) << 32 | u64::from(low)).wrapping_add_signed(self.offset.into()))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn first_lane(&self) -> usize {
         self.lanes.trailing_zeros() as usize % 32
     }
 
-    /// Fills `pieces`, and gives the lanes whose access is out of bounds or misaligned.
-    #[inline]
-    pub fn split(&self, warp: &Warp<'_>, regions: &mut Regions, pieces: &mut Vec<Piece>) -> u32 {
-        pieces.clear();
-        if self.split_at_once(warp, regions, pieces).is_some() { 0 } else { self.split_by_lanes(warp, regions, pieces) }
-    }
-
-    #[inline]
-    fn split_at_once(&self, warp: &Warp<'_>, regions: &mut Regions, pieces: &mut Vec<Piece>) -> Option<()> {
+    /// The request as one piece, if it is that, and valid.
+    #[inline(always)]
+    pub fn whole(&self, warp: &Warp<'_>, regions: &mut Regions, memo: &mut Memo) -> Option<Piece> {
         let first = self.first_lane();
-        let (mut low, mut differing) = (*self.low, 0);
-        if self.lanes == ALL_LANES {
-            differing = self.high.iter().fold(0, |bits, high| bits | high ^ self.high[first]);
-        } else {
-            lanes_of(!self.lanes).for_each(|lane| low[lane] = self.low[first]);
-            lanes_of(self.lanes).for_each(|lane| differing |= self.high[lane] ^ self.high[first]);
+        if !self.repeats(memo) {
+            self.remember(memo)?;
         }
-        // Nearly always the first lane has the least address, and then no search is needed.
-        let mut least = low[first];
-        if low.iter().fold(0, |bits, low| bits | low.wrapping_sub(least)) >> 31 != 0 {
-            least = low.into_iter().fold(least, u32::min);
-        }
-        let distances = low.map(|low| low.wrapping_sub(least));
-        let bits = distances.iter().fold(0, |bits, distance| bits | distance);
+        let pattern = &memo.pattern;
+        let least = self.low[first].wrapping_sub(pattern.distances[first]);
+        least.checked_add(pattern.reach)?;
         let (space, address) = self.resolved(least, self.high[first]);
         let index = self.region_of(regions, space, address)?;
-        let (region, reach) = (&regions[index], if bits == 0 { 0 } else { distances.into_iter().fold(0, u32::max) });
-        let (base, len) = (address - region.start, u64::from(reach) + u64::from(self.bytes));
-        let is_plain = differing == 0 && least.checked_add(reach).is_some() && !region.is_heap();
+        let (region, len) = (&regions[index], pattern.extent());
+        let base = address - region.start;
         let is_inside = base + len <= region.len && (index != LOCAL || warp.has_local(first, base, len as u32));
-        let is_aligned = (address as u32 | bits) & (self.bytes - 1) == 0;
-        (is_plain && is_inside && is_aligned).then(|| {
-            let shapes = [Shape::Other; 4];
-            pieces
-                .push_mut(Piece { region: index, lanes: self.lanes, bytes: self.bytes, base, distances, reach, shapes })
-                .find_shapes();
-        })
+        let is_aligned = (address as u32 | pattern.bits) & (self.bytes - 1) == 0;
+        (is_inside && is_aligned && !region.is_heap()).then(|| Piece { region: index, base, pattern: pattern.clone() })
     }
 
-    #[inline]
+    #[inline(always)]
+    fn repeats(&self, Memo { pattern, active }: &Memo) -> bool {
+        let (first, low, high, distances) = (self.first_lane(), self.low, self.high, &pattern.distances);
+        let (least, common, mut wrong) = (low[first].wrapping_sub(distances[first]), high[first], 0);
+        each_lane!(lane => wrong |= (low[lane].wrapping_sub(distances[lane]) ^ least | high[lane] ^ common) & active[lane]);
+        wrong == 0 && (pattern.lanes, pattern.bytes) == (self.lanes, self.bytes)
+    }
+
+    /// Gives nothing if the high halves of the addresses differ.
+    #[inline(never)]
+    fn remember(&self, Memo { pattern, active }: &mut Memo) -> Option<()> {
+        if pattern.lanes != self.lanes {
+            each_lane!(lane => active[lane] = (self.lanes >> lane & 1).wrapping_neg());
+        }
+        Rc::make_mut(pattern).set(self.lanes, self.bytes, self.low);
+        let (common, mut wrong) = (self.high[self.first_lane()], 0);
+        each_lane!(lane => wrong |= (self.high[lane] ^ common) & active[lane]);
+        (wrong == 0).then_some(())
+    }
+
+    #[inline(always)]
     fn region_of(&self, regions: &mut Regions, space: Space, address: u64) -> Option<usize> {
         let is_allowed = self.kind == AccessKind::Read || !matches!(space, Space::Bank(_));
         regions.find(self.source, space, address).filter(|_| is_allowed)
@@ -146,8 +134,9 @@ impl<'r> Request<'r> {
         is_inside.then_some((index, address - region.start))
     }
 
+    /// Gives the valid pieces, and the lanes whose access is out of bounds or misaligned.
     #[cold]
-    fn split_by_lanes(&self, warp: &Warp<'_>, regions: &mut Regions, pieces: &mut Vec<Piece>) -> u32 {
+    pub fn split(&self, warp: &Warp<'_>, regions: &mut Regions) -> (Vec<Piece>, u32) {
         let (mut stray, mut found) = (0, Vec::new());
         for lane in lanes_of(self.lanes) {
             match self.locate(warp, regions, lane) {
@@ -158,79 +147,13 @@ impl<'r> Request<'r> {
             }
         }
         found.sort_unstable();
-        for alike in found.chunk_by(|a, b| (a.0, a.1 >> 32) == (b.0, b.1 >> 32)) {
-            let (region, base, _) = alike[0];
-            let shapes = [Shape::Other; 4];
-            let mut piece = Piece { region, lanes: 0, bytes: self.bytes, base, distances: [0; 32], reach: 0, shapes };
+        let piece = |alike: &[(usize, u64, usize)]| {
+            let ((region, base, _), mut offsets, mut lanes) = (alike[0], [0; 32], 0);
             for &(_, offset, lane) in alike {
-                piece.reach = (offset - base) as u32;
-                (piece.distances[lane], piece.lanes) = (piece.reach, piece.lanes | 1 << lane);
+                (offsets[lane], lanes) = ((offset - base) as u32, lanes | 1 << lane);
             }
-            pieces.push_mut(piece).find_shapes();
-        }
-        stray
-    }
-}
-
-impl Piece {
-    #[inline]
-    fn find_shapes(&mut self) {
-        let steps: [u32; 8] = std::array::from_fn(|lane| lane as u32 * self.bytes);
-        for (octet, distances) in self.distances.as_chunks::<8>().0.iter().enumerate() {
-            let apart = distances.map(|distance| distance.wrapping_sub(distances[0]));
-            self.shapes[octet] = match self.lanes_in(octet) {
-                0xff if apart == steps => Shape::Contiguous,
-                0xff if apart == [0; 8] => Shape::Same,
-                _ => Shape::Other,
-            };
-        }
-    }
-
-    /// The active lanes among the eight from `8 * octet`, in the low bits.
-    #[inline]
-    pub fn lanes_in(&self, octet: usize) -> u32 {
-        self.lanes >> (8 * octet) & 0xff
-    }
-
-    #[inline]
-    pub fn offset(&self, lane: usize) -> u64 {
-        self.base + u64::from(self.distances[lane % 32])
-    }
-
-    /// The bytes from the first that is touched to the last.
-    #[inline]
-    pub fn extent(&self) -> u64 {
-        u64::from(self.reach) + u64::from(self.bytes)
-    }
-
-    pub fn drop_lanes(&mut self, lanes: u32) {
-        self.lanes &= !lanes;
-        self.find_shapes();
-    }
-
-    /// Whether the lanes' bytes follow each other through the whole warp.
-    #[inline]
-    pub fn is_contiguous(&self) -> bool {
-        self.shapes == [Shape::Contiguous; 4]
-            && (0..4).all(|octet| self.distances[8 * octet] == 8 * octet as u32 * self.bytes)
-    }
-
-    /// Visits the offset and the length of ranges that together cover just what is touched, and how many lanes
-    /// each stands for.
-    #[inline]
-    pub fn for_each_range(&self, mut visit: impl FnMut(u64, u64, u32)) {
-        let bytes = u64::from(self.bytes);
-        if self.reach == 0 || self.is_contiguous() {
-            return visit(self.base, self.extent(), self.lanes.count_ones());
-        }
-        for (octet, shape) in self.shapes.into_iter().enumerate() {
-            match shape {
-                Shape::Contiguous => visit(self.offset(8 * octet), 8 * bytes, 8),
-                Shape::Same => visit(self.offset(8 * octet), bytes, 8),
-                Shape::Other => {
-                    lanes_of(self.lanes & 0xff << (8 * octet)).for_each(|lane| visit(self.offset(lane), bytes, 1))
-                }
-            }
-        }
+            Piece::of(region, lanes, self.bytes, base, &offsets)
+        };
+        (found.chunk_by(|a, b| (a.0, a.1 >> 32) == (b.0, b.1 >> 32)).filter_map(piece).collect(), stray)
     }
 }

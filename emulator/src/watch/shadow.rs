@@ -21,24 +21,33 @@ fn further(first: u64, lanes: u64) -> u64 {
     if first == 0 { 0 } else { first + lanes }
 }
 
+fn eight_from(first: u64) -> [u64; 8] {
+    [0, 1, 2, 3, 4, 5, 6, 7].map(|lane| further(first, lane))
+}
+
 impl Plane {
     #[inline(always)]
     pub fn is_used(&self) -> bool {
         self.is_used
     }
 
-    /// The first of the eight stamps from cell `8 * octet`, if they are all zero or differ only by their lanes.
+    /// The first of `8 * OCTETS` stamps from cell `8 * octet`, if they are all zero or differ only by their lanes.
+    /// `octet` is a multiple of `OCTETS`, which is 1 or 4.
     #[inline(always)]
-    pub fn octet(&self, octet: u64) -> Option<u64> {
-        Some(self.entries.get(octet)).filter(|entry| entry & SPREAD == 0)
+    pub fn run<const OCTETS: usize>(&self, octet: u64) -> Option<u64> {
+        let entries = self.entries.get_several::<OCTETS>(octet);
+        let follows = (1..OCTETS).all(|at| entries[at] == further(entries[0], 8 * at as u64));
+        (follows && entries[0] & SPREAD == 0).then_some(entries[0])
     }
 
     #[inline(always)]
-    pub fn set_octet(&mut self, octet: u64, first: u64) {
+    pub fn set_run<const OCTETS: usize>(&mut self, octet: u64, first: u64) {
         self.is_used = true;
-        match self.entries.get_mut(octet) {
-            entry if *entry & SPREAD == 0 => *entry = first,
-            entry => self.spread[(*entry ^ SPREAD) as usize] = std::array::from_fn(|lane| further(first, lane as u64)),
+        for (entry, at) in self.entries.get_several_mut::<OCTETS>(octet).iter_mut().zip(0..) {
+            match further(first, 8 * at) {
+                first if *entry & SPREAD == 0 => *entry = first,
+                first => self.spread[(*entry ^ SPREAD) as usize] = eight_from(first),
+            }
         }
     }
 
@@ -55,7 +64,7 @@ impl Plane {
         let entry = self.entries.get_mut(cell / 8);
         if *entry & SPREAD == 0 {
             let first = std::mem::replace(entry, SPREAD | self.spread.len() as u64);
-            self.spread.push(std::array::from_fn(|lane| further(first, lane as u64)));
+            self.spread.push(eight_from(first));
             self.is_used = true;
         }
         &mut self.spread[(*entry ^ SPREAD) as usize][cell as usize % 8]
@@ -126,9 +135,9 @@ mod tests {
     fn stamps_survive_spreading_and_a_finer_granule() {
         let mut shadow = Shadow::<1>::default();
         assert_eq!(shadow.fit(4), 1);
-        shadow.planes[0].set_octet(1, 800);
+        shadow.planes[0].set_run::<1>(1, 800);
         *shadow.planes[0].get_mut(10) = 7;
-        assert_eq!(shadow.planes[0].octet(1), None);
+        assert_eq!(shadow.planes[0].run::<1>(1), None);
         assert_eq!((shadow.fit(2), shadow.fit(8)), (1, 4));
         let stamps: Vec<u64> = (15..24).map(|cell| shadow.planes[0].get(cell)).collect();
         assert_eq!(stamps, [0, 800, 800, 801, 801, 7, 7, 803, 803]);

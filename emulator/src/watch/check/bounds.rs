@@ -14,8 +14,9 @@ use crate::fault::{FaultKind, Flow, Trap};
 use crate::limits;
 use crate::memory::{SHARED_WINDOW, at_offset};
 use crate::program::{Declared, Space};
+use crate::watch::piece::Piece;
 use crate::watch::regions::{LOCAL, Region, Regions, SHARED};
-use crate::watch::request::{Piece, Request};
+use crate::watch::request::Request;
 
 /// Something that an address is in or near.
 pub struct Owner {
@@ -187,15 +188,15 @@ impl Checker<'_> {
         });
     }
 
-    /// Reports the lanes that are in a gap, and drops them from the piece.
+    /// Reports the lanes that are in a gap, and gives them.
     #[inline]
-    pub(super) fn keep_inside_variables(
+    pub(super) fn report_gaps(
         &mut self,
         warp: &Warp<'_>,
         regions: &Regions,
         request: &Request<'_>,
-        piece: &mut Piece,
-    ) {
+        piece: &Piece,
+    ) -> u32 {
         let region = &regions[piece.region];
         let start = region.start + piece.base;
         let outside = match region.variable_before(start) {
@@ -204,19 +205,10 @@ impl Checker<'_> {
             _ if region.variables.is_empty() => 0,
             _ => lanes_in_gaps(region, piece),
         };
-        if outside != 0 {
-            for lane in lanes_of(outside) {
-                self.report_near(
-                    warp,
-                    request,
-                    lane,
-                    FaultKind::OutOfBounds,
-                    region,
-                    region.start + piece.offset(lane),
-                );
-            }
-            piece.drop_lanes(outside);
+        for lane in lanes_of(outside) {
+            self.report_near(warp, request, lane, FaultKind::OutOfBounds, region, region.start + piece.offset(lane));
         }
+        outside
     }
 }
 

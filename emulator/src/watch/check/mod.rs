@@ -4,16 +4,18 @@
 //! |---|---|
 //! | `bounds` | accesses out of bounds, misaligned or after `free` |
 //! | `written`, `unset` | memory and registers that nothing wrote, once their values come to matter |
-//! | `races`, with `order` | data races |
+//! | `races`, with `history`, `stamps` and `order` | data races |
 //! | `meetings` | barriers that only some threads reach, and wrong warp masks |
 //! | `waits` | loops that wait for ever |
 
 mod bounds;
 mod findings;
+mod history;
 mod meetings;
 mod notes;
 mod order;
 mod races;
+mod stamps;
 mod unset;
 mod waits;
 mod written;
@@ -23,17 +25,19 @@ use rustc_hash::FxHashMap;
 pub use findings::{Finding, Related};
 pub use notes::{Notes, read_notes};
 
+use super::piece::Piece;
 use super::regions::{Regions, SHARED, entry};
-use super::request::{Piece, Request};
+use super::request::Request;
 use crate::engine::{Context, Row, Touch, Warp, for_lanes};
 use crate::memory::Bits;
 use crate::memory::local::Local;
-use crate::program::{BlockId, Declared, Exit, Mark, Part, Script, Space, Step, Tail};
+use crate::program::{BlockId, Declared, Exit, Mark, Part, Policy, Script, Space, Step, Tail};
 use crate::{AccessKind, Fault, limits};
 use findings::{Findings, Spot};
+use history::History;
 use meetings::{Absence, Arrival, Reach};
 use order::{Order, Published};
-use races::{History, Layout};
+use stamps::Layout;
 use unset::{Origins, Taints, Value};
 use waits::Wait;
 use written::Word;
@@ -84,6 +88,8 @@ pub struct Checker<'a> {
     regions: Vec<Option<RegionState>>,
     layout: Layout,
     published: Published,
+    /// Machine code that gpuc did not compile for checking shows no `__syncwarp`, and may rely on the hardware.
+    is_in_step: bool,
     origins: Origins,
     /// Where each piece of the heap was freed, by its address.
     frees: FxHashMap<u64, Spot>,
@@ -104,6 +110,7 @@ impl<'a> Checker<'a> {
             regions: Vec::new(),
             layout: Layout::new(context),
             published: Published::default(),
+            is_in_step: context.program.policy == Policy::Stack && !script.facts.notes.exist(),
             origins: Origins::default(),
             frees: FxHashMap::default(),
             declared: Vec::new(),
@@ -154,28 +161,21 @@ impl<'a> Checker<'a> {
         })
     }
 
-    /// Checks the valid lanes of a request.
+    /// Checks some of the valid lanes of a request.
     #[inline]
-    pub fn access(
-        &mut self,
-        warp: &Warp<'_>,
-        regions: &Regions,
-        request: &Request<'_>,
-        pieces: &mut [Piece],
-        part: Part,
-    ) {
-        for piece in pieces {
-            self.keep_inside_variables(warp, regions, request, piece);
-            match regions[piece.region].space {
-                _ if piece.lanes == 0 => {}
-                Space::Bank(_) => {}
-                Space::Local => self.access_local(warp, regions, request, piece),
-                _ => {
-                    self.find_races(warp, regions, request, piece);
-                    self.access_written(warp, regions, request, piece, part);
-                    self.changes +=
-                        u64::from(request.kind != AccessKind::Read && waits::may_change(warp, regions, request, piece));
-                }
+    pub fn access(&mut self, warp: &Warp<'_>, regions: &Regions, request: &Request<'_>, piece: &Piece, part: Part) {
+        let outside = self.report_gaps(warp, regions, request, piece);
+        match regions[piece.region].space {
+            _ if outside != 0 => {
+                piece.without(outside).iter().for_each(|rest| self.access(warp, regions, request, rest, part))
+            }
+            Space::Bank(_) => {}
+            Space::Local => self.access_local(warp, regions, request, piece),
+            _ => {
+                self.access_written(warp, regions, request, piece, part);
+                self.find_races(warp, regions, request, piece);
+                self.changes +=
+                    u64::from(request.kind != AccessKind::Read && waits::may_change(warp, regions, request, piece));
             }
         }
     }

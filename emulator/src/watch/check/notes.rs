@@ -5,7 +5,7 @@ use gpuc_base::notes::{Home, Note, PORT_BYTES, PORTS, TABLE};
 use super::Checker;
 use super::unset::Cause;
 use crate::engine::Warp;
-use crate::program::{Declared, Space};
+use crate::program::{Declared, Mark, Space};
 use crate::watch::regions::{Regions, entry};
 use crate::watch::request::Request;
 use crate::{Memory, Module};
@@ -60,7 +60,11 @@ impl Checker<'_> {
     /// Gives whether the request was one to a port.
     #[inline]
     pub fn take_note(&mut self, warp: &Warp<'_>, regions: &mut Regions, request: &Request<'_>) -> bool {
-        let found = self.script.facts.notes.at(request);
+        let found = if matches!(request.mark, Mark::Volatile | Mark::Strong) {
+            self.script.facts.notes.at(request)
+        } else {
+            None
+        };
         found.inspect(|&(index, note)| self.follow_note(warp, regions, request, index, note)).is_some()
     }
 

@@ -169,7 +169,7 @@ fn only_copies(step: &Step) -> bool {
 impl Checker<'_> {
     #[inline]
     pub fn holds_unset(&self, warp: &Warp<'_>) -> bool {
-        !self.blocks[warp.seat].warps[warp.index].taints.is_empty()
+        !self.origins.list.is_empty() && !self.blocks[warp.seat].warps[warp.index].taints.is_empty()
     }
 
     pub(super) fn unset_register(&mut self, warp: &Warp<'_>, reg: Reg, lanes: u32) {

@@ -8,8 +8,9 @@ use super::races::is_silent;
 use crate::AccessKind;
 use crate::engine::{Warp, lanes_of};
 use crate::program::Mark;
+use crate::watch::piece::Piece;
 use crate::watch::regions::Regions;
-use crate::watch::request::{Piece, Request};
+use crate::watch::request::Request;
 
 /// A longer circle is not noticed.
 const STATES_KEPT: usize = 4096;

@@ -7,11 +7,12 @@ use super::Checker;
 use super::unset::{Cause, Value};
 use crate::AccessKind;
 use crate::engine::{Row, Warp, lanes_of};
-use crate::memory::WINDOW_BYTES;
 use crate::memory::local::STACK_FLOOR;
+use crate::memory::{Bits, WINDOW_BYTES};
 use crate::program::{Declared, Mark, Part};
+use crate::watch::piece::Piece;
 use crate::watch::regions::{LOCAL, Regions, SHARED};
-use crate::watch::request::{Piece, Request};
+use crate::watch::request::Request;
 
 /// One word of a warp's local memory. For each of its bytes, a bit for each lane.
 #[derive(Clone, Copy, Default)]
@@ -49,6 +50,17 @@ fn for_each_word(piece: &Piece, mut visit: impl FnMut(usize, u32, u32)) {
 fn bytes_of(address: u32, bytes: u32) -> std::ops::Range<usize> {
     let first = address as usize % 4;
     first..(first + bytes as usize).min(4)
+}
+
+/// For each word of an access, the lanes in which nothing has written any of its bytes.
+fn unwritten_words(written: &Bits, piece: &Piece) -> [u32; 4] {
+    let (mut unwritten, mut is_whole) = ([0; 4], true);
+    piece.for_each_range(|offset, len, _| is_whole &= written.all(offset, len));
+    for (lanes, further) in unwritten.iter_mut().zip((0..u64::from(piece.bytes)).step_by(4)).filter(|_| !is_whole) {
+        let is_unwritten = |&lane: &usize| !written.any(piece.offset(lane) + further, piece.bytes.min(4).into());
+        *lanes = lanes_of(piece.lanes).filter(is_unwritten).map(|lane| 1 << lane).sum();
+    }
+    unwritten
 }
 
 /// Cuts a range to the addresses that local memory has.
@@ -141,32 +153,30 @@ impl Checker<'_> {
         piece: &Piece,
         part: Part,
     ) {
-        let (stored, mut loaded) = (self.unset_words(warp, request, piece), [0; 4]);
-        let (words, size) = (piece.bytes.div_ceil(4).min(4) as usize, piece.bytes.min(4).into());
-        if let Some(written) = &mut self.region_state(warp.seat, regions, piece.region).written {
-            let is_whole = piece.extent() <= 2048 && written.all(piece.base, piece.extent());
-            if !is_whole && request.kind != AccessKind::Write && request.mark != Mark::Exchange {
-                for (word, lane) in (0..words).flat_map(|word| lanes_of(piece.lanes).map(move |lane| (word, lane))) {
-                    loaded[word] |= u32::from(!written.any(piece.offset(lane) + 4 * word as u64, size)) << lane;
-                }
-            }
-            if !is_whole && request.kind != AccessKind::Read {
+        let written = &self.region_state(warp.seat, regions, piece.region).written;
+        let is_whole =
+            written.as_ref().is_none_or(|bits| piece.extent() <= 2048 && bits.all(piece.base, piece.extent()));
+        if is_whole && request.kind != AccessKind::Write {
+            return;
+        }
+        let stored = self.unset_words(warp, request, piece);
+        if let (false, Some(written)) = (is_whole, &mut self.region_state(warp.seat, regions, piece.region).written) {
+            let reads = request.kind != AccessKind::Write && request.mark != Mark::Exchange;
+            let loaded = if reads { unwritten_words(written, piece) } else { [0; 4] };
+            if request.kind != AccessKind::Read {
                 piece.for_each_range(|offset, len, _| written.set(offset, len));
             }
-            for (word, &lanes) in stored.iter().enumerate().filter(|_| piece.region == SHARED) {
-                lanes_of(lanes).for_each(|lane| written.unset(piece.offset(lane) + 4 * word as u64, size));
+            if loaded != [0; 4] {
+                self.load_unset(warp, regions, request, piece, loaded);
             }
-        }
-        if loaded != [0; 4] {
-            self.load_unset(warp, regions, request, piece, loaded);
         }
         if piece.region == SHARED && stored != [0; 4] {
             self.copy_unset(warp, request, piece, stored);
         } else if let Some(step) = request.step.filter(|_| piece.region != SHARED && request.kind == AccessKind::Write)
         {
             // A result that is unset is a fault, but a record may have unset parts.
-            let record = &mut self.state(warp).unset_record;
-            *record = stored[..words].iter().fold(if part.is_first { !0 } else { *record }, |all, lanes| all & lanes);
+            let (record, words) = (&mut self.state(warp).unset_record, &stored[..step.reads.len() - 2]);
+            *record = words.iter().fold(if part.is_first { !0 } else { *record }, |all, lanes| all & lanes);
             if let (true, lanes @ 1..) = (part.is_last, *record) {
                 self.use_register(warp, step.reads[2], lanes, step.source);
             }
@@ -224,7 +234,9 @@ impl Checker<'_> {
                     self.state(warp).copies.insert((lane, offset), value);
                 } else {
                     let value = self.origins.read_at(value, step.source);
-                    self.blocks[warp.seat].copies.insert(offset, value);
+                    let block = &mut self.blocks[warp.seat];
+                    block.copies.insert(offset, value);
+                    block.shared.written.get_or_insert_default().unset(offset, piece.bytes.min(4).into());
                 }
             }
         }

@@ -47,7 +47,7 @@ struct RegionState {
     /// The block that last stored to each part.
     writers: Shadow<1>,
     /// Accesses by single lanes, by the kind of access and the bucket.
-    buckets: [Vec<u64>; 3],
+    buckets: Option<Box<[[u64; traffic::BUCKETS]; 3]>>,
 }
 
 pub struct Profiler<'a> {

@@ -1,0 +1,6 @@
+//! `gpuc run --check`, `--profile` and `--trace`, and stopping a kernel.
+
+mod catalogue;
+mod profile;
+mod reports;
+mod trace;
