@@ -57,6 +57,20 @@ fn integer_intrinsics_follow_their_documentation() {
 }
 
 #[test]
+fn eight_bit_floats_round_to_even_and_saturate() {
+    let text = "#include <cuda_fp8.h>
+        __global__ void k(float *out, float one) {
+            out[0] = (float)__nv_fp8_e4m3(17 * one), out[1] = (float)__nv_fp8_e4m3(17.000000001 * one);
+            out[2] = (float)__nv_fp8_e4m3(-1000 * one), out[3] = (float)__nv_fp8_e4m3(3 * one / 1024);
+            out[4] = (float)__nv_fp8_e5m2(one / 0), out[5] = __nv_cvt_float_to_fp8(1e6f * one, __NV_NOSAT, __NV_E5M2);
+            out[6] = ((float4)__nv_fp8x4_e5m2(make_float4(one, 2, 3, 11 * one))).w;
+            out[7] = (unsigned char)__nv_fp8_e4m3(half(300 * one));
+        }";
+    let expected = [16f32, 18.0, -448.0, 1.0 / 256.0, 57344.0, 124.0, 12.0, 255.0];
+    assert_result(&["-O3", "-O0", "-arch sm_20"], "k.cu", text, "f32x8 1", &expected);
+}
+
+#[test]
 fn halves_round_once_on_every_architecture() {
     let text = "#include <cuda_bf16.h>
         __global__ void k(float *out, float one) {
