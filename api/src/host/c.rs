@@ -112,11 +112,11 @@ impl Writer<'_> {
     }
 
     fn member(&mut self, Member { name, shape, note, .. }: &Member, is_nested: bool, is_natural: bool) {
-        // 32-bit x86 hosts align these to 4.
+        // 32-bit x86 hosts other than Windows align these to 4.
         let is_wide = matches!(shape.element, ElementShape::Scalar(scalar) if scalar.bytes() == 8);
         let needs_alignment = is_natural && is_wide && self.host.address_size == AddressSize::Bits32;
         let (indent, alignment) =
-            (if is_nested { "    " } else { "" }, if needs_alignment { "GPUC_ALIGNED(8) " } else { "" });
+            (if is_nested { "    " } else { "" }, if needs_alignment { "GPUC_WIDE " } else { "" });
         let (ty, axes) = (self.type_name(shape.element), shape.axes.iter().map(|axis| format!("[{}]", axis.1)));
         let marker = if note.is_empty() { "" } else { " // " };
         put_line!(self.text, "    {indent}{alignment}{ty} {name}{};{marker}{note}", axes.collect::<String>());

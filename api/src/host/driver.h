@@ -99,9 +99,11 @@ CUresult CUDAAPI cuLaunchKernel(CUfunction kernel, unsigned grid_x, unsigned gri
 
 #ifdef _MSC_VER
 #define GPUC_ALIGNED(bytes) __declspec(align(bytes))
+#define GPUC_WIDE
 #define GPUC_ANONYMOUS
 #else
 #define GPUC_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define GPUC_WIDE GPUC_ALIGNED(8)
 #define GPUC_ANONYMOUS __extension__
 #endif
 #define GPUC_HAS_SIZE(type, bytes) extern char gpuc_wrong_size[sizeof(type) == bytes ? 1 : -1]

@@ -19,7 +19,10 @@ def check_exports() -> int:
         run("gcc", "-E", flag, INCLUDE / "cuda.h")
         for flag in (EVERY_VERSION[0], "-DCUDA_API_PER_THREAD_DEFAULT_STREAM")
     )
-    library, names = ctypes.CDLL("libcuda.so.1"), set(re.findall(r"(?<!inline )CUresult\s+(cu\w+)\s*\(", "".join(texts)))
+    library, names = (
+        ctypes.CDLL("libcuda.so.1"),
+        set(re.findall(r"(?<!inline )CUresult\s+(cu\w+)\s*\(", "".join(texts))),
+    )
     missing = [name for name in names if not hasattr(library, name)]
     assert len(names) > 500 and not missing, missing
     versions: dict[str, set[int]] = {}

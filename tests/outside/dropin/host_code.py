@@ -93,6 +93,8 @@ def check_layouts(gpuc: Path, work: Path, width: str) -> None:
     run(gpuc, "kernels.cu", width, "--emit", "pascal", "-o", "K.pas", folder=work)
     for compiler in ("gcc", "-std=c99"), ("g++", "-std=c++11"):
         assert measured_in_c(work, "k.h", "k_", *compiler, width, *STRICT) == expected, (compiler, width)
+    windows = "x86_64" if width == "-m64" else "i686"
+    assert measured_in_c(work, "k.h", "k_", "clang", f"--target={windows}-pc-windows-msvc", *STRICT) == expected, width
     assert measured_in_pascal(work) == expected[: len(PLACES)], width
     for kind in "nasm", "fasm", "masm":
         assert measured_in_assembly(gpuc, work, kind, [width]) == expected[: len(PLACES)], (kind, width)
