@@ -9,6 +9,7 @@ use gpuc_emulator::Memory;
 
 use crate::contexts::{self, Context};
 use crate::graphs::instances::Instance;
+use crate::graphs::objects::Objects;
 use crate::graphs::{Graph, Node};
 use crate::linker::Link;
 use crate::memory::Allocation;
@@ -99,6 +100,7 @@ pub struct Driver {
     pub graphs: Table<Graph>,
     pub nodes: Table<Node>,
     pub instances: Table<Instance>,
+    pub objects: Objects,
     /// Zeros, for callers to read as the data of a capture's edges.
     pub edge_data: Vec<u64>,
     pub arrays: Table<Array>,

@@ -15,6 +15,7 @@ const ALL: &[&[Call]] = &[
     graphs::instances::CALLS,
     graphs::nodes::CALLS,
     graphs::nodes::kinds::CALLS,
+    graphs::objects::CALLS,
     launches::CALLS,
     legacy::CALLS,
     legacy::transfers::CALLS,

@@ -199,7 +199,9 @@ calls! {
         all.enumerate().try_for_each(|(index, &function)| functions.at(index).set(function))
     }
 
-    fn cuModuleGetGlobal_v2 | cuLibraryGetGlobal(driver, address: Out<u64>, bytes: Out<usize>, module: Handle, name: Text) {
+    fn cuModuleGetGlobal_v2 | cuLibraryGetGlobal | cuLibraryGetManaged(
+        driver, address: Out<u64>, bytes: Out<usize>, module: Handle, name: Text,
+    ) {
         let found = driver.variable(module, name)?;
         address.offer(found.0);
         bytes.offer(found.1 as usize);

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use crate::boundary::Pointer;
 use crate::driver::{Driver, Handle};
+use crate::graphs::objects::References;
 use crate::launches::KernelLaunch;
 use crate::memory::transfer::{Copy3d, Fill};
 use crate::status::Outcome;
@@ -17,8 +18,8 @@ pub enum Work {
     Copy(Copy3d),
     Fill(Fill),
     Host(HostFunction, Pointer<c_void>),
-    /// In the order in which they run.
-    Graph(Arc<Vec<Work>>),
+    /// Its nodes in the order in which they run, and what they need alive.
+    Graph(Arc<(Vec<Work>, References)>),
     Nothing,
     Wait(Handle),
     Record(Handle),
@@ -63,8 +64,8 @@ impl Driver {
             Work::Copy(copy) => self.copy(copy)?,
             Work::Fill(fill) => self.fill(fill)?,
             Work::Host(function, data) => function(*data),
-            Work::Graph(nodes) => {
-                for node in nodes.iter() {
+            Work::Graph(graph) => {
+                for node in &graph.0 {
                     // A kernel's fault ends the graph, and shows at the next call.
                     if self.context().is_ok() {
                         gpuc_base::with_stack(|| self.perform(node))?;

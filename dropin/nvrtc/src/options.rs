@@ -1,7 +1,9 @@
 //! NVRTC's options. Those that nvcc has too come from the command's table of flags.
 
 use std::iter::Peekable;
+use std::sync::LazyLock;
 
+use gpuc_api::launch::Inspector;
 use gpuc_api::{ErrorFormat, Settings, Warnings};
 
 pub struct Options {
@@ -107,10 +109,13 @@ const REFUSED: &[&str] =
 
 const WARNING_KINDS: &[&str] = &["all-warnings", "reorder", "deprecated-declarations", "conversion"];
 
+/// The environment is read once, as the driver reads it once.
+static FIRST_SETTINGS: LazyLock<Settings> = LazyLock::new(Inspector::compile_settings);
+
 impl Options {
     pub fn parse<'a>(words: impl Iterator<Item = &'a str>) -> Result<Options, String> {
         let mut options = Options {
-            settings: gpuc_api::launch::Inspector::compile_settings(),
+            settings: FIRST_SETTINGS.clone(),
             wants_cubin: false,
             log_format: ErrorFormat::Human,
             time_file: None,

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use petgraph::graph::{DiGraph, NodeIndex};
 
+use super::objects::References;
 use crate::boundary::{Out, Text};
 use crate::driver::{Driver, Handle};
 use crate::status::{Outcome, Status, require};
@@ -15,6 +16,7 @@ pub struct Instance {
     /// Positions of the steps, as they run.
     order: Vec<usize>,
     flags: u64,
+    references: References,
 }
 
 pub struct Step {
@@ -49,7 +51,7 @@ const NODE_TYPE_CHANGED: u32 = 3;
 impl Instance {
     fn as_work(&self) -> Work {
         let steps = self.order.iter().map(|&position| &self.steps[position]).filter(|step| step.is_enabled);
-        Work::Graph(Arc::new(steps.map(|step| step.work.clone()).collect()))
+        Work::Graph(Arc::new((steps.map(|step| step.work.clone()).collect(), self.references.clone())))
     }
 
     /// Takes the parameters of a graph of the same shape.
@@ -63,6 +65,7 @@ impl Instance {
                 return Update { result, wrong_nodes: [new.node, Handle::NULL] };
             }
         }
+        self.references = new.references;
         self.steps.iter_mut().zip(new.steps).for_each(|(old, new)| old.work = new.work);
         Update::default()
     }
@@ -86,7 +89,12 @@ impl Driver {
             steps.push(Step { node: handle, work: node.work.clone(), after, is_enabled: true });
         }
         let order = petgraph::algo::toposort(&edges, None).map_err(|_| Status::InvalidValue)?;
-        Ok(Instance { steps, order: order.into_iter().map(NodeIndex::index).collect(), flags })
+        Ok(Instance {
+            steps,
+            order: order.into_iter().map(NodeIndex::index).collect(),
+            flags,
+            references: self.graph(graph)?.references.clone(),
+        })
     }
 
     fn instantiate_into(&mut self, place: Out<Handle>, graph: Handle, flags: u64) -> Outcome {

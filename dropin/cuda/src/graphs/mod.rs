@@ -3,6 +3,7 @@
 pub mod capture;
 pub mod instances;
 pub mod nodes;
+pub mod objects;
 
 use std::collections::BTreeMap;
 
@@ -16,6 +17,7 @@ pub struct Graph {
     /// In the order in which they were added, which is that of their handles.
     nodes: Vec<Handle>,
     capture: Option<capture::Session>,
+    references: objects::References,
 }
 
 pub struct Node {
@@ -113,7 +115,8 @@ impl Driver {
     fn clone_graph(&mut self, graph: Handle) -> Outcome<Handle> {
         let twins: BTreeMap<Handle, Handle> =
             self.graph(graph)?.nodes.iter().map(|&node| (node, Handle::fresh())).collect();
-        let clone = self.graphs.add(Handle::NULL, Graph { nodes: twins.values().copied().collect(), capture: None });
+        let (nodes, references) = (twins.values().copied().collect(), self.graph(graph)?.references.clone());
+        let clone = self.graphs.add(Handle::NULL, Graph { nodes, capture: None, references });
         for (&original, &twin) in &twins {
             let node = self.node(original)?;
             let (work, after) = (node.work.clone(), node.after.iter().map(|earlier| twins[earlier]).collect());

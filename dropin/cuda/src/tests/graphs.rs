@@ -1,5 +1,7 @@
 //! Graphs, built by hand and captured.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
 use super::*;
 
 #[test]
@@ -137,4 +139,24 @@ fn memory_that_a_graph_frees_serves_every_launch() {
     ok!(cuStreamEndCapture(stream, &raw mut graph));
     ok!(cuGraphLaunch(launched(graph), 0));
     assert_eq!(contents(address), [7; 4]);
+}
+
+#[test]
+fn a_user_object_lives_until_the_last_instance_ends() {
+    extern "system" fn count_end(ends: &AtomicU32) {
+        ends.fetch_add(1, Ordering::Relaxed);
+    }
+    start();
+    let (ends, child, parent) = (AtomicU32::new(0), made!(cuGraphCreate(0)), made!(cuGraphCreate(0)));
+    let object = made!(cuUserObjectCreate(&raw const ends, count_end as *const (), 1, 1));
+    ok!(cuGraphRetainUserObject(child, object, 1, 1));
+    fails!(InvalidValue, cuUserObjectRelease(object, 1));
+    made!(cuGraphAddChildGraphNode(parent, 0, 0, child));
+    let instance = launched(parent);
+    ok!(cuGraphDestroy(child));
+    ok!(cuGraphDestroy(parent));
+    assert_eq!(ends.load(Ordering::Relaxed), 0);
+    ok!(cuGraphExecDestroy(instance));
+    assert_eq!(ends.load(Ordering::Relaxed), 1);
+    fails!(InvalidValue, cuUserObjectRetain(object, 1));
 }

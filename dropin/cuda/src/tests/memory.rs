@@ -82,3 +82,14 @@ fn a_texture_reference_reads_what_is_bound_to_it() {
     run(function, address);
     assert_eq!(contents(address), [7, 6, 7, 8]);
 }
+
+#[test]
+fn the_host_reaches_a_managed_variable() {
+    let (module, function) = start_with("__managed__ int count = 4; __global__ void k(int *) { count *= 3; }");
+    let count = std::ptr::with_exposed_provenance_mut::<i32>(made!(cuModuleGetGlobal(0, module, c"count".as_ptr())));
+    // SAFETY: the variable lives as long as its module.
+    unsafe { *count += 1 };
+    run(function, 0);
+    // SAFETY: as above.
+    assert_eq!(unsafe { *count }, 15);
+}
