@@ -36,19 +36,21 @@ export function refill(parent, ...children) {
 }
 
 /**
- * Fills `parent` with buttons of which one is pressed. The focus stays among them if it was there.
+ * Fills `parent` with buttons of which one is pressed. Those that it has are used again, so that they keep the focus
+ * and a click that has begun.
  * @param {HTMLElement} parent
  * @param {string[]} labels
  * @param {number} pressed
  * @param {(position: number) => void} choose
  */
 export function showChoices(parent, labels, pressed, choose) {
-  const hadFocus = parent.contains(document.activeElement);
-  const buttons = labels.map((label, position) =>
-    make("button", { ariaPressed: String(position === pressed), onclick: () => choose(position) }, label),
-  );
-  parent.replaceChildren(...buttons);
-  if (hadFocus) buttons[pressed]?.focus();
+  const old = [...parent.querySelectorAll("button")];
+  const buttons = labels.map((label, position) => {
+    const button = old[position] ?? parent.appendChild(make("button"));
+    if (button.textContent !== label) button.textContent = label;
+    return Object.assign(button, { ariaPressed: String(position === pressed), onclick: () => choose(position) });
+  });
+  old.slice(labels.length).forEach((button) => button.remove());
   return buttons;
 }
 

@@ -56,8 +56,9 @@ export class Options {
 
   /** @param {string[]} words */
   #take(words) {
+    const before = join(this.flags);
     this.#sort(words);
-    this.#changed();
+    if (join(this.flags) !== before) this.#changed();
   }
 
   #changed() {

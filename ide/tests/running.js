@@ -19,7 +19,7 @@ const RACE = `__global__ void race(int *out)
     cells[threadIdx.x] = threadIdx.x;
     int sum = 0;
     for (int i = 0; i < 32; i++)
-        sum += cells[(threadIdx.x + i * out[32]) % 32] * i;
+        sum += cells[(threadIdx.x + i * out[33]) % 32] * i;
     out[threadIdx.x] = sum;
 }
 `;
@@ -62,7 +62,7 @@ export const CASES = [
       const { page } = ide;
       await ide.click("Run");
       await ide.shows("#problems .error > .placed", /^7.*out-of-bounds/);
-      await page.getByLabel("out shape").fill("33");
+      await page.getByLabel("out shape").fill("34");
       await ide.click("Check");
       await ide.shows("#problems .error > .placed", /race/);
       await ide.shows("#editor :is(.cm-lintRange-error, .cm-lintRange-hint)", /cells\[[^]*cells\[/);

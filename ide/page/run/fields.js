@@ -49,20 +49,22 @@ function bufferControls(parameter, name, word, onChange) {
   });
   element.value = type;
   fill.value = !isMade ? "word" : isNamedFill ? contents : contents === undefined ? "zeros" : "list";
+  const values = () => more.value.split(/[\s,]+/).filter(Boolean);
   const read = () => {
     element.disabled = shape.disabled = fill.value === "word";
     more.hidden = fill.value !== "word" && fill.value !== "list";
     more.placeholder = fill.value === "word" ? "data.npy, or 0 for a null pointer" : "1, 2, 3, or one value for all";
     const made = `${element.value}x${shape.value.trim().replace(/\s*[x×,*]\s*/gi, "x")}`;
-    const listed = more.value
-      .trim()
-      .split(/[\s,]+/)
-      .filter(Boolean)
-      .join();
+    const listed = values().join();
     return (
       { zeros: made, list: `${made}=${listed || 0}`, word: more.value.trim() }[fill.value] ?? `${made}=${fill.value}`
     );
   };
+  // A plain count follows the list.
+  more.addEventListener("input", () => {
+    if (fill.value === "list" && values().length > 1 && /^\d*$/.test(shape.value))
+      shape.value = String(values().length);
+  });
   const controls = [element, shape, fill, more];
   controls.forEach((control) => (control.oninput = () => onChange(read())));
   read();

@@ -134,8 +134,9 @@ export class Results {
       },
     );
     this.#pages.forEach(({ buffer }, at) => {
-      if (buffer)
-        buttons[at].title = `${[buffer.element, ...buffer.shape].join("x")}, ${buffer.changed ? "" : "un"}changed`;
+      buttons[at].title = buffer
+        ? `${[buffer.element, ...buffer.shape].join("x")}, ${buffer.changed ? "" : "un"}changed`
+        : "";
       buttons[at].classList.toggle("changed", buffer?.changed === true);
     });
     return this.#draw(page);

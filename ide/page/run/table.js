@@ -7,6 +7,8 @@ import { make } from "../dom.js";
 const ROW_HEIGHT = 21;
 const CHARACTER_WIDTH = 7.3;
 const CELL_PADDING = 14;
+/** A buffer of one dimension gets rows whose indices are easy to add. */
+const ROW_LENGTHS = [32, 20, 16, 10, 8, 5, 4, 2];
 const SAMPLES = 512;
 /** Browsers have a limit on the size of an element. */
 const MOST_PIXELS = 8e6;
@@ -21,7 +23,7 @@ export function table(elements, room) {
   const [headWidth, cellWidth] = [pixels(String(count).length), pixels(longestText(elements))];
   const columnsInView = Math.max(1, Math.floor((room.width - headWidth - 12) / cellWidth));
   const rowsInView = Math.max(1, Math.floor(room.height / ROW_HEIGHT) - 1);
-  const columns = width || Math.min(count, 2 ** Math.floor(Math.log2(columnsInView)));
+  const columns = width || Math.min(count, ROW_LENGTHS.find((length) => length <= columnsInView) ?? 1);
   const rows = Math.ceil(count / columns);
   const grid = make("table");
   const extent = make("div", {}, grid);

@@ -1,7 +1,7 @@
 //! What a run gave, in the page's terms.
 
 use gpuc_api::ErrorFormat;
-use gpuc_api::launch::{Buffer, FaultKind, Figures, Outcome, Place, Profile, show};
+use gpuc_api::launch::{Buffer, FaultKind, Figures, Finding, Outcome, Place, Profile, show};
 use serde_json::{Value, json};
 
 use crate::limits;
@@ -24,7 +24,9 @@ pub fn describe(outcome: &Outcome, file: &str) -> Value {
 
 /// A stop is the user's doing, so only where the warps were is told of it.
 fn findings(outcome: &Outcome) -> Vec<Value> {
-    let faults = outcome.findings.iter().filter(|finding| finding.fault.kind != FaultKind::Stopped);
+    // Without the checker, there is at most the fault that ended the run.
+    let alone = outcome.fault.clone().filter(|_| outcome.findings.is_empty()).map(Finding::from);
+    let faults = outcome.findings.iter().chain(&alone).filter(|finding| finding.fault.kind != FaultKind::Stopped);
     let warps = show::whereabouts(&outcome.warps, ErrorFormat::Json, &mut show::Texts::default());
     faults.map(show::finding_json).chain(warps.lines().filter_map(|line| line.parse().ok())).collect()
 }

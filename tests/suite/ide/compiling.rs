@@ -67,3 +67,17 @@ fn a_stop_may_come_before_its_run() {
     let endless = request("k.c", "__global__ void k(volatile int *p) { while (*p == 0); }", &[], &["i32x1"]);
     assert_eq!(ide.ok("run", endless)["isStopped"], true);
 }
+
+#[test]
+fn a_fault_is_reported_once_with_or_without_the_checker() {
+    let folder = Folder::with("work/k.c", KERNEL);
+    let ide = Ide::start(&folder, "");
+    for mode in ["cpu", "check", "profile"] {
+        let mut request = request("k.c", &KERNEL.replace("+=", "="), &[], &["i32x1"]);
+        request["mode"] = mode.into();
+        let outcome = ide.ok("run", request);
+        let places: Vec<_> =
+            outcome["findings"].as_array().unwrap().iter().map(|it| (&it["code"], &it["line"])).collect();
+        assert_eq!(places, [(&json!("out-of-bounds"), &json!(3))], "{mode}");
+    }
+}
