@@ -141,9 +141,9 @@ pub fn run(context: &Context, matches: &ArgMatches) -> Result<(), Failure> {
     context.report(&messages)?;
     let runnable = runnable.ok_or(Failure::Reported)?;
     output::to_stderr(&runnable.report);
-    let arguments = words.enumerate().map(|(position, word)| Argument::parse(word, position));
-    let arguments = arguments.collect::<Result<_, _>>().map_err(failure)?;
     let launch = launch_of(matches);
+    launch::check_shape(launch.grid, launch.block).map_err(Failure::Usage)?;
+    let arguments = Argument::parse_all(&words.collect::<Vec<_>>()).map_err(failure)?;
     let start = |analysis: Option<&mut dyn Analysis>| {
         let blocks = launch.grid.iter().fold(1u64, |blocks, &extent| blocks.saturating_mul(extent.into()));
         let run = |progress: Option<&AtomicU64>| {

@@ -74,6 +74,25 @@ pub struct Outcome {
     pub profile: Option<Profile>,
 }
 
+fn shape([x, y, z]: [u32; 3]) -> String {
+    format!("{x},{y},{z}")
+}
+
+/// Whether any kernel may have this shape, on the emulator or on a GPU.
+pub fn check_shape(grid: [u32; 3], block: [u32; 3]) -> Result<(), String> {
+    for (what, given, most) in [("grid", grid, limits::GRID_SHAPE), ("block", block, limits::BLOCK_SHAPE)] {
+        if given.iter().zip(most).any(|(&extent, most)| extent == 0 || extent > most) {
+            return Err(format!("a {what} of {} is not within 1,1,1 to {}", shape(given), shape(most)));
+        }
+    }
+    match block.iter().product::<u32>() {
+        ..=limits::BLOCK_THREADS => Ok(()),
+        threads => {
+            Err(format!("a block of {threads} threads is too large: a kernel takes at most {}", limits::BLOCK_THREADS))
+        }
+    }
+}
+
 impl Kernel {
     /// Runs the kernel to its end. `memory` is the one that its module was loaded into.
     pub fn launch(&self, memory: &Memory, launch: &Launch<'_>) -> Result<Outcome, Error> {
@@ -117,17 +136,9 @@ impl Kernel {
 
     /// Whether the launch's shape, shared memory and parameters are within the kernel's limits.
     fn check(&self, launch: &Launch<'_>) -> Result<(), String> {
-        let name = &self.name;
-        let shape = |[x, y, z]: [u32; 3]| format!("{x},{y},{z}");
-        for (what, given, most) in
-            [("grid", launch.grid, limits::GRID_SHAPE), ("block", launch.block, limits::BLOCK_SHAPE)]
-        {
-            if given.iter().zip(most).any(|(&extent, most)| extent == 0 || extent > most) {
-                return Err(format!("a {what} of {} is not within 1,1,1 to {}", shape(given), shape(most)));
-            }
-        }
-        let threads: u32 = launch.block.iter().product();
-        let most = self.most_threads.unwrap_or(u32::MAX).min(limits::BLOCK_THREADS);
+        check_shape(launch.grid, launch.block)?;
+        let (name, threads) = (&self.name, launch.block.iter().product::<u32>());
+        let most = self.most_threads.unwrap_or(u32::MAX);
         if threads > most {
             return Err(format!("a block of {threads} threads is too large: `{name}` takes at most {most}"));
         }

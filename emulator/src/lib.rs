@@ -22,7 +22,7 @@ mod texture;
 mod watch;
 
 pub use fault::{Error, Fault, FaultKind, Place, Whereabouts};
-pub use launch::{Launch, Outcome, Statistics};
+pub use launch::{Launch, Outcome, Statistics, check_shape};
 pub use memory::Memory;
 pub use module::{Kernel, Module, Parameter, ParameterKind, Settings, Variable, Watch};
 pub use program::Class;

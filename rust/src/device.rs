@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use bytemuck::Pod;
 use gpuc_api::gpu::Gpu;
+use gpuc_emulator::Watch;
 
 use crate::backend::Backend;
 use crate::error::{Result, from_device};
@@ -42,7 +43,12 @@ impl Device {
 
     /// Loads an [`Image`](crate::Image), or the bytes of a file with 64-bit PTX, a Fermi cubin or a fatbin.
     pub fn load(&self, image: impl AsRef<[u8]>) -> Result<Module> {
-        Module::load(self, image.as_ref())
+        Module::load(self, image.as_ref(), Watch::Nothing)
+    }
+
+    /// The same, for [`Launch::analyse`](crate::Launch::analyse). The kernels run on one host thread of the emulator.
+    pub fn load_for_analysis(&self, image: impl AsRef<[u8]>) -> Result<Module> {
+        Module::load(self, image.as_ref(), Watch::Observe)
     }
 
     /// A buffer of `len` elements whose bytes are all zero.

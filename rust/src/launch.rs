@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 use bytemuck::Pod;
 use gpuc_emulator::{self as emulator, Kernel, Memory};
 
+use crate::analysis::Analysis;
 use crate::backend::{Backend, inside, lock};
 use crate::error::{ErrorKind, Result, from_device};
 use crate::module::find;
@@ -68,7 +69,7 @@ impl<'a> Launch<'a> {
     pub fn run(&self) -> Result<Duration> {
         let kernel = self.checked_kernel()?;
         match &*self.module.device.backend {
-            Backend::Emulator(memory) => self.emulate(kernel, &lock(memory)),
+            Backend::Emulator(memory) => self.emulate(kernel, &lock(memory), None),
             Backend::Gpu(gpu) => {
                 let handle = inside(gpu, || gpu.kernel(self.module.on_gpu, &kernel.name)).map_err(from_device)?;
                 // SAFETY: the arguments have been checked against the kernel's parameters.
@@ -77,6 +78,16 @@ impl<'a> Launch<'a> {
                 inside(gpu, launch)
                     .map_err(|problem| ErrorKind::Kernel.because(format!("`{}`: {problem}", self.kernel)))
             }
+        }
+    }
+
+    /// Runs the kernel, and tells `analysis` all that happens. The device must be the emulator, and the module one
+    /// from [`Device::load_for_analysis`](crate::Device::load_for_analysis). The device is busy meanwhile, so the
+    /// analysis must not use it.
+    pub fn analyse(&self, analysis: &mut dyn Analysis) -> Result<Duration> {
+        match &*self.module.device.backend {
+            Backend::Emulator(memory) => self.emulate(self.checked_kernel()?, &lock(memory), Some(analysis)),
+            Backend::Gpu(_) => Err(ErrorKind::Usage.because("an analysis needs the emulator, and not a GPU")),
         }
     }
 
@@ -100,14 +111,18 @@ impl<'a> Launch<'a> {
         }))
     }
 
-    fn emulate(&self, kernel: &Kernel, memory: &Memory) -> Result<Duration> {
+    fn emulate(&self, kernel: &Kernel, memory: &Memory, analysis: Option<&mut dyn Analysis>) -> Result<Duration> {
         let mut parameters = vec![0; kernel.parameter_bytes as usize];
         for (parameter, argument) in kernel.parameters.iter().zip(&self.arguments) {
             parameters[parameter.offset as usize..][..argument.len()].copy_from_slice(argument);
         }
         let (&Launch { grid, block, shared_bytes, .. }, start) = (self, Instant::now());
         let launch = emulator::Launch { grid, block, shared_bytes, parameters: &parameters, ..Default::default() };
-        let outcome = kernel.launch(memory, &launch).map_err(|problem| ErrorKind::Kernel.because(problem))?;
+        let outcome = match analysis {
+            Some(analysis) => kernel.launch_with(memory, &launch, analysis),
+            None => kernel.launch(memory, &launch),
+        };
+        let outcome = outcome.map_err(|problem| ErrorKind::Kernel.because(problem))?;
         let time = start.elapsed();
         print!("{}", String::from_utf8_lossy(&outcome.printed));
         outcome.fault.map_or(Ok(time), |fault| Err(ErrorKind::Kernel.because(format!("`{}`: {fault}", self.kernel))))

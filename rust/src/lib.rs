@@ -29,6 +29,11 @@ mod error;
 mod launch;
 mod module;
 
+/// What an analysis of your own gets from [`Launch::analyse`].
+pub mod analysis {
+    pub use gpuc_emulator::{AccessKind, Analysis, BranchEvent, Class, Event, MemoryEvent, MemorySpace, Place};
+}
+
 pub use buffer::Buffer;
 pub use compiler::{Compiler, Image};
 pub use device::Device;

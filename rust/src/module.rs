@@ -5,7 +5,7 @@ use std::fmt;
 use bytemuck::Pod;
 use gpuc_api::gpu::Handle;
 use gpuc_api::{AddressSize, launch::source_name};
-use gpuc_emulator::{self as emulator, Memory};
+use gpuc_emulator::{self as emulator, Memory, Watch};
 
 use crate::backend::{Backend, inside, lock};
 use crate::error::{ErrorKind, Result, from_device};
@@ -24,8 +24,8 @@ pub struct Module {
 /// Stands in errors and faults, where the image has no source lines.
 const NAME: &str = "<module>";
 
-fn read(image: &[u8], memory: &mut Memory) -> Result<emulator::Module> {
-    let settings = emulator::Settings::from_environment();
+fn read(image: &[u8], memory: &mut Memory, watch: Watch) -> Result<emulator::Module> {
+    let settings = emulator::Settings { watch, ..emulator::Settings::from_environment() };
     let module = match image {
         [0x7f, b'E', b'L', b'F', ..] => emulator::Module::from_cubin(NAME, image, memory, &settings),
         [0x50, 0xed, 0x55, 0xba, ..] => emulator::Module::from_fatbin(NAME, image, false, memory, &settings),
@@ -58,11 +58,11 @@ pub(crate) fn find<'a, T>(all: &'a [T], symbol: fn(&T) -> &str, name: &str, what
 }
 
 impl Module {
-    pub(crate) fn load(device: &Device, image: &[u8]) -> Result<Module> {
+    pub(crate) fn load(device: &Device, image: &[u8], watch: Watch) -> Result<Module> {
         let (read, on_gpu) = match &*device.backend {
-            Backend::Emulator(memory) => (read(image, &mut lock(memory))?, Handle::default()),
+            Backend::Emulator(memory) => (read(image, &mut lock(memory), watch)?, Handle::default()),
             Backend::Gpu(gpu) => {
-                let read = read(image, &mut Memory::default())?;
+                let read = read(image, &mut Memory::default(), Watch::Nothing)?;
                 // SAFETY: the emulator has just read all of the image.
                 (read, inside(gpu, || unsafe { gpu.load(image) }).map_err(from_device)?)
             }

@@ -2,6 +2,9 @@
 
 use std::path::Path;
 
+use gpuc_emulator::limits::GLOBAL_BYTES;
+
+use super::buffer::try_allocating;
 use super::element::parse_integer;
 use super::{Buffer, Element, Error};
 
@@ -46,9 +49,27 @@ impl Argument {
             && buffer_parts(word).is_none()
     }
 
+    /// Parses a launch's arguments. Sizes that cannot be had are refused before time goes into filling any buffer.
+    pub fn parse_all(words: &[&str]) -> Result<Vec<Argument>, Error> {
+        let (mut held, mut total) = (Vec::new(), 0);
+        for (position, word) in words.iter().enumerate().filter(|(_, word)| !is_npy(word)) {
+            let Some((element, shape, _)) = buffer_parts(word) else { continue };
+            let wrong = |problem: String| misfit(position, word, problem);
+            let zeros = generated(element, shape, None, 0).map_err(wrong)?;
+            total += zeros.bytes.len() as u64;
+            if total > GLOBAL_BYTES {
+                return Err(wrong(format!("all buffers together may have at most {} GB", GLOBAL_BYTES >> 30)));
+            }
+            // The device's copy is a second one.
+            held.push((try_allocating(zeros.bytes.len()).map_err(wrong)?, zeros));
+        }
+        drop(held);
+        words.iter().enumerate().map(|(position, word)| Argument::parse(word, position)).collect()
+    }
+
     /// `position` seeds a random buffer, so that two of them differ.
     pub fn parse(word: &str, position: usize) -> Result<Argument, Error> {
-        let wrong = |problem: String| Error::Usage(format!("argument {position}, `{word}`: {problem}"));
+        let wrong = |problem: String| misfit(position, word, problem);
         if is_npy(word) {
             let unreadable = |problem| Error::Failed(format!("cannot read `{word}`: {problem}"));
             return Buffer::read_npy(Path::new(word)).map(Argument::Buffer).map_err(unreadable);
@@ -69,6 +90,10 @@ impl Argument {
             )),
         }
     }
+}
+
+fn misfit(position: usize, word: &str, problem: String) -> Error {
+    Error::Usage(format!("argument {position}, `{word}`: {problem}"))
 }
 
 fn raw(digits: &str) -> Option<Vec<u8>> {

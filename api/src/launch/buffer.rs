@@ -22,8 +22,14 @@ pub(super) fn zeroed(bytes: Option<u64>) -> Result<Vec<u8>, String> {
     let bytes = bytes.filter(|&bytes| bytes <= GLOBAL_BYTES).and_then(|bytes| usize::try_from(bytes).ok());
     let bytes = bytes.ok_or_else(|| format!("a buffer may have at most {} GB", GLOBAL_BYTES >> 30))?;
     // A trial, since only an allocation that cannot fail gets its zeros from the system for free.
-    Vec::<u8>::new().try_reserve_exact(bytes).map_err(|_| format!("the host has no memory for {bytes} bytes"))?;
-    Ok(vec![0; bytes])
+    try_allocating(bytes).map(|_| vec![0; bytes])
+}
+
+/// Memory that is reserved and never touched.
+pub(super) fn try_allocating(bytes: usize) -> Result<Vec<u8>, String> {
+    let mut trial = Vec::new();
+    trial.try_reserve_exact(bytes).map_err(|_| format!("the host has no memory for {bytes} bytes"))?;
+    Ok(std::hint::black_box(trial))
 }
 
 impl Buffer {

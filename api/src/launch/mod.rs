@@ -23,6 +23,7 @@ pub use emulated::source_name;
 pub use gpuc_emulator::{
     AccessKind, Analysis, BranchEvent, Class, Count, Event, Fault, FaultKind, Figures, Finding, FlowNode, Histogram,
     MemoryEvent, MemorySpace, Occupancy, Place, Profile, Related, Requests, Statistics, Traffic, Whereabouts,
+    check_shape,
 };
 pub use inspector::Inspector;
 pub use signature::{Parameter, Wanted};
@@ -210,6 +211,7 @@ pub fn run_with(
     settings: &Settings,
     analysis: Option<&mut dyn Analysis>,
 ) -> Result<Outcome, Error> {
+    check_shape(launch.grid, launch.block).map_err(Error::Usage)?;
     let watch = watch(launch.check, launch.profile || analysis.is_some());
     let gpu = match launch.device {
         Device::Gpu if watch != Watch::Nothing => {

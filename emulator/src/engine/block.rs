@@ -57,8 +57,9 @@ impl Runner<'_> {
     /// Under the checker, a warp that is back in an earlier state spins, whatever its loop looks like.
     fn judge(&self, pause: Pause) -> Pause {
         let Some(watcher) = &self.warp.watcher else { return pause };
-        let may_wait = matches!(pause, Pause::Preempted | Pause::Spinning);
-        if may_wait && watcher.borrow_mut().repeats(&self.warp, || self.state()) { Pause::Spinning } else { pause }
+        let at_barrier = matches!(pause, Pause::Barrier(_));
+        let repeats = pause != Pause::Finished && watcher.borrow_mut().repeats(&self.warp, at_barrier, || self.state());
+        if repeats && !at_barrier { Pause::Spinning } else { pause }
     }
 }
 
@@ -154,7 +155,7 @@ impl<'a> Resident<'a> {
     /// Whether the checker knows that nothing here will happen until another block writes to memory.
     pub fn is_stuck(&self) -> bool {
         let running = self.unfinished & !self.waiting;
-        self.watcher.as_ref().is_some_and(|watcher| watcher.borrow().are_stuck(self.seat, running))
+        self.watcher.as_ref().is_some_and(|watcher| watcher.borrow().are_stuck(self.seat, running, self.waiting))
     }
 
     /// The fault of a block that is stuck for good.
@@ -166,13 +167,13 @@ impl<'a> Resident<'a> {
     }
 
     pub fn run(&mut self) -> Result<Progress, Fault> {
-        if self.is_stuck() {
-            return Ok(Progress::Stalled);
-        }
         let mut stalled = 0;
         while self.unfinished != 0 {
             if self.unfinished == self.waiting {
                 return Err(self.deadlock());
+            }
+            if self.is_stuck() {
+                return Ok(Progress::Stalled);
             }
             stalled += 1;
             for index in lanes_of(self.unfinished & !self.waiting) {

@@ -7,7 +7,7 @@ use gpuc_isa_ptx::syntax::{Operand, OperandKind, Variable};
 use super::instruction::Current;
 use super::kernel::{Decoder, Frame};
 use super::scopes::{Scope, Symbol};
-use super::unit::{callee, function_address};
+use super::unit::{callee, first_location, function_address};
 use super::{Decoded, data, wrong};
 use crate::engine::{Kind, lanes_of};
 use crate::fault::{FaultKind, Trap};
@@ -178,7 +178,8 @@ impl<'a> Decoder<'a> {
     pub fn function(&mut self, index: usize) -> Decoded {
         let function = &self.unit.functions[index];
         let syntax = function.syntax;
-        let place = self.unit.place(syntax.name.span, None);
+        let location = first_location(syntax.body.unwrap_or_default());
+        let place = self.unit.place(syntax.name.span, location);
         self.builder.begin_function(self.entries[&index], place.clone());
         let Some(statements) = syntax.body else {
             let mut starts = vec![0];
@@ -193,7 +194,7 @@ impl<'a> Decoder<'a> {
         // The prologue is decoded last, when the frame's size is known.
         let [prologue, body, epilogue] = [(); 3].map(|()| self.builder.label());
         let callers_end = self.builder.variable();
-        (self.frame, self.epilogue, self.location) = (Frame::new(self.builder.variable()), Some(epilogue), None);
+        (self.frame, self.epilogue, self.location) = (Frame::new(self.builder.variable()), Some(epilogue), location);
         self.scopes.truncate(1);
         self.scopes.push(Scope::default());
         syntax.results.iter().chain(syntax.params).try_for_each(|variable| self.declare(variable))?;

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::data::{self, CONSTANT_BANK};
 use super::instruction::Meaning;
 use super::scopes::{Scope, Stored, Symbol};
-use super::unit::Unit;
+use super::unit::{Unit, first_location};
 use super::{Decoded, wrong};
 use crate::program::{BlockId, Builder, Declared, Exit, Policy, Reg, Space};
 use crate::{Kernel, Parameter, ParameterKind, limits};
@@ -81,10 +81,11 @@ pub struct Decoder<'a> {
 
 pub fn decode<'a>(unit: &'a Unit<'a>, index: usize) -> Decoded<Kernel> {
     let syntax = unit.functions[index].syntax;
+    let location = first_location(syntax.body.unwrap_or_default());
     let mut builder = Builder::new(Policy::Independent, unit.settings.watch);
     (builder.facts.target, builder.facts.variables) = (unit.target, unit.constant_variables.clone());
     let [entry, prologue, body] = [(); 3].map(|()| builder.label());
-    builder.begin_function(entry, unit.place(syntax.name.span, None));
+    builder.begin_function(entry, unit.place(syntax.name.span, location));
     builder.exit(Exit::Jump(prologue));
     builder.bind(body);
     let mut decoder = Decoder {
@@ -98,7 +99,7 @@ pub fn decode<'a>(unit: &'a Unit<'a>, index: usize) -> Decoded<Kernel> {
         shared_bytes: 0,
         dynamic_alignment: 1,
         epilogue: None,
-        location: None,
+        location,
         meanings: FxHashMap::default(),
         entries: FxHashMap::default(),
         pending: Vec::new(),

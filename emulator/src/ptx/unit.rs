@@ -55,6 +55,14 @@ pub fn each_statement<'a>(statements: &'a [Statement<'a>], visit: &mut dyn FnMut
     }
 }
 
+/// The first `.loc` of a body, which also stands for the instructions before it.
+pub fn first_location(statements: &[Statement<'_>]) -> Option<(u32, u32)> {
+    statements.iter().find_map(|statement| match *statement {
+        Statement::Loc { file, line, .. } if line != 0 => Some((file, line)),
+        _ => None,
+    })
+}
+
 fn each_name<'a>(operand: &Operand<'a>, visit: &mut dyn FnMut(&'a str)) {
     let parts: &[Operand] = match operand.kind {
         OperandKind::Name(name) => return visit(name),

@@ -71,12 +71,12 @@ impl<'a> Watcher<'a> {
     }
 
     /// Whether a warp that pauses has been in this state before, with memory as it is now.
-    pub fn repeats(&mut self, warp: &Warp<'_>, state: impl FnOnce() -> u64) -> bool {
-        self.checker.as_mut().is_some_and(|checker| checker.repeats(warp, state))
+    pub fn repeats(&mut self, warp: &Warp<'_>, at_barrier: bool, state: impl FnOnce() -> u64) -> bool {
+        self.checker.as_mut().is_some_and(|checker| checker.repeats(warp, at_barrier, state))
     }
 
-    pub fn are_stuck(&self, seat: usize, warps: u32) -> bool {
-        self.checker.as_ref().is_some_and(|checker| checker.are_stuck(seat, warps))
+    pub fn are_stuck(&self, seat: usize, running: u32, waiting: u32) -> bool {
+        self.checker.as_ref().is_some_and(|checker| checker.are_stuck(seat, running, waiting))
     }
 
     /// The checker, if it must follow each step because the warp holds unset values.
@@ -171,10 +171,9 @@ impl<'a> Watcher<'a> {
         warp.touches = Some(std::mem::take(&mut self.spare_touches));
     }
 
-    /// Observes what an operation has just done lane by lane, as requests of whole warps. Gives whether it did any.
-    fn take_touches(&mut self, warp: &mut Warp<'a>, source: u32, mark: Mark) -> Flow<bool> {
+    /// Observes what an operation has just done lane by lane, as requests of whole warps.
+    fn take_touches(&mut self, warp: &mut Warp<'a>, source: u32, mark: Mark) -> Flow {
         let mut touches = warp.touches.take().unwrap_or_default();
-        let any = !touches.is_empty();
         if let Some(checker) = &mut self.checker {
             touches.iter().for_each(|&touch| checker.heed_touch(warp, &mut self.regions, source, touch));
         }
@@ -185,7 +184,7 @@ impl<'a> Watcher<'a> {
             }
         }
         self.spare_touches = touches;
-        Ok(any)
+        Ok(())
     }
 
     /// Lanes have met for an operation across them, each group at the end of its block.
@@ -194,11 +193,13 @@ impl<'a> Watcher<'a> {
         if let Some(checker) = &mut self.checker {
             checker.met(warp, groups, inputs)?;
         }
+        // Matrices move between memory and the whole warp, so all its lanes count as one.
+        let moves_matrices = touches.as_ref().is_some_and(|touches| !touches.is_empty());
+        self.checker.iter_mut().filter(|_| moves_matrices).for_each(|checker| checker.order_lanes(warp, warp.met));
         warp.touches = touches;
         let source = self.context.program.blocks[groups[0].0.0 as usize].tail.source;
-        if self.take_touches(warp, source, Mark::Plain)? {
-            self.checker.iter_mut().for_each(|checker| checker.order_lanes(warp, warp.met));
-        }
+        self.take_touches(warp, source, Mark::Plain)?;
+        self.checker.iter_mut().filter(|_| moves_matrices).for_each(|checker| checker.order_lanes(warp, warp.met));
         Ok(())
     }
 }

@@ -114,3 +114,28 @@ fn mistakes_are_errors_that_name_them() {
         assert!(error.kind() == kind && error.to_string().contains(said), "{said}: {error}");
     }
 }
+
+#[test]
+fn an_analysis_sees_every_access() {
+    use gpuc_lib::analysis::{AccessKind, Analysis, Event, MemoryEvent, Place};
+
+    struct Stores(Vec<(u32, u64, u64)>);
+
+    impl Analysis for Stores {
+        fn memory(&mut self, event: &Event<'_>, access: &MemoryEvent<'_>) {
+            if let (AccessKind::Write, Place::Line { line, .. }) = (access.kind, event.place) {
+                self.0.push((*line, event.block, access.offsets[1]));
+            }
+        }
+    }
+
+    let (device, mut stores) = (Device::emulator(), Stores(Vec::new()));
+    let values = device.zeros::<i32>(4).unwrap();
+    let mut analyse = |module: gpuc_lib::Module| {
+        let launch = module.launch("add").grid([2]).block([1, 2]).shared_bytes(8);
+        launch.arg(0i8).arg(0u64).buffer(&values).analyse(&mut stores)
+    };
+    assert!(analyse(device.load(image("-lineinfo")).unwrap()).is_err());
+    analyse(device.load_for_analysis(image("-lineinfo")).unwrap()).unwrap();
+    assert_eq!(stores.0, [(4, 0, 4), (6, 0, 4), (4, 1, 4), (6, 1, 12)]);
+}

@@ -77,7 +77,6 @@ impl<'a> Checker<'a> {
         if let Some(arrivals) = state.arrivals.get_mut(warp.row(id)[first] as usize) {
             arrivals.push(arrival);
         }
-        state.warps[warp.index].wait.forget();
         // Fermi's barrier lets a warp through without lanes that are still to run.
         if state.warps[warp.index].absent[0] & lanes != 0 {
             let is_late = |absence: &mut Absence| {
@@ -203,7 +202,8 @@ impl<'a> Checker<'a> {
             lanes_of(lanes).for_each(|lane| masks[lane] = members[lane]);
         }
         let is_whole = masks == [ALL_LANES; 32];
-        let mut left = warp.met;
+        // Shuffles and votes, which have results, promise nothing about memory.
+        let mut left = if self.meeting(groups[0].0).1.writes.is_empty() { warp.met } else { 0 };
         while let Some(lane) = lanes_of(left).next() {
             let together = masks[lane] & warp.met | 1 << lane;
             self.order_lanes(warp, together);

@@ -1,6 +1,6 @@
 //! Which accesses are known to have happened before which.
 //!
-//! Each block has a clock, which ticks at every barrier, meeting and fence. An access carries the time at which it
+//! Each block has a clock, which ticks at every barrier, `__syncwarp` and fence. An access carries the time at which it
 //! happened, and is ordered before a thread that knows of that time in the other thread.
 //!
 //! Between blocks, and between warps without a barrier, a fence and then an atomic or volatile write publish what

@@ -15,19 +15,18 @@ use crate::watch::request::Request;
 /// A longer circle is not noticed.
 const STATES_KEPT: usize = 4096;
 
+/// Pauses without a change to memory before a warp's states are looked at.
+const QUIET_PAUSES: u32 = 4;
+
 #[derive(Default)]
 pub struct Wait {
     /// The checker's count of changes, for which the rest holds.
     changes: u64,
+    pauses: u32,
     states: FxHashSet<u64>,
     is_stuck: bool,
-}
-
-impl Wait {
-    pub fn forget(&mut self) {
-        self.states.clear();
-        self.is_stuck = false;
-    }
+    /// Its circle may hold a barrier, and so depend on the other warps.
+    meets_others: bool,
 }
 
 /// Whether a write may leave memory different. Only those that a wait is likely to have are looked into.
@@ -45,24 +44,26 @@ pub fn may_change(warp: &Warp<'_>, regions: &Regions, request: &Request<'_>, pie
 }
 
 impl Checker<'_> {
-    pub fn repeats(&mut self, warp: &Warp<'_>, state: impl FnOnce() -> u64) -> bool {
+    pub fn repeats(&mut self, warp: &Warp<'_>, at_barrier: bool, state: impl FnOnce() -> u64) -> bool {
         // The host may write mapped memory at any time.
         let (changes, may_be_released) = (self.changes, self.context.memory.is_mapped);
         let wait = &mut self.state(warp).wait;
-        if std::mem::replace(&mut wait.changes, changes) != changes
-            || wait.states.len() == STATES_KEPT
-            || may_be_released
-        {
-            wait.forget();
-        } else if !wait.is_stuck {
+        if wait.changes != changes || wait.states.len() == STATES_KEPT || may_be_released {
+            *wait = Wait { changes, ..Wait::default() };
+        }
+        wait.pauses = wait.pauses.saturating_add(1);
+        if wait.pauses > QUIET_PAUSES {
+            wait.meets_others |= at_barrier;
             wait.is_stuck = !wait.states.insert(state());
         }
         wait.is_stuck
     }
 
-    /// `warps` has a bit for each.
-    pub fn are_stuck(&self, seat: usize, warps: u32) -> bool {
+    /// The masks have a bit for each warp that can run, and for each that is at a barrier.
+    pub fn are_stuck(&self, seat: usize, running: u32, waiting: u32) -> bool {
+        let waits = |warps: u32| lanes_of(warps).map(|index| &self.blocks[seat].warps[index].wait);
         let is_stuck = |wait: &Wait| wait.is_stuck && wait.changes == self.changes;
-        warps != 0 && lanes_of(warps).all(|index| is_stuck(&self.blocks[seat].warps[index].wait))
+        let may_open_barriers = || waits(running).any(|wait| wait.meets_others);
+        running != 0 && waits(running).all(is_stuck) && (!may_open_barriers() || waits(waiting).all(is_stuck))
     }
 }
