@@ -57,7 +57,8 @@ SHAPES = {
     "conditionals.c": "\\if 0\n«\\elif # == 0\n»\\endif\n",
     "strings.c": 'char s[] = «"#" »;',
     "unused.c": KERNEL.replace("@", "«int v#;»"),
-    "instances.cu": "template <int N> __device__ int f(int a) { return a * N; }" + KERNEL.replace("@", "«a = f<#>(a);»"),
+    "instances.cu": "template <int N> __device__ int f(int a) { return a * N; }"
+    + KERNEL.replace("@", "«a = f<#>(a);»"),
     "lambdas.cu": KERNEL.replace("@", "«[&] { a = a * # + 1; }();»"),
     "methods.cu": "struct S { «__device__ int f#() { return #; }» };" + KERNEL.replace("@", "S s; «a *= s.f#();»"),
     "destructors.cu": "struct S { int *p; __device__ ~S() { ++*p; } };" + KERNEL.replace("@", "«S{p + #};»"),
@@ -65,8 +66,10 @@ SHAPES = {
     "statements.pas": PASCAL.replace("@", "«A := A * # + P[#];»"),
     "cases.pas": PASCAL.replace("@", "case A of «#: A := P[#];» end;"),
     "variables.pas": "var «V#: Integer;»" + PASCAL.replace("@", "«a := a + v#;»"),
-    "fields.pas": "var R: record «F#: Integer;» end;" + PASCAL.replace("@", "«A := A + r.f#;» with R do begin «A := A + F#;» end;"),
-    "routines.pas": "«function F#(A: Integer): Integer; begin Result := A * #; end;»" + PASCAL.replace("@", "«A := f#(A);»"),
+    "fields.pas": "var R: record «F#: Integer;» end;"
+    + PASCAL.replace("@", "«A := A + r.f#;» with R do begin «A := A + F#;» end;"),
+    "routines.pas": "«function F#(A: Integer): Integer; begin Result := A * #; end;»"
+    + PASCAL.replace("@", "«A := f#(A);»"),
     "enumerators.pas": "type E = («E#, » Last);" + PASCAL.replace("@", "«A := A * Ord(E#);»"),
     "types.pas": "type «P# = ^T#; T# = record X: P#; end;»",
     "instructions.ptx": PTX.replace("@", "«mad.lo.u32 a, a, a, #;»"),

@@ -11,6 +11,9 @@ use crate::token::Mode;
 /// A longer stretch of source holds too many names for one of them to be the cause.
 const LONGEST_EXPRESSION: usize = 80;
 
+/// Trying every slip of a name takes up to a millisecond, so only the first errors get that help.
+const SEARCHED_ERRORS: usize = 8;
+
 impl<'a> Context<'a> {
     /// Reports a name that nothing declares, with the visible name that was probably meant. `is_built_in` tells the
     /// language's own words.
@@ -20,7 +23,8 @@ impl<'a> Context<'a> {
         if self.is_quiet() {
             return self.report(diagnostic);
         }
-        let words = near_spellings(written, is_built_in);
+        let words =
+            if self.error_count() < SEARCHED_ERRORS { near_spellings(written, is_built_in) } else { Vec::new() };
         let declared = self.visible_bindings().map(|binding| self.text(binding.name));
         let library = gpuc_stdlib::global_names().map(|name| -> &str { name });
         self.report(diagnostic.likely_name(written, declared.chain(words.iter().map(String::as_str)).chain(library)))

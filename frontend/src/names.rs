@@ -194,6 +194,10 @@ impl<'a> Names<'a> {
     }
 }
 
+pub fn is_c_keyword(word: &str) -> bool {
+    KNOWN[n::VOID.0 as usize..=n::PRAGMA_OPERATOR.0 as usize].contains(&word)
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -208,8 +212,4 @@ mod tests {
         let folded = names.folded(made[4999]);
         assert_eq!(names.text(folded), "name4999");
     }
-}
-
-pub fn is_c_keyword(word: &str) -> bool {
-    KNOWN[n::VOID.0 as usize..=n::PRAGMA_OPERATOR.0 as usize].contains(&word)
 }

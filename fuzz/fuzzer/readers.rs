@@ -25,7 +25,8 @@ const KERNELS: &str = "struct R { char c; double d; };
 /// Buffers of these many elements are within the limit, and only measure the host's memory.
 const LARGE: std::ops::Range<f64> = 1e4..1e11;
 
-pub fn read(reader: &str, input: &[u8]) {
+/// Gives whether the input compiled, if it is of a kind that does.
+pub fn read(reader: &str, input: &[u8]) -> bool {
     match reader {
         "arguments" => arguments(input),
         "npy" => {
@@ -33,11 +34,12 @@ pub fn read(reader: &str, input: &[u8]) {
             std::fs::write(&path, input).unwrap();
             run(&Source::new("k.c", Kind::C, KERNELS), Some("one"), &[&path]);
         }
-        _ => compile(Kind::named(reader).expect("GPUC_FUZZ names a reader"), input),
+        _ => return compile(Kind::named(reader).expect("GPUC_FUZZ names a reader"), input),
     }
+    true
 }
 
-fn compile(kind: Kind, input: &[u8]) {
+fn compile(kind: Kind, input: &[u8]) -> bool {
     let source = Source::new("input", kind, input);
     let (emit, flags) = ROUTES[input.len() % ROUTES.len()];
     let mut settings = Settings::default();
@@ -57,6 +59,7 @@ fn compile(kind: Kind, input: &[u8]) {
     if is_machine_code || kind == Kind::Ptx {
         run(&source, None, &["u32x64=iota", "u32x64", "u32x64", "4"][..input.len() / 4 % 5]);
     }
+    compilation.output.is_some()
 }
 
 fn arguments(input: &[u8]) {

@@ -51,7 +51,8 @@ impl<'a> Parser<'_, 'a> {
             self.cx.variables[id].ty = Type::ERROR;
         }
         // An object may be there for what its constructor does.
-        if !given.may_be_unused && !(self.cpp && self.as_record(self.variables[id].ty).is_some()) {
+        let is_object = self.cpp && self.as_record(self.variables[id].ty).is_some();
+        if !given.may_be_unused && !is_object {
             self.cx.watch(id);
         }
         result.map(|()| id)
