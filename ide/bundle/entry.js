@@ -17,7 +17,7 @@ export {
   indentUnit,
   syntaxHighlighting,
 } from "@codemirror/language";
-export { nextDiagnostic, previousDiagnostic, setDiagnostics } from "@codemirror/lint";
+export { diagnosticCount, nextDiagnostic, previousDiagnostic, setDiagnostics } from "@codemirror/lint";
 export { diff } from "@codemirror/merge";
 export { highlightSelectionMatches, search, searchKeymap } from "@codemirror/search";
 export { Compartment, EditorState, StateEffect, StateField, Text } from "@codemirror/state";

@@ -25,10 +25,11 @@ export class Linker {
       if (line) this.#timer = window.setTimeout(() => this.#parts.outputs.reveal(line), REST_MILLISECONDS);
     },
     onCursor: (/** @type {number} */ line) => {
+      const isOtherLine = line !== this.#chosen || this.#pointed !== 0;
       [this.#chosen, this.#pointed] = [line, 0];
       clearTimeout(this.#timer);
       // An editor cannot be changed from within its own update.
-      queueMicrotask(() => this.restore(true));
+      queueMicrotask(() => this.restore(isOtherLine));
     },
   };
 

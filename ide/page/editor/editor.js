@@ -136,7 +136,8 @@ export class Editor {
             renderMessage: () => make("span", {}, ...prose(message)),
           },
     );
-    this.view.dispatch(cm.setDiagnostics(this.view.state, diagnostics));
+    const { state } = this.view;
+    if (diagnostics.length || cm.diagnosticCount(state)) this.view.dispatch(cm.setDiagnostics(state, diagnostics));
   }
 
   /** @param {1 | -1} step */

@@ -4,24 +4,25 @@ import * as cm from "../vendor/codemirror.js";
 import { make } from "../dom.js";
 
 /**
- * A value in the editor's state that an effect sets, and that an edit takes back to `empty`.
+ * A value in the editor's state that an effect sets.
  * @template T
  * @param {T} empty
+ * @param {boolean} isClearedByEdit
  */
-function untilEdit(empty) {
+function settable(empty, isClearedByEdit) {
   const set = /** @type {import("@codemirror/state").StateEffectType<T>} */ (cm.StateEffect.define());
   const field = cm.StateField.define({
     create: () => empty,
     update: (value, { effects, docChanged }) =>
-      effects.findLast((effect) => effect.is(set))?.value ?? (docChanged ? empty : value),
+      effects.findLast((effect) => effect.is(set))?.value ?? (docChanged && isClearedByEdit ? empty : value),
   });
   return { set, field: /** @type {cm.StateField<T>} */ (field) };
 }
 
 /** The line's number, or 0. */
-export const lit = untilEdit(0);
+export const lit = settable(0, false);
 /** Each line's share of the instructions executed. */
-export const heat = untilEdit(/** @type {Map<number, number>} */ (new Map()));
+export const heat = settable(/** @type {Map<number, number>} */ (new Map()), true);
 
 const litLine = cm.Decoration.line({ class: "lit" });
 
@@ -45,7 +46,7 @@ class Share extends cm.GutterMarker {
 export const marks = [
   lit.field,
   heat.field,
-  cm.EditorView.decorations.compute([lit.field], (state) => {
+  cm.EditorView.decorations.compute([lit.field, "doc"], (state) => {
     const line = state.field(lit.field);
     return cm.Decoration.set(line > 0 && line <= state.doc.lines ? litLine.range(state.doc.line(line).from) : []);
   }),
