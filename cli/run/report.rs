@@ -29,7 +29,10 @@ pub fn report(context: &Context, matches: &ArgMatches, source: &Source, outcome:
     // Data on standard output stands alone there.
     let is_taken = ["json", "html", "trace-file"].into_iter().any(|name| path(name) == Some(Path::new("-")));
     let print = |bytes: &[u8]| match is_taken {
-        true => Ok(output::to_stderr(&String::from_utf8_lossy(bytes))),
+        true => {
+            output::to_stderr(&String::from_utf8_lossy(bytes));
+            Ok(())
+        }
         false => write(context, Path::new("-"), bytes),
     };
     outcome.warnings.iter().for_each(|warning| output::to_stderr(&format!("gpuc: warning: {warning}\n")));

@@ -1,5 +1,7 @@
 //! Tables about memory that take room only where they are not zero.
 
+use std::cell::Cell;
+
 const PAGE: usize = 512;
 
 /// Any number of words.
@@ -58,7 +60,11 @@ fn new_page() -> Box<[u64; PAGE]> {
 
 /// One bit for each byte.
 #[derive(Clone, Default)]
-pub struct Bits(Words);
+pub struct Bits {
+    words: Words,
+    /// Ranges that were found to be all ones. The kilobyte that a question starts in picks one.
+    whole: [Cell<(u64, u64)>; 8],
+}
 
 /// Each word that `len` bits from `start` touch, with the mask of those bits in it.
 #[inline(always)]
@@ -74,37 +80,53 @@ fn masks(mut start: u64, len: u64) -> impl Iterator<Item = (u64, u64)> {
 impl Bits {
     #[inline]
     pub fn set(&mut self, start: u64, len: u64) {
-        masks(start, len).for_each(|(index, mask)| *self.0.get_mut(index) |= mask);
+        masks(start, len).for_each(|(index, mask)| *self.words.get_mut(index) |= mask);
     }
 
     pub fn unset(&mut self, start: u64, len: u64) {
+        self.whole = Default::default();
         for (index, mask) in masks(start, len) {
-            if self.0.get(index) & mask != 0 {
-                *self.0.get_mut(index) &= !mask;
+            if self.words.get(index) & mask != 0 {
+                *self.words.get_mut(index) &= !mask;
             }
         }
     }
 
     #[inline]
     pub fn all(&self, start: u64, len: u64) -> bool {
-        masks(start, len).all(|(index, mask)| self.0.get(index) & mask == mask)
+        let known = &self.whole[(start >> 10) as usize % 8];
+        let ((first, last), end) = (known.get(), start + len);
+        if first <= start && end <= last {
+            return true;
+        }
+        let is_whole = masks(start, len).all(|(index, mask)| self.words.get(index) & mask == mask);
+        if is_whole {
+            known.set(if start <= last && first <= end { (first.min(start), last.max(end)) } else { (start, end) });
+        }
+        is_whole
     }
 
     #[inline]
     pub fn any(&self, start: u64, len: u64) -> bool {
-        masks(start, len).any(|(index, mask)| self.0.get(index) & mask != 0)
+        masks(start, len).any(|(index, mask)| self.words.get(index) & mask != 0)
     }
 
     pub fn count(&self) -> u64 {
-        self.0.iter().map(|(_, word)| u64::from(word.count_ones())).sum()
+        let pages = self.words.pages.iter().flatten();
+        pages.map(|page| page.iter().map(|word| u64::from(word.count_ones())).sum::<u64>()).sum()
     }
 
-    pub fn add_all(&mut self, other: &Bits) {
-        other.0.iter().for_each(|(index, word)| *self.0.get_mut(index) |= word);
+    pub fn add_all(&mut self, other: Bits) {
+        if self.words.pages.is_empty() {
+            *self = other;
+        } else {
+            other.words.iter().for_each(|(index, word)| *self.words.get_mut(index) |= word);
+        }
     }
 
     pub fn clear(&mut self) {
-        self.0.clear();
+        self.words.clear();
+        self.whole = Default::default();
     }
 }
 

@@ -56,12 +56,25 @@ impl Deref for Piece {
     }
 }
 
+/// All ones in the lanes of a mask.
+#[inline(always)]
+pub fn spread(lanes: u32) -> Row {
+    const BITS: Row = {
+        let mut bits = [0; 32];
+        each_lane!(lane => bits[lane] = 1 << lane);
+        bits
+    };
+    let mut row = [0; 32];
+    each_lane!(lane => row[lane] = u32::from(lanes & BITS[lane] != 0).wrapping_neg());
+    row
+}
+
 impl Pattern {
     /// Becomes the pattern of the addresses in `lanes`, of which there is at least one.
     pub fn set(&mut self, lanes: u32, bytes: u32, addresses: &Row) {
         let (distances, first) = (&mut self.distances, addresses[lanes.trailing_zeros() as usize % 32]);
-        *distances = *addresses;
-        lanes_of(!lanes).for_each(|lane| distances[lane] = first);
+        let active = spread(lanes);
+        each_lane!(lane => distances[lane] = addresses[lane] & active[lane] | first & !active[lane]);
         let (mut least, mut greatest, mut bits) = (first, first, 0);
         each_lane!(lane => (least, greatest) = (least.min(distances[lane]), greatest.max(distances[lane])));
         each_lane!(lane => distances[lane] -= least);

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::piece::{Pattern, Piece};
+use super::piece::{Pattern, Piece, spread};
 use super::regions::{LOCAL, Regions};
 use crate::AccessKind;
 use crate::engine::{Row, Touch, Warp, each_lane, lanes_of, resolve};
@@ -107,7 +107,7 @@ impl<'r> Request<'r> {
     #[inline(never)]
     fn remember(&self, Memo { pattern, active }: &mut Memo) -> Option<()> {
         if pattern.lanes != self.lanes {
-            each_lane!(lane => active[lane] = (self.lanes >> lane & 1).wrapping_neg());
+            *active = spread(self.lanes);
         }
         Rc::make_mut(pattern).set(self.lanes, self.bytes, self.low);
         let (common, mut wrong) = (self.high[self.first_lane()], 0);

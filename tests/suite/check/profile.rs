@@ -54,6 +54,7 @@ fn padding_takes_a_transposes_bank_conflicts_away() {
         ("float", 0, 32 * 31, 4096),
         ("float", 1, 0, 4096),
         ("float", 2, 32, 4096),
+        ("short", 0, 32 * 15, 2048),
         ("double", 0, 32 * 30, 8192),
         ("double", 1, 0, 8192),
         ("char", 0, 32 * 7, 1024),

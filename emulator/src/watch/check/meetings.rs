@@ -7,7 +7,7 @@ use super::Checker;
 use super::findings::{Spot, Subject, Text};
 use crate::engine::{ALL_LANES, Row, Warp, lanes_of};
 use crate::fault::{FaultKind, Flow};
-use crate::program::{BlockId, Custom, Exit, Mark, Reg, Script, Tail};
+use crate::program::{BlockId, Custom, Exit, Mark, Passage, Reg, Script, Tail};
 
 const BARRIER_HELP: &str = "every thread of the block must reach the same barrier, unless it has returned";
 
@@ -51,8 +51,23 @@ impl Reach {
             }
             seen
         });
-        Reach(after.into_iter().zip(before).map(|(after, before)| after && !before).collect())
+        let is_behind =
+            |block: usize| after[block] && !before[block] && !is_merged_store(script, &script.passages[block]);
+        Reach((0..after.len()).map(is_behind).collect())
     }
+}
+
+/// An optimiser turns `if (c) { *p = 0; return; }` and a later `*p = x` into one store, of a value that each path sets.
+fn is_merged_store(script: &Script, passage: &Passage) -> bool {
+    let mut work = passage.steps.iter().filter(|step| step.works());
+    let (Some(store), None) = (work.next(), work.next()) else { return false };
+    let sets_value = |passage: &&Passage| {
+        passage.steps.iter().any(|step| store.reads.get(2).is_some_and(|value| step.writes.contains(value)))
+    };
+    // In machine code, every register is set in many places.
+    let is_plain_ptx = !script.facts.notes.exist() && script.facts.register_count.is_none();
+    let is_last = passage.edges.within.iter().all(|next| script.passages[next.0 as usize].steps.is_empty());
+    is_plain_ptx && is_last && !sets_value(&passage) && script.passages.iter().filter(sets_value).nth(1).is_some()
 }
 
 fn first_thread(warp: usize, lanes: u32) -> u32 {

@@ -40,11 +40,14 @@ pub struct Order {
     pub warps: Vec<WarpOrder>,
 }
 
-/// For a warp, or for a whole block, each time up to which it has published and the number of that publication.
+/// A block, and one of its warps or else all.
+type Publisher = (u64, Option<usize>);
+
+/// For each publisher, each time up to which it has published and the number of that publication.
 #[derive(Default)]
 pub struct Published {
     count: u64,
-    lists: FxHashMap<(u64, Option<usize>), Vec<(u32, u64)>>,
+    lists: FxHashMap<Publisher, Vec<(u32, u64)>>,
 }
 
 impl Published {

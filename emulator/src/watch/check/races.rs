@@ -90,6 +90,10 @@ impl Checker<'_> {
         if sort >= Sort::VolatileRead {
             synchronise(&mut block.order, &mut self.published, number, warp.index, request);
         }
+        // A locked load is half of an atomic, and its store stands for both.
+        if (request.mark, request.kind) == (Mark::Locked, AccessKind::Read) {
+            return;
+        }
         let state = self.regions.get_mut(piece.region).and_then(Option::as_mut).unwrap_or(&mut block.shared);
         let (order, published, is_in_step) = (&block.order, &self.published, self.is_in_step);
         let stamp = layout.stamp(number, order.clock, request.source, sort, warp.index);

@@ -132,8 +132,8 @@ impl<'a> Profiler<'a> {
         for (place, line) in self.context.program.places.iter().zip(std::mem::take(&mut self.lines)) {
             let Some(mut line) = line else { continue };
             total.add_counts(&line.figures);
-            line.touched.iter().enumerate().for_each(|(region, bits)| entry(&mut touched, region).add_all(bits));
             set_working_set(&mut line.figures, &line.touched);
+            line.touched.drain(..).enumerate().for_each(|(region, bits)| entry(&mut touched, region).add_all(bits));
             lines.push((place.clone(), line.figures));
         }
         set_working_set(&mut total, &touched);

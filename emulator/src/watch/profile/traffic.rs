@@ -1,7 +1,7 @@
 //! What a request to memory costs, and where it goes.
 
 use super::{Histogram, Profiler, RegionState, Requests};
-use crate::engine::{Warp, for_lanes, lanes_of};
+use crate::engine::{Warp, each_lane, for_lanes, lanes_of};
 use crate::watch::piece::{Piece, Shape};
 use crate::watch::regions::{Region, Regions, entry};
 use crate::watch::request::Request;
@@ -60,20 +60,29 @@ fn bank_conflicts(piece: &Piece) -> u64 {
 fn count_bank_conflicts(piece: &Piece) -> u64 {
     // Moving all addresses by whole words only renames the banks.
     let (unit, within_word) = (piece.bytes.clamp(4, 16).ilog2(), piece.base as u32 % 4);
-    let (together, is_near) = (SEGMENT_BYTES as u32 >> unit, piece.extent() < 63 * SEGMENT_BYTES);
-    let unit_of = |lane: usize| (piece.distances[lane % 32] + within_word) >> unit;
+    let (together, is_near) =
+        (SEGMENT_BYTES as u32 >> unit, piece.extent() + u64::from(within_word) <= 32 * SEGMENT_BYTES);
+    let distances = &piece.distances;
+    let unit_of = |lane: usize| (distances[lane % 32] + within_word) >> unit;
+    let bank_of = |unit: u32| (unit & (together - 1)) as usize % 32;
     let passes = |lanes: u32| {
-        // For each bank, a bit for each row that is wanted of it. Rows far apart share bits, and need a search.
-        let (mut rows, mut passes) = ([0u64; 32], [0u8; 32]);
-        for_lanes(lanes, |lane| {
-            let (bank, row) =
-                ((unit_of(lane) & (together - 1)) as usize % 32, 1u64.wrapping_shl(unit_of(lane) << unit >> 7));
-            let has_twin =
-                || lanes_of(lanes).take_while(|&other| other < lane).any(|other| unit_of(other) == unit_of(lane));
-            passes[bank] += u8::from((rows[bank] & row == 0) | (!is_near && !has_twin()));
-            rows[bank] |= row;
-        });
-        passes.into_iter().fold(1, u8::max)
+        let mut rows = [0u32; 32];
+        if !is_near {
+            let (mut units, mut count) = ([0; 32], 0);
+            for_lanes(lanes, |lane| (units[count % 32], count) = (unit_of(lane), count + 1));
+            units[..count].sort_unstable();
+            units[..count].chunk_by(|a, b| a == b).for_each(|same| rows[bank_of(same[0])] += 1);
+            return rows.into_iter().fold(1, u32::max);
+        }
+        // For each bank, a bit for each row that is wanted of it. A pass clears one in each.
+        for_lanes(lanes, |lane| rows[bank_of(unit_of(lane))] |= 1u32.wrapping_shl(unit_of(lane) << unit >> 7));
+        let (mut passes, mut left) = (0, 1);
+        while left != 0 {
+            (passes, left) = (passes + 1, 0);
+            each_lane!(bank => rows[bank] &= rows[bank].wrapping_sub(1));
+            each_lane!(bank => left |= rows[bank]);
+        }
+        passes
     };
     let groups = (0..32).step_by(together as usize).map(|first| piece.lanes & u32::MAX >> (32 - together) << first);
     groups.map(|lanes| u64::from(passes(lanes) - 1)).sum()
@@ -104,7 +113,8 @@ fn exchange(writers: &mut Shadow<1>, piece: &Piece, kind: AccessKind, block: u64
     let mut loads = 0;
     for (octet, shape) in piece.shapes.into_iter().enumerate() {
         let first = piece.offset(8 * octet) >> shift;
-        match plane.run::<1>(first / 8).filter(|_| shape == Shape::Contiguous && cells == 1 && first % 8 == 0) {
+        match plane.run::<1>(first / 8).filter(|_| shape == Shape::Contiguous && cells == 1 && first.is_multiple_of(8))
+        {
             Some(found) => {
                 loads += 8 * u64::from(is_other(found));
                 writes.then(|| plane.set_run::<1>(first / 8, stamp));
@@ -167,7 +177,8 @@ fn fill_buckets(buckets: &mut [u64; BUCKETS], shift: u32, piece: &Piece) {
     if bucket(piece.base) == bucket(piece.base + u64::from(piece.reach)) {
         buckets[bucket(piece.base)] += u64::from(piece.count);
     } else if piece.shapes == [Shape::Other; 4] {
-        for_lanes(piece.lanes, |lane| buckets[bucket(piece.offset(lane))] += 1);
+        let (base, distances) = (piece.base, &piece.distances);
+        for_lanes(piece.lanes, |lane| buckets[bucket(base + u64::from(distances[lane % 32]))] += 1);
     } else {
         piece.for_each_range(|offset, len, lanes| {
             if bucket(offset) == bucket(offset + len - u64::from(piece.bytes)) {
