@@ -16,7 +16,7 @@ mod warp;
 pub use arithmetic::Kind;
 pub use grid::{Context, run, run_watched};
 pub use op::{Chain, Chains, Op};
-pub use simd::Level;
+pub use simd::{Level, vectorised};
 pub use spaces::{Touch, outgrows_stack, resolve};
 pub use warp::{SharedWatcher, Warp};
 

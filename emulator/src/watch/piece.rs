@@ -71,6 +71,7 @@ pub fn spread(lanes: u32) -> Row {
 
 impl Pattern {
     /// Becomes the pattern of the addresses in `lanes`, of which there is at least one.
+    #[inline(always)]
     pub fn set(&mut self, lanes: u32, bytes: u32, addresses: &Row) {
         let (distances, first) = (&mut self.distances, addresses[lanes.trailing_zeros() as usize % 32]);
         let active = spread(lanes);

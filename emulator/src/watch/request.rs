@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::piece::{Pattern, Piece, spread};
 use super::regions::{LOCAL, Regions};
 use crate::AccessKind;
-use crate::engine::{Row, Touch, Warp, each_lane, lanes_of, resolve};
+use crate::engine::{Row, Touch, Warp, each_lane, lanes_of, resolve, vectorised};
 use crate::program::{Mark, Space, Step};
 
 pub struct Request<'r> {
@@ -80,9 +80,10 @@ impl<'r> Request<'r> {
     #[inline(always)]
     pub fn whole(&self, warp: &Warp<'_>, regions: &mut Regions, memo: &mut Memo) -> Option<Piece> {
         let first = self.first_lane();
-        if !self.repeats(memo) {
-            self.remember(memo)?;
-        }
+        vectorised(
+            #[inline(always)]
+            || if self.repeats(memo) { Some(()) } else { self.remember(memo) },
+        )?;
         let pattern = &memo.pattern;
         let least = self.low[first].wrapping_sub(pattern.distances[first]);
         least.checked_add(pattern.reach)?;
@@ -104,7 +105,7 @@ impl<'r> Request<'r> {
     }
 
     /// Gives nothing if the high halves of the addresses differ.
-    #[inline(never)]
+    #[inline(always)]
     fn remember(&self, Memo { pattern, active }: &mut Memo) -> Option<()> {
         if pattern.lanes != self.lanes {
             *active = spread(self.lanes);

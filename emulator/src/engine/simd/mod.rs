@@ -36,6 +36,25 @@ impl Level {
     }
 }
 
+/// Runs `work` with the host's best vector instructions. It, and all that it calls, must be inlined to gain by them.
+#[inline(always)]
+pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
+    #[cfg(target_arch = "x86_64")]
+    {
+        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+        fn avx2<R>(work: impl FnOnce() -> R) -> R {
+            work()
+        }
+
+        static LEVEL: std::sync::LazyLock<Level> = std::sync::LazyLock::new(Level::best);
+        if LEVEL.has_avx2() {
+            // SAFETY: the host has these instructions.
+            return unsafe { avx2(work) };
+        }
+    }
+    work()
+}
+
 /// One row.
 pub trait Simd: Copy {
     fn of(row: &Row) -> Self;

@@ -1,8 +1,8 @@
 //! What a request to memory costs, and where it goes.
 
 use super::{Histogram, Profiler, RegionState, Requests};
-use crate::engine::{Warp, each_lane, for_lanes, lanes_of};
-use crate::watch::piece::{Piece, Shape};
+use crate::engine::{Row, Warp, each_lane, for_lanes, lanes_of, vectorised};
+use crate::watch::piece::{Piece, Shape, spread};
 use crate::watch::regions::{Region, Regions, entry};
 use crate::watch::request::Request;
 use crate::watch::shadow::Shadow;
@@ -48,7 +48,10 @@ fn bank_conflicts(piece: &Piece) -> u64 {
     match piece.conflicts.get() {
         Some((within_word, conflicts)) if within_word == piece.base % 4 => conflicts,
         _ => {
-            let conflicts = count_bank_conflicts(piece);
+            let conflicts = vectorised(
+                #[inline(always)]
+                || count_bank_conflicts(piece),
+            );
             piece.conflicts.set(Some((piece.base % 4, conflicts)));
             conflicts
         }
@@ -57,35 +60,45 @@ fn bank_conflicts(piece: &Piece) -> u64 {
 
 /// There are 32 banks of one word, and one pass serves each bank one word. Accesses of 8 bytes go by halves of the
 /// warp, and those of 16 by quarters.
+#[inline(always)]
 fn count_bank_conflicts(piece: &Piece) -> u64 {
     // Moving all addresses by whole words only renames the banks.
     let (unit, within_word) = (piece.bytes.clamp(4, 16).ilog2(), piece.base as u32 % 4);
-    let (together, is_near) =
-        (SEGMENT_BYTES as u32 >> unit, piece.extent() + u64::from(within_word) <= 32 * SEGMENT_BYTES);
-    let distances = &piece.distances;
-    let unit_of = |lane: usize| (distances[lane % 32] + within_word) >> unit;
-    let bank_of = |unit: u32| (unit & (together - 1)) as usize % 32;
-    let passes = |lanes: u32| {
-        let mut rows = [0u32; 32];
-        if !is_near {
-            let (mut units, mut count) = ([0; 32], 0);
-            for_lanes(lanes, |lane| (units[count % 32], count) = (unit_of(lane), count + 1));
-            units[..count].sort_unstable();
-            units[..count].chunk_by(|a, b| a == b).for_each(|same| rows[bank_of(same[0])] += 1);
-            return rows.into_iter().fold(1, u32::max);
-        }
-        // For each bank, a bit for each row that is wanted of it. A pass clears one in each.
-        for_lanes(lanes, |lane| rows[bank_of(unit_of(lane))] |= 1u32.wrapping_shl(unit_of(lane) << unit >> 7));
-        let (mut passes, mut left) = (0, 1);
-        while left != 0 {
-            (passes, left) = (passes + 1, 0);
-            each_lane!(bank => rows[bank] &= rows[bank].wrapping_sub(1));
-            each_lane!(bank => left |= rows[bank]);
-        }
-        passes
-    };
-    let groups = (0..32).step_by(together as usize).map(|first| piece.lanes & u32::MAX >> (32 - together) << first);
-    groups.map(|lanes| u64::from(passes(lanes) - 1)).sum()
+    let (together, distances) = (SEGMENT_BYTES as u32 >> unit, &piece.distances);
+    let (mut banks, mut rows, mut conflicts) = ([0; 32], [0; 32], 0);
+    each_lane!(lane => banks[lane] = (distances[lane].wrapping_add(within_word) % SEGMENT_BYTES as u32) >> unit);
+    each_lane!(lane => rows[lane] = distances[lane].wrapping_add(within_word) / SEGMENT_BYTES as u32);
+    for group in 0..32 / together {
+        let lanes = piece.lanes & u32::MAX >> (32 - together) << (group * together);
+        let is_near = piece.extent() + u64::from(within_word) <= 32 * SEGMENT_BYTES;
+        conflicts += if is_near { near_passes(lanes, &banks, &rows) } else { far_passes(lanes, &banks, &rows) } - 1;
+    }
+    conflicts.into()
+}
+
+/// For rows below 32. Each bank gets a bit for each row that is wanted of it, and a pass clears one in each.
+#[inline(always)]
+fn near_passes(lanes: u32, banks: &Row, rows: &Row) -> u32 {
+    let (active, mut bits, mut wanted) = (spread(lanes), [0; 32], [0u32; 32]);
+    each_lane!(lane => bits[lane] = 1u32.wrapping_shl(rows[lane]) & active[lane]);
+    each_lane!(lane => wanted[banks[lane] as usize % 32] |= bits[lane]);
+    let (mut passes, mut left) = (0, 1);
+    while left != 0 {
+        (passes, left) = (passes + 1, 0);
+        each_lane!(bank => wanted[bank] &= wanted[bank].wrapping_sub(1));
+        each_lane!(bank => left |= wanted[bank]);
+    }
+    passes
+}
+
+fn far_passes(lanes: u32, banks: &Row, rows: &Row) -> u32 {
+    let (mut places, mut count, mut passes) = ([(0, 0); 32], 0, [0; 32]);
+    for lane in lanes_of(lanes) {
+        (places[count], count) = ((rows[lane], banks[lane]), count + 1);
+    }
+    places[..count].sort_unstable();
+    places[..count].chunk_by(|a, b| a == b).for_each(|same| passes[same[0].1 as usize % 32] += 1);
+    passes.into_iter().fold(1, u32::max)
 }
 
 /// The logarithm of the bytes in one bucket of a region's histogram.
