@@ -24,7 +24,6 @@ export const TOKENS = [
   "directive",
   "marker",
   "opcode",
-  "register",
   "label",
 ];
 
@@ -73,7 +72,8 @@ function pascal(stream, state) {
 }
 
 /**
- * PTX, SASS and the IR have one shape: labels, then an opcode, then operands.
+ * PTX, SASS and the IR have one shape: labels, then an opcode, then operands. Registers are left plain, so a
+ * listing needs fewer elements.
  * @param {RegExp} register
  * @param {RegExp} label
  * @returns {Reader}
@@ -84,7 +84,7 @@ function assembly(register, label) {
     else if (stream.match(/^"[^"]*"?/)) return "string";
     else if (stream.match(label)) return "label";
     else if (stream.match(/^@!?[\w%$]+/)) return "known";
-    else if (stream.match(register)) return "register";
+    else if (stream.match(register)) return null;
     else if (stream.match(NUMBER)) return "number";
     else if (stream.match(/^(\.|!(?=[A-Z][a-z]))?[A-Za-z_$][\w$]*/)) return assemblyWord(stream, state);
     return null;
