@@ -22,7 +22,8 @@ pub(super) fn zeroed(bytes: Option<u64>) -> Result<Vec<u8>, String> {
     let bytes = bytes.filter(|&bytes| bytes <= GLOBAL_BYTES).and_then(|bytes| usize::try_from(bytes).ok());
     let bytes = bytes.ok_or_else(|| format!("a buffer may have at most {} GB", GLOBAL_BYTES >> 30))?;
     // A trial, since only an allocation that cannot fail gets its zeros from the system for free.
-    try_allocating(bytes).map(|_| vec![0; bytes])
+    drop(try_allocating(bytes)?);
+    Ok(vec![0; bytes])
 }
 
 /// Memory that is reserved and never touched.
