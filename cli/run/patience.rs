@@ -19,8 +19,9 @@ pub static STOP: AtomicBool = AtomicBool::new(false);
 static INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 pub fn stop_on_interrupt() {
+    // A script's background job inherits an ignored interrupt, and is stopped by one all the same.
     // Without a handler, Ctrl-C still ends the command.
-    _ = ctrlc::try_set_handler(|| {
+    _ = ctrlc::set_handler(|| {
         INTERRUPTED.store(true, Relaxed);
         STOP.store(true, Relaxed);
         std::thread::sleep(GRACE);

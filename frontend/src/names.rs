@@ -197,19 +197,3 @@ impl<'a> Names<'a> {
 pub fn is_c_keyword(word: &str) -> bool {
     KNOWN[n::VOID.0 as usize..=n::PRAGMA_OPERATOR.0 as usize].contains(&word)
 }
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn names_survive_the_table_growing() {
-        let arena = Bump::new();
-        let mut names = Names::new(&arena);
-        let made: Vec<Name> = (0..5000).map(|number| names.intern(&format!("Name{number}"))).collect();
-        assert_eq!(names.intern("Name17"), made[17]);
-        assert_eq!(names.intern("while"), n::WHILE);
-        let folded = names.folded(made[4999]);
-        assert_eq!(names.text(folded), "name4999");
-    }
-}

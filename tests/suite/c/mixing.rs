@@ -74,3 +74,12 @@ fn pascal_may_not_choose_between_two_spellings() {
     let report = errors("k.c", "__global__ void k(int ab, int AB) {\n#PASCAL\n  Ab := 1;\n#C\n}\n");
     assert!(report.starts_with("k.c:3:3: error: `Ab` could mean `ab` or `AB`"), "{report}");
 }
+
+#[test]
+fn thousands_of_names_are_found_exactly_and_in_any_case() {
+    let names: String = (0..5000).map(|number| format!("Name{number}, ")).collect();
+    let text = format!(
+        "enum {{ {names} }};\n__global__ void k(int *p) {{ while (!*p) *p = Name17;\n#PASCAL\nP[1] := name4999;\n#C\n}}"
+    );
+    gpuc_tests::assert_result(&["-O3"], "k.c", &text, "i32x2", &[17, 4999]);
+}
