@@ -71,7 +71,8 @@ expect '= 42' gpuc run k.cu -arch sm_20 f32x1
 expect '= 180' gpuc run k.pas --device cpu f32x1
 expect 'k.cu:2' gpuc run k.cu --check --block 2 f32x1
 expect 'digraph' gpuc k.cu --emit cfg -o -
-expect 'cuLaunchKernel' gpuc k.pas --emit pascal -o -
+expect 'CudaDriver' gpuc k.pas --emit pascal -o -
+expect 'cuLaunchKernel' gpuc driver-unit -o -
 expect 'barrier' gpuc explain divergent-barrier
 expect '(0, 0)' gpuc exec -- python3 -c 'from ctypes import *
 number = byref(c_int())
