@@ -23,7 +23,8 @@ use gpuc_api::Settings;
 
 use context::{Context, Failure};
 
-fn command(wants_help: bool) -> Command {
+/// Describing the subcommands takes a third as long as a small compile, so a plain compile leaves them out.
+fn command(wants_help: bool, wants_subcommands: bool) -> Command {
     let with_flags = |command: Command| {
         let kind = Arg::new("kind").short('x').long("x").value_name("KIND");
         let format = Arg::new("error-format").long("error-format").value_name("FORMAT");
@@ -33,8 +34,11 @@ fn command(wants_help: bool) -> Command {
             .args_override_self(true);
         if wants_help { command.after_help(format!("Compile flags:\n{}", gpuc_api::flag_help())) } else { command }
     };
-    with_flags(compile::command().arg(watch::argument()))
-        .version(env!("CARGO_PKG_VERSION"))
+    let compile = with_flags(compile::command().arg(watch::argument())).version(env!("CARGO_PKG_VERSION"));
+    if !wants_subcommands {
+        return compile;
+    }
+    compile
         .subcommand_negates_reqs(true)
         .args_conflicts_with_subcommands(true)
         .arg_required_else_help(true)
@@ -70,7 +74,8 @@ fn parse() -> Result<(Settings, ArgMatches), Failure> {
         }
     }
     let wants_help = rest.len() < 3 || rest.iter().any(|word| word == "-h" || word == "--help" || word == "help");
-    match command(wants_help).try_get_matches_from(&rest) {
+    let starts_with_file = rest.get(1).is_some_and(|first| first.as_encoded_bytes().contains(&b'.'));
+    match command(wants_help, wants_help || !starts_with_file).try_get_matches_from(&rest) {
         Ok(matches) => Ok((settings, matches)),
         Err(error) => Err(unknown_flag(&error, &rest).unwrap_or_else(|| error.exit())),
     }
@@ -96,7 +101,7 @@ fn dispatch() -> Result<(), Failure> {
     let context = || Context::new(settings, matches);
     match name {
         "check" => context().and_then(|context| watch::repeat(&context, matches, || check::check(&context, matches))),
-        "completions" => completions::completions(matches, || command(false)),
+        "completions" => completions::completions(matches, || command(false, true)),
         "driver-unit" => driver_unit::driver_unit(matches),
         "exec" => exec::exec(matches),
         "explain" => explain::explain(matches),

@@ -23,7 +23,7 @@ impl Builder {
     pub fn new(mut function: Function) -> Builder {
         let block = function.add_block();
         // Most functions are small, and this spares them all growing.
-        function.insts = la_arena::Arena::with_capacity(32);
+        function.insts = la_arena::Arena::with_capacity(96);
         function[block].insts.reserve(16);
         if !function.is_kernel {
             let types: smallvec::SmallVec<[Type; 8]> =
@@ -40,10 +40,12 @@ impl Builder {
         self.function
     }
 
+    #[inline]
     pub fn ty(&self, value: Value) -> Type {
         self.function[value].ty
     }
 
+    #[inline]
     pub fn address_type(&self, space: Space) -> Type {
         self.function.address_type(space)
     }
@@ -88,11 +90,13 @@ impl Builder {
         self.function.add_block()
     }
 
+    #[inline]
     pub fn current_block(&self) -> Block {
         self.block
     }
 
     /// Whether the current block still lacks its terminator.
+    #[inline]
     pub fn is_open(&self) -> bool {
         !self.ended
     }
@@ -167,6 +171,7 @@ impl Builder {
     }
 
     /// Adds any operation. After a terminator, it goes to a new block that nothing reaches.
+    #[inline]
     pub fn emit(&mut self, op: Op, ty: Type, args: &[Value]) -> Value {
         self.reopen();
         let value = self.function.insts.alloc(Inst::new(op, ty, args, self.span));
@@ -174,6 +179,7 @@ impl Builder {
         value
     }
 
+    #[inline]
     fn reopen(&mut self) {
         if self.ended {
             let dead = self.new_block();
@@ -196,11 +202,13 @@ impl Builder {
         }
     }
 
+    #[inline]
     pub fn new_variable(&mut self, ty: Type) -> Variable {
         self.function.add_variable(ty)
     }
 
     /// A variable that nothing has set gives `Undef`.
+    #[inline]
     pub fn get(&mut self, variable: Variable) -> Value {
         self.reopen();
         if let Some(&Some((block, value))) = self.recent.get(index(variable))
@@ -214,17 +222,20 @@ impl Builder {
         value
     }
 
+    #[inline]
     pub fn set(&mut self, variable: Variable, value: Value) {
         self.emit(Op::Set(variable), Type::Void, &[value]);
         self.remember(variable, value);
     }
 
+    #[inline]
     fn remember(&mut self, variable: Variable, value: Value) {
         self.recent.resize(self.function.variables.len(), None);
         self.recent[index(variable)] = Some((self.block, value));
     }
 
     /// Bits beyond the type's width are dropped.
+    #[inline]
     pub fn constant(&mut self, ty: Type, bits: u64) -> Value {
         self.function.constant(ty, bits)
     }
@@ -237,6 +248,7 @@ impl Builder {
         self.function.undef(ty)
     }
 
+    #[inline]
     pub fn int(&mut self, op: IntOp, a: Value, b: Value) -> Value {
         self.emit(Op::Int(op), self.ty(a), &[a, b])
     }
@@ -274,6 +286,7 @@ impl Builder {
         self.select(condition, one, zero)
     }
 
+    #[inline]
     pub fn float(&mut self, op: FloatOp, mode: FloatMode, args: &[Value]) -> Value {
         let ty = self.ty(args[0]);
         self.emit(Op::Float(op, FloatMode { ftz: mode.ftz && ty == Type::F32, ..mode }), ty, args)

@@ -229,6 +229,10 @@ impl Function {
     /// The one value of a floating operation.
     pub fn floating(&mut self, op: Op, ty: Type) -> Value {
         debug_assert!(op.is_floating());
+        if self.floating.capacity() == 0 {
+            // This spares most functions three rounds of growing.
+            self.floating.reserve(24);
+        }
         *self.floating.entry((op, ty)).or_insert_with(|| self.insts.alloc(Inst::new(op, ty, &[], Span::NONE)))
     }
 

@@ -34,8 +34,24 @@ fn find_live(function: &Function, cfg: &Cfg) -> Vec<bool> {
     for &block in cfg.order() {
         let data = &function[block];
         params.extend(data.params.iter().enumerate().map(|(position, &param)| (param, block, position)));
-        work.extend(data.insts.iter().filter(|&&inst| function.effects(function[inst].op).must_stay()));
-        work.extend_from_slice(data.end.operands());
+    }
+    // Users come before their operands here, so one sweep finds all but what only a loop's next turn needs.
+    for &block in cfg.order().iter().rev() {
+        let data = &function[block];
+        data.end.operands().iter().for_each(|&operand| live[index(operand)] = true);
+        for &value in data.insts.iter().rev() {
+            let inst = &function[value];
+            if live[index(value)] || function.effects(inst.op).must_stay() {
+                live[index(value)] = true;
+                inst.args.iter().for_each(|&arg| live[index(arg)] = true);
+            }
+        }
+        for (position, _) in data.params.iter().enumerate().filter(|&(_, &param)| live[index(param)]) {
+            for edge in cfg.incoming(block) {
+                let arg = edge.get(function).args[position];
+                if cfg.goes_back(edge.from, block) { work.push(arg) } else { live[index(arg)] = true }
+            }
+        }
     }
     params.sort_unstable();
     while let Some(value) = work.pop() {
