@@ -46,8 +46,8 @@ fn find_live(function: &Function, cfg: &Cfg) -> Vec<bool> {
                 inst.args.iter().for_each(|&arg| live[index(arg)] = true);
             }
         }
-        for (position, _) in data.params.iter().enumerate().filter(|&(_, &param)| live[index(param)]) {
-            for edge in cfg.incoming(block) {
+        for (position, &param) in data.params.iter().enumerate() {
+            for edge in if live[index(param)] { cfg.incoming(block) } else { &[] } {
                 let arg = edge.get(function).args[position];
                 if cfg.goes_back(edge.from, block) { work.push(arg) } else { live[index(arg)] = true }
             }
