@@ -19,7 +19,7 @@ SERVES = re.compile(r"\bgpuc ide\b|--watch\b")
 
 def as_script(block: str) -> str:
     """Building and testing gpuc take minutes, and .ci/run does each once by itself."""
-    in_ci = {line.removeprefix("step ") for line in (ROOT / ".ci/run").read_text().splitlines()}
+    in_ci = {line.strip().removeprefix("step ") for line in (ROOT / ".ci/run").read_text().splitlines()}
     lines = [line for line in block.splitlines() if not (line.startswith("cargo ") and line in in_ci)]
     script = "\n".join(lines).replace("cargo run --release --", "gpuc")
     return re.sub(r"^(.*?)\s+# status (\d+)$", r'status=0; \1 || status=$?; test "$status" = \2', script, flags=re.M)
