@@ -51,7 +51,7 @@ pub fn split_slots(function: &mut Function, cfg: &Cfg) -> bool {
     }
     if !transfers.is_empty() {
         share_shapes(function, &transfers, &mut usages);
-        expand_transfers(function, cfg, &usages);
+        split_transfers(function, cfg, &usages);
         usages = survey(function, cfg).0;
     }
     let cut_slot = |(at, usage): (usize, &Usage)| (!usage.must_stay).then(|| cut(function, id(at), &usage.shapes));
@@ -155,7 +155,7 @@ fn share_shapes(function: &Function, transfers: &[Transfer], usages: &mut [Usage
     }
 }
 
-fn expand_transfers(function: &mut Function, cfg: &Cfg, usages: &[Usage]) {
+fn split_transfers(function: &mut Function, cfg: &Cfg, usages: &[Usage]) {
     for &block in cfg.order() {
         let mut out = Vec::with_capacity(function[block].insts.len());
         for inst in std::mem::take(&mut function[block].insts) {

@@ -1,5 +1,6 @@
 //! Declarations, in a file, a namespace or a block.
 
+mod body;
 mod declarator;
 mod enumeration;
 mod function;
@@ -18,8 +19,9 @@ use crate::scope::{ScopeKind, Symbol};
 use crate::token::{Token, TokenKind};
 use crate::tree::Stmt;
 use crate::types::Type;
+pub use body::Deferred;
 pub use declarator::{Declarator, Param};
-pub use function::{Deferred, FunctionInfo};
+pub use function::FunctionInfo;
 pub use initialiser::{Initialiser, Item};
 pub use specifier::{Attributes, Specifiers, StorageClass};
 

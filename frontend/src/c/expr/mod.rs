@@ -9,6 +9,7 @@ mod member;
 mod operator;
 mod overload;
 mod primary;
+mod rank;
 
 use gpuc_base::{Code, Span};
 use smallvec::SmallVec;

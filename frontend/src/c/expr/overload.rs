@@ -6,7 +6,7 @@ use gpuc_base::Span;
 use smallvec::SmallVec;
 
 use super::Overloads;
-use super::conversion::{Grade, Rank};
+use super::rank::{Grade, Rank};
 use crate::c::Parser;
 use crate::c::name::Callables;
 use crate::c::template::Arg;

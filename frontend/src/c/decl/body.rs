@@ -1,0 +1,185 @@
+//! Checks the bodies of functions, at once or when they are first needed.
+
+use gpuc_base::{Code, Span};
+use gpuc_middle::Linkage;
+use smallvec::SmallVec;
+
+use super::Param;
+use crate::c::{BodyState, Parser, Site, Symbol as Cpp};
+use crate::context::{Failed, Result};
+use crate::entity::{Body, FunctionId, VariableId};
+use crate::names::{Name, n};
+use crate::scope::Symbol;
+use crate::tree::Stmt;
+use crate::types::Type;
+
+/// A body that has not been checked.
+#[derive(Clone, Copy, Debug)]
+pub struct Deferred<'a> {
+    pub site: Site<'a>,
+    pub params: &'a [Param<'a>],
+    pub empty_pack: Name,
+    /// Its text, if it has not even been split into tokens.
+    pub library: Option<&'static gpuc_stdlib::Item>,
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(in crate::c) fn defer(&mut self, id: FunctionId<'a>, deferred: Deferred<'a>) {
+        let function = &mut self.cx.functions[id];
+        (function.body, function.cpp.deferred) = (Body::Deferred, Some(&*self.cx.arena.alloc(deferred)));
+    }
+
+    /// Passes a body, with a constructor's initialisers.
+    pub(in crate::c) fn skip_body(&mut self) {
+        let has_initialisers = self.is(n::COLON);
+        while !self.at_end() && !self.is(n::SEMICOLON) {
+            let before = self.tokens[self.at.saturating_sub(1)].name;
+            let is_body =
+                self.is(n::LBRACE) && (!has_initialisers || matches!(before, n::RPAREN | n::RBRACE | n::ELLIPSIS));
+            self.skip_group();
+            if is_body && !self.is(n::CATCH) {
+                return;
+            }
+        }
+    }
+
+    pub(in crate::c) fn check_deferred(&mut self, id: FunctionId<'a>) {
+        let span = self.functions[id].span;
+        let Some(mut deferred) = self.functions[id].cpp.deferred.copied().or_else(|| self.instance_body(id)) else {
+            // The template's definition may still come.
+            if self.scopes.horizon == u32::MAX && self.frame.function.is_none() && self.trials == 0 {
+                self.error(
+                    Code::Undefined,
+                    span,
+                    format!("the template `{}` is used, and never defined", self.text(self.functions[id].name)),
+                );
+            }
+            return;
+        };
+        if let Some(item) = deferred.library {
+            let Ok(tokens) = self.cx.tokenize_library(item.file, item.body()) else { return };
+            deferred.site.tokens = tokens;
+        }
+        let (errors, ty) = (self.error_count(), self.functions[id].ty);
+        let _ = self.instantiating(span, |this| {
+            this.visit_outside(deferred.site, |this| this.function_body(id, &deferred));
+            Ok(())
+        });
+        if self.error_count() > errors {
+            self.note_instance(id, errors);
+            // A trial's diagnostics may be dropped, so the next use must find them again.
+            let function = &mut self.cx.functions[id];
+            (function.body, function.ty) = (if self.cx.trials > 0 { Body::Deferred } else { Body::Unfinished }, ty);
+        }
+    }
+
+    /// Checks the bodies that device code does not use, but should be told about or may be linked with.
+    pub(in crate::c) fn check_unused_bodies(&mut self) {
+        let mut next = 0;
+        while next < self.functions.len() {
+            let (id, function) = (gpuc_middle::id(next), &self.functions[gpuc_middle::id(next)]);
+            next += 1;
+            let is_exported = function.linkage == Linkage::Exported;
+            if !matches!(function.body, Body::Deferred)
+                || function.built_in
+                || function.cpp.is_host
+                || function.cpp.is_instantiated && !is_exported
+            {
+                continue;
+            }
+            if !function.cpp.is_shared_with_host {
+                self.cx.require_body(id);
+            } else if function.linkage == Linkage::Linkable
+                && self.trial(|this| this.require_definition(id, Span::NONE)).is_err()
+            {
+                self.cx.functions[id].linkage = Linkage::Internal;
+            }
+        }
+    }
+
+    /// Checks a body now, as when its result type is deduced.
+    pub(in crate::c) fn require_definition(&mut self, id: FunctionId<'a>, span: Span) -> Result<()> {
+        let errors = self.error_count();
+        self.cx.require_body(id);
+        if self.error_count() > errors || errors > 0 && self.has_auto(self.signature(id).result) {
+            return Err(Failed);
+        }
+        if self.has_auto(self.signature(id).result) {
+            return self.fail(
+                Code::Type,
+                span,
+                format!("`{}` is used before its result type is known", self.text(self.functions[id].name)),
+            );
+        }
+        Ok(())
+    }
+
+    pub(super) fn function_body(&mut self, id: FunctionId<'a>, definition: &Deferred<'a>) {
+        let (frame, state) = (self.cx.enter_function(id), std::mem::take::<BodyState>(&mut self.cx.c.body));
+        let (start, mut out) = (self.position(), Vec::with_capacity(16));
+        let result = self.in_new_scope(|this| {
+            this.receive_params(id, definition)?;
+            this.guarded(&mut out, |this, out| {
+                this.member_initialisers(id, out)?;
+                this.expect(n::LBRACE)?;
+                this.statements_until(n::RBRACE, out);
+                this.expect(n::RBRACE).map(drop)
+            })
+        });
+        if result.is_err() {
+            self.go_to(start);
+            self.skip_body();
+        }
+        let signature = self.signature(id);
+        if self.has_auto(signature.result) {
+            self.cx.functions[id].ty = self.function_type(Type::VOID, signature.params, signature.variadic);
+        } else if self.functions[id].name == n::MAIN && signature.result == Type::INT {
+            out.push(Stmt::Return(Some(self.int(0, Type::INT, self.token.span)), self.since(self.token.span)));
+        }
+        self.cx.c.body = state;
+        self.cx.leave_function(frame, &out);
+    }
+
+    fn receive_params(&mut self, id: FunctionId<'a>, definition: &Deferred<'a>) -> Result<()> {
+        let (signature, span) = (self.signature(id), self.functions[id].span);
+        let mut variables = SmallVec::<[VariableId<'a>; 8]>::new();
+        if self.functions[id].cpp.is_method {
+            variables.push(self.cx.new_local(n::THIS, signature.params[0], span));
+            self.cx.c.body.this = Some(self.cx.variable(variables[0], span));
+        }
+        variables.extend(self.declare_params(definition.params, definition.empty_pack));
+        // A function that a typedef declares has no names for its parameters.
+        let unnamed = signature.params.iter().skip(variables.len());
+        variables.extend(unnamed.map(|&ty| self.cx.new_local(n::EMPTY, ty, span)));
+        self.cx.functions[id].params = self.list(&variables);
+        definition.params.iter().try_for_each(|param| self.require_complete(param.ty, param.span))?;
+        if signature.result.is_void() || self.has_auto(signature.result) {
+            Ok(())
+        } else {
+            self.require_complete(signature.result, span)
+        }
+    }
+
+    pub(in crate::c) fn declare_params(
+        &mut self,
+        params: &[Param<'a>],
+        empty_pack: Name,
+    ) -> SmallVec<[VariableId<'a>; 8]> {
+        let variables: SmallVec<[VariableId<'a>; 8]> =
+            params.iter().map(|param| self.cx.new_local(param.name, param.ty, param.span)).collect();
+        for (at, param) in params.iter().enumerate().filter(|(_, param)| param.name != n::EMPTY) {
+            if !param.is_in_pack {
+                let _ = self.cx.declare(param.name, Symbol::Variable(variables[at]), param.span);
+            } else if at == 0 || params[at - 1].name != param.name {
+                let count = params[at..].iter().take_while(|next| next.name == param.name).count();
+                let members =
+                    self.arena.alloc_slice_fill_with(count, |member| Symbol::Variable(variables[at + member]));
+                self.cx.bind(self.cx.scope, param.name, Symbol::Cpp(Cpp::Pack(members)), param.span);
+            }
+        }
+        if empty_pack != n::EMPTY {
+            self.cx.bind(self.cx.scope, empty_pack, Symbol::Cpp(Cpp::Pack(&[])), Span::NONE);
+        }
+        variables
+    }
+}

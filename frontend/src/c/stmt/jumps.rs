@@ -1,0 +1,137 @@
+//! `switch`, `goto`, `break`, `continue` and `return`.
+
+use std::collections::BTreeMap;
+
+use gpuc_base::{Code, Diagnostic};
+
+use super::Out;
+use crate::c::{Cases, Parser};
+use crate::context::Result;
+use crate::entity::Storage;
+use crate::names::n;
+use crate::tree::{Category, Expr, ExprKind, Stmt, Switch};
+use crate::types::{Type, TypeKind};
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn switch_statement(&mut self, out: &mut Out<'a>) -> Result<()> {
+        let span = self.bump().span;
+        let value = self.header(|this| {
+            let value = this.controlling_value(out)?;
+            if matches!(this.kind(value.ty), TypeKind::Enum(id) if this.enums[id].is_scoped) {
+                Ok(value)
+            } else {
+                this.integer_operand(value)
+            }
+        })?;
+        let (value, exit) = (value.unwrap_or_else(|| self.error_expr(span)), self.cx.new_label());
+        let outer_exit = self.cx.frame.break_to.replace(exit);
+        let outer = self.cx.c.body.switch.replace(Cases { ty: value.ty, ranges: BTreeMap::new(), default: None });
+        let body = self.inner_statement(out);
+        self.cx.frame.break_to = outer_exit;
+        if let Some(found) = std::mem::replace(&mut self.cx.c.body.switch, outer) {
+            let cases = self.arena.alloc_slice_fill_iter(
+                found.ranges.iter().map(|(&first, &(last, label, _))| (first as u64, last as u64, label)),
+            );
+            let switch =
+                self.arena.alloc(Switch { value, cases, default: found.default.map_or(exit, |(label, _)| label) });
+            out.extend([Stmt::Switch(switch), Stmt::Block(body), Stmt::Label(exit)]);
+        }
+        Ok(())
+    }
+
+    fn case_value(&mut self, ty: Type) -> Result<i128> {
+        let value = self.conditional()?;
+        let value = if value.ty.unqualified() == ty.unqualified() { value } else { self.integer_operand(value)? };
+        self.integer_value(self.convert(value, ty))
+    }
+
+    pub(super) fn case_label(&mut self, out: &mut Out<'a>) -> Result<()> {
+        let word = self.bump();
+        let Some(ty) = self.c.body.switch.as_ref().map(|switch| switch.ty) else {
+            return self.fail(Code::Misplaced, word.span, format!("this `{}` is in no `switch`", self.text(word.name)));
+        };
+        let first = (word.name == n::CASE).then(|| self.case_value(ty)).transpose()?;
+        let last = if self.eat(n::ELLIPSIS) { Some(self.case_value(ty)?) } else { first };
+        let (label, span) = (self.cx.new_label(), self.since(word.span));
+        out.push(Stmt::Label(label));
+        let earlier = self.cx.c.body.switch.as_mut().and_then(|switch| match first.zip(last) {
+            None => switch.default.replace((label, span)).map(|earlier| earlier.1),
+            Some((first, last)) if first > last => None,
+            Some((first, last)) => match switch.ranges.range(..=last).next_back() {
+                Some((_, earlier)) if earlier.0 >= first => Some(earlier.2),
+                _ => switch.ranges.insert(first, (last, label, span)).map(|earlier| earlier.2),
+            },
+        });
+        if let Some(earlier) = earlier {
+            self.report(
+                Diagnostic::error(Code::Redefinition, span, "this `switch` has that case already")
+                    .label(earlier, "here"),
+            );
+        }
+        self.expect(n::COLON).map(drop)
+    }
+
+    pub(super) fn jump(&mut self, out: &mut Out<'a>) -> Result<()> {
+        let word = self.bump();
+        let target = match word.name {
+            n::BREAK => self.frame.break_to,
+            n::CONTINUE => self.frame.in_loop.map(|labels| labels.next),
+            _ if self.is(n::STAR) => return self.unsupported(word.span, "`goto` through a pointer is"),
+            _ => Some(self.expect_name().map(|name| self.cx.named_label(name.name, name.span))?),
+        };
+        let target = target.ok_or_else(|| {
+            self.error(Code::Misplaced, word.span, format!("this `{}` is in no loop", self.text(word.name)))
+        })?;
+        out.push(Stmt::Goto(target, word.span));
+        Ok(())
+    }
+
+    pub(super) fn return_statement(&mut self, out: &mut Out<'a>) -> Result<()> {
+        let span = self.bump().span;
+        let Some(function) = self.frame.function else {
+            return self.fail(Code::Misplaced, span, "this `return` is in no function");
+        };
+        let is_name = self.peek(1) == n::SEMICOLON;
+        let value = match self.token.name {
+            n::SEMICOLON => None,
+            n::LBRACE if self.cpp => Some(self.braces()?),
+            _ => Some(self.expression()?),
+        };
+        let signature = self.signature(function);
+        let mut result = signature.result;
+        if self.has_auto(result) {
+            result = match value {
+                Some(value) if result == Type::DECLTYPE_AUTO => self.declared_type(value, is_name),
+                Some(value) if !value.ty.is_void() => self.deduce_auto(result, value)?,
+                _ => Type::VOID,
+            };
+            self.cx.functions[function].ty = self.function_type(result, signature.params, signature.variadic);
+        }
+        let value = match value {
+            Some(value) if result.is_void() => {
+                if !value.ty.is_void() && !value.ty.is_error() {
+                    self.complain(Code::Type, value.span, "this function returns no value".to_owned())?;
+                }
+                Some(self.discarded(value)?)
+            }
+            Some(value) => Some(self.converted(self.movable(value, result), result)?),
+            None if result.is_void() || self.functions[function].result.is_some() => None,
+            None => self
+                .complain(Code::Type, span, format!("this function must return `{}`", self.type_text(result)))
+                .map(|()| None)?,
+        };
+        out.push(Stmt::Return(value, span));
+        Ok(())
+    }
+
+    /// A local object that is returned may be moved from.
+    fn movable(&self, value: Expr<'a>, result: Type) -> Expr<'a> {
+        let is_local =
+            matches!(value.kind, ExprKind::Variable(id) if matches!(self.variables[id].storage, Storage::Local(_)));
+        if is_local && self.cpp && self.as_record(result).is_some() {
+            self.in_category(value, Category::Expiring)
+        } else {
+            value
+        }
+    }
+}
