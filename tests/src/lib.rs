@@ -1,6 +1,7 @@
 //! Drives the `gpuc` command as a user would, for the tests in `suite/`.
 
 use std::fmt::Debug;
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 
@@ -28,7 +29,8 @@ impl Folder {
 
     pub fn and(self, name: &str, content: impl AsRef<[u8]>) -> Folder {
         std::fs::create_dir_all(self.path(name).parent().unwrap()).unwrap();
-        std::fs::write(self.path(name), content).unwrap();
+        std::fs::write(self.path(name), &content).unwrap();
+        keep_as_seed(name, content.as_ref());
         self
     }
 
@@ -69,6 +71,14 @@ impl Folder {
         let npy = self.bytes(&format!("out/arg{position}.npy"));
         let data = &npy[10 + usize::from(u16::from_le_bytes([npy[8], npy[9]]))..];
         data.chunks(size_of::<T>()).map(bytemuck::pod_read_unaligned).collect()
+    }
+}
+
+/// `fuzz/run` starts from the files that the tests write, and names a folder for them.
+fn keep_as_seed(name: &str, content: &[u8]) {
+    if let Some((folder, (_, extension))) = std::env::var_os("GPUC_TEST_SEEDS").zip(name.rsplit_once('.')) {
+        let hash = BuildHasherDefault::<DefaultHasher>::default().hash_one(content);
+        std::fs::write(PathBuf::from(folder).join(format!("{hash:x}.{extension}")), content).unwrap();
     }
 }
 
