@@ -16,7 +16,7 @@ mod warp;
 pub use arithmetic::Kind;
 pub use grid::{Context, run, run_watched};
 pub use op::{Chain, Chains, Op};
-pub use simd::{Level, vectorised};
+pub use simd::{Level, Portable, Simd, Vectorised};
 pub use spaces::{Touch, outgrows_stack, resolve};
 pub use warp::{SharedWatcher, Warp};
 
@@ -60,7 +60,7 @@ macro_rules! row {
         row
     }};
 }
-use row;
+pub(crate) use row;
 
 /// Why a warp gave up the host's thread.
 #[derive(Clone, Copy, PartialEq, Eq)]

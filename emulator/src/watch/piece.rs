@@ -7,7 +7,7 @@ use std::cell::Cell;
 use std::ops::Deref;
 use std::rc::Rc;
 
-use crate::engine::{Row, each_lane, lanes_of};
+use crate::engine::{Portable, Row, Simd, lanes_of, row};
 
 /// How the addresses of eight lanes lie.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
@@ -56,43 +56,26 @@ impl Deref for Piece {
     }
 }
 
-/// All ones in the lanes of a mask.
-#[inline(always)]
-pub fn spread(lanes: u32) -> Row {
-    const BITS: Row = {
-        let mut bits = [0; 32];
-        each_lane!(lane => bits[lane] = 1 << lane);
-        bits
-    };
-    let mut row = [0; 32];
-    each_lane!(lane => row[lane] = u32::from(lanes & BITS[lane] != 0).wrapping_neg());
-    row
-}
-
 impl Pattern {
     /// Becomes the pattern of the addresses in `lanes`, of which there is at least one.
     #[inline(always)]
-    pub fn set(&mut self, lanes: u32, bytes: u32, addresses: &Row) {
-        let (distances, first) = (&mut self.distances, addresses[lanes.trailing_zeros() as usize % 32]);
-        let active = spread(lanes);
-        each_lane!(lane => distances[lane] = addresses[lane] & active[lane] | first & !active[lane]);
-        let (mut least, mut greatest, mut bits) = (first, first, 0);
-        each_lane!(lane => (least, greatest) = (least.min(distances[lane]), greatest.max(distances[lane])));
-        each_lane!(lane => distances[lane] -= least);
-        each_lane!(lane => bits |= distances[lane]);
-        (self.lanes, self.count, self.bytes, self.reach, self.bits) =
-            (lanes, lanes.count_ones(), bytes, greatest - least, bits);
-        for (octet, distances) in self.distances.as_chunks::<8>().0.iter().enumerate() {
-            let steps_by = |step: u32| (1..8).all(|lane| distances[lane].wrapping_sub(distances[lane - 1]) == step);
-            self.shapes[octet] = match lanes >> (8 * octet) & 0xff {
-                0xff if steps_by(bytes) => Shape::Contiguous,
-                0xff if steps_by(0) => Shape::Same,
+    pub fn set<S: Simd>(&mut self, lanes: u32, bytes: u32, addresses: &Row) {
+        let filled = S::of(addresses).blend(lanes, S::splat(addresses[lanes.trailing_zeros() as usize % 32]));
+        let least = !filled.xor(S::splat(!0)).greatest();
+        let distances = filled.sub(S::splat(least));
+        (self.lanes, self.count, self.bytes) = (lanes, lanes.count_ones(), bytes);
+        (self.distances, self.reach, self.bits) = (distances.row(), distances.greatest(), distances.union());
+        let (steps, leaders) = (row!(lane => (lane as u32).wrapping_mul(bytes)), S::leaders(&self.distances));
+        let in_step = lanes & !distances.sub(leaders).differs(S::of(&steps).sub(S::leaders(&steps)));
+        let same = lanes & !distances.differs(leaders);
+        for (octet, shape) in self.shapes.iter_mut().enumerate() {
+            *shape = match (in_step.to_le_bytes()[octet], same.to_le_bytes()[octet]) {
+                (0xff, _) => Shape::Contiguous,
+                (_, 0xff) => Shape::Same,
                 _ => Shape::Other,
             };
         }
-        self.is_contiguous = (0..4).all(|octet| {
-            self.shapes[octet] == Shape::Contiguous && self.distances[8 * octet] == 8 * octet as u32 * bytes
-        });
+        self.is_contiguous = in_step == !0 && distances.differs(S::of(&steps)) == 0;
         self.conflicts.set(None);
     }
 
@@ -107,7 +90,7 @@ impl Piece {
     /// `offsets` are counted from `origin`. There is none without lanes.
     pub fn of(region: usize, lanes: u32, bytes: u32, origin: u64, offsets: &Row) -> Option<Piece> {
         let (first, mut pattern) = (lanes_of(lanes).next()?, Pattern::default());
-        pattern.set(lanes, bytes, offsets);
+        pattern.set::<Portable>(lanes, bytes, offsets);
         Some(Piece {
             region,
             base: origin + u64::from(offsets[first] - pattern.distances[first]),
@@ -138,6 +121,59 @@ impl Piece {
                 Shape::Same => visit(self.offset(8 * octet), bytes, 8),
                 Shape::Other => {
                     lanes_of(self.lanes & 0xff << (8 * octet)).for_each(|lane| visit(self.offset(lane), bytes, 1))
+                }
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+    use crate::engine::Vectorised;
+
+    #[derive(Clone, Copy)]
+    struct Access(u32, u32, Row);
+
+    impl Vectorised for Access {
+        type Output = Pattern;
+
+        fn run<S: Simd>(self) -> Pattern {
+            let mut pattern = Pattern::default();
+            pattern.set::<S>(self.0, self.1, &self.2);
+            pattern
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { cases: 500, rng_seed: RngSeed::Fixed(3), ..Default::default() })]
+        #[test]
+        fn a_pattern_says_what_its_lanes_say(
+            (lanes, bytes) in (prop_oneof![Just(!0), Just(!0x100), 1..u32::MAX], prop_oneof![Just(1u32), Just(4), Just(16)]),
+            base in 0..u32::MAX - 4096,
+            octets in prop::array::uniform4(prop_oneof![6 => Just((0, 1)), 1 => (0..3u32, 0..3u32)]),
+        ) {
+            let addresses = row!(lane => {
+                let (gap, stride) = octets[lane / 8];
+                base + bytes * (64 * gap + (lane as u32 & !7) + stride * (lane as u32 & 7))
+            });
+            let least = lanes_of(lanes).map(|lane| addresses[lane]).min().unwrap();
+            let distances = || lanes_of(lanes).map(|lane| addresses[lane] - least);
+            let access = Access(lanes, bytes, addresses);
+            for pattern in [access.run::<Portable>(), access.run_best()] {
+                prop_assert!(lanes_of(lanes).map(|lane| pattern.distances[lane]).eq(distances()));
+                prop_assert_eq!((Some(pattern.reach), pattern.bits), (distances().max(), distances().fold(0, |a, b| a | b)));
+                prop_assert_eq!(pattern.is_contiguous, distances().eq((0..32).map(|lane| lane * bytes)) && lanes == !0);
+                for (octet, (_, stride)) in octets.into_iter().enumerate() {
+                    let shape = match (lanes.to_le_bytes()[octet], stride) {
+                        (0xff, 0) => Shape::Same,
+                        (0xff, 1) => Shape::Contiguous,
+                        _ => Shape::Other,
+                    };
+                    prop_assert!(pattern.shapes[octet] == shape);
                 }
             }
         }

@@ -2,10 +2,10 @@
 
 use std::rc::Rc;
 
-use super::piece::{Pattern, Piece, spread};
+use super::piece::{Pattern, Piece};
 use super::regions::{LOCAL, Regions};
 use crate::AccessKind;
-use crate::engine::{Row, Touch, Warp, each_lane, lanes_of, resolve, vectorised};
+use crate::engine::{Row, Simd, Touch, Vectorised, Warp, lanes_of, resolve};
 use crate::program::{Mark, Space, Step};
 
 pub struct Request<'r> {
@@ -26,8 +26,30 @@ pub struct Request<'r> {
 #[derive(Default)]
 pub struct Memo {
     pattern: Rc<Pattern>,
-    /// All ones in its lanes.
-    active: Row,
+}
+
+/// Brings a memo up to date with a request. Gives nothing if the high halves of the addresses differ.
+struct Recall<'r> {
+    request: &'r Request<'r>,
+    memo: &'r mut Memo,
+}
+
+impl Vectorised for Recall<'_> {
+    type Output = Option<()>;
+
+    #[inline(always)]
+    fn run<S: Simd>(self) -> Option<()> {
+        let (&Request { lanes, bytes, low, high, .. }, first) = (self.request, self.request.first_lane());
+        let pattern = &mut self.memo.pattern;
+        let least = S::splat(low[first].wrapping_sub(pattern.distances[first]));
+        let moved = S::of(low).sub(S::of(&pattern.distances)).xor(least);
+        let apart = S::of(high).xor(S::splat(high[first]));
+        if (pattern.lanes, pattern.bytes) == (lanes, bytes) && moved.or(apart).differs(S::splat(0)) & lanes == 0 {
+            return Some(());
+        }
+        Rc::make_mut(pattern).set::<S>(lanes, bytes, low);
+        (apart.differs(S::splat(0)) & lanes == 0).then_some(())
+    }
 }
 
 impl<'r> Request<'r> {
@@ -80,10 +102,7 @@ impl<'r> Request<'r> {
     #[inline(always)]
     pub fn whole(&self, warp: &Warp<'_>, regions: &mut Regions, memo: &mut Memo) -> Option<Piece> {
         let first = self.first_lane();
-        vectorised(
-            #[inline(always)]
-            || if self.repeats(memo) { Some(()) } else { self.remember(memo) },
-        )?;
+        Recall { request: self, memo }.run_best()?;
         let pattern = &memo.pattern;
         let least = self.low[first].wrapping_sub(pattern.distances[first]);
         least.checked_add(pattern.reach)?;
@@ -94,26 +113,6 @@ impl<'r> Request<'r> {
         let is_inside = base + len <= region.len && (index != LOCAL || warp.has_local(first, base, len as u32));
         let is_aligned = (address as u32 | pattern.bits) & (self.bytes - 1) == 0;
         (is_inside && is_aligned && !region.is_heap()).then(|| Piece { region: index, base, pattern: pattern.clone() })
-    }
-
-    #[inline(always)]
-    fn repeats(&self, Memo { pattern, active }: &Memo) -> bool {
-        let (first, low, high, distances) = (self.first_lane(), self.low, self.high, &pattern.distances);
-        let (least, common, mut wrong) = (low[first].wrapping_sub(distances[first]), high[first], 0);
-        each_lane!(lane => wrong |= (low[lane].wrapping_sub(distances[lane]) ^ least | high[lane] ^ common) & active[lane]);
-        wrong == 0 && (pattern.lanes, pattern.bytes) == (self.lanes, self.bytes)
-    }
-
-    /// Gives nothing if the high halves of the addresses differ.
-    #[inline(always)]
-    fn remember(&self, Memo { pattern, active }: &mut Memo) -> Option<()> {
-        if pattern.lanes != self.lanes {
-            *active = spread(self.lanes);
-        }
-        Rc::make_mut(pattern).set(self.lanes, self.bytes, self.low);
-        let (common, mut wrong) = (self.high[self.first_lane()], 0);
-        each_lane!(lane => wrong |= (self.high[lane] ^ common) & active[lane]);
-        (wrong == 0).then_some(())
     }
 
     #[inline(always)]

@@ -32,7 +32,28 @@ macro_rules! lanewise {
     )*};
 }
 
+macro_rules! across_lanes {
+    ($($name:ident $intrinsic:ident,)*) => {$(
+        #[inline(always)]
+        fn $name(self) -> u32 {
+            let [a, b, c, d] = self.0;
+            // SAFETY: the host has AVX2.
+            unsafe {
+                let eight = $intrinsic($intrinsic(a, b), $intrinsic(c, d));
+                let four = $intrinsic(eight, _mm256_permute2x128_si256::<1>(eight, eight));
+                let two = $intrinsic(four, _mm256_shuffle_epi32::<0b1110>(four));
+                _mm256_cvtsi256_si32($intrinsic(two, _mm256_shuffle_epi32::<1>(two))) as u32
+            }
+        }
+    )*};
+}
+
 impl Simd for Avx2 {
+    across_lanes! {
+        greatest _mm256_max_epu32,
+        union _mm256_or_si256,
+    }
+
     lanewise! {
         add _mm256_add_epi32,
         sub _mm256_sub_epi32,

@@ -36,23 +36,30 @@ impl Level {
     }
 }
 
-/// Runs `work` with the host's best vector instructions. It, and all that it calls, must be inlined to gain by them.
-#[inline(always)]
-pub fn vectorised<R>(work: impl FnOnce() -> R) -> R {
-    #[cfg(target_arch = "x86_64")]
-    {
-        #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
-        fn avx2<R>(work: impl FnOnce() -> R) -> R {
-            work()
-        }
+/// Work that is compiled once for each level. It, and all that it calls, must be inlined to gain by that.
+pub trait Vectorised: Sized {
+    type Output;
 
-        static LEVEL: std::sync::LazyLock<Level> = std::sync::LazyLock::new(Level::best);
-        if LEVEL.has_avx2() {
-            // SAFETY: the host has these instructions.
-            return unsafe { avx2(work) };
+    fn run<S: Simd>(self) -> Self::Output;
+
+    /// Runs it with the host's best vector instructions.
+    #[inline(always)]
+    fn run_best(self) -> Self::Output {
+        #[cfg(target_arch = "x86_64")]
+        {
+            #[target_feature(enable = "avx2,fma,bmi1,bmi2,lzcnt,popcnt")]
+            fn avx2<W: Vectorised>(work: W) -> W::Output {
+                work.run::<Avx2>()
+            }
+
+            static LEVEL: std::sync::LazyLock<Level> = std::sync::LazyLock::new(Level::best);
+            if LEVEL.has_avx2() {
+                // SAFETY: the host has these instructions.
+                return unsafe { avx2(self) };
+            }
         }
+        self.run::<Portable>()
     }
-    work()
 }
 
 /// One row.
@@ -66,8 +73,23 @@ pub trait Simd: Copy {
     fn xor(self, other: Self) -> Self;
     fn max(self, other: Self) -> Self;
 
+    /// The greatest value of any lane.
+    fn greatest(self) -> u32;
+
+    /// All the bits that any lane has.
+    fn union(self) -> u32;
+
     /// Whether no lane has any of these bits.
-    fn lacks(self, bits: u32) -> bool;
+    #[inline(always)]
+    fn lacks(self, bits: u32) -> bool {
+        self.union() & bits == 0
+    }
+
+    /// The lanes in which the two differ.
+    #[inline(always)]
+    fn differs(self, other: Self) -> u32 {
+        self.sub(other).or(other.sub(self)).signs()
+    }
 
     /// The top bit of each lane.
     fn signs(self) -> u32;
@@ -154,10 +176,17 @@ impl Simd for Portable {
     }
 
     #[inline]
-    fn lacks(self, bits: u32) -> bool {
+    fn greatest(self) -> u32 {
+        let mut greatest = 0;
+        each_lane!(lane => greatest = greatest.max(self.0[lane]));
+        greatest
+    }
+
+    #[inline]
+    fn union(self) -> u32 {
         let mut any = 0;
         each_lane!(lane => any |= self.0[lane]);
-        any & bits == 0
+        any
     }
 
     fn signs(self) -> u32 {

@@ -1,8 +1,8 @@
 //! What a request to memory costs, and where it goes.
 
 use super::{Histogram, Profiler, RegionState, Requests};
-use crate::engine::{Row, Warp, each_lane, for_lanes, lanes_of, vectorised};
-use crate::watch::piece::{Piece, Shape, spread};
+use crate::engine::{Row, Simd, Vectorised, Warp, for_lanes, lanes_of};
+use crate::watch::piece::{Piece, Shape};
 use crate::watch::regions::{Region, Regions, entry};
 use crate::watch::request::Request;
 use crate::watch::shadow::Shadow;
@@ -48,10 +48,7 @@ fn bank_conflicts(piece: &Piece) -> u64 {
     match piece.conflicts.get() {
         Some((within_word, conflicts)) if within_word == piece.base % 4 => conflicts,
         _ => {
-            let conflicts = vectorised(
-                #[inline(always)]
-                || count_bank_conflicts(piece),
-            );
+            let conflicts = BankConflicts(piece).run_best();
             piece.conflicts.set(Some((piece.base % 4, conflicts)));
             conflicts
         }
@@ -60,44 +57,54 @@ fn bank_conflicts(piece: &Piece) -> u64 {
 
 /// There are 32 banks of one word, and one pass serves each bank one word. Accesses of 8 bytes go by halves of the
 /// warp, and those of 16 by quarters.
-#[inline(always)]
-fn count_bank_conflicts(piece: &Piece) -> u64 {
-    // Moving all addresses by whole words only renames the banks.
-    let (unit, within_word) = (piece.bytes.clamp(4, 16).ilog2(), piece.base as u32 % 4);
-    let (together, distances) = (SEGMENT_BYTES as u32 >> unit, &piece.distances);
-    let (mut banks, mut rows, mut conflicts) = ([0; 32], [0; 32], 0);
-    each_lane!(lane => banks[lane] = (distances[lane].wrapping_add(within_word) % SEGMENT_BYTES as u32) >> unit);
-    each_lane!(lane => rows[lane] = distances[lane].wrapping_add(within_word) / SEGMENT_BYTES as u32);
-    for group in 0..32 / together {
-        let lanes = piece.lanes & u32::MAX >> (32 - together) << (group * together);
-        let is_near = piece.extent() + u64::from(within_word) <= 32 * SEGMENT_BYTES;
-        conflicts += if is_near { near_passes(lanes, &banks, &rows) } else { far_passes(lanes, &banks, &rows) } - 1;
+struct BankConflicts<'p>(&'p Piece);
+
+impl Vectorised for BankConflicts<'_> {
+    type Output = u64;
+
+    #[inline(always)]
+    fn run<S: Simd>(self) -> u64 {
+        // Moving all addresses by whole words only renames the banks.
+        let (piece, within_word) = (self.0, self.0.base as u32 % 4);
+        let (unit, addresses) = (piece.bytes.clamp(4, 16).ilog2(), S::of(&piece.distances).add(S::splat(within_word)));
+        let (together, addresses) = (SEGMENT_BYTES as u32 >> unit, addresses.row());
+        let is_near = piece.extent() + u64::from(within_word) <= 64 * SEGMENT_BYTES;
+        let mut conflicts = 0;
+        for group in 0..32 / together {
+            let lanes = piece.lanes & u32::MAX >> (32 - together) << (group * together);
+            let passes =
+                if is_near { near_passes(lanes, &addresses, unit) } else { far_passes(lanes, &addresses, unit) };
+            conflicts += passes - 1;
+        }
+        conflicts.into()
     }
-    conflicts.into()
 }
 
-/// For rows below 32. Each bank gets a bit for each row that is wanted of it, and a pass clears one in each.
+/// The row and the bank of an address, for accesses of `1 << unit` bytes.
 #[inline(always)]
-fn near_passes(lanes: u32, banks: &Row, rows: &Row) -> u32 {
-    let (active, mut bits, mut wanted) = (spread(lanes), [0; 32], [0u32; 32]);
-    each_lane!(lane => bits[lane] = 1u32.wrapping_shl(rows[lane]) & active[lane]);
-    each_lane!(lane => wanted[banks[lane] as usize % 32] |= bits[lane]);
-    let (mut passes, mut left) = (0, 1);
-    while left != 0 {
-        (passes, left) = (passes + 1, 0);
-        each_lane!(bank => wanted[bank] &= wanted[bank].wrapping_sub(1));
-        each_lane!(bank => left |= wanted[bank]);
+fn place(address: u32, unit: u32) -> (u32, usize) {
+    (address / SEGMENT_BYTES as u32, ((address % SEGMENT_BYTES as u32) >> unit) as usize % 32)
+}
+
+/// For rows below 64. Each bank gets a bit for each row that is wanted of it.
+#[inline(always)]
+fn near_passes(lanes: u32, addresses: &Row, unit: u32) -> u32 {
+    let (mut wanted, mut passes) = ([0u64; 32], 1);
+    for lane in lanes_of(lanes) {
+        let (row, bank) = place(addresses[lane % 32], unit);
+        wanted[bank] |= 1u64.wrapping_shl(row);
+        passes = passes.max(wanted[bank].count_ones());
     }
     passes
 }
 
-fn far_passes(lanes: u32, banks: &Row, rows: &Row) -> u32 {
+fn far_passes(lanes: u32, addresses: &Row, unit: u32) -> u32 {
     let (mut places, mut count, mut passes) = ([(0, 0); 32], 0, [0; 32]);
     for lane in lanes_of(lanes) {
-        (places[count], count) = ((rows[lane], banks[lane]), count + 1);
+        (places[count], count) = (place(addresses[lane], unit), count + 1);
     }
     places[..count].sort_unstable();
-    places[..count].chunk_by(|a, b| a == b).for_each(|same| passes[same[0].1 as usize % 32] += 1);
+    places[..count].chunk_by(|a, b| a == b).for_each(|same| passes[same[0].1] += 1);
     passes.into_iter().fold(1, u32::max)
 }
 
