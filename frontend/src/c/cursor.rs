@@ -219,9 +219,10 @@ impl<'a> Parser<'_, 'a> {
                 _ if token.kind == TokenKind::Stretch => return at,
                 n::LBRACE if !needs_semicolon => {
                     let end = self.group_end(at);
-                    // A constructor's `: x{0}, y{0} {` goes on.
-                    if !matches!(self.token_at(end).name, n::COMMA | n::LBRACE) || !has_params {
-                        return end + usize::from(self.token_at(end).name == n::SEMICOLON);
+                    let next = self.token_at(end).name;
+                    // A constructor's `: x{0}, y{0} {` goes on, and so does a type such as `Array<int{2}>`.
+                    if !(matches!(next, n::COMMA | n::GT | n::SHR) || next == n::LBRACE && has_params) {
+                        return end + usize::from(next == n::SEMICOLON);
                     }
                 }
                 n::TEMPLATE if self.token_at(at + 1).name == n::LT => at = self.angles_end(at + 1) - 1,

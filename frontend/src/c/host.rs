@@ -150,8 +150,11 @@ impl<'a> Parser<'_, 'a> {
         let is_stray = matches!(self.tokens[start].name, n::RBRACE | n::RPAREN | n::RBRACKET);
         let end = self.statement_end(start);
         // A missing `;` or bracket would hide the kernel that follows.
+        let mut unbracketed =
+            std::iter::successors(Some(start), |&at| Some(self.group_end(at))).take_while(|&at| at < end);
         let hides_kernel = self.tokens[start..end].iter().any(|token| token.name == n::GLOBAL)
-            && faults.iter().any(|fault| fault.code != Code::UnknownName);
+            && (faults.iter().any(|fault| fault.code != Code::UnknownName)
+                || unbracketed.any(|at| self.tokens[at].name == n::GLOBAL));
         is_stray || hides_kernel || faults.iter().any(|fault| matches!(fault.code, Code::StaticAssertion | Code::Limit))
     }
 
@@ -167,9 +170,9 @@ impl<'a> Parser<'_, 'a> {
 
     /// Notes a host function, and passes over it unless it has to be read. It says which.
     fn host_function(&mut self, params: usize, outline: &Outline, names: &[Token]) -> bool {
-        let (end, name) = (self.statement_end(self.at), self.tokens[params - 1]);
-        let body = &self.tokens[params..end];
-        if body.iter().any(|token| token.name == n::GLOBAL) {
+        // After a `<` that nothing closes, `params` may lie beyond what seems the end of the declaration.
+        let (end, name) = (self.statement_end(params), self.tokens[params - 1]);
+        if self.tokens[self.at..end].iter().any(|token| token.name == n::GLOBAL) {
             return false;
         }
         let launches = self.names_launcher(params..end);

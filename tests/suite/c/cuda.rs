@@ -227,3 +227,32 @@ fn each_instance_of_a_variable_template_has_nvccs_symbol() {
         assert!(ptx.contains(symbol), "{symbol}: {ptx}");
     }
 }
+
+#[test]
+fn braces_in_a_template_argument_do_not_end_a_declaration() {
+    let text = "template <int N, int M = 0> struct A { int v[N]; };
+        A<int{3}> on_host() { return {}; }
+        A<int{3} + 1> also_on_host() { return {}; }
+        template <class T> A<T{2}, 1> __device__ twice(T x) { return {{x, x}}; }
+        struct S { template <class T> __device__ A<T{1}> one(T) { return {{7}}; } A<int{1}> host() { return {}; } };
+        __global__ void k(int *out) { *out = twice(10).v[1] + S().one(1).v[0]; }";
+    assert_result(PTX_ROUTES, "k.cu", text, "i32x1", &[17]);
+}
+
+#[test]
+fn an_open_angle_in_host_code_hides_no_kernel() {
+    let text = "Name <class T __global__ void k() {}\nint main() {} > f() {}";
+    assert!(errors("k.cu", text).contains("k.cu:1:"));
+}
+
+#[test]
+fn an_instance_of_a_kernel_has_no_result_either() {
+    for text in [
+        "struct S { int a[9]; }; template <class T> __global__ S k(T *) { return {}; } int main() { k<int><<<1, 1>>>(0); }",
+        "template <class T> __global__ T k(T *p) { return *p; } template __global__ int k(int *);",
+        "template <class T> __global__ auto k(T *p) { return *p; } int main() { k<int><<<1, 1>>>(0); }",
+        "template <class T> __global__ void k(T *, ...) {} int main() { k<int><<<1, 1>>>(0); }",
+    ] {
+        assert!(errors("k.cu", text).contains("a kernel returns `void`"), "{text}");
+    }
+}

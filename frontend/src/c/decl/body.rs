@@ -136,6 +136,10 @@ impl<'a> Parser<'_, 'a> {
         } else if self.functions[id].name == n::MAIN && signature.result == Type::INT {
             out.push(Stmt::Return(Some(self.int(0, Type::INT, self.token.span)), self.since(self.token.span)));
         }
+        // An instance's type is judged only here, where a fault cannot pass for a failed deduction.
+        if self.functions[id].is_kernel {
+            let _ = self.check_kernel_type(self.functions[id].ty, self.functions[id].span);
+        }
         self.cx.c.body = state;
         self.cx.leave_function(frame, &out);
     }

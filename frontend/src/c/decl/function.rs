@@ -232,16 +232,17 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
+    pub(super) fn check_kernel_type(&mut self, ty: Type, span: Span) -> Result<()> {
+        if self.as_function(ty).is_some_and(|it| it.result.is_void() && !it.variadic) {
+            return Ok(());
+        }
+        self.fail(Code::Declaration, span, "a kernel returns `void`, and takes a fixed list of parameters")
+    }
+
     fn declare_function(&mut self, specifiers: &Specifiers, declarator: &Declarator<'a>) -> Result<FunctionId<'a>> {
         let (id, home) = (declarator.id, self.function_home(specifiers, declarator));
-        if declarator.attributes.is_kernel
-            && !self.as_function(declarator.ty).is_some_and(|it| it.result.is_void() && !it.variadic)
-        {
-            return self.fail(
-                Code::Declaration,
-                id.span,
-                "a kernel returns `void`, and takes a fixed list of parameters",
-            );
+        if declarator.attributes.is_kernel {
+            self.check_kernel_type(declarator.ty, id.span)?;
         }
         self.uncover(home, id.name);
         let earlier = self.beyond_horizon(|this| this.bound_in(home, id.name)).map(|binding| binding.symbol);
