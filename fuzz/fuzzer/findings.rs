@@ -20,7 +20,11 @@ pub fn watch(reader: &str, input: &[u8], work: impl FnOnce()) {
     let (place, message) = LAST_PANIC.lock().unwrap().clone();
     // The verifier reports every fault from one place, so the words of its message tell them apart.
     let words: String = message.lines().nth(1).unwrap_or_default().chars().filter(char::is_ascii_alphabetic).collect();
-    let kind = if message.contains("wrong IR") || message.contains("internal") { &words[words.len().saturating_sub(30)..] } else { "" };
+    let kind = if message.contains("wrong IR") || message.contains("internal") {
+        &words[words.len().saturating_sub(30)..]
+    } else {
+        ""
+    };
     let short_place: Vec<&str> = place.rsplit(['/', '\\']).take(3).collect();
     let path = format!("findings/{}{kind}.{reader}", short_place.join("-"));
     if fs::metadata(&path).is_ok_and(|known| known.len() <= input.len() as u64) {

@@ -25,6 +25,13 @@ const KERNELS: &str = "struct R { char c; double d; };
 /// Buffers of these many elements are within the limit, and only measure the host's memory.
 const LARGE: std::ops::Range<f64> = 1e4..1e11;
 
+#[derive(Clone, Copy, PartialEq)]
+enum Watch {
+    Nothing,
+    Check,
+    Profile,
+}
+
 /// Gives whether the input compiled, if it is of a kind that does.
 pub fn read(reader: &str, input: &[u8]) -> bool {
     match reader {
@@ -32,7 +39,7 @@ pub fn read(reader: &str, input: &[u8]) -> bool {
         "npy" => {
             let path = format!("input-{}.npy", std::process::id());
             std::fs::write(&path, input).unwrap();
-            run(&Source::new("k.c", Kind::C, KERNELS), Some("one"), &[&path]);
+            run(&Source::new("k.c", Kind::C, KERNELS), Some("one"), &[&path], Watch::Nothing);
         }
         _ => return compile(Kind::named(reader).expect("GPUC_FUZZ names a reader"), input),
     }
@@ -55,9 +62,10 @@ fn compile(kind: Kind, input: &[u8]) -> bool {
     }
     let compilation = gpuc_api::compile(std::slice::from_ref(&source), emit, &settings);
     show(&compilation.messages);
-    // The emulator reads these kinds by itself.
-    if is_machine_code || kind == Kind::Ptx {
-        run(&source, None, &["u32x64=iota", "u32x64", "u32x64", "4"][..input.len() / 4 % 5]);
+    // The emulator reads machine code and PTX by itself, so it may take what the compiler refuses.
+    if is_machine_code || kind == Kind::Ptx || compilation.output.is_some() {
+        let words = &["u32x64=iota", "u32x64", "u32x64", "4"][..input.len() / 4 % 5];
+        run(&source, None, words, [Watch::Nothing, Watch::Check, Watch::Profile][input.len() % 3]);
     }
     compilation.output.is_some()
 }
@@ -72,19 +80,21 @@ fn arguments(input: &[u8]) {
     if !words.iter().any(is_large) {
         Argument::is_name(words[0]);
         let kernel = ["one", "two", "three", "four"][words.len() - 1];
-        run(&Source::new("k.c", Kind::C, KERNELS), Some(kernel), &words);
+        run(&Source::new("k.c", Kind::C, KERNELS), Some(kernel), &words, Watch::Nothing);
     }
 }
 
-fn run(source: &Source, kernel: Option<&str>, words: &[&str]) {
+fn run(source: &Source, kernel: Option<&str>, words: &[&str], watch: Watch) {
     let parsed = words.iter().enumerate().map(|(position, word)| Argument::parse(word, position));
     let Ok(arguments) = parsed.collect() else { return };
-    let settings = Settings::default();
+    let mut settings = Settings::default();
+    settings.check = watch == Watch::Check;
     let (runnable, messages) = gpuc_api::compile_to_run(source, kernel, &settings);
     show(&messages);
     let Some(runnable) = runnable else { return };
     let mut launch = Launch::default();
     (launch.device, launch.threads, launch.block, launch.stop) = (Device::Cpu, 1, [33, 1, 1], Some(stop_soon()));
+    (launch.check, launch.profile) = (watch == Watch::Check, watch == Watch::Profile);
     if let Ok(outcome) = launch::run(&runnable, &source.name, kernel, arguments, &launch, &settings) {
         outcome.buffers.iter().for_each(|returned| _ = (returned.buffer.summary(), returned.buffer.to_npy()));
     }

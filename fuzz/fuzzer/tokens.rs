@@ -4,8 +4,20 @@ use std::sync::Mutex;
 
 /// Values at which arithmetic on sizes, counts and shifts goes wrong.
 const NUMBERS: [&str; 14] = [
-    "0", "1", "-1", "32", "64", "255", "65536", "2147483647", "2147483648", "4294967295", "4294967296",
-    "9223372036854775807", "18446744073709551615", "1e400",
+    "0",
+    "1",
+    "-1",
+    "32",
+    "64",
+    "255",
+    "65536",
+    "2147483647",
+    "2147483648",
+    "4294967295",
+    "4294967296",
+    "9223372036854775807",
+    "18446744073709551615",
+    "1e400",
 ];
 
 /// Pieces of earlier inputs, so that constructs from two of them can meet.
@@ -25,7 +37,8 @@ pub fn mutate(input: &[u8], random: &mut fastrand::Rng) -> Vec<u8> {
         _ => pieces.push(kept),
     }
     let (mut place, other) = (stretch(&tokens, random), stretch(&tokens, random));
-    let first_such = |from: usize, test: fn(&u8) -> bool| (from..tokens.len()).find(|&at| test(&tokens[at][0])).unwrap_or(from);
+    let first_such =
+        |from: usize, test: fn(&u8) -> bool| (from..tokens.len()).find(|&at| test(&tokens[at][0])).unwrap_or(from);
     let new = match random.u8(..8) {
         0 => Vec::new(),
         1 => tokens[other].concat(),
