@@ -25,6 +25,17 @@ fn every_version_and_order_gives_the_kernel_the_same_array() {
 }
 
 #[test]
+fn booleans_and_halves_are_elements_too() {
+    let text = "#include <cuda_fp16.h>\n__global__ void k(bool *b, __half *h) { b[1] = !b[0]; h[1] = h[0] + h[1]; }";
+    let folder = Folder::with("k.cu", text)
+        .and("b.npy", npy(1, "'|b1'", "False", "(2,)", &[1, 1]))
+        .and("h.npy", npy(1, "'>f2'", "False", "(2,)", &[0x3e, 0, 0x40, 0]));
+    assert_eq!(folder.buffer::<u8>("k.cu b.npy h.npy", 0), [1, 0]);
+    // 1.5 and 1.5 + 2, big-endian as they came.
+    assert_eq!(folder.buffer::<u8>("k.cu b.npy h.npy", 1), [0x3e, 0, 0x43, 0]);
+}
+
+#[test]
 fn a_result_keeps_its_inputs_type_and_shape() {
     for (dtype, before, after) in
         [("'>i2'", [0, 1, 0, 2], [0, 1, 0, 102]), ("[('a', '<i2'), ]", [1, 0, 2, 0], [1, 0, 102, 0])]
