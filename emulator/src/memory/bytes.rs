@@ -4,6 +4,8 @@
 use std::alloc::{self, Layout};
 use std::ptr::NonNull;
 
+use super::pages;
+
 /// Host and device addresses agree modulo this, so an aligned access is aligned on the host too.
 pub const ALIGNMENT: usize = 256;
 
@@ -15,6 +17,14 @@ pub struct Bytes {
     allocation: NonNull<u8>,
     layout: Layout,
     len: usize,
+    source: Source,
+}
+
+#[derive(Clone, Copy)]
+pub enum Source {
+    Allocator,
+    /// Slower, but with an address above 4 GB.
+    Pages,
 }
 
 // SAFETY: `Bytes` owns its allocation, and shared references give out only raw pointers.
@@ -24,11 +34,18 @@ unsafe impl Sync for Bytes {}
 
 impl Bytes {
     pub fn zeroed(len: usize) -> Option<Bytes> {
+        Bytes::zeroed_from(Source::Allocator, len)
+    }
+
+    pub fn zeroed_from(source: Source, len: usize) -> Option<Bytes> {
         // Aligned by hand: with a large alignment the allocator would write the zeros itself.
         let layout = Layout::from_size_align(len.checked_add(ALIGNMENT + OVERREAD)?, 1).ok()?;
-        // SAFETY: the layout's size is not zero.
-        let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
-        let bytes = Bytes { allocation, layout, len };
+        let allocation = match source {
+            // SAFETY: the layout's size is not zero.
+            Source::Allocator => NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?,
+            Source::Pages => pages::map(layout.size())?,
+        };
+        let bytes = Bytes { allocation, layout, len, source };
         #[cfg(target_os = "linux")]
         bytes.ask_for_huge_pages();
         Some(bytes)
@@ -71,8 +88,13 @@ impl Bytes {
 
 impl Drop for Bytes {
     fn drop(&mut self) {
-        // SAFETY: allocated in `zeroed`, with this layout.
-        unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) }
+        // SAFETY: allocated in `zeroed_from`, from this source and with this layout.
+        unsafe {
+            match self.source {
+                Source::Allocator => alloc::dealloc(self.allocation.as_ptr(), self.layout),
+                Source::Pages => pages::unmap(self.allocation, self.layout.size()),
+            }
+        }
     }
 }
 

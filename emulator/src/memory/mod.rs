@@ -6,6 +6,7 @@
 mod bytes;
 mod heap;
 pub(crate) mod local;
+mod pages;
 mod sparse;
 
 use std::collections::BTreeMap;
@@ -13,6 +14,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use gpuc_base::AddressSize;
 
+use bytes::Source;
 pub(crate) use bytes::{Bytes, Span};
 pub(crate) use heap::Heap;
 pub(crate) use sparse::{Bits, Words};
@@ -72,7 +74,7 @@ pub struct Memory {
 impl Memory {
     /// Zeroed memory. Faults speak of it by `name`.
     pub fn allocate(&mut self, name: &str, len: u64, size: AddressSize) -> Result<u64, Error> {
-        let bytes = self.reserve(name, len)?;
+        let bytes = self.reserve(name, len, Source::Allocator)?;
         let (zone, cursor) = if size == AddressSize::Bits32 { (NARROW, 0) } else { (WIDE, 1) };
         let from = self.cursors[cursor].max(zone.start);
         let room = self.find_room(&zone, from, len).or_else(|| self.find_room(&zone, zone.start, len));
@@ -83,22 +85,21 @@ impl Memory {
 
     /// Memory whose device address is also its address on the host, for 64-bit kernels.
     pub fn allocate_mapped(&mut self, name: &str, len: u64) -> Result<u64, Error> {
-        let bytes = self.reserve(name, len)?;
+        let bytes = self.reserve(name, len, Source::Pages)?;
         let address = bytes.host().expose_provenance() as u64;
-        let overlaps = self.allocations.range(..address + len).next_back();
-        if address < NARROW.start || overlaps.is_some_and(|(start, held)| start + held.bytes.len() as u64 > address) {
-            return Err(Error::Memory(format!("the host's address for {name} is taken on the device")));
+        if address < NARROW.end {
+            return Err(Error::Memory(format!("the host has no address above 4 GB for {name}")));
         }
         self.is_mapped = true;
         Ok(self.insert(address, name, bytes))
     }
 
-    fn reserve(&self, name: &str, len: u64) -> Result<Bytes, Error> {
+    fn reserve(&self, name: &str, len: u64, source: Source) -> Result<Bytes, Error> {
         if len > self.available() {
             let limit = limits::GLOBAL_BYTES >> 30;
             return Err(Error::Memory(format!("{name} needs {len} bytes, and the emulator has {limit} GB in all")));
         }
-        let bytes = usize::try_from(len).ok().and_then(Bytes::zeroed);
+        let bytes = usize::try_from(len).ok().and_then(|len| Bytes::zeroed_from(source, len));
         bytes.ok_or_else(|| Error::Memory(format!("the host has no memory left for {name} ({len} bytes)")))
     }
 
@@ -153,6 +154,11 @@ impl Memory {
     /// The start and the length of the allocation that holds `address`.
     pub fn extent(&self, address: u64) -> Option<(u64, u64)> {
         self.span(address).map(|span| (span.start, span.len))
+    }
+
+    /// The same for an address that may be the host's. Below 4 GB it is, whatever the device has there.
+    pub fn unified_extent(&self, address: u64) -> Option<(u64, u64)> {
+        self.extent(address).filter(|_| address >= NARROW.end)
     }
 
     /// The `len` bytes at `address`, which must lie in one allocation. The checker takes them to be written.

@@ -40,6 +40,13 @@ fn a_damaged_library_is_written_again() {
 }
 
 #[test]
+fn a_program_whose_heap_is_low_shares_no_address_with_the_device() {
+    let folder = Folder::with("low.c", include_str!("low_addresses.c"));
+    let output = exec(&folder, "cache", "--", "cc -no-pie low.c -lcuda -o low && ./low");
+    assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+}
+
+#[test]
 fn the_program_keeps_its_flags_and_its_status() {
     let folder = Folder::with("file", "");
     let mut command = folder.command("exec --nvrtc-only sh -c");

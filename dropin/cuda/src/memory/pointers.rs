@@ -17,13 +17,16 @@ struct Found {
 }
 
 impl Driver {
-    /// A module's variable counts as device memory of the present context.
     fn around(&self, address: u64) -> Outcome<Found> {
         if let Some(range) = self.registered_at(address) {
             let context = self.registered.owner(Handle(range.start as usize))?;
             return Ok(Found { start: range.start, len: range.len, kind: Allocation::Host(range.flags), context });
         }
-        let (start, len) = self.memory.extent(address).ok_or(Status::InvalidValue)?;
+        self.allocation(self.memory.unified_extent(address).ok_or(Status::InvalidValue)?)
+    }
+
+    /// A module's variable counts as device memory of the present context.
+    fn allocation(&self, (start, len): (u64, u64)) -> Outcome<Found> {
         let handle = Handle(start as usize);
         let context = self.allocations.owner(handle).or_else(|_| self.context())?;
         Ok(Found { start, len: len as usize, kind: self.allocations.get(handle).copied().unwrap_or(WIDE), context })
@@ -76,7 +79,8 @@ calls! {
 
     fn cuMemGetAddressRange_v2(driver, start: Out<u64>, len: Out<usize>, address: u64) {
         driver.context()?;
-        let found = driver.around(address).map_err(|_| Status::NotFound)?;
+        let found = driver.memory.extent(address).map_or_else(|| driver.around(address), |it| driver.allocation(it));
+        let found = found.map_err(|_| Status::NotFound)?;
         start.offer(found.start);
         len.offer(found.len);
         Ok(())

@@ -82,7 +82,7 @@ calls! {
         if driver.registered.values().any(overlaps) {
             return Err(Status::HostMemoryAlreadyRegistered);
         }
-        require(driver.memory.extent(start).is_none())?;
+        require(driver.memory.unified_extent(start).is_none())?;
         driver.registered.add_as(Handle(start as usize), context, Registered { start, len, flags, mirror: None });
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::status::{Outcome, Status, require};
 pub const HOST: u32 = 1;
 pub const DEVICE: u32 = 2;
 pub const ARRAY: u32 = 3;
-/// The device's, if it has that address.
+/// The device's, if it has that address above 4 GB.
 pub const UNIFIED: u32 = 4;
 
 /// The part of `CUDA_MEMCPY2D` and `CUDA_MEMCPY3D` that says which memory is meant.
@@ -116,7 +116,7 @@ impl Driver {
     fn locate(&mut self, kind: u32, address: u64, len: usize) -> Outcome<*mut u8> {
         require(len <= isize::MAX as usize)?;
         // The emulator's own addresses lie above any that the host has.
-        if kind == DEVICE || address >> 56 != 0 || (kind == UNIFIED && self.memory.extent(address).is_some()) {
+        if kind == DEVICE || address >> 56 != 0 || (kind == UNIFIED && self.memory.unified_extent(address).is_some()) {
             require(kind != HOST)?;
             let first = self.memory.bytes_unnoted(address, len)?.as_mut_ptr();
             return Ok(self.mirrored_at(address).map_or(first, host_pointer));
