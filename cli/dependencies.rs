@@ -78,7 +78,9 @@ impl Rule {
 
 /// As both make and ninja read a name.
 fn escaped(path: &Path) -> Result<Vec<u8>, String> {
-    let (bytes, mut text) = (path.as_os_str().as_encoded_bytes(), Vec::new());
+    // To make, a backslash before `#` is an escape, and Windows takes either slash.
+    let forward = |&byte: &u8| if cfg!(windows) && byte == b'\\' { b'/' } else { byte };
+    let (bytes, mut text) = (Vec::from_iter(path.as_os_str().as_encoded_bytes().iter().map(forward)), Vec::new());
     for (at, &byte) in bytes.iter().enumerate() {
         match byte {
             b'\n' | b'\r' | b'\t' | b';' | b'|' => {

@@ -2,7 +2,7 @@
 
 use std::fmt::{self, Write};
 
-use gpuc_base::{AddressSize, Arch, Code};
+use gpuc_base::{Abi, AddressSize, Arch, Code};
 
 use crate::{Settings, Warnings};
 
@@ -47,6 +47,7 @@ const fn value(
 const FLAGS: &[Flag] = &[
     value(&["arch", "gpu-architecture", "gpu-name"], "sm_NN", "The architecture: sm_20 to sm_121", set_arch),
     value(&["m", "machine"], "32|64", "The width of addresses [default: 64]", set_address_size),
+    value(&["abi"], "linux|windows", "Whose `long` and record layouts C has [default: linux]", set_abi),
     value(&["O", "optimize", "opt-level"], "0..3", "How much to optimise [default: 3]", set_opt_level),
     value(&["I", "include-path"], "DIR", "Look here for headers and units", |s, dir| add(&mut s.include_folders, dir)),
     value(&["D", "define-macro"], "NAME[=VALUE]", "Define a macro", |s, text| add(&mut s.defines, text)),
@@ -91,6 +92,15 @@ fn set_address_size(settings: &mut Settings, text: &str) -> Result<(), String> {
         "32" => AddressSize::Bits32,
         "64" => AddressSize::Bits64,
         _ => return Err("expected 32 or 64".into()),
+    };
+    Ok(())
+}
+
+fn set_abi(settings: &mut Settings, text: &str) -> Result<(), String> {
+    settings.options.abi = match text {
+        "linux" => Abi::Linux,
+        "windows" => Abi::Windows,
+        _ => return Err("expected `linux` or `windows`".into()),
     };
     Ok(())
 }

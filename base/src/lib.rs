@@ -13,7 +13,7 @@ mod source;
 mod spelling;
 
 pub use diagnostic::{Code, Diagnostic, Diagnostics, Fix, Label, OUR_FAULT, Severity};
-pub use options::{AddressSize, Arch, Options, PtxVersion};
+pub use options::{Abi, AddressSize, Arch, Options, PtxVersion};
 pub use parallel::map_in_parallel;
 pub use pasted::{foreign_space, look_alike};
 pub use render::{ErrorFormat, render};

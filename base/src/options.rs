@@ -107,10 +107,25 @@ impl AddressSize {
     }
 }
 
+/// The host system whose C types and layouts a source has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Abi {
+    #[default]
+    Linux,
+    Windows,
+}
+
+impl Abi {
+    pub fn long_bytes(self, address_size: AddressSize) -> u32 {
+        if self == Abi::Windows { 4 } else { address_size.bytes() }
+    }
+}
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Options {
     pub arch: Arch,
     pub address_size: AddressSize,
+    pub abi: Abi,
     /// 0 to 3.
     pub opt_level: u8,
     /// A multiply and an add in C or Pascal may become one fused operation.
@@ -125,11 +140,18 @@ pub struct Options {
     pub max_registers: Option<u32>,
 }
 
+impl Options {
+    pub fn long_holds_an_address(&self) -> bool {
+        self.abi.long_bytes(self.address_size) == self.address_size.bytes()
+    }
+}
+
 impl Default for Options {
     fn default() -> Options {
         Options {
             arch: Arch::SM_75,
             address_size: AddressSize::Bits64,
+            abi: Abi::Linux,
             opt_level: 3,
             fmad: true,
             flush_denormals: false,

@@ -4,6 +4,8 @@ use std::iter::Sum;
 use std::sync::PoisonError;
 use std::sync::atomic::{AtomicBool, AtomicU64};
 
+use gpuc_base::Abi;
+
 use crate::engine::{self, Context};
 use crate::memory::{Bytes, Span};
 use crate::program::{BANKS, Policy};
@@ -25,6 +27,8 @@ pub struct Launch<'a> {
     pub progress: Option<&'a AtomicU64>,
     /// The module must have been loaded for watching.
     pub profile: bool,
+    /// Says how wide `printf` takes a `long` to be.
+    pub abi: Abi,
 }
 
 impl Default for Launch<'_> {
@@ -38,6 +42,7 @@ impl Default for Launch<'_> {
             stop: None,
             progress: None,
             profile: false,
+            abi: Abi::Linux,
         }
     }
 }

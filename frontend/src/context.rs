@@ -68,7 +68,7 @@ impl<'a> Context<'a> {
             names: Names::new(arena),
             preprocessor: lex::State::default(),
             stretches: Vec::new(),
-            types: TypeTable::new(request.options.address_size),
+            types: TypeTable::new(&request.options),
             records: Arena::new(),
             enums: Arena::new(),
             variables: Arena::with_capacity(48),

@@ -45,6 +45,9 @@ pub const TYPE_BYTES: u64 = 1 << 40;
 /// Bytes of one local variable, parameter or copied value.
 pub const VALUE_BYTES: u64 = 16 << 20;
 
+/// Bases, fields and elements that are looked at to keep one class's empty bases apart from others of their type.
+pub const PARTS_BESIDE_EMPTY_BASES: usize = 4096;
+
 /// The greatest alignment.
 pub const ALIGNMENT: u64 = 1 << 20;
 

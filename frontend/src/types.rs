@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use gpuc_base::{AddressSize, Code, Span};
+use gpuc_base::{Abi, Code, Options, Span};
 use la_arena::Idx;
 use rustc_hash::FxHashMap;
 
@@ -33,7 +33,7 @@ const fn int(bytes: u8, signed: bool) -> Repr {
     Repr::Int { bytes, signed }
 }
 
-// Integers are in order of rank, each signed one before its unsigned twin. `long` is as wide as an address.
+// Integers are in order of rank, each signed one before its unsigned twin. `TypeTable::new` sets the sizes that vary.
 basic_types! {
     ERROR "<error>" int(4, true),
     VOID "void" Repr::Void,
@@ -267,11 +267,15 @@ pub struct TypeTable<'a> {
 }
 
 impl TypeTable<'_> {
-    pub fn new(address_size: AddressSize) -> Self {
+    pub fn new(options: &Options) -> Self {
         let mut entries = Vec::with_capacity(96);
         entries.extend(BASIC.iter().map(|basic| (TypeKind::Basic, basic.1)));
-        for (ty, signed) in [(Type::LONG, true), (Type::ULONG, false), (Type::NULLPTR, false)] {
-            entries[ty.position()].1 = int(address_size.bytes() as u8, signed);
+        let long_bytes = options.abi.long_bytes(options.address_size) as u8;
+        entries[Type::LONG.position()].1 = int(long_bytes, true);
+        entries[Type::ULONG.position()].1 = int(long_bytes, false);
+        entries[Type::NULLPTR.position()].1 = int(options.address_size.bytes() as u8, false);
+        if options.abi == Abi::Windows {
+            entries[Type::WCHAR.position()].1 = int(2, false);
         }
         let known = FxHashMap::with_capacity_and_hasher(28, Default::default());
         TypeTable { entries: RefCell::new(entries), known: RefCell::new(known) }
@@ -279,11 +283,28 @@ impl TypeTable<'_> {
 }
 
 impl<'a> Context<'a> {
+    /// `size_t`
+    pub fn size_type(&self) -> Type {
+        if self.options.long_holds_an_address() { Type::ULONG } else { Type::ULONG_LONG }
+    }
+
+    /// `ptrdiff_t`
+    pub fn difference_type(&self) -> Type {
+        if self.options.long_holds_an_address() { Type::LONG } else { Type::LONG_LONG }
+    }
+
+    /// `wchar_t`, which in C is another name of an integer.
+    pub fn c_wide_character(&self) -> Type {
+        Type::integer(self.size_of(Type::WCHAR), self.is_signed(Type::WCHAR))
+    }
+
     /// The one type of this kind. Arrays come from [`Self::array_of`], which checks their size.
     pub fn intern_type(&self, kind: TypeKind<'a>) -> Type {
         *self.types.known.borrow_mut().entry(kind).or_insert_with(|| {
             let repr = match kind {
-                TypeKind::Pointer(_) | TypeKind::Reference(_) | TypeKind::RvalueReference(_) => self.repr(Type::ULONG),
+                TypeKind::Pointer(_) | TypeKind::Reference(_) | TypeKind::RvalueReference(_) => {
+                    self.repr(Type::NULLPTR)
+                }
                 TypeKind::Array { .. } | TypeKind::Record(_) => Repr::Aggregate,
                 TypeKind::Enum(id) => self.repr(self.enums[id].storage),
                 TypeKind::Subrange { storage, .. } | TypeKind::Set { storage, .. } => self.repr(storage),

@@ -12,8 +12,6 @@
 #define __CUDACC_VER_BUILD__ 0
 #define __CHAR_BIT__ 8
 #define __INT_MAX__ 2147483647
-#define __SIZE_TYPE__ unsigned long
-#define __PTRDIFF_TYPE__ long
 #define __SIZEOF_INT__ 4
 #define __SIZEOF_LONG_LONG__ 8
 #define __ORDER_LITTLE_ENDIAN__ 1234

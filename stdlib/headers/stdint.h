@@ -17,11 +17,11 @@
 #define INTMAX_MAX INT64_MAX
 #define UINTMAX_MAX UINT64_MAX
 #for K in INTPTR PTRDIFF
-#define ${K}_MIN (-__LONG_MAX__ - 1L)
-#define ${K}_MAX __LONG_MAX__
+#define ${K}_MIN (-__PTRDIFF_MAX__ - 1L)
+#define ${K}_MAX __PTRDIFF_MAX__
 #end
-#define UINTPTR_MAX (__LONG_MAX__ * 2UL + 1UL)
-#define SIZE_MAX (__LONG_MAX__ * 2UL + 1UL)
+#define UINTPTR_MAX __SIZE_MAX__
+#define SIZE_MAX __SIZE_MAX__
 #for K in INT8 INT16 INT32 UINT8 UINT16
 #define ${K}_C(value) value
 #end
@@ -35,5 +35,5 @@
 #define PRI${F}16 "$F"
 #define PRI${F}32 "$F"
 #define PRI${F}64 "ll$F"
-#define PRI${F}PTR "l$F"
+#define PRI${F}PTR __GPUC_PRI_POINTER__ "$F"
 #end

@@ -108,6 +108,9 @@ SOURCES: dict[str, Callable[[], str]] = {
     "records.pas": lambda: "var A: " + nest("record A: ", "Byte", " end") + ";",
     "array.pas": lambda: "var A: array[Int64] of Int64;",
     "strings.pas": lambda: chain("const S0 = 'ab';", "S{n} = S{m} + S{m};", 60),
+    "empty-bases.cu": lambda: chain(
+        "struct A0 {};", "struct B{n} : A{m} {}; struct A{n} : A{m}, B{n} {};", 60
+    ) + "__device__ A60 a;",
     "generics.pas": lambda: "type T<A> = record X: T<T<A>>; end; var V: T<Byte>;",
     "brackets.ptx": lambda: ptx_body("mov.u32 r, " + nest("(", "1", ")") + ";"),
     "unary.ptx": lambda: ptx_body("mov.u32 r, " + nest("~", "1") + ";"),
@@ -128,6 +131,9 @@ BUDGETS: dict[str, Callable[[], str]] = {
     ) + "__global__ void k(int *p) { *p = f60(*p); }",
     "registers.ptx": lambda: ptx_body(".reg .u32 q<2000000000>; mov.u32 q1999999999, 1;"),
     "typedefs.cu": lambda: chain("typedef int t0;", "typedef t{m} *t{n};", DEEP) + f"__global__ void k(t{DEEP} p) {{}}",
+    "empty-chain.cu": lambda: chain(
+        "struct A0 {};", "struct E{n} {}; struct A{n} : A{m}, E{n} {};", DEEP
+    ) + f"__device__ A{DEEP} a;",
     "array-filled.ptx": lambda: ENTRY + ".visible .global .u32 a[1 << 32] = {1};",
     "struct-copy.c": lambda: "struct S { char a[1 << 24]; }; __global__ void k(struct S *p) { p[0] = p[1]; }",
     "case-range.c": lambda: c_body("switch (a) { case 0 ... 2000000000: a = 1; }"),

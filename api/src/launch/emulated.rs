@@ -2,6 +2,7 @@
 
 use std::time::Instant;
 
+use gpuc_base::Abi;
 use gpuc_emulator::{self as emulator, Kernel, Memory, Module, Watch, limits};
 
 use super::signature::Signature;
@@ -11,6 +12,7 @@ use crate::{Arch, Image, Settings};
 pub struct Emulated {
     memory: Memory,
     module: Module,
+    abi: Abi,
 }
 
 impl From<emulator::Error> for Error {
@@ -42,6 +44,7 @@ pub fn source_name(symbol: &str) -> Option<&str> {
 impl Emulated {
     pub fn load(image: &Image, file: &str, settings: &Settings, watch: Watch) -> Result<Emulated, Error> {
         let (mut memory, fermi_first) = (Memory::default(), settings.arch.is_some_and(Arch::is_fermi));
+        let abi = settings.options.abi;
         let settings = emulator::Settings {
             address_size: settings.options.address_size,
             watch,
@@ -52,7 +55,7 @@ impl Emulated {
             Image::Cubin(bytes) => Module::from_cubin(file, bytes, &mut memory, &settings)?,
             Image::Fatbin(bytes) => Module::from_fatbin(file, bytes, fermi_first, &mut memory, &settings)?,
         };
-        Ok(Emulated { memory, module })
+        Ok(Emulated { memory, module, abi })
     }
 
     pub fn pointer_bytes(&self) -> usize {
@@ -111,8 +114,8 @@ impl Emulated {
             }
         }
         let Launch { grid, block, shared_bytes, threads, stop, progress, profile, .. } = *launch;
-        let launch =
-            emulator::Launch { grid, block, shared_bytes, parameters: &parameters, threads, stop, progress, profile };
+        let (parameters, abi) = (&parameters[..], self.abi);
+        let launch = emulator::Launch { grid, block, shared_bytes, parameters, threads, stop, progress, profile, abi };
         let start = Instant::now();
         let done = match analysis {
             Some(analysis) => kernel.launch_with(&self.memory, &launch, analysis)?,

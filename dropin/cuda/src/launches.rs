@@ -2,6 +2,7 @@
 
 use std::io::Write;
 
+use gpuc_base::Abi;
 use gpuc_emulator::{Launch, limits};
 
 use crate::boundary::{In, Pointer, report};
@@ -86,7 +87,8 @@ impl Driver {
     /// As on a GPU, a fault is not the launch's own error, but that of every later call in the context.
     pub fn run_kernel(&mut self, KernelLaunch { function, shape, parameters }: &KernelLaunch) -> Outcome {
         let (kernel, Shape { grid, block, shared_bytes }) = (self.kernel(*function)?, *shape);
-        let launch = Launch { grid, block, shared_bytes, parameters, ..Launch::default() };
+        let abi = if cfg!(windows) { Abi::Windows } else { Abi::Linux };
+        let launch = Launch { grid, block, shared_bytes, parameters, abi, ..Launch::default() };
         let outcome = self.inspector.borrow_mut().launch(kernel, &self.memory, &launch)?;
         if !outcome.printed.is_empty() {
             print(&outcome.printed);

@@ -123,6 +123,9 @@ impl Options {
             is_debug: false,
             optimises_debug: false,
         };
+        if cfg!(windows) {
+            options.take("-abi=windows", &mut std::iter::empty().peekable())?;
+        }
         options.define("__CUDACC_RTC__");
         let mut words = words.map(str::trim).peekable();
         while let Some(word) = words.next() {

@@ -66,7 +66,8 @@ impl Arguments<'_, '_> {
         while let Some(size) = take(format, b"hlzjtLq") {
             directive.int_width = match size {
                 b'h' => (directive.int_width / 2).max(8),
-                b'l' | b'z' | b't' if last != b'l' => 8 * self.warp.context.address_size.bytes(),
+                b'l' if last != b'l' => 8 * self.warp.context.launch.abi.long_bytes(self.warp.context.address_size),
+                b'z' | b't' => 8 * self.warp.context.address_size.bytes(),
                 _ => 64,
             };
             last = size;

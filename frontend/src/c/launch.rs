@@ -238,7 +238,7 @@ impl<'a> Parser<'_, 'a> {
     /// The symbol of the kernel or the variable that an entry such as `scale<float>` or `&table` names.
     pub(super) fn entry_symbol(&mut self, entry: &str) -> Option<String> {
         let tokens = self.cx.lex_text(entry, Mode::C, Span::NONE);
-        let site = Site { tokens: self.list(&tokens), scope: self.scopes.file, horizon: u32::MAX };
+        let site = Site { tokens: self.list(&tokens), scope: self.scopes.file, horizon: u32::MAX, pack: None };
         let read = |this: &mut Parser<'_, 'a>| {
             let mut named =
                 this.unevaluated(Parser::expression).and_then(|it| this.unevaluated(|this| this.resolved(it)))?;

@@ -76,7 +76,7 @@ fn unit_type(cx: &Context, text: &str) -> Type {
         [b'u', b'8', ..] => Type::CHAR,
         [b'u', ..] => by_language(Type::CHAR16, Type::USHORT),
         [b'U', ..] => by_language(Type::CHAR32, Type::UINT),
-        [b'L', ..] => by_language(Type::WCHAR, Type::INT),
+        [b'L', ..] => by_language(Type::WCHAR, cx.c_wide_character()),
         _ => Type::CHAR,
     }
 }

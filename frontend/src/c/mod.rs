@@ -110,6 +110,7 @@ pub struct Site<'a> {
     tokens: &'a [Token],
     scope: ScopeId,
     horizon: u32,
+    pack: Option<u32>,
 }
 
 struct Parser<'c, 'a> {
@@ -163,7 +164,8 @@ impl<'c, 'a> Parser<'c, 'a> {
 
     /// The current token and scope. It sees what has been declared so far.
     fn site(&self) -> Site<'a> {
-        Site { tokens: self.rest(), scope: self.scope, horizon: self.scopes.horizon.min(self.scopes.position()) }
+        let horizon = self.scopes.horizon.min(self.scopes.position());
+        Site { tokens: self.rest(), scope: self.scope, horizon, pack: self.c.pack }
     }
 
     /// Reads at another site.
@@ -171,9 +173,10 @@ impl<'c, 'a> Parser<'c, 'a> {
         let outer = (
             std::mem::replace(&mut self.cx.scope, site.scope),
             std::mem::replace(&mut self.cx.scopes.horizon, site.horizon),
+            std::mem::replace(&mut self.cx.c.pack, site.pack),
         );
         let result = gpuc_base::with_stack(|| read(&mut Parser::new(self.cx, site.tokens)));
-        (self.cx.scope, self.cx.scopes.horizon) = outer;
+        (self.cx.scope, self.cx.scopes.horizon, self.cx.c.pack) = outer;
         result
     }
 

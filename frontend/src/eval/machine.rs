@@ -89,7 +89,7 @@ impl<'c, 'a> Machine<'c, 'a> {
 
     fn as_value(&self, address: Address<'a>) -> Value<'a> {
         match address.base {
-            Base::Null => Value::Int(self.cx.repr(Type::ULONG).wrap(address.offset)),
+            Base::Null => Value::Int(self.cx.repr(Type::NULLPTR).wrap(address.offset)),
             _ => Value::Address(address),
         }
     }

@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::cell::Cell;
 
-use gpuc_base::{AddressSize, Code, Diagnostic, Span};
+use gpuc_base::{Abi, AddressSize, Code, Diagnostic, Span};
 use gpuc_stdlib::{Item, Kind};
 
 use super::Preprocessor;
@@ -106,7 +106,7 @@ impl<'a> Preprocessor<'_, 'a> {
             return Slot::Undefined;
         }
         let text = self.cx.text(name);
-        if text.starts_with("__") || matches!(text, "NULL" | "assert" | "_LP64") {
+        if text.starts_with("__") || matches!(text, "NULL" | "assert" | "_LP64" | "_WIN64") {
             if matches!(text, "__LINE__" | "__FILE__" | "__COUNTER__" | "assert") {
                 return Slot::Dynamic;
             }
@@ -122,23 +122,33 @@ impl<'a> Preprocessor<'_, 'a> {
         let options = self.cx.options;
         let is_wide = options.address_size == AddressSize::Bits64;
         let by_width = |wide, narrow| if is_wide { wide } else { narrow };
+        let is_linux = options.abi == Abi::Linux;
+        let by_long = |wide, narrow| if is_wide && is_linux { wide } else { narrow };
+        let by_size = |long, long_long| if options.long_holds_an_address() { long } else { long_long };
         let flag = |is_set| if is_set { " 1" } else { " 0" };
         Some(Cow::Borrowed(match name {
             "__CUDA_ARCH__" | "__CUDA_ARCH_LIST__" => return Some(format!(" {}0", options.arch.number).into()),
             "__cplusplus" if self.is_cpp() => " 201703L",
-            // Types and layouts are those of nvcc on Linux, on whatever system gpuc runs.
-            "__NVCC__" | "__linux__" if self.is_cpp() => " 1",
+            "__NVCC__" if self.is_cpp() => " 1",
+            "__linux__" if self.is_cpp() && is_linux => " 1",
+            "_WIN64" if is_wide && !is_linux => " 1",
             "__STDC_VERSION__" if !self.is_cpp() => " 201112L",
             "NULL" if self.cx.request.language == Language::Pascal && self.mode == Mode::Pascal => return None,
-            "NULL" if self.is_cpp() => " 0L",
+            "NULL" if self.is_cpp() => by_size(" 0L", " 0LL"),
             "NULL" => " ((void *)0)",
-            "__LP64__" | "_LP64" if is_wide => " 1",
+            "__LP64__" | "_LP64" if is_wide && is_linux => " 1",
             "__ILP32__" if !is_wide => " 1",
-            "__SIZEOF_POINTER__" | "__SIZEOF_LONG__" | "__SIZEOF_SIZE_T__" => by_width(" 8", " 4"),
-            "__LONG_MAX__" => by_width(" 9223372036854775807L", " 2147483647L"),
-            "__INT64_TYPE__" => by_width(" long", " long long"),
-            "__INT64_C" => by_width("(x) x##L", "(x) x##LL"),
-            "__UINT64_C" => by_width("(x) x##UL", "(x) x##ULL"),
+            "__SIZEOF_POINTER__" | "__SIZEOF_SIZE_T__" => by_width(" 8", " 4"),
+            "__SIZEOF_LONG__" => by_long(" 8", " 4"),
+            "__SIZE_TYPE__" => by_size(" unsigned long", " unsigned long long"),
+            "__PTRDIFF_TYPE__" => by_size(" long", " long long"),
+            "__PTRDIFF_MAX__" => by_size(" __LONG_MAX__", " 9223372036854775807LL"),
+            "__SIZE_MAX__" => by_size(" (__LONG_MAX__ * 2UL + 1UL)", " 18446744073709551615ULL"),
+            "__GPUC_PRI_POINTER__" => by_size(" \"l\"", " \"ll\""),
+            "__LONG_MAX__" => by_long(" 9223372036854775807L", " 2147483647L"),
+            "__INT64_TYPE__" => by_long(" long", " long long"),
+            "__INT64_C" => by_long("(x) x##L", "(x) x##LL"),
+            "__UINT64_C" => by_long("(x) x##UL", "(x) x##ULL"),
             "__USE_FAST_MATH__" if options.fast_functions => " 1",
             "__GPUC_POINTER__" => by_width(" \"l\"", " \"r\""),
             "__GPUC_FAST_FUNCTIONS__" => flag(options.fast_functions),

@@ -160,7 +160,7 @@ impl<'a> Checker<'_, 'a> {
         let (array, pointer) =
             (self.cx.variable(id, span), self.cx.expr(ExprKind::Variable(id), self.cx.variables[id].ty, span));
         let size = self.open_array_size(array, span)?;
-        let size = self.cx.convert(size, Type::ULONG);
+        let size = self.cx.convert(size, self.cx.size_type());
         let block = self.call_library("malloc", &[size], span)?;
         let block = self.cx.hold(block, out);
         out.push(Stmt::Expr(self.call_library("memcpy", &[block, self.cx.convert(pointer, block.ty), size], span)?));

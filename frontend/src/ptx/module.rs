@@ -115,7 +115,8 @@ fn choose_address_size(cx: &mut Context, items: &[Item]) {
         Some(64) => AddressSize::Bits64,
         _ => return,
     };
-    (cx.options.address_size, cx.module.address_size, cx.types) = (size, size, TypeTable::new(size));
+    (cx.options.address_size, cx.module.address_size) = (size, size);
+    cx.types = TypeTable::new(&cx.options);
 }
 
 /// The width of the first register that is used as an address. It looks at `tries` addresses at most.

@@ -1,10 +1,10 @@
 // The names of integer types, and CUDA's vector types.
 
-typedef unsigned long size_t;
-typedef long ssize_t;
-typedef long ptrdiff_t;
-typedef long intptr_t;
-typedef unsigned long uintptr_t;
+typedef __SIZE_TYPE__ size_t;
+typedef __PTRDIFF_TYPE__ ssize_t;
+typedef __PTRDIFF_TYPE__ ptrdiff_t;
+typedef __PTRDIFF_TYPE__ intptr_t;
+typedef __SIZE_TYPE__ uintptr_t;
 typedef long clock_t;
 typedef double max_align_t;
 typedef float float_t;

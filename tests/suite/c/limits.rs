@@ -9,7 +9,12 @@ fn in_kernel(body: &str) -> String {
 #[test]
 fn deep_or_explosive_input_is_refused() {
     let doubling: String = (1..40).map(|level| format!("#define M{level} M{0} M{0}\n", level - 1)).collect();
+    let diamonds = (1..40).map(|at| format!("struct B{at} : A{0} {{}}; struct A{at} : A{0}, B{at} {{}};", at - 1));
     let cases = [
+        (
+            format!("struct A0 {{}}; {} __device__ A39 a;", String::from_iter(diamonds)),
+            "overlap this class's empty bases",
+        ),
         (in_kernel(&format!("*p = {}1{};", "(".repeat(5000), ")".repeat(5000))), "nested more than"),
         (in_kernel(&format!("{}{}", "{".repeat(5000), "}".repeat(5000))), "nested more than"),
         (in_kernel(&format!("*p = {}1;", "- ".repeat(5000))), "nested more than"),

@@ -4,6 +4,7 @@ mod cuda;
 mod diagnostics;
 mod limits;
 mod mixing;
+mod windows;
 
 use gpuc_tests::{ALL_ROUTES, Folder};
 
@@ -32,6 +33,7 @@ programs! {
     macros "macros.c"
     records "records.c"
     lambdas "lambdas.cu"
+    layouts "layouts.cu"
     objects "objects.cu"
     overloads "overloads.cu"
     templates "templates.cu"

@@ -139,6 +139,7 @@ fn a_profile_counts_what_the_statistics_count() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "no file has such a name")]
 fn the_page_stands_alone_and_shows_text_as_text() {
     let folder = Folder::with(
         "a<b>.c",

@@ -74,6 +74,7 @@ fn machine_code_and_ptx_give_what_they_know() {
 }
 
 #[test]
+#[cfg_attr(windows, ignore = "no file has such a name")]
 fn a_files_name_stays_text() {
     let folder = Folder::with("9{$I-x}'\"#;.c", "__global__ void k(struct { int a; } *p) {}");
     for kind in KINDS {

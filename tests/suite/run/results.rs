@@ -60,3 +60,10 @@ fn statistics_count_the_modules_own_instructions() {
         assert!(text.contains(part), "{text}");
     }
 }
+
+/// The command is linked at a fixed address, so its own heap lies among the addresses of 32-bit kernels.
+#[test]
+fn a_managed_variable_lies_above_4_gb() {
+    let text = "__managed__ int v = 5; __global__ void k(int *p) { p[0] = v, p[1] = (size_t)&v >> 32 != 0; }";
+    assert_eq!(Folder::with("k.cu", text).buffer::<i32>("k.cu i32x2", 0), [5, 1]);
+}

@@ -64,15 +64,15 @@ impl<'a> Parser<'_, 'a> {
     ) -> Result<()> {
         let (first, end, op) =
             if is_reversed { (length.wrapping_sub(1), u64::MAX, BinaryOp::Sub) } else { (0, length, BinaryOp::Add) };
-        let [first, end, one] = [first, end, 1].map(|number| self.int(number, Type::LONG, span));
+        let [first, end, one] = [first, end, 1].map(|number| self.int(number, self.difference_type(), span));
         let (index, mut body) = (self.cx.hold(first, out), Vec::new());
         let (labels, outer) = self.cx.enter_loop();
         self.cx.leave_loop(outer);
         self.nested(|this| build(this, index, &mut body))?;
         let before = Some(self.expr(ExprKind::Compare(CompareOp::Ne, index, end), Type::BOOL, span));
         let step = Some(self.expr(
-            ExprKind::Update { place: index, op, operand: one, through: Type::LONG, gives_old: false },
-            Type::LONG,
+            ExprKind::Update { place: index, op, operand: one, through: self.difference_type(), gives_old: false },
+            self.difference_type(),
             span,
         ));
         out.push(Stmt::Loop(self.arena.alloc(Loop {
@@ -141,8 +141,8 @@ impl<'a> Parser<'_, 'a> {
     fn assign_parts(&mut self, place: Expr<'a>, source: Expr<'a>, span: Span) -> Result<Expr<'a>> {
         let (needs_assignment, size) = match self.class_of(place.ty) {
             // The object may be a base, with another's fields in its padding.
-            Some(class) if self.as_record(place.ty).is_some() && (class.lends_padding || class.data_size == 0) => {
-                (class.needs_assignment, class.data_size)
+            Some(class) if self.as_record(place.ty).is_some() && (class.lends_padding || class.shape.is_empty) => {
+                (class.needs_assignment, if class.shape.is_empty { 0 } else { class.data_size })
             }
             class => (class.is_some_and(|class| class.needs_assignment), self.size_of(place.ty)),
         };

@@ -4,9 +4,9 @@ mod construct;
 mod lambda;
 mod memberwise;
 
-use gpuc_base::{Code, Span};
+use gpuc_base::{Abi, Code, Span};
 
-use super::decl::Declarator;
+use super::decl::{Declarator, Shape};
 use super::template::{Arg, TemplateId};
 use super::{Parser, Site};
 use crate::context::Result;
@@ -29,6 +29,7 @@ pub struct Class<'a> {
     /// The positions of the fields that have defaults, with those.
     pub defaults: Vec<(usize, Site<'a>)>,
     pub mutables: Vec<Name>,
+    pub shape: Shape,
     /// Its size without the padding at its end.
     pub data_size: u64,
     pub has_private_fields: bool,
@@ -56,7 +57,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// The class of an object, or of an array's elements.
     #[inline]
-    fn class_of(&self, mut ty: Type) -> Option<&Class<'a>> {
+    pub(super) fn class_of(&self, mut ty: Type) -> Option<&Class<'a>> {
         while !ty.is_arithmetic() {
             match self.kind(ty) {
                 TypeKind::Array { element, .. } => ty = element,
@@ -80,7 +81,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn is_empty_class(&self, ty: Type) -> bool {
-        self.as_record(ty).is_some_and(|id| self.records[id].class.data_size == 0 && self.records[id].fields.is_empty())
+        self.as_record(ty).is_some_and(|id| self.records[id].class.shape.is_empty)
     }
 
     pub(super) fn has_default(&self, record: RecordId<'a>, field: usize) -> bool {
@@ -104,28 +105,6 @@ impl<'a> Parser<'_, 'a> {
             this.cx.scopes.all[members].imports.extend(inherited);
             Ok(())
         })
-    }
-
-    /// Places the bases, and gives where the fields may start and the alignment so far.
-    pub(super) fn lay_out_bases(&mut self, id: RecordId<'a>, first_field: Option<Type>) -> (u64, u32) {
-        let (mut end, mut align) = (0u64, 1);
-        for at in 0..self.records[id].class.bases.len() {
-            let ty = self.records[id].class.bases[at].0;
-            align = align.max(self.align_of(ty));
-            if let Some(class) = self.class_of(ty).filter(|_| !self.is_empty_class(ty)) {
-                let start = end.next_multiple_of(self.align_of(ty).into());
-                end = start + if class.lends_padding { class.data_size } else { self.size_of(ty) };
-                self.cx.records[id].class.bases[at].1 = start;
-            }
-        }
-        // Two objects of one type never share an address.
-        let bases = self.records[id].class.bases.clone();
-        let clashes = |field: Type| {
-            bases.iter().any(|&(base, _)| {
-                field.unqualified() == base || self.base_offset(field, base).is_some_and(|it| it.0 == 0)
-            })
-        };
-        (if end == 0 { first_field.is_some_and(clashes).into() } else { end }, align)
     }
 
     /// Where a base lies in a derived class, and how many derivations away it is.
@@ -222,7 +201,10 @@ impl<'a> Parser<'_, 'a> {
             || needs_assignment
             || needs_destruction
             || record.class.has_private_fields);
-        let lends_padding = !is_plain || !record.class.bases.is_empty() || parts().any(|it| it.lends_padding);
+        let lends_padding = !is_plain
+            || self.options.abi == Abi::Windows
+            || !record.class.bases.is_empty()
+            || parts().any(|it| it.lends_padding);
         let has_mutable = parts().any(|it| !it.mutables.is_empty());
         let class = &mut self.cx.records[id].class;
         class.mutables.extend(has_mutable.then_some(n::EMPTY));

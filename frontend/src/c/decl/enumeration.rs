@@ -1,6 +1,6 @@
 //! Enumerations.
 
-use gpuc_base::{Code, Span};
+use gpuc_base::{Abi, Code, Span};
 
 use super::Attributes;
 use crate::c::Parser;
@@ -86,7 +86,8 @@ impl Parser<'_, '_> {
             high as i64,
             fixed.is_none() && i32::try_from(high).is_ok() && i32::try_from(low).is_ok(),
         );
-        self.cx.set_enum_storage(id, fixed.unwrap_or_else(|| self.least_storage(id, 4)));
+        let microsofts = (data.fits_int && self.options.abi == Abi::Windows).then_some(Type::INT);
+        self.cx.set_enum_storage(id, fixed.or(microsofts).unwrap_or_else(|| self.least_storage(id, 4)));
         for (name, value, span) in values {
             let is_int = !self.cpp && fixed.is_none() && i32::try_from(value).is_ok();
             let symbol = Symbol::Value(self.int(value as u64, if is_int { Type::INT } else { ty }, span));

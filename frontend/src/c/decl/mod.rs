@@ -5,6 +5,7 @@ mod declarator;
 mod enumeration;
 mod function;
 mod initialiser;
+mod layout;
 mod namespace;
 mod record;
 mod specifier;
@@ -23,6 +24,7 @@ pub use body::Deferred;
 pub use declarator::{Declarator, Param};
 pub use function::FunctionInfo;
 pub use initialiser::{Initialiser, Item};
+pub use layout::Shape;
 pub use specifier::{Attributes, Specifiers, StorageClass};
 
 impl<'a> Parser<'_, 'a> {

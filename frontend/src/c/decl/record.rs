@@ -1,21 +1,14 @@
-//! Structs, unions and classes: their members, and their layout, which is that of gcc on x86-64.
+//! Structs, unions and classes: their members.
 
 use gpuc_base::{Code, Span};
 
+use super::layout::Unplaced;
 use super::{Attributes, Declarator, Specifiers, StorageClass};
 use crate::c::{Parser, Symbol as Cpp};
 use crate::context::Result;
-use crate::limits;
 use crate::names::{Name, n};
 use crate::scope::{self, ScopeId, ScopeKind, Symbol};
-use crate::types::{Bits, Field, RecordId, Type, TypeKind};
-
-/// A field before layout. An unnamed bit-field only takes room.
-struct Unplaced {
-    field: Field,
-    width: Option<u64>,
-    attributes: Attributes,
-}
+use crate::types::{Field, RecordId, Type, TypeKind};
 
 impl<'a> Parser<'_, 'a> {
     /// `instance` is the record that a class template's definition is being read for.
@@ -271,58 +264,6 @@ impl<'a> Parser<'_, 'a> {
             );
         }
         Ok(width as u64)
-    }
-
-    /// A closure's fields, or any that were not parsed.
-    pub(in crate::c) fn lay_out_fields(&mut self, id: RecordId<'a>) -> Result<()> {
-        let fields = self.records[id]
-            .fields
-            .iter()
-            .map(|&field| Unplaced { field, width: None, attributes: Attributes::default() })
-            .collect();
-        self.lay_out(id, fields, Attributes::default())
-    }
-
-    fn lay_out(&mut self, id: RecordId<'a>, unplaced: Vec<Unplaced>, attributes: Attributes) -> Result<()> {
-        let pack = self.c.pack.filter(|_| !self.is_library && !self.is_in_instance());
-        let (is_union, mut fields) = (self.records[id].is_union, Vec::with_capacity(unplaced.len()));
-        let (bytes, mut align) = self.lay_out_bases(id, unplaced.first().map(|first| first.field.ty));
-        // In bits.
-        let (mut next, mut end) = (8 * bytes, 8 * bytes);
-        for Unplaced { field, width, attributes: own } in unplaced {
-            let (size, natural) = (8 * self.size_of(field.ty), self.align_of(field.ty));
-            let is_packed = attributes.is_packed || own.is_packed;
-            let field_align = (if is_packed { 1 } else { natural }).max(own.align).min(pack.unwrap_or(u32::MAX));
-            let start = match width {
-                Some(0) => next.next_multiple_of(8 * u64::from(natural)),
-                Some(width)
-                    if own.align == 0 && (is_packed || pack.is_some() || next / size == (next + width - 1) / size) =>
-                {
-                    next
-                }
-                _ => next.next_multiple_of(8 * u64::from(field_align)),
-            };
-            end = end.max(start + width.unwrap_or(size));
-            next = if is_union { 0 } else { end };
-            if end / 8 > limits::TYPE_BYTES {
-                return self.fail(
-                    Code::Limit,
-                    field.span,
-                    format!("this type is larger than {} bytes", limits::TYPE_BYTES),
-                );
-            }
-            if field.name != n::EMPTY || width.is_none() {
-                align = align.max(field_align);
-                let bits = width.map(|width| Bits { shift: (start % 8) as u8, width: width as u8 });
-                fields.push(Field { offset: start / 8, bits, ..field });
-            }
-        }
-        let (align, least) = (align.max(attributes.align), u64::from(self.cpp && fields.is_empty()));
-        let record = &mut self.cx.records[id];
-        (record.fields, record.align, record.is_complete) = (fields, align, true);
-        (record.size, record.class.data_size) =
-            (end.div_ceil(8).max(least).next_multiple_of(align.into()), end.div_ceil(8));
-        Ok(())
     }
 
     /// A field by name, with its offset from this record's start even if it lies in an anonymous member.

@@ -246,7 +246,7 @@ impl<'a> Parser<'_, 'a> {
                 return self.deduced_class(template, &id).map(Some);
             }
             None if id.name == n::BOOL => return Ok(Some(Type::BOOL)),
-            None if id.name == n::WCHAR_T => return Ok(Some(Type::INT)),
+            None if id.name == n::WCHAR_T => return Ok(Some(self.c_wide_character())),
             _ => {}
         }
         self.go_to(start);

@@ -104,7 +104,7 @@ impl<'a> Parser<'_, 'a> {
         let member = self
             .member_access(self.cx.deref(self.zero(self.pointer_to(ty), span), span))
             .and_then(|first| self.postfix(first))?;
-        let offset = self.convert(self.address_of(member), Type::ULONG);
+        let offset = self.convert(self.address_of(member), self.size_type());
         Ok(self.cx.try_evaluate(offset).unwrap_or(offset))
     }
 
@@ -224,7 +224,7 @@ impl<'a> Parser<'_, 'a> {
             (("unreachable", ""), []) => (Intrinsic::Unreachable, Type::VOID),
             (("further", "arguments"), []) => (Intrinsic::FurtherArguments, self.pointer_to(Type::VOID)),
             (("ldg", ""), [_]) => (Intrinsic::LoadReadOnly, target.filter(|ty| !matches!(self.repr(*ty), Repr::Void))?),
-            (("to", to), [_]) => (Intrinsic::FromGeneric(space(to)?), target.map(|_| Type::ULONG)?),
+            (("to", to), [_]) => (Intrinsic::FromGeneric(space(to)?), target.map(|_| self.size_type())?),
             (("from", from), [address]) if self.size_of(address.ty) >= 4 && address.ty.is_integer() => {
                 (Intrinsic::ToGeneric(space(from)?), self.pointer_to(Type::VOID))
             }

@@ -28,7 +28,7 @@ impl<'a> Parser<'_, 'a> {
         {
             return self.unsupported(span, "`new[]` with constructors, destructors or first values is");
         }
-        let size = self.int(self.size_of(ty), Type::ULONG, span);
+        let size = self.int(self.size_of(ty), self.size_type(), span);
         let bytes = count.map_or(Ok(size), |count| self.binary(n::STAR, count, size, span))?;
         let memory = match place {
             Some(place) => self.converted(place, self.pointer_to(Type::VOID))?,

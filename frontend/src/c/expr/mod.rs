@@ -224,7 +224,7 @@ impl<'a> Parser<'_, 'a> {
         let word = self.bump();
         if self.eat(n::ELLIPSIS) {
             let count = self.parenthesised(Self::pack_length)?;
-            return Ok(self.int(count as u64, Type::ULONG, self.since(word.span)));
+            return Ok(self.int(count as u64, self.size_type(), self.since(word.span)));
         }
         let is_literal = self.is(n::LPAREN) && self.token_at(self.group_end(self.at)).name == n::LBRACE;
         let (ty, own_align) = match if is_literal { None } else { self.bracketed_type()? } {
@@ -245,7 +245,7 @@ impl<'a> Parser<'_, 'a> {
         }
         Ok(self.int(
             if word.name == n::SIZEOF { self.size_of(ty) } else { self.align_of(ty).max(own_align).into() },
-            Type::ULONG,
+            self.size_type(),
             span,
         ))
     }

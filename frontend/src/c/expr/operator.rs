@@ -131,14 +131,15 @@ impl<'a> Parser<'_, 'a> {
         if op == BinaryOp::Add || self.stride(b)? != Some(stride) {
             return Ok(None);
         }
-        let operation = |op, a, b| self.folded(ExprKind::Binary(op, a, b), Type::LONG, span);
-        let bytes = operation(BinaryOp::Sub, self.convert(a, Type::LONG), self.convert(b, Type::LONG));
+        let operation = |op, a, b| self.folded(ExprKind::Binary(op, a, b), self.difference_type(), span);
+        let bytes =
+            operation(BinaryOp::Sub, self.convert(a, self.difference_type()), self.convert(b, self.difference_type()));
         Ok(Some(match stride.max(1) as u64 {
             1 => bytes,
             size if size.is_power_of_two() => {
                 operation(BinaryOp::Shr, bytes, self.int(size.ilog2().into(), Type::INT, span))
             }
-            size => operation(BinaryOp::Div, bytes, self.int(size, Type::LONG, span)),
+            size => operation(BinaryOp::Div, bytes, self.int(size, self.difference_type(), span)),
         }))
     }
 

@@ -127,7 +127,7 @@ impl<'a> Parser<'_, 'a> {
 
     fn range_bounds(&mut self, range: Expr<'a>, span: Span) -> Result<[Expr<'a>; 2]> {
         if let TypeKind::Array { length: Some(length), .. } = self.kind(range.ty) {
-            return Ok([range, self.binary(n::PLUS, range, self.int(length, Type::LONG, span), span)?]);
+            return Ok([range, self.binary(n::PLUS, range, self.int(length, self.difference_type(), span), span)?]);
         }
         if self.as_record(range.ty).is_none() {
             return self.fail(Code::Type, range.span, format!("`{}` is not a range", self.type_text(range.ty)));

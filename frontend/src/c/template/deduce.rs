@@ -67,7 +67,7 @@ impl<'a> Parser<'_, 'a> {
             }
             (TypeKind::Pattern(Pattern::Array(own, bound)), TypeKind::Array { element, length: Some(length), .. }) => {
                 self.match_type(own, element.with(rest), found)
-                    && self.match_arg(Arg::Type(bound), Arg::Value(length, Type::ULONG), found)
+                    && self.match_arg(Arg::Type(bound), Arg::Value(length, self.size_type()), found)
             }
             (TypeKind::Pattern(Pattern::Array(own, bound)), TypeKind::Pattern(Pattern::Array(element, length))) => {
                 self.match_type(own, element, found) && self.match_type(bound, length, found)
@@ -187,7 +187,7 @@ impl<'a> Parser<'_, 'a> {
             else {
                 return true;
             };
-            let count = Arg::Value(items.len() as u64, Type::ULONG);
+            let count = Arg::Value(items.len() as u64, self.size_type());
             return items.iter().all(|item| self.match_argument(element, item.value, found))
                 && self.match_arg(Arg::Type(length), count, found);
         }

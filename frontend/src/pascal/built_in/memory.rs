@@ -114,7 +114,7 @@ impl<'a> Checker<'_, 'a> {
         let operands = [self.cx.convert(count, ty), self.cx.convert(zero, ty)];
         let clamped = self.cx.intrinsic(Intrinsic::Int(gpuc_middle::IntOp::SMax), &operands, ty, count.span);
         let count = if self.cx.is_signed(ty) { self.cx.try_evaluate(clamped).unwrap_or(clamped) } else { count };
-        self.cx.convert(count, Type::ULONG)
+        self.cx.convert(count, self.cx.size_type())
     }
 
     fn allocate(&mut self, size: Expr<'a>, span: Span) -> Result<Expr<'a>> {

@@ -163,8 +163,13 @@ impl<'a> Checker<'_, 'a> {
             self.cx.sources.line(span).map_or(("", 0), |(file, line)| (&*self.cx.sources.file(file).name, line));
         let routine = self.cx.frame.function.map_or("", |function| self.cx.text(self.cx.functions[function].name));
         let [file, routine] = [file, routine].map(|text| self.text_pointer(text.as_bytes(), span));
-        let args =
-            [message, file, self.cx.int(line.into(), Type::UINT, span), routine, self.cx.int(1, Type::ULONG, span)];
+        let args = [
+            message,
+            file,
+            self.cx.int(line.into(), Type::UINT, span),
+            routine,
+            self.cx.int(1, self.cx.size_type(), span),
+        ];
         let failure = [
             self.call_library("__assertfail", &args, span)?,
             self.cx.intrinsic(Intrinsic::Trap, &[], Type::VOID, span),

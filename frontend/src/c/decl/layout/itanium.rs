@@ -1,0 +1,158 @@
+//! The Itanium C++ ABI, with gcc's bit-fields and packing.
+
+use gpuc_base::{Code, Span};
+use rustc_hash::FxHashSet;
+
+use super::{Attributes, Room, Unplaced};
+use crate::c::Parser;
+use crate::context::Result;
+use crate::limits;
+use crate::names::n;
+use crate::types::{RecordId, Type, TypeKind};
+
+/// An object of an empty class, by its offset. Two of one class never share an address.
+type Empty<'a> = (u64, RecordId<'a>);
+
+struct Layout<'a> {
+    room: Room,
+    is_packed: bool,
+    /// Those within the bases that a later part could meet, all of which lie before `horizon`.
+    empties: FxHashSet<Empty<'a>>,
+    horizon: u64,
+    /// Parts that have been searched for them.
+    searched: usize,
+}
+
+impl<'a> Parser<'_, 'a> {
+    pub(super) fn lay_out_as_gcc(
+        &mut self,
+        id: RecordId<'a>,
+        parts: &mut [Unplaced],
+        attributes: Attributes,
+        room: Room,
+    ) -> Result<()> {
+        let mut layout =
+            Layout { room, is_packed: attributes.is_packed, empties: FxHashSet::default(), horizon: 0, searched: 0 };
+        self.place_bases(&mut layout, id, !parts.is_empty())?;
+        for part in &mut *parts {
+            let start = match part.width {
+                None => self.place_field(&mut layout, part)?,
+                Some(width) => self.place_bits(&mut layout, part, width),
+            };
+            self.settle(part, start, &layout.room)?;
+        }
+        let is_packed = attributes.is_packed && !parts.iter().any(|part| self.resists_packing(part.field.ty));
+        let least = u64::from(self.cpp && parts.iter().all(Unplaced::is_padding));
+        let (record, end) = (&mut self.cx.records[id], layout.room.end.div_ceil(8));
+        record.align = layout.room.align.max(attributes.align);
+        record.size = end.max(least).next_multiple_of(record.align.into());
+        (record.class.shape.is_packed, record.class.data_size) = (is_packed, end);
+        Ok(())
+    }
+
+    fn place_bases(&mut self, layout: &mut Layout<'a>, id: RecordId<'a>, has_fields: bool) -> Result<()> {
+        let (bases, span) = (self.records[id].class.bases.clone(), self.records[id].span);
+        // Later parts start beyond a base that has data, but for empty bases, which try the very start.
+        let reach = bases.iter().filter(|base| self.is_empty_class(base.0)).map(|base| self.size_of(base.0)).max();
+        for (at, &(ty, _)) in bases.iter().enumerate() {
+            let is_empty = self.is_empty_class(ty);
+            let align = if is_empty { self.align_of(ty) } else { layout.room.capped(self.align_of(ty)) };
+            let is_first = is_empty && !self.clashes(layout, ty, 0, span)?;
+            let start = if is_first { 0 } else { self.first_free(layout, ty, align, span)? };
+            if is_empty {
+                layout.room.end = layout.room.end.max(start + 8 * self.size_of(ty));
+            } else {
+                layout.room.take(start, 8 * self.size_as_base(ty));
+            }
+            self.check_size(&layout.room, span)?;
+            (self.cx.records[id].class.bases[at].1, layout.room.align) = (start / 8, layout.room.align.max(align));
+            if has_fields && is_empty || at + 1 < bases.len() {
+                let before = if is_empty { u64::MAX } else { reach.unwrap_or(0) };
+                for empty in self.empties(layout, ty, start / 8, before, span)? {
+                    layout.horizon = layout.horizon.max(empty.0 + 1);
+                    layout.empties.insert(empty);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A class that is more than plain data keeps its alignment in a packed record, unless it is packed itself.
+    fn resists_packing(&self, ty: Type) -> bool {
+        self.class_of(ty).is_some_and(|class| class.lends_padding && !class.shape.is_packed)
+    }
+
+    fn field_align(&self, layout: &Layout, part: &Unplaced) -> u32 {
+        let is_packed = layout.is_packed && !self.resists_packing(part.field.ty) || part.attributes.is_packed;
+        layout.room.capped((if is_packed { 1 } else { self.align_of(part.field.ty) }).max(part.attributes.align))
+    }
+
+    fn place_field(&self, layout: &mut Layout<'a>, part: &Unplaced) -> Result<u64> {
+        let align = self.field_align(layout, part);
+        let start = self.first_free(layout, part.field.ty, align, part.field.span)?;
+        layout.room.align = layout.room.align.max(align);
+        Ok(layout.room.take(start, 8 * self.size_of(part.field.ty)))
+    }
+
+    /// A bit-field follows the last bit, unless it would then cross a boundary of its type.
+    fn place_bits(&self, layout: &mut Layout, part: &Unplaced, width: u64) -> u64 {
+        let (natural, align) = (self.align_of(part.field.ty), self.field_align(layout, part));
+        let (size, room) = (8 * self.size_of(part.field.ty), &mut layout.room);
+        let may_cross = layout.is_packed || part.attributes.is_packed || room.most_align.is_some();
+        let start = match width {
+            0 => room.next_aligned(natural),
+            _ if part.attributes.align == 0 && (may_cross || room.next % size + width <= size) => room.next,
+            _ => room.next_aligned(align),
+        };
+        if part.field.name != n::EMPTY {
+            // For a bit-field, `#pragma pack` overrules the attribute.
+            room.align = room.align.max(align).max(room.most_align.map_or(1, |most| most.min(natural)));
+        }
+        room.take(start, width)
+    }
+
+    /// The first bit after the data so far at which an object of this type may start.
+    fn first_free(&self, layout: &mut Layout<'a>, ty: Type, align: u32, span: Span) -> Result<u64> {
+        let mut start = layout.room.next_aligned(align);
+        while self.clashes(layout, ty, start / 8, span)? {
+            start += 8 * u64::from(align.max(self.align_of(ty)));
+        }
+        Ok(start)
+    }
+
+    fn clashes(&self, layout: &mut Layout<'a>, ty: Type, offset: u64, span: Span) -> Result<bool> {
+        let own = self.empties(layout, ty, offset, layout.horizon, span)?;
+        Ok(own.iter().any(|empty| layout.empties.contains(empty)))
+    }
+
+    /// Those within an object at `offset` that lie before `before`.
+    fn empties(&self, layout: &mut Layout, ty: Type, offset: u64, before: u64, span: Span) -> Result<Vec<Empty<'a>>> {
+        let (mut found, mut parts) = (Vec::new(), Vec::from_iter((offset < before).then_some((ty, offset))));
+        while let Some((ty, offset)) = parts.pop() {
+            let (known, is_near) = (parts.len(), |part: &(Type, u64)| part.1 < before);
+            match self.kind(ty) {
+                TypeKind::Record(id) => {
+                    let record = &self.records[id];
+                    found.extend(record.class.shape.is_empty.then_some((offset, id)));
+                    parts.extend(record.class.bases.iter().map(|base| (base.0, offset + base.1)).filter(is_near));
+                    parts.extend(record.fields.iter().map(|it| (it.ty, offset + it.offset)).take_while(is_near));
+                }
+                TypeKind::Array { element, length, .. } if self.class_of(element).is_some() => {
+                    let elements = (0..length.unwrap_or(1)).map(|at| (element, offset + at * self.size_of(element)));
+                    parts.extend(elements.take_while(is_near).take(limits::PARTS_BESIDE_EMPTY_BASES));
+                }
+                _ => {}
+            }
+            layout.searched += parts.len() - known;
+            if layout.searched > limits::PARTS_BESIDE_EMPTY_BASES {
+                let most = limits::PARTS_BESIDE_EMPTY_BASES;
+                return self.fail(
+                    Code::Limit,
+                    span,
+                    format!("more than {most} parts overlap this class's empty bases"),
+                );
+            }
+        }
+        Ok(found)
+    }
+}

@@ -1,0 +1,121 @@
+//! Where a record's bases and fields lie. A host program shares these records, so the rules are its compiler's.
+
+mod itanium;
+mod microsoft;
+
+use gpuc_base::{Abi, Code, Span};
+
+use super::Attributes;
+use crate::c::Parser;
+use crate::context::Result;
+use crate::limits;
+use crate::names::n;
+use crate::types::{Bits, Field, RecordId, Type};
+
+/// A field before layout.
+pub(super) struct Unplaced {
+    pub field: Field,
+    pub width: Option<u64>,
+    pub attributes: Attributes,
+}
+
+impl Unplaced {
+    /// An unnamed bit-field only takes room.
+    fn is_padding(&self) -> bool {
+        self.field.name == n::EMPTY && self.width.is_some()
+    }
+}
+
+/// What the layout of a record that holds or derives from this one needs to know.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Shape {
+    /// Neither it nor any base has data.
+    pub is_empty: bool,
+    /// It has the attribute `packed`, and every field obeys it.
+    is_packed: bool,
+    /// It asks for an alignment itself.
+    is_aligned: bool,
+    /// The rest is Visual C++'s. This is the most that it or any part asks for, which packing does not lower.
+    required_align: u32,
+    /// A byte parts two bases where one ends with an empty class and the next starts with one.
+    starts_empty: bool,
+    ends_empty: bool,
+}
+
+/// How much of a record has been given out.
+struct Room {
+    /// In bits, where the next part may start, and where the furthest ends.
+    next: u64,
+    end: u64,
+    align: u32,
+    is_union: bool,
+    /// `#pragma pack`
+    most_align: Option<u32>,
+}
+
+impl Room {
+    fn capped(&self, align: u32) -> u32 {
+        align.min(self.most_align.unwrap_or(u32::MAX))
+    }
+
+    fn next_aligned(&self, align: u32) -> u64 {
+        self.next.next_multiple_of(8 * u64::from(align))
+    }
+
+    fn take(&mut self, start: u64, bits: u64) -> u64 {
+        self.end = self.end.max(start + bits);
+        self.next = if self.is_union { 0 } else { start + bits };
+        start
+    }
+}
+
+impl<'a> Parser<'_, 'a> {
+    /// A closure's fields, or any that were not parsed.
+    pub(in crate::c) fn lay_out_fields(&mut self, id: RecordId<'a>) -> Result<()> {
+        let fields = self.records[id]
+            .fields
+            .iter()
+            .map(|&field| Unplaced { field, width: None, attributes: Attributes::default() })
+            .collect();
+        self.lay_out(id, fields, Attributes::default())
+    }
+
+    pub(super) fn lay_out(&mut self, id: RecordId<'a>, mut parts: Vec<Unplaced>, attributes: Attributes) -> Result<()> {
+        let is_empty = self.records[id].class.bases.iter().all(|base| self.is_empty_class(base.0))
+            && parts.iter().all(|part| part.width == Some(0));
+        self.cx.records[id].class.shape = Shape { is_empty, is_aligned: attributes.align > 0, ..Shape::default() };
+        let room = Room { next: 0, end: 0, align: 1, is_union: self.records[id].is_union, most_align: self.c.pack };
+        match self.options.abi {
+            Abi::Linux => self.lay_out_as_gcc(id, &mut parts, attributes, room)?,
+            Abi::Windows => self.lay_out_as_microsoft(id, &mut parts, attributes, room)?,
+        }
+        let record = &self.records[id];
+        // A base is built whole, padding and all.
+        let sticks_out = |&(ty, at): &(Type, u64)| !self.is_empty_class(ty) && at + self.size_of(ty) > record.size;
+        if record.class.bases.iter().any(sticks_out) {
+            return self.unsupported(record.span, "a packed class that ends inside the padding of its base is");
+        }
+        let record = &mut self.cx.records[id];
+        record.fields = parts.iter().filter(|part| !part.is_padding()).map(|part| part.field).collect();
+        record.is_complete = true;
+        Ok(())
+    }
+
+    fn size_as_base(&self, ty: Type) -> u64 {
+        self.class_of(ty).filter(|class| class.lends_padding).map_or(self.size_of(ty), |class| class.data_size)
+    }
+
+    /// Gives a field the place that starts at this bit.
+    fn settle(&self, part: &mut Unplaced, start: u64, room: &Room) -> Result<()> {
+        part.field.offset = start / 8;
+        part.field.bits = part.width.map(|width| Bits { shift: (start % 8) as u8, width: width as u8 });
+        self.check_size(room, part.field.span)
+    }
+
+    fn check_size(&self, room: &Room, span: Span) -> Result<()> {
+        if room.end / 8 > limits::TYPE_BYTES {
+            return self.fail(Code::Limit, span, format!("this type is larger than {} bytes", limits::TYPE_BYTES));
+        }
+        Ok(())
+    }
+}
