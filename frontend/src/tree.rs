@@ -19,6 +19,8 @@ pub struct Node<'a> {
     /// Never a reference, except for the pointer inside the `Deref` that reads one.
     pub ty: Type,
     pub category: Category,
+    /// It is an integer written out in C, as a null pointer must be in C++.
+    pub is_literal: bool,
     pub span: Span,
 }
 
@@ -237,7 +239,7 @@ impl<'a> Context<'a> {
         if matches!(kind, AddressOf(place) if self.is_misaligned(place)) {
             self.lowering.has_misaligned_pointers.set(true);
         }
-        self.arena.alloc(Node { kind, ty, category, span })
+        self.arena.alloc(Node { kind, ty, category, is_literal: false, span })
     }
 
     /// Whether a place is a part of a packed record, and less aligned than its type.

@@ -7,14 +7,14 @@ use rustc_apfloat::{Float, Round};
 use crate::Language;
 use crate::context::{Context, Result};
 use crate::token::{Token, TokenKind};
-use crate::tree::{Expr, ExprKind};
+use crate::tree::{Category, Expr, ExprKind, Node};
 use crate::types::Type;
 
 /// A `Number` or a `Character`.
 pub fn number<'a>(cx: &Context<'a>, token: Token) -> Result<Expr<'a>> {
     let mut text = cx.text(token.name);
     if let [digit @ b'0'..=b'9'] = text.as_bytes() {
-        return Ok(cx.expr(ExprKind::Int((digit - b'0').into()), Type::INT, token.span));
+        return Ok(written(cx, (digit - b'0').into(), Type::INT, token.span));
     }
     if token.kind == TokenKind::Character {
         return character(cx, text, token.span);
@@ -31,6 +31,10 @@ pub fn number<'a>(cx: &Context<'a>, token: Token) -> Result<Expr<'a>> {
     let is_float = digits.bytes().any(|byte| byte == b'.' || byte | 0x20 == if radix == 16 { b'p' } else { b'e' });
     let value = if is_float { float(cx, text, radix, token.span) } else { integer(cx, digits, radix, token.span)? };
     value.ok_or_else(|| cx.error(Code::Syntax, token.span, format!("`{text}` is not a number")))
+}
+
+fn written<'a>(cx: &Context<'a>, value: u64, ty: Type, span: Span) -> Expr<'a> {
+    cx.arena.alloc(Node { kind: ExprKind::Int(value), ty, category: Category::Value, is_literal: true, span })
 }
 
 fn float<'a>(cx: &Context<'a>, text: &str, radix: u32, span: Span) -> Option<Expr<'a>> {
@@ -67,7 +71,7 @@ fn integer<'a>(cx: &Context<'a>, text: &str, radix: u32, span: Span) -> Result<O
     let is_allowed =
         |ty| if cx.is_signed(ty) { !is_unsigned && (value as i64) >= 0 } else { is_unsigned || radix != 10 };
     let ty = types[2 * longs.len()..].iter().copied().find(|&ty| is_allowed(ty) && cx.repr(ty).wrap(value) == value);
-    Ok(Some(cx.expr(ExprKind::Int(value), ty.unwrap_or(Type::ULONG_LONG), span)))
+    Ok(Some(written(cx, value, ty.unwrap_or(Type::ULONG_LONG), span)))
 }
 
 fn unit_type(cx: &Context, text: &str) -> Type {

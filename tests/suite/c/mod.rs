@@ -32,6 +32,7 @@ programs! {
     initialisers "initialisers.c"
     macros "macros.c"
     records "records.c"
+    choices "choices.cu"
     lambdas "lambdas.cu"
     layouts "layouts.cu"
     objects "objects.cu"

@@ -8,7 +8,7 @@ use crate::c::{Parser, Symbol as Cpp, Untyped};
 use crate::context::{Failed, Result};
 use crate::entity::FunctionId;
 use crate::names::{Name, n};
-use crate::scope::Symbol;
+use crate::scope::{Callable, Symbol};
 use crate::tree::{Category, Expr, ExprKind, Stmt};
 use crate::types::{Field, RecordId, Type, TypeKind};
 
@@ -50,34 +50,48 @@ impl<'a> Parser<'_, 'a> {
     ) -> Result<Expr<'a>> {
         let (ty, record) = (ty.unqualified(), self.as_record(ty).ok_or(Failed)?);
         self.require_complete(ty, span)?;
-        if args.iter().any(|arg| arg.ty.is_error()) {
-            return Err(Failed);
-        }
-        if let &[arg] = args {
-            if arg.ty.unqualified() == ty && !arg.is_place() {
-                return Ok(arg);
+        let purpose = match args {
+            _ if args.iter().any(|arg| arg.ty.is_error()) => return Err(Failed),
+            &[arg] if arg.ty.unqualified() == ty && !arg.is_place() => return Ok(arg),
+            &[arg] if arg.ty.unqualified() == ty && self.has_no_rivals(record, n::CONSTRUCTOR) => {
+                return self.materialised(arg).and_then(|source| self.copied_by_parts(source));
             }
-            if arg.ty.unqualified() == ty || self.base_offset(arg.ty, ty).is_some() {
-                let source = self.materialised(arg).map(|place| self.as_base(place, ty))?;
-                return self.copied(source);
-            }
-            if arg.braces().is_some() && !self.records[record].class.has_constructors {
+            &[arg] if arg.braces().is_some() && !self.records[record].class.has_constructors => {
                 return self.list_value(ty, arg, is_direct);
             }
+            _ if is_direct => Purpose::Construction,
+            &[arg] if self.is_kind_of(arg.ty, ty) => Purpose::Copy,
+            _ => Purpose::Conversion,
+        };
+        if let &[arg] = args
+            && self.as_record(arg.ty).is_some()
+            && !self.is_kind_of(arg.ty, ty)
+            && let Some(function) = self.user_conversion(arg, ty, purpose)
+            && self.functions[function].name == n::CONVERSION
+        {
+            let value = self.call_conversion(function, arg)?;
+            return self.nested(|this| this.construct(ty, &[value], true, span));
         }
-        let overloads = Overloads::of(self.records[record].name, self.own_functions(record, n::CONSTRUCTOR));
-        let purpose = if is_direct { Purpose::Construction } else { Purpose::Conversion };
-        match (self.choose(&overloads, args, purpose), args) {
-            (Choice::One(id), _) => self.by_constructor(ty, id, args, span),
+        let overloads = Overloads::of(self.records[record].name, self.constructors(record));
+        let choice = self.choose_constructor(record, args, purpose);
+        if let &[arg] = args
+            && let Some(transfer) = self.supplied_over((choice, purpose), &overloads, ty, arg)
+        {
+            let source = self.nested(|this| this.bound_object(arg, this.parameter_for(transfer, ty)))?;
+            return self.copied_by_parts(source);
+        }
+        match (choice, args) {
+            (Choice::One(id), _) => self.by_constructor(record, id, args, span),
             (Choice::Ambiguous(_), _) => self
                 .choose_or_report(&overloads, args, purpose, span)
-                .and_then(|id| self.by_constructor(ty, id, args, span)),
-            (_, &[arg]) if let Some(function) = self.conversion_function(arg, ty, is_direct) => {
-                self.call_conversion(function, arg).and_then(|value| self.construct(ty, &[value], true, span))
+                .and_then(|id| self.by_constructor(record, id, args, span)),
+            // C++ refuses to copy a `volatile` object, but CUDA's own headers allow it for their vectors.
+            (Choice::None, &[arg]) if arg.ty.is_volatile() && self.is_kind_of(arg.ty, ty) => {
+                let source = self.materialised(arg).map(|place| self.as_base(place, ty))?;
+                self.copied_by_parts(source)
             }
-            _ if let Some(base) = self.records[record].class.inherits_constructors => {
-                self.by_inherited_constructor(ty, base, args, is_direct, span)
-            }
+            // A class that inherits constructors and declares none has a default one.
+            (_, []) if self.own_functions(record, n::CONSTRUCTOR).is_empty() => self.empty_value(ty, span),
             (_, &[arg]) if !is_direct || overloads.callables.is_empty() && !self.cpp => Err(self.mismatch(arg, ty)),
             // As C++20 allows.
             _ if overloads.callables.is_empty() => {
@@ -89,42 +103,69 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    fn by_constructor(&mut self, ty: Type, id: FunctionId<'a>, args: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
-        self.constructed(ty, span, |this, object, out| {
-            this.call_function(id, Some(object), args, span).map(|call| out.push(Stmt::Expr(call)))
-        })
+    /// A class's own, and those that it inherits.
+    fn constructors(&self, record: RecordId<'a>) -> &'a [Callable<'a>] {
+        if self.records[record].class.inherits_constructors.is_none() {
+            return self.own_functions(record, n::CONSTRUCTOR);
+        }
+        let classes = std::iter::successors(Some(record), |&it| self.records[it].class.inherits_constructors);
+        self.list(&Vec::from_iter(classes.flat_map(|it| self.own_functions(it, n::CONSTRUCTOR)).copied()))
     }
 
-    fn by_inherited_constructor(
+    pub(in crate::c) fn choose_constructor(
         &mut self,
-        ty: Type,
-        base: RecordId<'a>,
+        record: RecordId<'a>,
         args: &[Expr<'a>],
-        is_direct: bool,
+        purpose: Purpose,
+    ) -> Choice<'a> {
+        let ty = self.intern_type(TypeKind::Record(record));
+        // What would copy the class, or a base of it, is not inherited.
+        let is_kept = |this: &mut Self, id: FunctionId<'a>| {
+            let (param, owner) = (this.signature(id).params.get(1).copied(), this.functions[id].cpp.owner);
+            let (first, is_own) = (param.and_then(|param| this.referent(param)), owner == Some(record));
+            // Taking its own class by value, a template would need itself.
+            if args.len() == 1 && param.is_some_and(|param| this.as_record(param) == owner) {
+                return false;
+            }
+            is_own || args.len() != 1 || first.is_none_or(|it| !this.is_kind_of(ty, it))
+        };
+        self.choose_among(&Overloads::of(n::CONSTRUCTOR, self.constructors(record)), args, purpose, is_kept)
+    }
+
+    /// An inherited constructor builds the base, and the other parts get their defaults.
+    fn by_constructor(
+        &mut self,
+        record: RecordId<'a>,
+        id: FunctionId<'a>,
+        args: &[Expr<'a>],
         span: Span,
     ) -> Result<Expr<'a>> {
-        let base = self.intern_type(TypeKind::Record(base));
-        let value = self.construct(base, args, is_direct, span)?;
-        self.constructed(ty, span, |this, object, out| {
-            this.build_members(object, &[(Target::Class(base), Initialiser::Copy(value), span)], out)
+        let base =
+            self.records[record].class.inherits_constructors.filter(|_| self.functions[id].cpp.owner != Some(record));
+        self.constructed(self.intern_type(TypeKind::Record(record)), span, |this, object, out| {
+            let Some(base) = base else {
+                return this.call_function(id, Some(object), args, span).map(|call| out.push(Stmt::Expr(call)));
+            };
+            let value = this.by_constructor(base, id, args, span)?;
+            this.build_members(object, &[(Target::Class(value.ty), Initialiser::Copy(value), span)], out)
         })
     }
 
-    /// A copy of an object that lies somewhere.
+    /// A copy of an object or an array that lies somewhere.
     pub(in crate::c) fn copied(&mut self, source: Expr<'a>) -> Result<Expr<'a>> {
+        match self.as_record(source.ty) {
+            Some(_) => self.construct(source.ty, &[source], true, source.span),
+            None => self.copied_by_parts(source),
+        }
+    }
+
+    /// What a supplied constructor does.
+    fn copied_by_parts(&mut self, source: Expr<'a>) -> Result<Expr<'a>> {
         let (ty, span) = (source.ty.unqualified(), source.span);
         if !self.class_of(ty).is_some_and(|class| class.needs_copying) {
             return Ok(if self.needs_destruction(ty) { self.as_value(source) } else { source });
         }
-        if let Some(record) = self.as_record(ty)
-            && let Choice::One(id) = self.choose(
-                &Overloads::of(n::CONSTRUCTOR, self.copiers(record, n::CONSTRUCTOR)),
-                &[source],
-                Purpose::Conversion,
-            )
-        {
-            return self.by_constructor(ty, id, &[source], span);
-        }
+        let source = self.as_record(ty).map_or(source, |record| self.as_source(source, record, n::CONSTRUCTOR));
         self.constructed(ty, span, |this, object, out| {
             this.for_each_part([object, source], false, out, |this, [to, from], out| {
                 let value = this.copied(from)?;

@@ -4,7 +4,7 @@ use gpuc_base::Span;
 use gpuc_middle::Unroll;
 
 use crate::c::Parser;
-use crate::c::expr::{Choice, Overloads, Purpose};
+use crate::c::expr::{Overloads, Purpose};
 use crate::context::{Failed, Result};
 use crate::names::n;
 use crate::scope::Callable;
@@ -116,25 +116,37 @@ impl<'a> Parser<'_, 'a> {
             object: Some(place),
             ..Overloads::of(n::ASSIGN_OPERATOR, self.methods(ty, n::ASSIGN_OPERATOR))
         };
-        let is_own = value.ty.unqualified() == ty || self.base_offset(value.ty, ty).is_some();
-        // An assignment that the class does not declare still beats those from other types.
-        let lacks_own = self.as_record(ty).is_some_and(|record| self.copiers(record, n::ASSIGN_OPERATOR).is_empty());
-        if !overloads.callables.is_empty() && !(lacks_own && (is_own || value.braces().is_some())) {
-            match self.choose(&overloads, &[value], Purpose::Call) {
-                Choice::None if lacks_own || is_own => {}
-                _ => return self.call_overloads(&overloads, &[value], span),
+        let (is_own, record) = (self.is_kind_of(value.ty, ty), self.as_record(ty).ok_or(Failed)?);
+        let is_plain =
+            value.ty.unqualified() == ty && !place.ty.is_const() && self.has_no_rivals(record, n::ASSIGN_OPERATOR);
+        if !overloads.callables.is_empty() && !is_plain {
+            let choice = self.choose(&overloads, &[value], Purpose::Call);
+            // The parts' own assignments will say what is wrong, or take a `volatile` object as CUDA's vectors do.
+            let is_left = choice.functions().is_empty() && !self.has_own_transfer(record, n::ASSIGN_OPERATOR);
+            if !is_left && self.supplied_over((choice, Purpose::Call), &overloads, ty, value).is_none() {
+                return self.call_overloads(&overloads, &[value], span);
             }
         }
         let place = self.materialised(place).map(|place| self.in_category(place, Category::Place))?;
         self.require_assignable(place)?;
-        let source = if is_own { value } else { self.converted(value, ty)? };
+        let source = match is_own {
+            true => value,
+            false if self.as_record(value.ty).is_none() => self.converted(value, ty)?,
+            false => {
+                let transfer = self.preferred_transfer(value, ty);
+                self.bound_object(value, self.parameter_for(transfer, ty))?
+            }
+        };
         let source = if self.class_of(source.ty).is_some_and(|class| class.needs_destruction || class.needs_assignment)
         {
             self.materialised(source)?
         } else {
             source
         };
-        let source = self.as_base(source, ty);
+        let mut source = self.as_base(source, ty);
+        if self.records[record].class.needs_assignment {
+            source = self.as_source(source, record, n::ASSIGN_OPERATOR);
+        }
         self.assign_parts(place, source, span)
     }
 

@@ -3,14 +3,14 @@
 mod construct;
 mod lambda;
 mod memberwise;
+mod supplied;
 
 use gpuc_base::{Abi, Code, Span};
 
-use super::decl::{Declarator, Shape};
+use super::decl::Shape;
 use super::template::{Arg, TemplateId};
 use super::{Parser, Site};
 use crate::context::Result;
-use crate::entity::FunctionId;
 use crate::names::{Name, n};
 use crate::scope::{Callable, ScopeId, ScopeKind, Symbol};
 use crate::tree::{Expr, ExprKind};
@@ -39,6 +39,8 @@ pub struct Class<'a> {
     pub has_constructors: bool,
     /// `T() = default;`
     pub keeps_default_constructor: bool,
+    /// The other members that are `= default`.
+    pub defaulted: Vec<supplied::Special>,
     /// The base whose constructors `using` brings.
     pub inherits_constructors: Option<RecordId<'a>>,
     /// Each is set if the operation is more than doing nothing, or than copying bytes.
@@ -46,6 +48,8 @@ pub struct Class<'a> {
     pub needs_copying: bool,
     pub needs_assignment: bool,
     pub needs_destruction: bool,
+    /// Its copy constructor takes no `const` object, and so neither does one that is supplied around it.
+    pub copies_only_mutable: bool,
     /// Objects are passed and returned by address, since moving their bytes would be seen.
     pub stays_in_place: bool,
 }
@@ -121,6 +125,11 @@ impl<'a> Parser<'_, 'a> {
         })
     }
 
+    /// Whether a type is this one, or derives from it.
+    pub(super) fn is_kind_of(&mut self, ty: Type, base: Type) -> bool {
+        ty.unqualified() == base.unqualified() || self.base_offset(ty, base).is_some()
+    }
+
     /// The part of an object that is this base; the object itself if it has no such base.
     pub(super) fn as_base(&mut self, object: Expr<'a>, base: Type) -> Expr<'a> {
         match self.base_offset(object.ty, base) {
@@ -135,43 +144,11 @@ impl<'a> Parser<'_, 'a> {
         self.cx.records[class].class.inherits_constructors = Some(base);
     }
 
-    /// `= default` leaves a member as if it had not been declared.
-    pub(super) fn defaulted_function(&mut self, declarator: &Declarator<'a>) -> Result<()> {
-        let owner = self.class_of_scope(self.home_scope());
-        match (owner, declarator.id.name) {
-            (Some(owner), n::CONSTRUCTOR) => {
-                self.cx.records[owner].class.keeps_default_constructor |= declarator.params.is_empty()
-            }
-            (Some(_), n::DESTRUCTOR | n::ASSIGN_OPERATOR) => {}
-            _ => return self.unsupported(declarator.id.span, "`= default` outside a class, or on this function, is"),
-        }
-        self.seek(self.at + 2);
-        Ok(())
-    }
-
     fn own_functions(&self, id: RecordId<'a>, name: Name) -> &'a [Callable<'a>] {
         match self.records[id].members.and_then(|members| self.bound_in(members, name)).map(|found| found.symbol) {
             Some(Symbol::Functions(all)) => all,
             _ => &[],
         }
-    }
-
-    /// Whether this is a constructor or an assignment that copies or moves its own class.
-    fn copies(&self, function: FunctionId<'a>) -> bool {
-        let (params, info) = (self.signature(function).params, self.functions[function].cpp);
-        let takes_own =
-            params.get(1).is_some_and(|&param| self.as_record(self.referent(param).unwrap_or(param)) == info.owner);
-        takes_own && info.instance.is_none() && info.params.iter().skip(1).all(|param| param.default.is_some())
-    }
-
-    fn copiers(&self, id: RecordId<'a>, name: Name) -> &'a [Callable<'a>] {
-        let copiers: Vec<Callable<'a>> = self
-            .own_functions(id, name)
-            .iter()
-            .copied()
-            .filter(|it| matches!(*it, Callable::Function(id) if self.copies(id)))
-            .collect();
-        self.list(&copiers)
     }
 
     pub(super) fn finish_class(&mut self, id: RecordId<'a>) {
@@ -192,8 +169,8 @@ impl<'a> Parser<'_, 'a> {
             || !record.class.defaults.is_empty()
             || any_part(|it| it.needs_construction);
         let needs_copying =
-            has_constructors && !self.copiers(id, n::CONSTRUCTOR).is_empty() || any_part(|it| it.needs_copying);
-        let needs_assignment = !self.copiers(id, n::ASSIGN_OPERATOR).is_empty() || any_part(|it| it.needs_assignment);
+            has_constructors && self.has_own_transfer(id, n::CONSTRUCTOR) || any_part(|it| it.needs_copying);
+        let needs_assignment = self.has_own_transfer(id, n::ASSIGN_OPERATOR) || any_part(|it| it.needs_assignment);
         let needs_destruction =
             !self.own_functions(id, n::DESTRUCTOR).is_empty() || any_part(|it| it.needs_destruction);
         let is_plain = !(has_constructors
@@ -206,7 +183,10 @@ impl<'a> Parser<'_, 'a> {
             || !record.class.bases.is_empty()
             || parts().any(|it| it.lends_padding);
         let has_mutable = parts().any(|it| !it.mutables.is_empty());
+        let copies_only_mutable =
+            needs_copying && self.takes_only_mutable(id).unwrap_or(any_part(|it| it.copies_only_mutable));
         let class = &mut self.cx.records[id].class;
+        class.copies_only_mutable = copies_only_mutable;
         class.mutables.extend(has_mutable.then_some(n::EMPTY));
         (class.has_constructors, class.needs_construction, class.needs_copying) =
             (has_constructors, needs_construction, needs_copying);

@@ -191,7 +191,8 @@ impl<'a> Parser<'_, 'a> {
             [] => self.empty_value(ty, list.span),
             _ if self.as_record(ty).is_some() => {
                 let args: Vec<Expr<'a>> = items.iter().map(|item| item.value).collect();
-                self.nested(|this| this.construct(ty, &args, true, list.span))
+                let is_copy = !is_direct && matches!(args[..], [only] if self.is_kind_of(only.ty, ty));
+                self.nested(|this| this.construct(ty, &args, !is_copy, list.span))
             }
             [item] if is_direct && matches!(self.kind(ty), TypeKind::Enum(_)) => self.cast(item.value, ty, list.span),
             [item] => self.nested(|this| this.converted(item.value, ty)),

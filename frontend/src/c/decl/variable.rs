@@ -120,16 +120,31 @@ impl<'a> Parser<'_, 'a> {
 
     /// A temporary that a reference is bound to lives as long as the reference.
     fn prolonged(&mut self, pointer: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<Expr<'a>> {
-        let ExprKind::AddressOf(mut place) = pointer.kind else { return Ok(pointer) };
-        let (mut offset, ty) = (0, place.ty);
-        while let ExprKind::Field(whole, more) = place.kind {
-            (place, offset) = (whole, offset + more);
-        }
-        let ExprKind::Temporary(id, value, Some(_)) = place.kind else { return Ok(pointer) };
-        out.push(Stmt::Init(id, value));
-        self.destroy_at_exit(id, out)?;
-        let whole = self.cx.variable(id, place.span);
-        Ok(self.retyped(self.address_of(self.expr(ExprKind::Field(whole, offset), ty, place.span)), pointer.ty))
+        let ExprKind::AddressOf(place) = pointer.kind else { return Ok(pointer) };
+        let kept = self.kept_alive(place, &[], out)?;
+        Ok(kept.map_or(pointer, |place| self.retyped(self.address_of(place), pointer.ty)))
+    }
+
+    /// If the place is in a temporary with a destructor, declares that as a variable, and gives the place there.
+    /// `first` is what commas put before it.
+    fn kept_alive(&mut self, place: Expr<'a>, first: &[Stmt<'a>], out: &mut Vec<Stmt<'a>>) -> Result<Option<Expr<'a>>> {
+        let mut within =
+            |this: &mut Self, whole, first: &[_]| gpuc_base::with_stack(|| this.kept_alive(whole, first, out));
+        let kind = match place.kind {
+            ExprKind::Field(whole, offset) => within(self, whole, first)?.map(|whole| ExprKind::Field(whole, offset)),
+            ExprKind::Index(array, index) => within(self, array, first)?.map(|array| ExprKind::Index(array, index)),
+            ExprKind::Sequence(more, last) => return within(self, last, &[first, more].concat()),
+            ExprKind::Conditional(_, yes, no) if within(self, yes, &[])?.or(within(self, no, &[])?).is_some() => {
+                return self.unsupported(place.span, "a reference to a part of a temporary that `?:` chooses is");
+            }
+            ExprKind::Temporary(id, value, Some(_)) => {
+                out.push(Stmt::Init(id, if first.is_empty() { value } else { self.sequence(first, value) }));
+                self.destroy_at_exit(id, out)?;
+                return Ok(Some(self.cx.variable(id, place.span)));
+            }
+            _ => None,
+        };
+        Ok(kind.map(|kind| self.expr(kind, place.ty, place.span)))
     }
 
     fn destroy_at_exit(&mut self, id: VariableId<'a>, out: &[Stmt<'a>]) -> Result<()> {

@@ -229,7 +229,7 @@ impl<'a> Parser<'_, 'a> {
             return Err(Failed);
         }
         match self.kind(to) {
-            TypeKind::Reference(target) | TypeKind::RvalueReference(target) => return self.bound(arg, target, to),
+            TypeKind::Reference(_) | TypeKind::RvalueReference(_) => return self.bound(arg, to),
             _ if arg.braces().is_some() => return self.list_value(to, arg, false),
             TypeKind::Array { .. }
                 if arg.ty.unqualified() == to.unqualified() && !matches!(arg.kind, ExprKind::Variable(_)) =>
@@ -265,6 +265,9 @@ impl<'a> Parser<'_, 'a> {
 
     /// C takes any pointer for any other, or for an integer, with a warning. So does C++ a string for `char *`.
     fn tolerate(&mut self, value: Expr<'a>, to: Type) -> Result<()> {
+        if self.pointee(to).is_some() && self.is_null(value) {
+            return Ok(());
+        }
         let is_address = |ty| self.pointee(ty).is_some() || self.is_integral(ty);
         let is_string = matches!(value.kind, ExprKind::AddressOf(inner) if matches!(inner.kind, ExprKind::String(_)))
             && self.pointee(to) == Some(Type::CHAR);
@@ -296,10 +299,18 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// The pointer that binds a reference of type `reference`.
-    fn bound(&mut self, arg: Expr<'a>, target: Type, reference: Type) -> Result<Expr<'a>> {
+    fn bound(&mut self, arg: Expr<'a>, reference: Type) -> Result<Expr<'a>> {
+        self.bound_object(arg, reference).map(|place| self.pointer_at(place, reference.unqualified(), arg.span))
+    }
+
+    /// What that pointer leads to.
+    pub(in crate::c) fn bound_object(&mut self, arg: Expr<'a>, reference: Type) -> Result<Expr<'a>> {
+        let target = self.referent(reference).ok_or(Failed)?;
         let rank = self.rank(arg, reference, true).ok_or_else(|| self.mismatch(arg, reference))?;
         let mut value = match (arg.overloads(), rank.via) {
-            (Some(overloads), _) if let Some(function) = self.function_of_type(overloads, Some(target)) => {
+            (Some(overloads), _)
+                if let Some(function) = self.function_of_type(overloads, Some(target.unqualified())) =>
+            {
                 self.function_value(function, arg)?
             }
             (_, Some(function)) if self.functions[function].name == n::CONVERSION => {
@@ -310,8 +321,7 @@ impl<'a> Parser<'_, 'a> {
         if self.view_rank(value.ty, target).is_none() {
             value = self.converted(value, target).map(|value| self.as_value(value))?;
         }
-        let place = self.materialised(value).map(|place| self.as_base(place, target))?;
-        Ok(self.pointer_at(place, reference.unqualified(), arg.span))
+        self.materialised(value).map(|place| self.as_base(place, target))
     }
 
     #[cold]

@@ -10,6 +10,8 @@ mod operator;
 mod overload;
 mod primary;
 mod rank;
+mod users_conversion;
+mod users_operator;
 
 use gpuc_base::{Code, Span};
 use smallvec::SmallVec;
@@ -255,7 +257,9 @@ impl<'a> Parser<'_, 'a> {
         for _ in 0..limits::OPERATOR_CHAIN {
             value = match self.token.name {
                 n::LBRACKET => {
-                    let index = self.bracketed(n::LBRACKET, n::RBRACKET, Self::expression)?;
+                    let index = self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
+                        if this.cpp && this.is(n::LBRACE) { this.braces() } else { this.expression() }
+                    })?;
                     self.subscript(value, index, self.since(value.span))?
                 }
                 n::LPAREN => {

@@ -24,7 +24,7 @@ fn arithmetic_op(operator: Name) -> Option<BinaryOp> {
     })
 }
 
-fn compare_op(operator: Name) -> Option<CompareOp> {
+pub(super) fn compare_op(operator: Name) -> Option<CompareOp> {
     Some(match operator {
         n::EQ_EQ => CompareOp::Eq,
         n::NE => CompareOp::Ne,
@@ -186,6 +186,10 @@ impl<'a> Parser<'_, 'a> {
             return Ok(self.error_expr(span));
         }
         let (condition, yes, no) = (self.condition(condition)?, self.resolved(yes)?, self.resolved(no)?);
+        let (yes, no) = match self.cpp && yes.is_place() && yes.category == no.category {
+            true => (self.as_base(yes, no.ty), self.as_base(no, yes.ty)),
+            false => (yes, no),
+        };
         let is_alike = yes.ty.unqualified() == no.ty.unqualified();
         let is_plain_place = |arm: Expr<'a>| {
             arm.category == yes.category
@@ -198,24 +202,31 @@ impl<'a> Parser<'_, 'a> {
                 yes.category,
             ));
         }
+        let objects_qualifiers = [yes, no]
+            .iter()
+            .filter(|arm| self.as_record(arm.ty).is_some())
+            .fold(0, |all, arm| all | arm.ty.qualifiers());
         let [yes, no] = if yes.ty.is_void() || no.ty.is_void() {
             [self.convert(yes, Type::VOID), self.convert(no, Type::VOID)]
         } else if self.cpp && is_alike && self.is_number(yes.ty) {
             [yes, no].map(|arm| self.simplified(arm))
-        } else if let Some(ty) = self.common_class(yes, no) {
+        } else if let Some(ty) = self.common_with_class(yes, no) {
             [self.converted(yes, ty)?, self.converted(no, ty)?]
         } else {
             let (yes, no) = (self.scalar_operand(yes, no.ty)?, self.scalar_operand(no, yes.ty)?);
             self.comparable(yes, no, span)?.ok_or_else(|| self.wrong_operands(n::QUESTION, &[yes, no], span))?
         };
-        Ok(self.folded(ExprKind::Conditional(condition, yes, no), yes.ty.unqualified(), span))
+        let is_object = self.cpp && self.as_record(yes.ty).is_some();
+        let ty = yes.ty.unqualified().with(if is_object { objects_qualifiers & Type::CONST } else { 0 });
+        Ok(self.folded(ExprKind::Conditional(condition, yes, no), ty, span))
     }
 
-    fn common_class(&mut self, a: Expr<'a>, b: Expr<'a>) -> Option<Type> {
-        let mut takes = |own: Expr<'a>, other| {
-            (self.as_record(own.ty).is_some() && self.rank(other, own.ty.unqualified(), true).is_some())
-                .then_some(own.ty.unqualified())
-        };
+    /// If one arm is an object, the type of an arm that the other converts to. A class is preferred.
+    fn common_with_class(&mut self, a: Expr<'a>, b: Expr<'a>) -> Option<Type> {
+        let (a, b) = if self.as_record(a.ty).is_some() { (a, b) } else { (b, a) };
+        self.as_record(a.ty)?;
+        let mut takes =
+            |own: Expr<'a>, other| Some(self.decayed(own.ty)).filter(|&ty| self.rank(other, ty, true).is_some());
         takes(a, b).or_else(|| takes(b, a))
     }
 
@@ -320,7 +331,7 @@ impl<'a> Parser<'_, 'a> {
             Category::Value
         };
         let ty = if category == Category::Place { place.ty } else { place.ty.unqualified() };
-        self.arena.alloc(crate::tree::Node { kind, ty, category, span })
+        self.arena.alloc(crate::tree::Node { kind, ty, category, is_literal: false, span })
     }
 
     pub(in crate::c) fn assignment_operator(

@@ -6,11 +6,10 @@ use gpuc_base::Span;
 use smallvec::SmallVec;
 
 use super::Overloads;
-use super::rank::{Grade, Rank};
+use super::rank::{Binding, Grade, Rank};
 use crate::c::Parser;
 use crate::c::name::Callables;
 use crate::c::template::Arg;
-use crate::context::Result;
 use crate::entity::FunctionId;
 use crate::names::{Name, n};
 use crate::scope::{Callable, ScopeId, Symbol};
@@ -26,6 +25,8 @@ pub enum Purpose {
     Construction,
     /// As `Construction`, by a constructor that is not explicit, from an argument that needs no other.
     Conversion,
+    /// The same, but from an object of the class or of one derived from it, which may be converted.
+    Copy,
 }
 
 #[derive(Clone, Copy)]
@@ -35,10 +36,28 @@ pub enum Choice<'a> {
     None,
 }
 
+impl<'a> Choice<'a> {
+    pub fn functions(&self) -> &[FunctionId<'a>] {
+        match self {
+            Choice::One(id) => std::slice::from_ref(id),
+            Choice::Ambiguous(rivals) => rivals,
+            Choice::None => &[],
+        }
+    }
+}
+
+/// The object's first. It is `None` for a static method.
+pub type Ranks<'a> = SmallVec<[Option<Rank<'a>>; 4]>;
+
 struct Candidate<'a> {
     id: FunctionId<'a>,
-    /// The object's first. It is `None` for a static method.
-    ranks: SmallVec<[Option<Rank<'a>>; 4]>,
+    ranks: Ranks<'a>,
+}
+
+/// `Less` if the first is better for one argument and no worse for any. Nothing, if each is better for one.
+fn compare_all<'a>(own: &Ranks<'a>, other: &Ranks<'a>) -> Option<Ordering> {
+    let mut orders = own.iter().zip(other).filter_map(|(a, b)| Some(a.as_ref()?.compare((*b)?)));
+    orders.try_fold(Ordering::Equal, |all, one| (all.is_eq() || one != all.reverse()).then_some(all.then(one)))
 }
 
 impl<'a> Parser<'_, 'a> {
@@ -62,6 +81,16 @@ impl<'a> Parser<'_, 'a> {
         args: &[Expr<'a>],
         purpose: Purpose,
     ) -> Choice<'a> {
+        self.choose_among(overloads, args, purpose, |_, _| true)
+    }
+
+    pub(in crate::c) fn choose_among(
+        &mut self,
+        overloads: &Overloads<'a>,
+        args: &[Expr<'a>],
+        purpose: Purpose,
+        is_kept: impl Fn(&mut Self, FunctionId<'a>) -> bool,
+    ) -> Choice<'a> {
         let mut viable = SmallVec::<[Candidate<'a>; 8]>::new();
         let operands: SmallVec<[Expr<'a>; 4]> =
             overloads.object.iter().chain(args).copied().filter(|_| purpose == Purpose::Operator).collect();
@@ -75,7 +104,8 @@ impl<'a> Parser<'_, 'a> {
                 }
             };
             viable.extend(
-                id.and_then(|id| self.candidate(id, overloads.object.filter(|_| !is_free_operator), args, purpose)),
+                id.filter(|&id| is_kept(self, id))
+                    .and_then(|id| self.candidate(id, overloads.object.filter(|_| !is_free_operator), args, purpose)),
             );
         }
         // Device code never means the host's overload, if there is another.
@@ -107,7 +137,7 @@ impl<'a> Parser<'_, 'a> {
             (args.len()..params.len()).all(|at| info.params.get(at).is_some_and(|param| param.default.is_some()));
         if args.len() > params.len() && !signature.variadic
             || !has_defaults
-            || purpose == Purpose::Conversion && info.is_explicit
+            || matches!(purpose, Purpose::Conversion | Purpose::Copy) && info.is_explicit
         {
             return None;
         }
@@ -126,18 +156,53 @@ impl<'a> Parser<'_, 'a> {
         Some(Candidate { id, ranks })
     }
 
-    fn object_rank(&mut self, object: Expr<'a>, this: Type, needs_rvalue: Option<bool>) -> Option<Rank<'a>> {
+    /// The ranks for a constructor or an assignment that has no declaration, and this parameter.
+    pub(in crate::c) fn supplied_ranks(
+        &mut self,
+        object: Option<Expr<'a>>,
+        arg: Expr<'a>,
+        param: Type,
+        purpose: Purpose,
+    ) -> Option<Ranks<'a>> {
+        let mut ranks = Ranks::new();
+        if let Some(object) = object {
+            ranks.push(Some(self.object_rank(object, self.pointer_to(object.ty.unqualified()), None)?));
+        }
+        // Otherwise every constructor could be reached again, by way of a copy.
+        let by_user = match purpose {
+            Purpose::Construction => self.as_record(arg.ty).is_some() || arg.braces().is_some(),
+            _ => object.is_some(),
+        };
+        ranks.push(Some(self.rank(arg, param, by_user)?));
+        Some(ranks)
+    }
+
+    /// How ranks compare with those of a function that fits the same arguments.
+    pub(in crate::c) fn compare_with(
+        &mut self,
+        ranks: &Ranks<'a>,
+        rival: FunctionId<'a>,
+        object: Option<Expr<'a>>,
+        args: &[Expr<'a>],
+        purpose: Purpose,
+    ) -> Option<Ordering> {
+        compare_all(ranks, &self.candidate(rival, object, args, purpose)?.ranks)
+    }
+
+    pub(super) fn object_rank(&mut self, object: Expr<'a>, this: Type, needs_rvalue: Option<bool>) -> Option<Rank<'a>> {
         let (target, is_rvalue) = (self.pointee(this)?, object.category != Category::Place);
         let fits = needs_rvalue.is_none_or(|needs| needs == is_rvalue || !needs && target.is_const());
         // A method that `using` brings from a base counts as the class's own.
-        let rank = self.view_rank(object.ty, target).filter(|_| fits)?;
-        Some(Rank { is_loose: needs_rvalue.map(|needs| !needs), grade: Grade::Exact, distance: 0, ..rank })
+        let mut rank = self.binding_rank(object.ty, Binding { target, is_lvalue: needs_rvalue.map(|needs| !needs) })?;
+        (rank.grade, rank.distance) = (Grade::Exact, 0);
+        rank.binding.iter_mut().for_each(|it| it.target = object.ty.unqualified().with(target.qualifiers()));
+        fits.then_some(rank)
     }
 
     fn is_better(&mut self, a: &Candidate<'a>, b: &Candidate<'a>) -> bool {
-        let orders = a.ranks.iter().zip(&b.ranks).filter_map(|(a, b)| Some(a.as_ref()?.compare((*b)?)));
-        if orders.clone().any(Ordering::is_gt) || orders.clone().any(Ordering::is_lt) {
-            return !orders.clone().any(Ordering::is_gt);
+        match compare_all(&a.ranks, &b.ranks) {
+            Some(Ordering::Equal) => {}
+            order => return order == Some(Ordering::Less),
         }
         let [a, b] = [a, b].map(|it| &self.functions[it.id]);
         match (a.cpp.instance, b.cpp.instance) {
@@ -240,122 +305,5 @@ impl<'a> Parser<'_, 'a> {
             Some(Symbol::Functions(all)) => all,
             _ => &[],
         }
-    }
-
-    /// The call of a user's operator, if one fits.
-    #[inline]
-    pub(super) fn overloaded_operator(
-        &mut self,
-        sign: Name,
-        operands: &[Expr<'a>],
-        span: Span,
-    ) -> Result<Option<Expr<'a>>> {
-        let is_users = |operand: &Expr<'a>| {
-            !operand.ty.is_arithmetic() && matches!(self.kind(operand.ty), TypeKind::Record(_) | TypeKind::Enum(_))
-        };
-        if self.cpp && operands.iter().any(is_users) { self.users_operator(sign, operands, span) } else { Ok(None) }
-    }
-
-    fn users_operator(&mut self, sign: Name, operands: &[Expr<'a>], span: Span) -> Result<Option<Expr<'a>>> {
-        let name = if sign == n::LBRACKET { n::INDEX_OPERATOR } else { self.operator_name(sign) };
-        let mut all = Callables::from_slice(self.methods(operands[0].ty, name));
-        if !matches!(sign, n::LBRACKET | n::ARROW) {
-            let outside_classes = self.namespace_around(self.scope);
-            for scope in [self.scope, outside_classes] {
-                if let Some(Symbol::Functions(found)) = self.within(scope, |this| this.meaning(name))
-                    && !self.is_member(found[0])
-                {
-                    all.extend_from_slice(found);
-                    break;
-                }
-            }
-            self.add_associated(name, operands, &mut all);
-        }
-        let overloads = Overloads { object: Some(operands[0]), ..Overloads::of(name, self.list(&all)) };
-        let id = match self.choose(&overloads, &operands[1..], Purpose::Operator) {
-            Choice::One(id) => id,
-            Choice::Ambiguous(rivals) if !self.builtin_is_better(rivals[0], operands) => {
-                return Err(self.ambiguous_call(name, operands, rivals, span));
-            }
-            _ => return Ok(None),
-        };
-        let is_method = self.functions[id].cpp.is_method;
-        match is_method {
-            true => self.call_function(id, Some(operands[0]), &operands[1..], span).map(Some),
-            false if self.builtin_is_better(id, operands) => Ok(None),
-            false => self.call_function(id, None, operands, span).map(Some),
-        }
-    }
-
-    /// A built-in operator wins if it applies, and the user's would have to construct an operand from a number.
-    fn builtin_is_better(&mut self, id: FunctionId<'a>, operands: &[Expr<'a>]) -> bool {
-        let (mut applies, mut takes_one_as_it_is) = (true, false);
-        for (&operand, &param) in operands.iter().zip(self.signature(id).params) {
-            applies &= self.as_record(operand.ty).is_none() || self.scalar_conversion(operand, Type::INT).is_some();
-            takes_one_as_it_is |= !operand.ty.is_arithmetic()
-                && self.rank(operand, param, false).is_some_and(|rank| rank.grade != Grade::Promotion);
-        }
-        applies && !takes_one_as_it_is && !self.functions[id].cpp.is_method
-    }
-
-    pub(super) fn converting_constructor(&mut self, arg: Expr<'a>, to: Type) -> Option<FunctionId<'a>> {
-        let constructors = self.methods(to, n::CONSTRUCTOR);
-        match self.choose(&Overloads::of(n::CONSTRUCTOR, constructors), &[arg], Purpose::Conversion) {
-            Choice::One(id) | Choice::Ambiguous([id, _]) => Some(id),
-            Choice::None => None,
-        }
-    }
-
-    /// The conversion functions of an object that it may call, with how well it suits each.
-    fn conversions(
-        &mut self,
-        object: Expr<'a>,
-        to: Type,
-        is_explicit: bool,
-    ) -> SmallVec<[(FunctionId<'a>, Rank<'a>); 4]> {
-        let (mut all, mut found) = (Callables::new(), SmallVec::new());
-        if let (false, Some(members)) = (
-            self.methods(object.ty, n::CONVERSION).is_empty(),
-            self.as_record(object.ty).and_then(|id| self.records[id].members),
-        ) {
-            self.gather_functions(members, n::CONVERSION, &mut all);
-        }
-        for callable in all {
-            let id = match callable {
-                Callable::Function(id) => Some(id),
-                Callable::Template(template) => {
-                    self.deduce_function(template, &[], Some(self.function_type(to.unqualified(), &[], false)))
-                }
-            };
-            let Some(id) = id.filter(|&id| is_explicit || !self.functions[id].cpp.is_explicit) else { continue };
-            found.extend(
-                self.object_rank(object, self.signature(id).params[0], self.functions[id].cpp.needs_rvalue)
-                    .map(|rank| (id, rank)),
-            );
-        }
-        found
-    }
-
-    pub(in crate::c) fn conversion_function(
-        &mut self,
-        object: Expr<'a>,
-        to: Type,
-        is_explicit: bool,
-    ) -> Option<FunctionId<'a>> {
-        self.as_record(object.ty)?;
-        let mut ranked = SmallVec::<[_; 4]>::new();
-        for (id, own) in self.conversions(object, to, is_explicit) {
-            ranked.extend(self.rank(self.result_of(id, object), to, false).map(|after| (id, own, after)));
-        }
-        ranked.into_iter().min_by(|a, b| a.2.compare(b.2).then(a.1.compare(b.1))).map(|best| best.0)
-    }
-
-    /// How an object becomes an operand of a built-in operator. Among several ways, a float is kept a float.
-    pub(super) fn scalar_conversion(&mut self, object: Expr<'a>, like: Type) -> Option<FunctionId<'a>> {
-        let mut all = self.conversions(object, like, false);
-        let result = |id| self.result_of(id, object).ty.unqualified();
-        all.retain(|it| self.as_record(result(it.0)).is_none());
-        let preference = |id| (!result(id).is_float(), result(id) != like.unqualified(), result(id) == Type::BOOL);
-        all.into_iter().min_by(|a, b| preference(a.0).cmp(&preference(b.0)).then(a.1.compare(b.1))).map(|best| best.0)
     }
 }

@@ -2,9 +2,10 @@
 
 use std::cmp::Ordering;
 
-use super::Untyped;
+use super::{Purpose, Untyped};
 use crate::c::Parser;
 use crate::entity::FunctionId;
+use crate::names::n;
 use crate::tree::{Category, Expr, ExprKind};
 use crate::types::{Repr, Type, TypeKind};
 
@@ -23,17 +24,29 @@ pub struct Rank<'a> {
     pub via: Option<FunctionId<'a>>,
     pub is_user: bool,
     pub grade: Grade,
-    /// How far away a base class is.
+    /// Orders those of one grade, as by how far away a base class is.
     pub distance: u32,
-    /// The qualifiers of what a pointer or a reference leads to.
-    pub qualifiers: Option<u32>,
-    /// For a reference, whether it is an lvalue reference that takes an rvalue.
-    pub is_loose: Option<bool>,
+    /// The qualifiers that a pointer's conversion adds, in two bits for each level.
+    added: u32,
+    pub binding: Option<Binding>,
+}
+
+/// How a reference, or a method's object, is bound.
+#[derive(Clone, Copy, Debug)]
+pub struct Binding {
+    pub target: Type,
+    /// Whether it is an lvalue reference. A method with neither `&` nor `&&` does not say.
+    pub is_lvalue: Option<bool>,
+}
+
+/// `Less` if the first has some of the second's bits, and no others.
+fn by_inclusion(own: u32, other: u32) -> Ordering {
+    if own & other == own || own & other == other { own.cmp(&other) } else { Ordering::Equal }
 }
 
 impl<'a> Rank<'a> {
     pub const fn of(grade: Grade) -> Self {
-        Rank { via: None, is_user: false, grade, distance: 0, qualifiers: None, is_loose: None }
+        Rank { via: None, is_user: false, grade, distance: 0, added: 0, binding: None }
     }
 
     fn by_user(via: Option<FunctionId<'a>>, after: Rank<'a>) -> Self {
@@ -46,39 +59,58 @@ impl<'a> Rank<'a> {
         if class(self) != class(other) || self.via != other.via {
             return class(self).cmp(&class(other));
         }
-        let looseness = self.is_loose.zip(other.is_loose).map_or(Ordering::Equal, |(own, others)| own.cmp(&others));
-        let qualifiers = match self.qualifiers.zip(other.qualifiers) {
-            Some((own, others)) if own & others == own || own & others == others => own.cmp(&others),
-            _ => Ordering::Equal,
+        let by_binding = |(own, other): (Binding, Binding)| {
+            let by_kind = own.is_lvalue.zip(other.is_lvalue).map_or(Ordering::Equal, |(own, other)| own.cmp(&other));
+            if own.target.unqualified() != other.target.unqualified() {
+                return by_kind;
+            }
+            by_kind.then(by_inclusion(own.target.qualifiers() & CV, other.target.qualifiers() & CV))
         };
-        (self.grade, self.distance).cmp(&(other.grade, other.distance)).then(looseness).then(qualifiers)
+        (self.grade, self.distance)
+            .cmp(&(other.grade, other.distance))
+            .then(by_inclusion(self.added, other.added))
+            .then(self.binding.zip(other.binding).map_or(Ordering::Equal, by_binding))
     }
 }
 
 const CV: u32 = Type::CONST | Type::VOLATILE;
 
 impl<'a> Parser<'_, 'a> {
-    /// Whether `to` is `from` with qualifiers added, at any depth of pointers.
-    fn only_adds_qualifiers(&self, mut from: Type, mut to: Type) -> bool {
-        while from.qualifiers() & CV & !to.qualifiers() == 0 {
+    /// If `to` is `from` with qualifiers added, at any depth of pointers, those. The outermost are the low bits.
+    fn added_qualifiers(&self, mut from: Type, mut to: Type) -> Option<u32> {
+        let (mut added, mut shift, mut may_add) = (0, 0, true);
+        loop {
+            let (own, wanted) = (from.qualifiers() & CV, to.qualifiers() & CV);
+            if own & !wanted != 0 || own != wanted && !may_add {
+                return None;
+            }
+            (added, shift, may_add) =
+                (added | (wanted & !own).unbounded_shl(shift), shift + 2, may_add && to.is_const());
             match self.pointee(from).zip(self.pointee(to)) {
-                Some(inner) if to.is_const() || inner.0.qualifiers() & CV == inner.1.qualifiers() & CV => {
-                    (from, to) = inner
-                }
-                _ => return self.are_compatible(from.unqualified(), to.unqualified()),
+                Some(inner) => (from, to) = inner,
+                None => return self.are_compatible(from.unqualified(), to.unqualified()).then_some(added),
             }
         }
-        false
     }
 
-    /// The rank of seeing an object of one type as another, through a pointer or a reference.
+    /// The rank of seeing an object of one type as another, through a pointer.
     pub(super) fn view_rank(&mut self, from: Type, to: Type) -> Option<Rank<'a>> {
-        let exact = Rank { qualifiers: Some(to.qualifiers() & CV), ..Rank::of(Grade::Exact) };
-        if self.only_adds_qualifiers(from, to) {
-            return Some(exact);
+        if let Some(added) = self.added_qualifiers(from, to) {
+            return Some(Rank { added, ..Rank::of(Grade::Exact) });
         }
         let (_, distance) = self.base_offset(from, to).filter(|_| from.qualifiers() & CV & !to.qualifiers() == 0)?;
-        Some(Rank { grade: Grade::Conversion, distance, ..exact })
+        Some(Rank { distance, added: to.qualifiers() & CV & !from.qualifiers(), ..Rank::of(Grade::Conversion) })
+    }
+
+    /// The same through a reference, whose own qualifiers are no conversion.
+    pub(super) fn binding_rank(&mut self, from: Type, binding: Binding) -> Option<Rank<'a>> {
+        let rank = self.view_rank(from, binding.target)?;
+        Some(Rank { added: rank.added >> 2, binding: Some(binding), ..rank })
+    }
+
+    /// C++ takes only a literal 0 for a null pointer.
+    fn is_null_argument(&mut self, arg: Expr<'a>) -> bool {
+        self.is_null(arg) && (!self.cpp || arg.is_literal || !arg.ty.is_integer())
     }
 
     pub(super) fn standard_rank(&mut self, arg: Expr<'a>, to: Type) -> Option<Rank<'a>> {
@@ -88,8 +120,9 @@ impl<'a> Parser<'_, 'a> {
         if let Some(target) = self.pointee(to) {
             return match self.pointee(from) {
                 Some(source) if let Some(rank) = self.view_rank(source, target) => Some(rank),
+                Some(source) if self.cpp && self.as_function(source).is_some() => None,
                 Some(source) if target.is_void() && source.qualifiers() & CV & !target.qualifiers() == 0 => {
-                    Some(Rank { qualifiers: Some(target.qualifiers()), ..far(1 << 16)? })
+                    Some(Rank { added: target.qualifiers() & CV & !source.qualifiers(), ..far(1 << 16)? })
                 }
                 // Pascal's `Int64` is no `long`, and C lets `void *` be any pointer.
                 Some(source)
@@ -106,19 +139,24 @@ impl<'a> Parser<'_, 'a> {
                 {
                     far(2)
                 }
-                _ => self.is_null(arg).then(|| Rank::of(Grade::Conversion)),
+                _ => self.is_null_argument(arg).then(|| Rank::of(Grade::Conversion)),
             };
         }
         if from == to {
             return Some(Rank::of(Grade::Exact));
         }
-        if to == Type::BOOL && (self.pointee(from).is_some() || from == Type::NULLPTR) {
+        if to == Type::NULLPTR && self.is_null_argument(arg) {
+            return far(0);
+        }
+        if to == Type::BOOL && self.pointee(from).is_some() {
             return far(1 << 17);
         }
         if self.is_number(from) && (to.is_arithmetic() || !self.cpp && self.is_integral(to)) {
-            let promotes = self.argument_promotion(from) == to
-                || matches!(self.kind(from), TypeKind::Enum(id) if !self.enums[id].fits_int && self.enums[id].storage == to);
-            return Some(Rank::of(if promotes { Grade::Promotion } else { Grade::Conversion }));
+            let is_storage = matches!(self.kind(from), TypeKind::Enum(id) if !self.enums[id].fits_int && self.enums[id].storage == to);
+            if is_storage || self.argument_promotion(from) == to {
+                return Some(Rank { distance: u32::from(!is_storage), ..Rank::of(Grade::Promotion) });
+            }
+            return far(0);
         }
         self.base_offset(from, to).and_then(|(_, distance)| far(distance))
     }
@@ -129,6 +167,9 @@ impl<'a> Parser<'_, 'a> {
             return self.reference_rank(arg, target, matches!(self.kind(to), TypeKind::RvalueReference(_)), by_user);
         }
         match arg.kind {
+            ExprKind::Untyped(Untyped::Overloads(overloads)) if to.unqualified() == Type::BOOL => {
+                self.function_of_type(overloads, None).map(|_| Rank::of(Grade::Conversion))
+            }
             ExprKind::Untyped(Untyped::Overloads(overloads)) => {
                 self.function_of_type(overloads, Some(self.pointee(to)?)).map(|_| Rank::of(Grade::Exact))
             }
@@ -138,6 +179,10 @@ impl<'a> Parser<'_, 'a> {
             ExprKind::Untyped(_) if self.as_record(to).is_some() && !by_user => None,
             ExprKind::Untyped(_) => {
                 self.trial(|this| this.list_value(to, arg, false)).ok()?;
+                if let (TypeKind::Array { element, .. }, Some(items)) = (self.kind(to), arg.braces()) {
+                    let ranks = items.iter().filter_map(|item| self.rank(item.value, element, by_user));
+                    return ranks.max_by(|a, b| a.compare(*b)).or(Some(Rank::of(Grade::Exact)));
+                }
                 Some(Rank { is_user: self.as_record(to).is_some(), ..Rank::of(Grade::Exact) })
             }
             _ => self.standard_rank(arg, to).or_else(|| by_user.then(|| self.user_rank(arg, to))?),
@@ -145,12 +190,10 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn user_rank(&mut self, arg: Expr<'a>, to: Type) -> Option<Rank<'a>> {
-        if self.as_record(to).is_some()
-            && let Some(constructor) = self.converting_constructor(arg, to)
-        {
-            return Some(Rank::by_user(Some(constructor), Rank::of(Grade::Exact)));
+        let function = self.user_conversion(arg, to, Purpose::Conversion)?;
+        if self.functions[function].name != n::CONVERSION {
+            return Some(Rank::by_user(Some(function), Rank::of(Grade::Exact)));
         }
-        let function = self.conversion_function(arg, to, false)?;
         let after = self.rank(self.result_of(function, arg), to, false)?;
         Some(Rank::by_user(Some(function), after))
     }
@@ -163,22 +206,37 @@ impl<'a> Parser<'_, 'a> {
     fn reference_rank(&mut self, arg: Expr<'a>, target: Type, is_rvalue: bool, by_user: bool) -> Option<Rank<'a>> {
         let is_lvalue = arg.category == Category::Place || arg.overloads().is_some();
         let takes_rvalues = is_rvalue || target.qualifiers() & CV == Type::CONST;
-        let bound =
-            |rank: Rank<'a>| Rank { is_loose: Some(!is_rvalue), qualifiers: Some(target.qualifiers() & CV), ..rank };
+        let target = if self.as_function(target).is_some() { target.unqualified() } else { target };
+        let binding = Binding { target, is_lvalue: Some(!is_rvalue) };
+        let bound = |rank: Rank<'a>| Rank { binding: Some(binding), ..rank };
         if let (Some(overloads), Some(_)) = (arg.overloads(), self.as_function(target)) {
             return self.function_of_type(overloads, Some(target)).map(|_| bound(Rank::of(Grade::Exact)));
         }
-        if let Some(rank) = self.view_rank(arg.ty, target) {
+        if let Some(rank) = self.binding_rank(arg.ty, binding) {
             let is_bit_field = matches!(arg.kind, ExprKind::BitField(..));
-            return (if is_lvalue && !is_bit_field { !is_rvalue } else { takes_rvalues }).then(|| bound(rank));
+            return (if is_lvalue { !is_rvalue && (takes_rvalues || !is_bit_field) } else { takes_rvalues })
+                .then_some(rank);
         }
-        if arg.ty.unqualified() == target.unqualified() {
+        if self.is_kind_of(arg.ty, target) {
             return None;
         }
-        if takes_rvalues {
-            return self.rank(arg, target, by_user).map(bound);
+        if by_user
+            && !is_rvalue
+            && let Some(function) = self.lvalue_conversion(arg, target)
+        {
+            let after = self.binding_rank(self.result_of(function, arg).ty, binding)?;
+            return Some(Rank::by_user(Some(function), after));
         }
-        let function = by_user.then(|| self.conversion_function(arg, self.reference_to(target), false))??;
-        Some(Rank::by_user(Some(function), Rank::of(Grade::Exact)))
+        let rank = takes_rvalues.then(|| self.rank(arg, target, by_user))??;
+        // An rvalue reference takes no pointer variable, even by way of a copy with more qualifiers.
+        if is_rvalue && is_lvalue && self.pointee(arg.ty).is_some() && rank.grade == Grade::Exact && !rank.is_user {
+            return None;
+        }
+        // A conversion function may give an lvalue of the very type, which an rvalue reference does not take.
+        let result =
+            rank.via.filter(|&via| self.functions[via].name == n::CONVERSION).map(|via| self.result_of(via, arg));
+        let is_lvalue =
+            result.is_some_and(|it| it.category == Category::Place && it.ty.unqualified() == target.unqualified());
+        (!is_lvalue).then(|| bound(rank))
     }
 }

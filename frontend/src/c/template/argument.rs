@@ -89,7 +89,7 @@ impl<'a> Parser<'_, 'a> {
     /// In a pattern, passes a constant expression that depends on parameters, and gives its own pattern.
     pub(in crate::c) fn dependent_value(&mut self) -> Option<Type> {
         let (mut end, is_split) = (self.c.patterns > 0).then(|| self.element_bounds(self.at, self.in_angles))?;
-        end -= usize::from(end > self.at && self.tokens[end - 1].name == n::ELLIPSIS);
+        end -= usize::from(!is_split && end > self.at && self.tokens[end - 1].name == n::ELLIPSIS);
         if let (true, Some(Symbol::Cpp(Cpp::Dependent(pattern)))) = (end == self.at + 1, self.nearest_symbol(self.at)) {
             self.bump();
             return Some(pattern);

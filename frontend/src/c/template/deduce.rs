@@ -60,6 +60,11 @@ impl<'a> Parser<'_, 'a> {
             (TypeKind::Pattern(Pattern::Param(at)), _) => found.set(at, Arg::Type(ty.unqualified().with(rest))),
             (TypeKind::Pattern(Pattern::Member(..) | Pattern::Unknown(_)), _) => true,
             (TypeKind::Pointer(own), TypeKind::Pointer(other))
+                if own.qualifiers() != 0 && self.as_function(other).is_some() =>
+            {
+                false
+            }
+            (TypeKind::Pointer(own), TypeKind::Pointer(other))
             | (TypeKind::Reference(own), TypeKind::Reference(other))
             | (TypeKind::RvalueReference(own), TypeKind::RvalueReference(other)) => self.match_type(own, other, found),
             (TypeKind::Array { element: own, .. }, TypeKind::Array { element, .. }) => {
@@ -193,7 +198,7 @@ impl<'a> Parser<'_, 'a> {
         }
         match self.kind(pattern) {
             TypeKind::RvalueReference(inner)
-                if arg.category == Category::Place
+                if (arg.category == Category::Place || arg.overloads().is_some())
                     && inner.qualifiers() == 0
                     && matches!(self.kind(inner), TypeKind::Pattern(Pattern::Param(_))) =>
             {
@@ -253,24 +258,39 @@ impl<'a> Parser<'_, 'a> {
 
     /// Whether the second template takes all that the first does, and not the reverse.
     pub(in crate::c) fn is_more_specialised(&mut self, own: TemplateId<'a>, other: TemplateId<'a>) -> bool {
-        match (self.covers(other, own, false), self.covers(own, other, false)) {
-            (true, true) => self.covers(other, own, true) && !self.covers(own, other, true),
-            (is_covered, _) => is_covered,
-        }
+        self.covers(other, own) && !self.covers(own, other)
     }
 
-    fn covers(&mut self, wide: TemplateId<'a>, narrow: TemplateId<'a>, with_references: bool) -> bool {
-        let plain = |template: TemplateId<'a>| {
-            let params = self.as_function(self.c.templates[template].signature).map_or(&[][..], |it| it.params);
-            let strip = |&ty: &Type| match (self.kind(ty), with_references) {
-                // `T &&` takes anything, so it is the least specialised of references.
-                (TypeKind::RvalueReference(inner), true) => inner,
-                (_, true) => ty,
-                (_, false) => self.referent(ty).unwrap_or(ty).unqualified(),
-            };
-            params.iter().map(strip).collect::<Vec<Type>>()
+    /// Of two references to the same, an lvalue reference is the narrower, and then the one with more qualifiers.
+    fn is_narrower_reference(&mut self, [own, other]: [(TemplateId<'a>, Type); 2]) -> bool {
+        let [own, other] = [own, other].map(|(template, ty)| match self.kind(ty) {
+            TypeKind::Pattern(Pattern::Expansion(inner)) => (template, inner),
+            _ => (template, ty),
+        });
+        let Some(targets) = self.referent(own.1).zip(self.referent(other.1)) else { return false };
+        let [is_lvalue, others_is] = [own.1, other.1].map(|ty| matches!(self.kind(ty), TypeKind::Reference(_)));
+        let (more, fewer) = (targets.0.qualifiers(), targets.1.qualifiers());
+        let mut takes = |template: TemplateId<'a>, pattern: Type, ty: Type| {
+            let mut found = Deduction::new(self.c.templates[template].declaration.params, true);
+            self.match_type(pattern.unqualified(), ty.unqualified(), &mut found)
         };
-        let (mut patterns, mut types) = (plain(wide), plain(narrow));
+        (if is_lvalue == others_is { more != fewer && more & fewer == fewer } else { is_lvalue })
+            && takes(own.0, targets.0, targets.1)
+            && takes(other.0, targets.1, targets.0)
+    }
+
+    fn covers(&mut self, wide: TemplateId<'a>, narrow: TemplateId<'a>) -> bool {
+        let [patterns, types] =
+            [wide, narrow].map(|it| self.as_function(self.c.templates[it].signature).map_or(&[][..], |it| it.params));
+        if patterns.iter().zip(types).any(|(&own, &other)| self.is_narrower_reference([(wide, own), (narrow, other)])) {
+            return false;
+        }
+        let bare = |ty: Type| self.referent(ty).unwrap_or(ty).unqualified();
+        let plain = |&ty: &Type| match self.kind(ty) {
+            TypeKind::Pattern(Pattern::Expansion(inner)) => self.pattern(Pattern::Expansion(bare(inner))),
+            _ => bare(ty),
+        };
+        let [mut patterns, mut types] = [patterns, types].map(|params| Vec::from_iter(params.iter().map(plain)));
         let is_pack = |list: &[Type]| {
             list.last().is_some_and(|&last| matches!(self.kind(last), TypeKind::Pattern(Pattern::Expansion(_))))
         };

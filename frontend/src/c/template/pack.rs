@@ -60,6 +60,7 @@ impl<'a> Parser<'_, 'a> {
                 n::LPAREN | n::LBRACKET | n::LBRACE => starts.push(packs.len()),
                 n::LT if at > 0 && self.is_template_name(at - 1) => starts.push(packs.len()),
                 n::RPAREN | n::RBRACKET | n::RBRACE | n::GT if starts.len() > 1 => _ = starts.pop(),
+                n::SHR => starts.truncate(starts.len().saturating_sub(2).max(1)),
                 n::COMMA if self.token_at(at + 1).name != n::ELLIPSIS => {
                     starts.last_mut().into_iter().for_each(|start| *start = packs.len())
                 }
@@ -93,7 +94,8 @@ impl<'a> Parser<'_, 'a> {
         if !self.c.has_packs || !self.is_in_instance() {
             return None;
         }
-        let mut end = self.element_end(self.at, self.in_angles);
+        // In `A<B<Pack...>>` it is the inner list that expands.
+        let (mut end, false) = self.element_bounds(self.at, self.in_angles) else { return None };
         // A list of bases or of a constructor's initialisers ends at a `{`.
         let mut at = self.at;
         while at < end {

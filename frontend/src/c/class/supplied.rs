@@ -1,0 +1,136 @@
+//! The constructors and assignments that the compiler supplies, which compete with those that a class declares.
+
+use std::cmp::Ordering;
+
+use crate::c::Parser;
+use crate::c::decl::Declarator;
+use crate::c::expr::{Choice, Overloads, Purpose};
+use crate::context::Result;
+use crate::entity::FunctionId;
+use crate::names::{Name, n};
+use crate::scope::Callable;
+use crate::tree::{Category, Expr};
+use crate::types::{RecordId, Type, TypeKind};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Transfer {
+    Copy,
+    Move,
+}
+
+/// A constructor or an assignment that takes its own class, or else the destructor.
+pub type Special = (Name, Option<Transfer>);
+
+impl<'a> Parser<'_, 'a> {
+    /// `= default` declares no function. It only says that the compiler supplies this one.
+    pub(in crate::c) fn defaulted_function(&mut self, declarator: &Declarator<'a>) -> Result<()> {
+        let (owner, name) = (self.class_of_scope(self.home_scope()), declarator.id.name);
+        let Some(owner) = owner.filter(|_| matches!(name, n::CONSTRUCTOR | n::DESTRUCTOR | n::ASSIGN_OPERATOR)) else {
+            return self.unsupported(declarator.id.span, "`= default` outside a class, or on this function, is");
+        };
+        match declarator.params.first().map(|param| self.transfer_by(param.ty)) {
+            None if name == n::CONSTRUCTOR => self.cx.records[owner].class.keeps_default_constructor = true,
+            transfer => self.cx.records[owner].class.defaulted.push((name, transfer)),
+        }
+        self.seek(self.at + 2);
+        Ok(())
+    }
+
+    fn transfer_by(&self, param: Type) -> Transfer {
+        if matches!(self.kind(param), TypeKind::RvalueReference(_)) { Transfer::Move } else { Transfer::Copy }
+    }
+
+    /// How a constructor or an assignment takes this class, if it is one of the class's own that does.
+    fn transfer_of(&self, callable: Callable<'a>, record: RecordId<'a>) -> Option<Transfer> {
+        let Callable::Function(id) = callable else { return None };
+        let (&param, info) = (self.signature(id).params.get(1)?, self.functions[id].cpp);
+        let takes_own =
+            info.owner == Some(record) && self.as_record(self.referent(param).unwrap_or(param)) == info.owner;
+        (takes_own && info.params.iter().skip(1).all(|param| param.default.is_some())).then(|| self.transfer_by(param))
+    }
+
+    /// Whether the class has a function of this name that copies or moves it.
+    pub(super) fn has_own_transfer(&self, record: RecordId<'a>, name: Name) -> bool {
+        self.own_functions(record, name).iter().any(|&it| self.transfer_of(it, record).is_some())
+    }
+
+    /// If the class declares copy constructors, whether each takes `T &`.
+    pub(super) fn takes_only_mutable(&self, record: RecordId<'a>) -> Option<bool> {
+        let is_mutable = |&callable: &Callable<'a>| match (callable, self.transfer_of(callable, record)?) {
+            (Callable::Function(id), Transfer::Copy) => Some(!self.referent(self.signature(id).params[1])?.is_const()),
+            _ => None,
+        };
+        self.own_functions(record, n::CONSTRUCTOR).iter().filter_map(is_mutable).reduce(|a, b| a && b)
+    }
+
+    fn supplies(&self, record: RecordId<'a>, name: Name, transfer: Transfer) -> bool {
+        let defaulted = &self.records[record].class.defaulted;
+        defaulted.contains(&(name, Some(transfer)))
+            || match transfer {
+                Transfer::Copy => {
+                    !self.own_functions(record, name).iter().any(|&it| self.transfer_of(it, record) == Some(transfer))
+                }
+                Transfer::Move => {
+                    defaulted.is_empty()
+                        && self.own_functions(record, n::DESTRUCTOR).is_empty()
+                        && !self.has_own_transfer(record, n::CONSTRUCTOR)
+                        && !self.has_own_transfer(record, n::ASSIGN_OPERATOR)
+                }
+            }
+    }
+
+    /// Whether nothing that the class declares could take one of its own objects better than what is supplied.
+    pub(super) fn has_no_rivals(&self, record: RecordId<'a>, name: Name) -> bool {
+        let is_rival =
+            |&it: &Callable<'a>| matches!(it, Callable::Template(_)) || self.transfer_of(it, record).is_some();
+        !self.own_functions(record, name).iter().any(is_rival)
+    }
+
+    /// The supplied function that suits `value` better than the choice among the declared ones, if one does.
+    pub(super) fn supplied_over(
+        &mut self,
+        (choice, purpose): (Choice<'a>, Purpose),
+        overloads: &Overloads<'a>,
+        ty: Type,
+        value: Expr<'a>,
+    ) -> Option<Transfer> {
+        let (record, object) = (self.as_record(ty)?, overloads.object);
+        let name = if object.is_some() { n::ASSIGN_OPERATOR } else { n::CONSTRUCTOR };
+        let (transfer, candidate) =
+            [self.preferred_transfer(value, ty), Transfer::Copy].into_iter().find_map(|transfer| {
+                let param = self.supplies(record, name, transfer).then(|| self.parameter_for(transfer, ty))?;
+                Some((transfer, self.supplied_ranks(object, value, param, purpose)?))
+            })?;
+        let mut loses = |rival: &FunctionId<'a>| match self.compare_with(&candidate, *rival, object, &[value], purpose)
+        {
+            Some(Ordering::Equal) => self.functions[*rival].cpp.instance.is_none(),
+            order => order != Some(Ordering::Less),
+        };
+        (!choice.functions().iter().any(&mut loses)).then_some(transfer)
+    }
+
+    /// Something that converts to an lvalue of the class is copied from. Anything else is moved from, if it can be.
+    pub(super) fn preferred_transfer(&mut self, value: Expr<'a>, ty: Type) -> Transfer {
+        if self.lvalue_conversion(value, ty.with(Type::CONST)).is_some() { Transfer::Copy } else { Transfer::Move }
+    }
+
+    pub(super) fn parameter_for(&self, transfer: Transfer, ty: Type) -> Type {
+        match transfer {
+            Transfer::Copy => self.reference_to(ty.with(Type::CONST)),
+            Transfer::Move => self.intern_type(TypeKind::RvalueReference(ty)),
+        }
+    }
+
+    /// An object of the class as a supplied function sees it, and so hands its parts on.
+    pub(super) fn as_source(&mut self, object: Expr<'a>, record: RecordId<'a>, name: Name) -> Expr<'a> {
+        let is_movable = object.category != Category::Place && !object.ty.is_const();
+        if is_movable && self.supplies(record, name, Transfer::Move) {
+            return object;
+        }
+        let is_mutable = name == n::CONSTRUCTOR && self.records[record].class.copies_only_mutable;
+        self.in_category(
+            if is_mutable { object } else { self.retyped(object, object.ty.with(Type::CONST)) },
+            Category::Place,
+        )
+    }
+}

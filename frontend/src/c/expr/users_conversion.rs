@@ -1,0 +1,107 @@
+//! Conversions that the user declares: constructors and conversion functions.
+
+use std::cmp::Ordering;
+
+use smallvec::{SmallVec, smallvec};
+
+use super::overload::Purpose;
+use super::rank::Rank;
+use crate::c::Parser;
+use crate::c::name::Callables;
+use crate::entity::FunctionId;
+use crate::names::n;
+use crate::scope::Callable;
+use crate::tree::{Category, Expr};
+use crate::types::Type;
+
+impl<'a> Parser<'_, 'a> {
+    /// The constructor or the conversion function that makes `to` from `arg`.
+    pub(in crate::c) fn user_conversion(
+        &mut self,
+        arg: Expr<'a>,
+        to: Type,
+        purpose: Purpose,
+    ) -> Option<FunctionId<'a>> {
+        let constructor = self.as_record(to).and_then(|record| {
+            let _ = self.trial(|this| this.complete(to, arg.span));
+            self.choose_constructor(record, &[arg], purpose).functions().first().copied()
+        });
+        let is_direct = purpose == Purpose::Construction;
+        // In `T x(arg)`, only a function that gives a new object can stand in for the constructor.
+        let function = self.conversion_function(arg, to, is_direct);
+        let function = function.filter(|&it| !is_direct || !self.result_of(it, arg).is_place());
+        let Some((constructor, function)) = constructor.zip(function) else { return constructor.or(function) };
+        let (this, needs_rvalue) = (self.signature(function).params[0], self.functions[function].cpp.needs_rvalue);
+        let ranks = smallvec![self.object_rank(arg, this, needs_rvalue)];
+        let is_function = match self.compare_with(&ranks, constructor, None, &[arg], purpose) {
+            Some(Ordering::Equal) => !is_direct && self.functions[function].cpp.instance.is_none(),
+            order => order == Some(Ordering::Less),
+        };
+        Some(if is_function { function } else { constructor })
+    }
+
+    /// The conversion function that gives an lvalue to which a reference to `target` can be bound as it is.
+    pub(in crate::c) fn lvalue_conversion(&mut self, arg: Expr<'a>, target: Type) -> Option<FunctionId<'a>> {
+        self.as_record(arg.ty)?;
+        let mut all = self.conversions(arg, self.reference_to(target), false);
+        all.retain(|it| {
+            let result = self.result_of(it.0, arg);
+            result.category == Category::Place && self.view_rank(result.ty, target).is_some()
+        });
+        all.into_iter().min_by(|a, b| a.1.compare(b.1)).map(|best| best.0)
+    }
+
+    /// The conversion functions of an object that it may call, with how well it suits each.
+    fn conversions(
+        &mut self,
+        object: Expr<'a>,
+        to: Type,
+        is_explicit: bool,
+    ) -> SmallVec<[(FunctionId<'a>, Rank<'a>); 4]> {
+        let (mut all, mut found) = (Callables::new(), SmallVec::new());
+        if let (false, Some(members)) = (
+            self.methods(object.ty, n::CONVERSION).is_empty(),
+            self.as_record(object.ty).and_then(|id| self.records[id].members),
+        ) {
+            self.gather_functions(members, n::CONVERSION, &mut all);
+        }
+        for callable in all {
+            let id = match callable {
+                Callable::Function(id) => Some(id),
+                Callable::Template(template) => {
+                    self.deduce_function(template, &[], Some(self.function_type(to.unqualified(), &[], false)))
+                }
+            };
+            let Some(id) = id.filter(|&id| is_explicit || !self.functions[id].cpp.is_explicit) else { continue };
+            found.extend(
+                self.object_rank(object, self.signature(id).params[0], self.functions[id].cpp.needs_rvalue)
+                    .map(|rank| (id, rank)),
+            );
+        }
+        found
+    }
+
+    pub(in crate::c) fn conversion_function(
+        &mut self,
+        object: Expr<'a>,
+        to: Type,
+        is_explicit: bool,
+    ) -> Option<FunctionId<'a>> {
+        self.as_record(object.ty)?;
+        let mut ranked = SmallVec::<[_; 4]>::new();
+        for (id, own) in self.conversions(object, to, is_explicit) {
+            ranked.extend(self.rank(self.result_of(id, object), to, false).map(|after| (id, own, after)));
+        }
+        ranked.into_iter().min_by(|a, b| a.1.compare(b.1).then(a.2.compare(b.2))).map(|best| best.0)
+    }
+
+    /// How an object becomes an operand of a built-in operator. Among several ways, a float is kept a float.
+    pub(super) fn scalar_conversion(&mut self, object: Expr<'a>, like: Type) -> Option<FunctionId<'a>> {
+        let mut all = self.conversions(object, like, false);
+        let result = |id| self.result_of(id, object).ty.unqualified();
+        all.retain(|it| self.as_record(result(it.0)).is_none());
+        let like = if like.is_arithmetic() { like.unqualified() } else { self.promoted(like) };
+        let preference = |id| (!result(id).is_float(), result(id) != like, result(id) == Type::BOOL);
+        all.into_iter().min_by(|a, b| a.1.compare(b.1).then(preference(a.0).cmp(&preference(b.0)))).map(|best| best.0)
+    }
+}

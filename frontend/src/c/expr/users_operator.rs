@@ -1,0 +1,114 @@
+//! Operators that the user declares, and the choice between them and the built-in ones.
+
+use std::cmp::Ordering;
+
+use gpuc_base::Span;
+use smallvec::smallvec;
+
+use super::Overloads;
+use super::operator::compare_op;
+use super::overload::{Choice, Purpose, Ranks};
+use super::rank::{Grade, Rank};
+use crate::c::Parser;
+use crate::c::name::Callables;
+use crate::context::Result;
+use crate::entity::FunctionId;
+use crate::names::{Name, n};
+use crate::scope::Symbol;
+use crate::tree::Expr;
+use crate::types::{Type, TypeKind};
+
+impl<'a> Parser<'_, 'a> {
+    /// The call of a user's operator, if one fits.
+    #[inline]
+    pub(super) fn overloaded_operator(
+        &mut self,
+        sign: Name,
+        operands: &[Expr<'a>],
+        span: Span,
+    ) -> Result<Option<Expr<'a>>> {
+        let is_users = |operand: &Expr<'a>| {
+            !operand.ty.is_arithmetic() && matches!(self.kind(operand.ty), TypeKind::Record(_) | TypeKind::Enum(_))
+        };
+        if self.cpp && operands.iter().any(is_users) { self.users_operator(sign, operands, span) } else { Ok(None) }
+    }
+
+    fn users_operator(&mut self, sign: Name, operands: &[Expr<'a>], span: Span) -> Result<Option<Expr<'a>>> {
+        let name = if sign == n::LBRACKET { n::INDEX_OPERATOR } else { self.operator_name(sign) };
+        let mut all = Callables::from_slice(self.methods(operands[0].ty, name));
+        if !matches!(sign, n::LBRACKET | n::ARROW) {
+            let outside_classes = self.namespace_around(self.scope);
+            for scope in [self.scope, outside_classes] {
+                if let Some(Symbol::Functions(found)) = self.within(scope, |this| this.meaning(name))
+                    && !self.is_member(found[0])
+                {
+                    all.extend_from_slice(found);
+                    break;
+                }
+            }
+            self.add_associated(name, operands, &mut all);
+        }
+        let overloads = Overloads { object: Some(operands[0]), ..Overloads::of(name, self.list(&all)) };
+        // Between two operands that are no objects, only a function for an enumeration's own type counts.
+        let has_object = operands.iter().any(|operand| self.as_record(operand.ty).is_some());
+        let is_kept = |this: &mut Self, id: FunctionId<'a>| {
+            let mut pairs = operands.iter().zip(this.signature(id).params);
+            has_object
+                || pairs.any(|(operand, &param)| {
+                    let ty = this.referent(param).unwrap_or(param).unqualified();
+                    matches!(this.kind(ty), TypeKind::Enum(_)) && ty == operand.ty.unqualified()
+                })
+        };
+        match self.choose_among(&overloads, &operands[1..], Purpose::Operator, is_kept) {
+            choice if choice.functions().first().is_none_or(|&id| self.builtin_is_better(sign, id, operands)) => {
+                Ok(None)
+            }
+            Choice::One(id) if self.functions[id].cpp.is_method => {
+                self.call_function(id, Some(operands[0]), &operands[1..], span).map(Some)
+            }
+            Choice::One(id) => self.call_function(id, None, operands, span).map(Some),
+            Choice::Ambiguous(rivals) => Err(self.ambiguous_call(name, operands, rivals, span)),
+            Choice::None => Ok(None),
+        }
+    }
+
+    /// How well a built-in operator on numbers suits these operands, if it does.
+    fn builtin_ranks(&mut self, sign: Name, operands: &[Expr<'a>]) -> Option<Ranks<'a>> {
+        let takes_floats = !matches!(sign, n::PERCENT | n::AMP | n::PIPE | n::CARET | n::SHL | n::SHR | n::TILDE);
+        let is_arithmetic =
+            crate::c::precedence(sign).is_some() && (operands.len() == 2 || !matches!(sign, n::STAR | n::AMP));
+        if let [a, b] = operands
+            && compare_op(sign).is_some()
+            && matches!(self.kind(a.ty), TypeKind::Enum(_))
+            && a.ty.unqualified() == b.ty.unqualified()
+        {
+            return Some(smallvec![Some(Rank::of(Grade::Exact)); 2]);
+        }
+        let rank = |&operand: &Expr<'a>| {
+            let via = self.as_record(operand.ty).and_then(|_| self.scalar_conversion(operand, Type::INT));
+            let ty = via.map_or(operand, |function| self.result_of(function, operand)).ty;
+            let fits = self.is_number(ty) && (takes_floats || !ty.is_float());
+            fits.then(|| self.rank(operand, self.promoted(ty), true).map(Some::<Rank<'a>>))?
+        };
+        is_arithmetic.then(|| operands.iter().map(rank).collect())?
+    }
+
+    fn builtin_is_better(&mut self, sign: Name, id: FunctionId<'a>, operands: &[Expr<'a>]) -> bool {
+        let is_method = self.functions[id].cpp.is_method;
+        let (object, args) = if is_method { (Some(operands[0]), &operands[1..]) } else { (None, operands) };
+        let ranks = self.builtin_ranks(sign, operands);
+        match ranks.and_then(|ranks| self.compare_with(&ranks, id, object, args, Purpose::Operator)) {
+            Some(Ordering::Equal) if self.functions[id].cpp.instance.is_some() => return true,
+            Some(Ordering::Equal) | None => {}
+            Some(order) => return order.is_lt(),
+        }
+        // Where C++ finds neither better, the built-in one wins if the user's would have to construct every operand.
+        let (mut applies, mut takes_one_as_it_is) = (true, false);
+        for (&operand, &param) in operands.iter().zip(self.signature(id).params) {
+            applies &= self.as_record(operand.ty).is_none() || self.scalar_conversion(operand, Type::INT).is_some();
+            takes_one_as_it_is |= !operand.ty.is_arithmetic()
+                && self.rank(operand, param, false).is_some_and(|rank| rank.grade != Grade::Promotion);
+        }
+        applies && !takes_one_as_it_is && !is_method
+    }
+}

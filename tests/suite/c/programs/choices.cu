@@ -1,0 +1,119 @@
+// Which function, constructor, operator or specialisation is meant, where more than one would do.
+#include "check.h"
+
+template <class T> DEVICE T &&moved(T &it) { return (T &&)it; }
+
+template <class T> DEVICE int pointer_or_reference(T &) { return 1; }
+template <class T> DEVICE int pointer_or_reference(T *) { return 2; }
+template <class T> DEVICE int adds_const(const T &) { return 1; }
+DEVICE int adds_const(const int *) { return 2; }
+DEVICE int null_or_not(int *) { return 1; }
+DEVICE int null_or_not(...) { return 2; }
+template <int N> DEVICE int with_zero() { return null_or_not(N); }
+enum Narrow : char { NARROW };
+DEVICE int promoted(char) { return 1; }
+DEVICE int promoted(int) { return 2; }
+
+struct Base { int n; };
+struct Derived : Base {};
+struct TwoWays {
+    DEVICE operator float() { return 1; }
+    DEVICE operator short() const { return 2; }
+};
+
+DEVICE int calls()
+{
+    int number = 0;
+    const int *fixed = &number;
+    CHECK(pointer_or_reference(fixed) == 2 && adds_const(&number) == 1);
+    CHECK(null_or_not(0) == 1 && with_zero<0>() == 2 && promoted(NARROW) == 1);
+    TwoWays two;
+    short narrowed = two;
+    CHECK(narrowed == 1 && -two == -1);
+    Base base{1};
+    Derived derived{{2}};
+    (number ? base : derived).n = 5;
+    CHECK(derived.n == 5);
+    return 0;
+}
+
+struct Forwarding {
+    int how = 0;
+    Forwarding() = default;
+    template <class T> DEVICE Forwarding(T &&) : how(1) {}
+};
+struct Larger;
+struct FromLarger {
+    int how = 0;
+    FromLarger() = default;
+    DEVICE FromLarger(const Larger &) : how(1) {}
+};
+struct Larger : FromLarger {};
+struct Parent { int how; DEVICE Parent(int) : how(1) {} DEVICE Parent(char) : how(2) {} };
+struct Heir : Parent { using Parent::Parent; DEVICE Heir(double) : Parent('a') {} };
+
+struct Moves {
+    int how = 0;
+    Moves() = default;
+    DEVICE Moves(const Moves &) : how(1) {}
+    DEVICE Moves(Moves &&) : how(2) {}
+    DEVICE void operator=(const Moves &) { how = 3; }
+    DEVICE void operator=(Moves &&) { how = 4; }
+};
+struct Holds { Moves part; };
+struct HoldsAndEnds { Moves part; DEVICE ~HoldsAndEnds() {} };
+struct AsksToMove {
+    Moves part;
+    AsksToMove() = default;
+    DEVICE AsksToMove(const AsksToMove &) {}
+    AsksToMove(AsksToMove &&) = default;
+};
+struct Assigned { int how = 0; DEVICE void operator=(int) { how = 1; } };
+
+DEVICE int constructors()
+{
+    Forwarding plain;
+    const Forwarding fixed;
+    CHECK(Forwarding(plain).how == 1 && Forwarding(fixed).how == 0);
+    CHECK(FromLarger(Larger()).how == 1 && Heir(1).how == 1 && Heir(1.0).how == 2);
+    Holds holds;
+    HoldsAndEnds ends;
+    AsksToMove asks;
+    CHECK(Holds(moved(holds)).part.how == 2 && HoldsAndEnds(moved(ends)).part.how == 1);
+    CHECK(AsksToMove(moved(asks)).part.how == 2);
+    holds = Holds(), ends = HoldsAndEnds();
+    CHECK(holds.part.how == 4 && ends.part.how == 3);
+    Assigned assigned;
+    assigned = {};
+    CHECK(assigned.how == 1);
+    return 0;
+}
+
+enum Count { ONE = 1 };
+struct Number { DEVICE Number(int) {} };
+DEVICE int operator+(double, Number) { return 100; }
+struct Half { DEVICE operator double() const { return 0.5; } };
+
+template <class... T> struct List {};
+template <class, class> struct Pick { static constexpr int which = 0; };
+template <class T, class... Rest> struct Pick<T, List<Rest...>> { static constexpr int which = sizeof...(Rest); };
+
+struct Alive { int *count; DEVICE ~Alive() { --*count; } };
+struct Row { Alive all[2]; };
+
+DEVICE int test()
+{
+    CHECK(calls() == 0);
+    CHECK(constructors() == 0);
+    CHECK(ONE + 1 == 2 && (true ? Half() : 1) == 0);
+    CHECK(Pick<int, List<char, char>>::which == 2);
+    int count = 2;
+    {
+        const Alive &second = (0, Row{{{&count}, {&count}}}.all[1]);
+        CHECK(*second.count == 2);
+    }
+    CHECK(count == 0);
+    return 0;
+}
+
+MAIN
