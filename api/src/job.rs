@@ -66,6 +66,11 @@ impl Files for Settings {
             }
         }
     }
+
+    fn is_same(&self, one: &Path, other: &Path) -> bool {
+        let real = |path| self.readable_path(path).and_then(|path| path.canonicalize()).ok();
+        real(one).is_some_and(|one| Some(one) == real(other))
+    }
 }
 
 impl<'a> Job<'a> {

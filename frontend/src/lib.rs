@@ -55,6 +55,11 @@ impl Language {
 pub trait Files {
     /// The file's text. An error of kind `NotFound` sends the search on to the next folder.
     fn read(&self, path: &Path) -> io::Result<String>;
+
+    /// Whether two paths that have given the same text lead to one file.
+    fn is_same(&self, _: &Path, _: &Path) -> bool {
+        false
+    }
 }
 
 /// Finds no file.

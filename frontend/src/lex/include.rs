@@ -18,6 +18,8 @@ pub struct Known<'a> {
     /// Each path that has been tried.
     paths: FxHashMap<PathBuf, Option<FileId>>,
     files: FxHashMap<FileId, Included<'a>>,
+    /// Those with `#pragma once`, by their lengths.
+    once: FxHashMap<usize, Vec<FileId>>,
     count: usize,
     bytes: usize,
 }
@@ -173,15 +175,28 @@ impl<'a> Preprocessor<'_, 'a> {
     }
 
     pub(super) fn mark_once(&mut self) {
-        if let Some(included) = self.cx.preprocessor.files.files.get_mut(&self.current.file) {
+        let (known, file) = (&mut self.cx.preprocessor.files, self.current.file);
+        if let Some(included) = known.files.get_mut(&file).filter(|included| !included.is_once) {
             included.is_once = true;
+            known.once.entry(included.scanner.text.len()).or_default().push(file);
         }
+    }
+
+    /// Whether a file with `#pragma once` has been read under another path, through a link or another folder.
+    fn is_once_already(&self, file: FileId, text: &str) -> bool {
+        let (known, path) = (&self.cx.preprocessor.files, |file| Path::new(&*self.cx.sources.file(file).name));
+        known.once.get(&text.len()).into_iter().flatten().any(|other| {
+            known.files[other].scanner.text == text && self.cx.request.files.is_same(path(*other), path(file))
+        })
     }
 
     fn open(&mut self, file: FileId, span: Span) {
         let included = match self.cx.preprocessor.files.files.get(&file).copied() {
             Some(known) => Included { guard: known.guard.or_else(|| Some(self.find_guard(known.scanner))), ..known },
-            None => Included { scanner: self.cx.scanner_of(file), is_once: false, guard: None },
+            None => {
+                let scanner = self.cx.scanner_of(file);
+                Included { scanner, is_once: self.is_once_already(file, scanner.text), guard: None }
+            }
         };
         self.cx.preprocessor.files.files.insert(file, included);
         if included.is_once || included.guard.flatten().is_some_and(|guard| self.is_defined(guard)) {

@@ -19,6 +19,12 @@ __nv_fp8_storage_t __nv_cvt_float_to_fp8(float x, __nv_saturation_t saturation, 
     return x != x ? 0x7f : sign | code;
 }
 
+// Only an exponent: 0 is 2^-127, which is a denormal here, and 255 is NaN.
+__nv_bfloat16_raw __nv_cvt_e8m0_to_bf16raw(__nv_fp8_storage_t x)
+{
+    return {(unsigned short)(x == 0 ? 0x40 : x == 255 ? 0x7fff : x << 7)};
+}
+
 __half_raw __nv_cvt_fp8_to_halfraw(__nv_fp8_storage_t x, __nv_fp8_interpretation_t kind)
 {
     unsigned magnitude = x & 0x7f;

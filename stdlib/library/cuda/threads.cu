@@ -4,6 +4,8 @@ void __syncthreads() { __builtin_barrier(); }
 void __trap() { __builtin_trap(); }
 void __brkpt() { asm volatile("brkpt;"); }
 void __nanosleep(unsigned time) { asm volatile("nanosleep.u32 %0;" :: "r"(time)); }
+void cudaGridDependencySynchronize() { asm volatile("griddepcontrol.wait;" ::: "memory"); }
+void cudaTriggerProgrammaticLaunchCompletion() { asm volatile("griddepcontrol.launch_dependents;"); }
 clock_t clock() { unsigned time; asm volatile("mov.u32 %0, %%clock;" : "=r"(time)); return time; }
 long long clock64() { long long time; asm volatile("mov.u64 %0, %%clock64;" : "=l"(time)); return time; }
 

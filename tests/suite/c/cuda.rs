@@ -256,3 +256,33 @@ fn an_instance_of_a_kernel_has_no_result_either() {
         assert!(errors("k.cu", text).contains("a kernel returns `void`"), "{text}");
     }
 }
+
+#[test]
+fn a_lambda_in_host_code_may_use_the_host() {
+    let text = "template <int N> __global__ void k(int *p) { *p = N; }
+        void log(int);
+        void start(int *p, int n) { auto launch = [&] { log(n); k<2><<<1, 1>>>(p); }; launch(); }";
+    assert_eq!(kernels(text, ""), ["_Z1kILi2EEvPi"]);
+}
+
+#[test]
+fn pragma_once_knows_a_file_by_any_path_and_tells_it_from_a_copy() {
+    let header = "#pragma once\n+ 1";
+    let text =
+        "__global__ void k(int *p) { *p = 0\n#include \"one.h\"\n#include <inc/one.h>\n#include <copy/one.h>\n; }";
+    let folder = Folder::with("inc/k.c", text).and("inc/one.h", header).and("copy/one.h", header);
+    let output = folder.command("run k.c -I.. i32x1").current_dir(folder.path("inc")).output().unwrap();
+    assert!(String::from_utf8_lossy(&output.stdout).contains("= 2"), "{output:?}");
+}
+
+#[test]
+fn a_scale_of_eight_bits_is_a_power_of_two() {
+    let text = "#include <cuda_fp8.h>\n__global__ void k(float *p) {
+        cudaGridDependencySynchronize();
+        int codes[] = {0, 127, 130, 255};
+        for (int code : codes) { float x = nv_bfloat16(__nv_cvt_e8m0_to_bf16raw(code)); *p++ = x == x ? x : -1; }
+        cudaTriggerProgrammaticLaunchCompletion();
+    }";
+    let scales = Folder::with("k.cu", text).buffer::<f32>("k.cu -arch sm_90 f32x4", 0);
+    assert_eq!(scales, [f32::MIN_POSITIVE / 2.0, 1.0, 8.0, -1.0]);
+}

@@ -145,6 +145,8 @@ impl<'a> Parser<'_, 'a> {
             ..self.blank_declarator(&specifiers)
         };
         self.attributes(&mut declarator.attributes)?;
+        // One in host code is the host's too, unless it is marked for the device.
+        declarator.attributes.is_host |= self.c.host.is_skimming && !declarator.attributes.is_device;
         declarator.attributes.is_device = true;
         self.next_auto = Some(0);
         declarator.ty = match self.is(n::LPAREN) {
