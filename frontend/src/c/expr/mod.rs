@@ -183,11 +183,11 @@ impl<'a> Parser<'_, 'a> {
     /// The type in the brackets that open here, if they hold one.
     fn bracketed_type(&mut self) -> Result<Option<Type>> {
         if !self.is(n::LPAREN)
+            || self.fold_ellipsis().is_some()
             || !self.looking_ahead(|this| {
                 this.bump();
                 this.starts_type()
             })?
-            || self.fold_ellipsis().is_some()
         {
             return Ok(None);
         }

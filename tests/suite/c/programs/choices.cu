@@ -98,6 +98,9 @@ template <class... T> struct List {};
 template <class, class> struct Pick { static constexpr int which = 0; };
 template <class T, class... Rest> struct Pick<T, List<Rest...>> { static constexpr int which = sizeof...(Rest); };
 
+template <class T, class U> constexpr bool is_as_large = sizeof(T) == sizeof(U);
+template <class T, class... Others> constexpr bool has_twin = (is_as_large<T, Others> || ...);
+
 struct Alive { int *count; DEVICE ~Alive() { --*count; } };
 struct Row { Alive all[2]; };
 
@@ -107,6 +110,7 @@ DEVICE int test()
     CHECK(constructors() == 0);
     CHECK(ONE + 1 == 2 && (true ? Half() : 1) == 0);
     CHECK(Pick<int, List<char, char>>::which == 2);
+    CHECK(has_twin<int, char, float> && !has_twin<int, char>);
     int count = 2;
     {
         const Alive &second = (0, Row{{{&count}, {&count}}}.all[1]);
