@@ -19,8 +19,8 @@ pub struct Node<'a> {
     /// Never a reference, except for the pointer inside the `Deref` that reads one.
     pub ty: Type,
     pub category: Category,
-    /// It is an integer written out in C, as a null pointer must be in C++.
-    pub is_literal: bool,
+    /// For an integer: in C that it is written out, as C++ wants a null pointer, and in Pascal that its type is.
+    pub is_written: bool,
     pub span: Span,
 }
 
@@ -239,7 +239,7 @@ impl<'a> Context<'a> {
         if matches!(kind, AddressOf(place) if self.is_misaligned(place)) {
             self.lowering.has_misaligned_pointers.set(true);
         }
-        self.arena.alloc(Node { kind, ty, category, is_literal: false, span })
+        self.arena.alloc(Node { kind, ty, category, is_written: false, span })
     }
 
     /// Whether a place is a part of a packed record, and less aligned than its type.

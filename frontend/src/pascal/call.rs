@@ -62,7 +62,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     /// The parameters that a caller writes: an open array's last index is none.
-    fn written_params(&self, mut params: &[Type]) -> SmallVec<[Type; 8]> {
+    pub fn written_params(&self, mut params: &[Type]) -> SmallVec<[Type; 8]> {
         let mut written = SmallVec::new();
         while let [param, rest @ ..] = params {
             written.push(*param);
@@ -72,7 +72,7 @@ impl<'a> Checker<'_, 'a> {
         written
     }
 
-    fn params_of(&self, id: FunctionId<'a>) -> (&'a [Type], &'a [Expr<'a>]) {
+    pub fn params_of(&self, id: FunctionId<'a>) -> (&'a [Type], &'a [Expr<'a>]) {
         let info = self.info(Callable::Function(id));
         let skipped = usize::from(info.is_some_and(|info| info.has_self()));
         (&self.cx.signature(id).params[skipped..], info.map_or(&[], |info| info.defaults))
@@ -186,35 +186,6 @@ impl<'a> Checker<'_, 'a> {
         };
         statements.extend(passed.afterwards);
         self.after(&statements, result)
-    }
-
-    /// The overloads that can take these arguments, cheapest first.
-    pub fn ranked(
-        &mut self,
-        callables: &[Callable<'a>],
-        args: &[Argument<'a>],
-    ) -> SmallVec<[(u64, FunctionId<'a>); 4]> {
-        let mut ranked = SmallVec::<[(u64, FunctionId<'a>); 4]>::new();
-        for &callable in callables {
-            let Callable::Function(id) = callable else { continue };
-            let (params, defaults) = self.params_of(id);
-            let params = self.written_params(params);
-            let fits = params.len().checked_sub(args.len()).is_some_and(|missing| missing <= defaults.len());
-            // The library has each real routine twice, and an integer deserves the more precise one.
-            let penalty = |this: &Self, arg: &Argument, param: Type| match arg.kind {
-                ArgumentKind::Value(value) if param == Type::FLOAT && this.cx.functions[id].built_in => {
-                    2 * u64::from(!value.ty.is_float())
-                }
-                _ => 0,
-            };
-            let costs = args
-                .iter()
-                .zip(params)
-                .map(|(arg, param)| Some(u64::from(self.argument_cost(arg, param)?) + penalty(self, arg, param)));
-            ranked.extend(fits.then(|| costs.sum::<Option<u64>>()).flatten().map(|cost| (cost, id)));
-        }
-        ranked.sort_by_key(|&(cost, _)| cost);
-        ranked
     }
 
     fn choose(&mut self, callables: &'a [Callable<'a>], args: &[Argument<'a>], span: Span) -> Result<FunctionId<'a>> {

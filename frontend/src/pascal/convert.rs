@@ -8,15 +8,15 @@ use super::types::{Class, REAL_LITERAL};
 use crate::context::Result;
 use crate::entity::FunctionId;
 use crate::scope::Callable;
-use crate::tree::{Expr, ExprKind, Intrinsic, Part};
+use crate::tree::{Expr, ExprKind, Intrinsic, Node, Part};
 use crate::types::{Repr, Type, TypeKind};
 
 /// Costs, in the order in which Free Pascal prefers conversions.
 pub const EXACT: u32 = 0;
 pub const WIDENS: u32 = 100;
-const NARROWS: u32 = 1_000;
+pub const NARROWS: u32 = 1_000;
 const TO_REAL: u32 = 10_000;
-const BY_OPERATOR: u32 = 100_000;
+pub const BY_OPERATOR: u32 = 100_000;
 
 impl<'a> Checker<'_, 'a> {
     /// Gives nothing if `value` is not assignable to `to`.
@@ -218,6 +218,9 @@ impl<'a> Checker<'_, 'a> {
                 return self.cx.fail(Code::Type, span, message);
             }
         };
+        if cast.as_int().is_some() {
+            return Ok(self.cx.arena.alloc(Node { is_written: true, span, ..*cast }));
+        }
         Ok(self.at(cast, span))
     }
 }

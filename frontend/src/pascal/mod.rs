@@ -17,6 +17,7 @@ mod names;
 mod operator;
 mod parse;
 mod place;
+mod ranking;
 mod record;
 mod routine;
 mod set;

@@ -25,9 +25,9 @@ POINTERS = "int *,const int *,void *,const void *,A *,B *,const A *,const char *
 TYPES = [*NUMBERS, *"EFSABCXYZP", *POINTERS.split(","), "decltype(nullptr)", "W<int>"]
 PATTERNS = "T,T &,const T &,T &&,T *,const T *,T *const &,volatile T &,W<T>,const W<T> &,T (&)[3],T (*)(int)".split(",")
 ARRAYS_AND_FUNCTIONS = ["int (&)[3]", "const int (&)[3]", "void (*)(int)", "void (&)(int)"]
-VALUES = """i ci vi array fixed a ca b c p cp &p &a &b &c &ca bits.b two fl 0 1 1u 1L 1.f 1.0 true 'a' "s" e0 f0 l0 S::s0
-    nullptr function &function (short)1 +e0 i++ ++i (i,a) i?a:ca i?b:a i?i:fl i?p:cp moved(i) moved(b) moved(ca)
-    A() B() ToInt() ToTwo() ToB() ToAny() Truth() V<int>() W<int>() X(1) u'a' L'a'""".split()
+VALUES = """i ci vi array fixed a ca b c p cp &p &a &b &c &ca bits.b two fl 0 1 1u 1L 1.f 1.0 true 'a' "s" e0 f0 l0
+    S::s0 nullptr function &function (short)1 +e0 i++ ++i (i,a) i?a:ca i?b:a i?i:fl i?p:cp moved(i) moved(b)
+    moved(ca) A() B() ToInt() ToTwo() ToB() ToAny() Truth() V<int>() W<int>() X(1) u'a' L'a'""".split()
 LISTS = "{} {1} {1,2} {a} {1.5f}".split()
 REFERENCES = ["", "", "", " &", " const &", " &&", " const &&"]
 
@@ -77,7 +77,9 @@ def method(chance: Random) -> str:
         )
         return noting(heads, first)
 
-    classes = f"struct M {{ {methods(1)} }}; struct N : M {{ {chance.choice(['', f'using M::{name};' * (name != 'operator=')])} {methods(11)} }};"
+    # gpuc does not bring in the assignments that the compiler supplies for a base.
+    using = chance.choice(["", f"using M::{name};" * (name != "operator=")])
+    classes = f"struct M {{ {methods(1)} }}; struct N : M {{ {using} {methods(11)} }};"
     objects = ["m", "cm", "n", "cn", "M()", "N()", "moved(m)", "moved(cn)"]
     statement = use.format(chance.choice(objects), chance.choice([*objects, "i", "1", "1.f", "'a'", "p", "e0", "{}"]))
     return f"{classes} D void run() {{ M m; const M cm{{}}; N n; const N cn{{}}; {statement}; }}"
@@ -117,11 +119,16 @@ def construction(chance: Random) -> str:
         11,
     )
     inherits = chance.choice(["", "using K::K;"])
-    classes = f"struct J; struct Q; struct K {{ D K() {{}} {constructors} }}; D K *kept; struct J : K {{ {inherits} }}; struct Q {{ {conversions} }};"
+    classes = f"struct J; struct Q; struct K {{ D K() {{}} {constructors} }}; D K *kept; "
+    classes += f"struct J : K {{ {inherits} }}; struct Q {{ {conversions} }};"
     value = chance.choice(
         [*"k ck j cj q cq moved(k) moved(ck) moved(j) K() J() Q()".split() * 2, *"i 1 1.f 'a' p ToInt()".split()]
     )
-    uses = "K x((@));|K x = @;|K x{@};|K x = {@};|take(@);|look(@);|(void)(K)@;|(void)static_cast<K>(@);|K x[] = {@};|const K &x = @;|K &&x = @;|J x((@));|J x = @;|[&]() -> K { return @; }();|k = @;|Box x{@};|int x = @;|float x((@));"
+    uses = (
+        "K x((@));|K x = @;|K x{@};|K x = {@};|take(@);|look(@);|(void)(K)@;|(void)static_cast<K>(@);|K x[] = {@};|"
+        "const K &x = @;|K &&x = @;|J x((@));|J x = @;|[&]() -> K { return @; }();|k = @;|Box x{@};|int x = @;|"
+        "float x((@));"
+    )
     helpers = "D void take(K) {} D void look(const K &) {} struct Box { K held; };"
     objects = "K k; const K ck; J j; const J cj; Q q; const Q cq{}; kept = &k;"
     return f"{classes} {helpers} D void run() {{ {objects} {chance.choice(uses.split('|')).replace('@', value)} }}"
@@ -150,7 +157,8 @@ def operator(chance: Random) -> str:
         [f"{operands[0]} {sign} {operands[1]}"] * 5 + [f"n ? {operands[0]} : {operands[1]}", "-h", "!h", "~ch"]
     )
     objects = "H h; const H ch; int n = 1;"
-    return f"enum G {{ g0 }}; struct H {{ D H() {{}} {noting(members)} }}; {free} D void run() {{ {objects} kind(+({expression})); }}"
+    declarations = f"enum G {{ g0 }}; struct H {{ D H() {{}} {noting(members)} }}; {free}"
+    return f"{declarations} D void run() {{ {objects} kind(+({expression})); }}"
 
 
 def shape(chance: Random, leaves: list[str], depth: int) -> str:

@@ -10,7 +10,8 @@ MEMBERS = [
     "D O &operator=(const O &it) { note(4000 + it.n); return *this; }",
     "D O &operator=(O &&it) { note(5000 + it.n); return *this; }",
 ]
-HOLDERS = """struct Pair { O x, y; }; struct Row { O all[2]; }; struct Child : O { O more = 7; D Child(int n) : O(n) {} };
+HOLDERS = """struct Pair { O x, y; }; struct Row { O all[2]; };
+struct Child : O { O more = 7; D Child(int n) : O(n) {} };
 struct Late { O x, y; D Late(int n) : y(n), x(O(n + 1).n) { note(6); } D ~Late() { note(7); } };
 D O make(int n) { return O(n); } D const O &same(const O &it) { return it; } D O copy(const O &it) { return it; }
 D int given(const O &it = O(9)) { return it.n; } D O either(int n) { O x(n), y(n + 1); if (n & 1) return x; return y; }
@@ -28,11 +29,8 @@ class Writer:
     def test(self, names: list[str], depth: int) -> str:
         forms = [lambda: self.chance.choice(["i > 0", "i < 0"]), lambda: f"({self.value(names, depth)}).n & 1"]
         if depth > 0:
-            forms += [
-                lambda: (
-                    f"({self.test(names, depth - 1)}) {self.chance.choice(['&&', '||'])} ({self.test(names, depth - 1)})"
-                )
-            ]
+            sign = self.chance.choice(["&&", "||"])
+            forms += [lambda: f"({self.test(names, depth - 1)}) {sign} ({self.test(names, depth - 1)})"]
         return self.chance.choice(forms)()
 
     def value(self, names: list[str], depth: int) -> str:
@@ -106,7 +104,8 @@ class Writer:
 
 def lifetime(chance: Random) -> str:
     members = " ".join(it for it in MEMBERS if chance.random() < 0.8)
-    own = f"struct O {{ int n; D O(int n) : n(n) {{ note(1000 + n); }} D ~O() {{ note(-n); }} {members} D explicit operator bool() const {{ return n; }} }};"
+    own = f"struct O {{ int n; D O(int n) : n(n) {{ note(1000 + n); }} D ~O() {{ note(-n); }} {members} "
+    own += "D explicit operator bool() const { return n; } };"
     return (
         f"{own} {HOLDERS} D __noinline__ void run() {{ O v(1); {Writer(chance).block(['v'], 2, False)} out: note(0); }}"
     )

@@ -83,3 +83,10 @@ fn thousands_of_names_are_found_exactly_and_in_any_case() {
     );
     gpuc_tests::assert_result(&["-O3"], "k.c", &text, "i32x2", &[17, 4999]);
 }
+
+#[test]
+fn cpp_assigns_a_record_of_pascals() {
+    let text = "#PASCAL\ntype TPair = record X, Y: Integer end;\n#C
+        __global__ void k(int *p) { TPair a = {1, 2}, b = {3, 4}; a = b; p[0] = a.X, p[1] = a.Y; }";
+    assert_result(&["-O3"], "k.cu", text, "i32x2", &[3, 4]);
+}

@@ -30,6 +30,6 @@ programs! {
     integers 51,
     maths 67,
     records 22,
-    routines 25,
+    routines 32,
     sets 22,
 }

@@ -50,17 +50,17 @@ impl<'a> Parser<'_, 'a> {
     ) -> Result<Expr<'a>> {
         let (ty, record) = (ty.unqualified(), self.as_record(ty).ok_or(Failed)?);
         self.require_complete(ty, span)?;
-        let purpose = match args {
+        let purpose = match *args {
             _ if args.iter().any(|arg| arg.ty.is_error()) => return Err(Failed),
-            &[arg] if arg.ty.unqualified() == ty && !arg.is_place() => return Ok(arg),
-            &[arg] if arg.ty.unqualified() == ty && self.has_no_rivals(record, n::CONSTRUCTOR) => {
+            [arg] if arg.ty.unqualified() == ty && !arg.is_place() => return Ok(arg),
+            [arg] if arg.ty.unqualified() == ty && self.has_no_rivals(record, n::CONSTRUCTOR) => {
                 return self.materialised(arg).and_then(|source| self.copied_by_parts(source));
             }
-            &[arg] if arg.braces().is_some() && !self.records[record].class.has_constructors => {
+            [arg] if arg.braces().is_some() && !self.records[record].class.has_constructors => {
                 return self.list_value(ty, arg, is_direct);
             }
             _ if is_direct => Purpose::Construction,
-            &[arg] if self.is_kind_of(arg.ty, ty) => Purpose::Copy,
+            [arg] if self.is_kind_of(arg.ty, ty) => Purpose::Copy,
             _ => Purpose::Conversion,
         };
         if let &[arg] = args

@@ -2,6 +2,7 @@
 //! braces left out.
 
 use gpuc_base::{Code, Span};
+use rustc_hash::FxHashMap;
 
 use crate::c::{Parser, Untyped};
 use crate::context::Result;
@@ -68,6 +69,10 @@ struct Filling<'a> {
     parts: Vec<Part<'a>>,
     /// How many members of the outermost level have been reached.
     length: u64,
+    /// For each union by its offset and type, the member that was given a value last, and how many parts there were.
+    active: FxHashMap<(u64, Type), (u64, usize)>,
+    /// Where the furthest part ends.
+    end: u64,
     span: Span,
 }
 
@@ -243,6 +248,8 @@ impl<'a> Parser<'_, 'a> {
             levels: vec![Level { ty, offset: 0, next: 0 }],
             parts: Vec::with_capacity(items.len()),
             length: 0,
+            active: FxHashMap::default(),
+            end: 0,
             span,
         };
         for item in items {
@@ -292,6 +299,28 @@ impl<'a> Parser<'_, 'a> {
             let is_union = self.as_record(level.ty).is_some_and(|id| self.records[id].is_union);
             level.next = if is_union { u32::MAX.into() } else { level.next + 1 };
         }
+    }
+
+    /// Before the innermost level's next member gets a value. A union forgets what another of its members had.
+    fn activate(&mut self, filling: &mut Filling<'a>, span: Span) -> Result<()> {
+        let Level { ty, offset, next } = filling.levels[filling.levels.len() - 1];
+        if !self.as_record(ty).is_some_and(|id| self.records[id].is_union) {
+            return Ok(());
+        }
+        let (earlier, since) = filling.active.get(&(offset, ty)).copied().unwrap_or((next, 0));
+        let holds_it = |part: &Part<'a>| {
+            let is_around =
+                part.offset <= offset && offset + self.size_of(ty) <= part.offset + self.size_of(part.value.ty);
+            is_around && self.is_aggregate(part.value.ty) && !matches!(part.value.kind, ExprKind::Aggregate([]))
+        };
+        if offset < filling.end && filling.parts[since..].iter().any(holds_it) {
+            return self.unsupported(span, "a value for a member of a union that has been given a whole value is");
+        }
+        if earlier != next {
+            filling.parts.push(Part { offset, bits: None, value: self.expr(ExprKind::Aggregate(&[]), ty, span) });
+        }
+        filling.active.insert((offset, ty), (next, filling.parts.len()));
+        Ok(())
     }
 
     fn close_levels(&mut self, filling: &mut Filling<'a>, kept: usize) -> Result<()> {
@@ -380,6 +409,7 @@ impl<'a> Parser<'_, 'a> {
             filling.levels.truncate(depth);
             self.skip_to(filling, position)?;
             if let (false, Some(member)) = (rest.is_empty(), self.member(filling.levels[depth - 1])) {
+                self.activate(filling, value.span)?;
                 filling.levels.push(Level { ty: member.ty, offset: member.offset, next: 0 });
             }
             self.nested(|this| this.designate(filling, rest, value))?;
@@ -405,6 +435,7 @@ impl<'a> Parser<'_, 'a> {
             if matches!(self.kind(member.ty), TypeKind::Array { length: None, .. }) {
                 return self.unsupported(value.span, "giving values to a flexible array member is");
             }
+            self.activate(filling, value.span)?;
             filling.length = filling.length.max(filling.levels[0].next.saturating_add(1));
             if value.braces().is_none()
                 && !value.ty.is_error()
@@ -420,6 +451,9 @@ impl<'a> Parser<'_, 'a> {
             let value = self.converted(value, member.ty)?;
             if !(self.is_empty_class(member.ty) && matches!(value.kind, ExprKind::Aggregate(_))) {
                 filling.parts.push(Part { offset: member.offset, bits: member.bits, value });
+                let Level { ty, offset, .. } = filling.levels[depth - 1];
+                filling.active.entry((offset, ty)).and_modify(|active| active.1 = filling.parts.len());
+                filling.end = filling.end.max(member.offset.saturating_add(self.size_of(member.ty)));
             }
             self.advance(filling);
             return Ok(());

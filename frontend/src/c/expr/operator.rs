@@ -331,7 +331,7 @@ impl<'a> Parser<'_, 'a> {
             Category::Value
         };
         let ty = if category == Category::Place { place.ty } else { place.ty.unqualified() };
-        self.arena.alloc(crate::tree::Node { kind, ty, category, is_literal: false, span })
+        self.arena.alloc(crate::tree::Node { kind, ty, category, is_written: false, span })
     }
 
     pub(in crate::c) fn assignment_operator(

@@ -110,7 +110,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// C++ takes only a literal 0 for a null pointer.
     fn is_null_argument(&mut self, arg: Expr<'a>) -> bool {
-        self.is_null(arg) && (!self.cpp || arg.is_literal || !arg.ty.is_integer())
+        self.is_null(arg) && (!self.cpp || arg.is_written || !arg.ty.is_integer())
     }
 
     pub(super) fn standard_rank(&mut self, arg: Expr<'a>, to: Type) -> Option<Rank<'a>> {

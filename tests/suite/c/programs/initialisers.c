@@ -35,6 +35,8 @@ static int test(void)
     int scalar = {3}, *pointer = &(int){4};
     const short fixed[] = {1, 2, 3};
     CHECK(scalar + ++*pointer == 8 && fixed[scalar - 1] == 3 && 1[fixed] == 2);
+    union { int words[2]; char bytes[8]; } changed = {.words[0] = -1, .words[1] = -1, .bytes[1] = 2, .bytes[4] = 3};
+    CHECK(changed.words[0] == 512 && changed.words[1] == 3);
     return 0;
 }
 MAIN

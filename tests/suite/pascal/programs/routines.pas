@@ -20,6 +20,13 @@ function Which(X: Int64): Integer; overload; begin Result := 2 end;
 function Which(X: Double): Integer; overload; begin Result := 3 end;
 function Which(X: Char): Integer; overload; begin Result := 4 end;
 function Which(const X: array of Integer): Integer; overload; begin Result := 5 end;
+function Width(X: Byte): Integer; overload; begin Result := 1 end;
+function Width(X: SmallInt): Integer; overload; begin Result := 2 end;
+function Width(X: LongInt): Integer; overload; begin Result := 4 end;
+function Width(X: Single): Integer; overload; begin Result := -4 end;
+function Width(X: Double): Integer; overload; begin Result := -8 end;
+function Both(A: Byte; B: Int64): Integer; overload; begin Result := 1 end;
+function Both(A: Word; B: Single): Integer; overload; begin Result := 2 end;
 
 function Scaled(X: Integer; By: Integer = 10; Plus: Integer = 1): Integer; begin Result := X * By + Plus end;
 function Add(A, B: Integer): Integer; begin Result := A + B end;
@@ -81,6 +88,8 @@ begin
   Check(IsEven(10)); Check(Depth(10), 46);
   B := 1; C := 1; S := 1;
   Check(Which(B), 1); Check(Which(C), 2); Check(Which(S), 3); Check(Which('x'), 4); Check(Which([1]), 5);
+  Check(Width(1), 2); Check(Width(200), 1); Check(Width(2 + 300), 2); Check(Width(LongInt(1)), 4);
+  Check(Width(1.5), -4); Check(Width(0.1), -8); Check(Both(Word(1), 0), 2);
   Check(Scaled(2), 21); Check(Scaled(2, 3), 7); Check(Scaled(2, 3, 4), 10);
   F := Add; Check(F(1, 2), 3); Check(Apply(Add), 7); Check(Assigned(F)); F := nil; Check(not Assigned(F));
   Check(Total(Digits), 123); Check(Total([4, B, 6]), 416); Check(Total([]), 0); Check(Total(Digits[2..3]), 23);
