@@ -77,8 +77,7 @@ def method(chance: Random) -> str:
         )
         return noting(heads, first)
 
-    # gpuc does not bring in the assignments that the compiler supplies for a base.
-    using = chance.choice(["", f"using M::{name};" * (name != "operator=")])
+    using = chance.choice(["", f"using M::{name};"])
     classes = f"struct M {{ {methods(1)} }}; struct N : M {{ {using} {methods(11)} }};"
     objects = ["m", "cm", "n", "cn", "M()", "N()", "moved(m)", "moved(cn)"]
     statement = use.format(chance.choice(objects), chance.choice([*objects, "i", "1", "1.f", "'a'", "p", "e0", "{}"]))

@@ -77,7 +77,8 @@ impl<'a> Parser<'_, 'a> {
         if let &[arg] = args
             && let Some(transfer) = self.supplied_over((choice, purpose), &overloads, ty, arg)
         {
-            let source = self.nested(|this| this.bound_object(arg, this.parameter_for(transfer, ty)))?;
+            let source =
+                self.nested(|this| this.bound_object(arg, this.parameter_for(n::CONSTRUCTOR, transfer, ty)))?;
             return self.copied_by_parts(source);
         }
         match (choice, args) {

@@ -117,6 +117,16 @@ impl<'a> Parser<'_, 'a> {
             ..Overloads::of(n::ASSIGN_OPERATOR, self.methods(ty, n::ASSIGN_OPERATOR))
         };
         let (is_own, record) = (self.is_kind_of(value.ty, ty), self.as_record(ty).ok_or(Failed)?);
+        for base in self.records[record].class.assigns_as.clone().into_iter().filter(|_| !is_own) {
+            let (base, choice) =
+                (self.intern_type(TypeKind::Record(base)), self.choose(&overloads, &[value], Purpose::Call));
+            if self.is_kind_of(value.ty, base)
+                && self.supplied_over((choice, Purpose::Call), &overloads, base, value).is_some()
+            {
+                let part = self.materialised(place).map(|place| self.as_base(place, base))?;
+                return self.nested(|this| this.assign_object(part, value, span));
+            }
+        }
         let is_plain =
             value.ty.unqualified() == ty && !place.ty.is_const() && self.has_no_rivals(record, n::ASSIGN_OPERATOR);
         if !overloads.callables.is_empty() && !is_plain {
@@ -134,7 +144,7 @@ impl<'a> Parser<'_, 'a> {
             false if self.as_record(value.ty).is_none() => self.converted(value, ty)?,
             false => {
                 let transfer = self.preferred_transfer(value, ty);
-                self.bound_object(value, self.parameter_for(transfer, ty))?
+                self.bound_object(value, self.parameter_for(n::ASSIGN_OPERATOR, transfer, ty))?
             }
         };
         let source = if self.class_of(source.ty).is_some_and(|class| class.needs_destruction || class.needs_assignment)

@@ -41,6 +41,8 @@ pub struct Class<'a> {
     pub keeps_default_constructor: bool,
     /// The other members that are `= default`.
     pub defaulted: Vec<supplied::Special>,
+    /// The bases whose assignments `using` brings, with those that the compiler supplies.
+    pub assigns_as: Vec<RecordId<'a>>,
     /// The base whose constructors `using` brings.
     pub inherits_constructors: Option<RecordId<'a>>,
     /// Each is set if the operation is more than doing nothing, or than copying bytes.
@@ -48,8 +50,8 @@ pub struct Class<'a> {
     pub needs_copying: bool,
     pub needs_assignment: bool,
     pub needs_destruction: bool,
-    /// Its copy constructor takes no `const` object, and so neither does one that is supplied around it.
-    pub copies_only_mutable: bool,
+    /// Its constructor or assignment, if that copies from no `const` object. Then neither does one supplied around it.
+    pub copy_only_mutable: Vec<Name>,
     /// Objects are passed and returned by address, since moving their bytes would be seen.
     pub stays_in_place: bool,
 }
@@ -183,10 +185,13 @@ impl<'a> Parser<'_, 'a> {
             || !record.class.bases.is_empty()
             || parts().any(|it| it.lends_padding);
         let has_mutable = parts().any(|it| !it.mutables.is_empty());
-        let copies_only_mutable =
-            needs_copying && self.takes_only_mutable(id).unwrap_or(any_part(|it| it.copies_only_mutable));
+        let copies = [(n::CONSTRUCTOR, needs_copying), (n::ASSIGN_OPERATOR, needs_assignment)];
+        let takes_no_const = |&name: &Name| {
+            self.takes_only_mutable(id, name).unwrap_or_else(|| parts().any(|it| it.copy_only_mutable.contains(&name)))
+        };
+        let copy_only_mutable = copies.into_iter().filter(|it| it.1).map(|it| it.0).filter(takes_no_const).collect();
         let class = &mut self.cx.records[id].class;
-        class.copies_only_mutable = copies_only_mutable;
+        class.copy_only_mutable = copy_only_mutable;
         class.mutables.extend(has_mutable.then_some(n::EMPTY));
         (class.has_constructors, class.needs_construction, class.needs_copying) =
             (has_constructors, needs_construction, needs_copying);

@@ -54,13 +54,15 @@ impl<'a> Parser<'_, 'a> {
         self.own_functions(record, name).iter().any(|&it| self.transfer_of(it, record).is_some())
     }
 
-    /// If the class declares copy constructors, whether each takes `T &`.
-    pub(super) fn takes_only_mutable(&self, record: RecordId<'a>) -> Option<bool> {
+    /// If the class declares functions of this name that copy it, whether each takes `T &`.
+    pub(super) fn takes_only_mutable(&self, record: RecordId<'a>, name: Name) -> Option<bool> {
         let is_mutable = |&callable: &Callable<'a>| match (callable, self.transfer_of(callable, record)?) {
-            (Callable::Function(id), Transfer::Copy) => Some(!self.referent(self.signature(id).params[1])?.is_const()),
+            (Callable::Function(id), Transfer::Copy) => {
+                Some(self.referent(self.signature(id).params[1]).is_some_and(|target| !target.is_const()))
+            }
             _ => None,
         };
-        self.own_functions(record, n::CONSTRUCTOR).iter().filter_map(is_mutable).reduce(|a, b| a && b)
+        self.own_functions(record, name).iter().filter_map(is_mutable).reduce(|a, b| a && b)
     }
 
     fn supplies(&self, record: RecordId<'a>, name: Name, transfer: Transfer) -> bool {
@@ -98,7 +100,7 @@ impl<'a> Parser<'_, 'a> {
         let name = if object.is_some() { n::ASSIGN_OPERATOR } else { n::CONSTRUCTOR };
         let (transfer, candidate) =
             [self.preferred_transfer(value, ty), Transfer::Copy].into_iter().find_map(|transfer| {
-                let param = self.supplies(record, name, transfer).then(|| self.parameter_for(transfer, ty))?;
+                let param = self.supplies(record, name, transfer).then(|| self.parameter_for(name, transfer, ty))?;
                 Some((transfer, self.supplied_ranks(object, value, param, purpose)?))
             })?;
         let mut loses = |rival: &FunctionId<'a>| match self.compare_with(&candidate, *rival, object, &[value], purpose)
@@ -114,8 +116,11 @@ impl<'a> Parser<'_, 'a> {
         if self.lvalue_conversion(value, ty.with(Type::CONST)).is_some() { Transfer::Copy } else { Transfer::Move }
     }
 
-    pub(super) fn parameter_for(&self, transfer: Transfer, ty: Type) -> Type {
+    pub(super) fn parameter_for(&self, name: Name, transfer: Transfer, ty: Type) -> Type {
         match transfer {
+            Transfer::Copy if self.class_of(ty).is_some_and(|it| it.copy_only_mutable.contains(&name)) => {
+                self.reference_to(ty)
+            }
             Transfer::Copy => self.reference_to(ty.with(Type::CONST)),
             Transfer::Move => self.intern_type(TypeKind::RvalueReference(ty)),
         }
@@ -127,7 +132,7 @@ impl<'a> Parser<'_, 'a> {
         if is_movable && self.supplies(record, name, Transfer::Move) {
             return object;
         }
-        let is_mutable = name == n::CONSTRUCTOR && self.records[record].class.copies_only_mutable;
+        let is_mutable = self.records[record].class.copy_only_mutable.contains(&name);
         self.in_category(
             if is_mutable { object } else { self.retyped(object, object.ty.with(Type::CONST)) },
             Category::Place,

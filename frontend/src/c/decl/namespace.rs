@@ -122,6 +122,12 @@ impl<'a> Parser<'_, 'a> {
             self.inherit_constructors(class, base);
             return Ok(());
         }
+        if let (Some(class), Some(base), n::ASSIGN_OPERATOR) = (self.class_of_scope(scope), base, id.name) {
+            self.cx.records[class].class.assigns_as.push(base);
+            if id.symbol.is_none() {
+                return Ok(());
+            }
+        }
         match id.symbol {
             Some(Symbol::Functions(all)) => {
                 all.iter().try_for_each(|&callable| self.add_callable(scope, id.name, callable, id.span))

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use smallvec::{SmallVec, smallvec};
 
 use super::overload::Purpose;
-use super::rank::Rank;
+use super::rank::{Grade, Rank};
 use crate::c::Parser;
 use crate::c::name::Callables;
 use crate::entity::FunctionId;
@@ -92,7 +92,13 @@ impl<'a> Parser<'_, 'a> {
         for (id, own) in self.conversions(object, to, is_explicit) {
             ranked.extend(self.rank(self.result_of(id, object), to, false).map(|after| (id, own, after)));
         }
-        ranked.into_iter().min_by(|a, b| a.1.compare(b.1).then(a.2.compare(b.2))).map(|best| best.0)
+        // C++ has an explicit function give only its own type. For another, it is gpuc's last resort.
+        let is_stretched =
+            |it: &(FunctionId<'a>, Rank, Rank)| self.functions[it.0].cpp.is_explicit && it.2.grade != Grade::Exact;
+        let best = ranked
+            .into_iter()
+            .min_by(|a, b| is_stretched(a).cmp(&is_stretched(b)).then(a.1.compare(b.1)).then(a.2.compare(b.2)));
+        best.map(|best| best.0)
     }
 
     /// How an object becomes an operand of a built-in operator. Among several ways, a float is kept a float.

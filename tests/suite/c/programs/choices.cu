@@ -69,6 +69,7 @@ struct AsksToMove {
     AsksToMove(AsksToMove &&) = default;
 };
 struct Assigned { int how = 0; DEVICE void operator=(int) { how = 1; } };
+struct AsBase : Base { using Base::operator=; AsBase() = default; DEVICE AsBase(Base) { n = 7; } };
 
 DEVICE int constructors()
 {
@@ -85,7 +86,9 @@ DEVICE int constructors()
     CHECK(holds.part.how == 4 && ends.part.how == 3);
     Assigned assigned;
     assigned = {};
-    CHECK(assigned.how == 1);
+    AsBase as_base;
+    as_base = Base{1};
+    CHECK(assigned.how == 1 && as_base.n == 1);
     return 0;
 }
 
