@@ -12,6 +12,7 @@ struct ToInt { D operator int() const { return note(-5), 1; } };
 struct ToTwo { D operator float() { return note(-6), 1; } D operator short() const { return note(-7), 1; } };
 struct ToB { D operator B *() const { return note(-8), nullptr; } };
 struct ToAny { template <class T> D operator T *() const { return note(-9), nullptr; } };
+struct Either { D operator A() const { return note(-11), A(); } D operator int() const { return note(-12), 1; } };
 struct Truth { D explicit operator bool() const { return note(-10), true; } };
 template <class T> struct W {}; template <class T> struct V : W<T> {}; template <class... T> struct Many {};
 template <class T> D T &&moved(T &it) { return (T &&)it; }
@@ -49,6 +50,10 @@ def noting(heads: Iterable[str], first: int = 1) -> str:
     return " ".join(texts)
 
 
+def maybe_listed(chance: Random, value: str) -> str:
+    return f"{{{value}}}" if chance.random() < 0.2 else value
+
+
 def call(chance: Random) -> str:
     count = chance.choice([1, 1, 1, 2])
 
@@ -59,9 +64,32 @@ def call(chance: Random) -> str:
 
     # The order of two arguments is open, so only the first may leave notes.
     quiet = [it for it in VALUES if not re.match(r"To|two|X|i\+|\+\+", it)]
-    arguments = [chance.choice(VALUES + LISTS), *(chance.choice(quiet) for _ in range(count - 1))]
+    arguments = [maybe_listed(chance, chance.choice(VALUES + LISTS)), *(chance.choice(quiet) for _ in range(count - 1))]
     functions = noting(f"void f({parameters()})" for _ in range(chance.randint(2, 6 * count)))
     return f"{functions} D void run() {{ f({', '.join(arguments)}); }}"
+
+
+def listed(chance: Random) -> str:
+    """A value in braces, for overloads or for a reference. Notes say if that is bound to the object itself."""
+    objects, types = chance.choice(
+        [
+            ("i ci vi fl 1 e0 bits.b ToInt() two moved(i)", "int,int,volatile int,long,float,bool,E,A,P,X"),
+            ("a ca b c A() B() moved(b) moved(ca) Either()", "A,A,B,C,Y"),
+            ("x X(1) moved(x) i ToInt()", "X,X,int,A"),
+            ("p cp array fixed &b nullptr ToB()", "int *,const int *,void *,A *,bool"),
+        ]
+    )
+    value = chance.choice(["{@}"] * 6 + ["{{@}}", "{@, 1}", "{}"]).replace("@", chance.choice(objects.split()))
+    wanted = [chance.choice(types.split(",")) + chance.choice(REFERENCES[2:]) for _ in range(chance.randint(1, 4))]
+    originals = ["i", "ci", "vi", "fl", "a", "ca", "b", "c", "x", "p", "cp"]
+    where = "".join(f"if (at == &{it}) note({50 + n}); " for n, it in enumerate(originals))
+    head = f"D X *px; D void where(const volatile void *at) {{ X &x = *px; {where}}}"
+    functions = " ".join(f"D void f({it} r) {{ note({n}); where(&r); }}" for n, it in enumerate(dict.fromkeys(wanted)))
+    uses = ["f(@);"] * 4 + ["R r@; where(&r);", "R r = @; where(&r);", "Held h; where(&h.r);", "Box h{@}; where(&h.r);"]
+    use = chance.choice(uses)
+    held = "struct Held { R r; D Held(X &x = *px) : r@ {} };" if "Held" in use else "struct Box { R r; };"
+    text = f"{head} {functions} using R = {wanted[0]}; {held} D void run() {{ X x(0); px = &x; {use} }}"
+    return text.replace("@", value)
 
 
 def method(chance: Random) -> str:
@@ -80,7 +108,8 @@ def method(chance: Random) -> str:
     using = chance.choice(["", f"using M::{name};"])
     classes = f"struct M {{ {methods(1)} }}; struct N : M {{ {using} {methods(11)} }};"
     objects = ["m", "cm", "n", "cn", "M()", "N()", "moved(m)", "moved(cn)"]
-    statement = use.format(chance.choice(objects), chance.choice([*objects, "i", "1", "1.f", "'a'", "p", "e0", "{}"]))
+    value = maybe_listed(chance, chance.choice([*objects, "i", "1", "1.f", "'a'", "p", "e0", "{}"]))
+    statement = use.format(chance.choice(objects), value)
     return f"{classes} D void run() {{ M m; const M cm{{}}; N n; const N cn{{}}; {statement}; }}"
 
 
@@ -130,7 +159,8 @@ def construction(chance: Random) -> str:
     )
     helpers = "D void take(K) {} D void look(const K &) {} struct Box { K held; };"
     objects = "K k; const K ck; J j; const J cj; Q q; const Q cq{}; kept = &k;"
-    return f"{classes} {helpers} D void run() {{ {objects} {chance.choice(uses.split('|')).replace('@', value)} }}"
+    statement = chance.choice(uses.split("|")).replace("@", maybe_listed(chance, value))
+    return f"{classes} {helpers} D void run() {{ {objects} {statement} }}"
 
 
 def operator(chance: Random) -> str:
@@ -204,6 +234,7 @@ def specialisation(chance: Random) -> str:
 
 KINDS: dict[str, Callable[[Random], str]] = {
     "calls": call,
+    "lists": listed,
     "methods": method,
     "constructions": construction,
     "operators": operator,

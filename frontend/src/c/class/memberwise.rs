@@ -116,11 +116,13 @@ impl<'a> Parser<'_, 'a> {
             object: Some(place),
             ..Overloads::of(n::ASSIGN_OPERATOR, self.methods(ty, n::ASSIGN_OPERATOR))
         };
-        let (is_own, record) = (self.is_kind_of(value.ty, ty), self.as_record(ty).ok_or(Failed)?);
+        let bare = self.without_braces(value, ty);
+        let (is_own, record) = (self.is_kind_of(bare.ty, ty), self.as_record(ty).ok_or(Failed)?);
         for base in self.records[record].class.assigns_as.clone().into_iter().filter(|_| !is_own) {
             let (base, choice) =
                 (self.intern_type(TypeKind::Record(base)), self.choose(&overloads, &[value], Purpose::Call));
-            if self.is_kind_of(value.ty, base)
+            let given = self.without_braces(value, base).ty;
+            if self.is_kind_of(given, base)
                 && self.supplied_over((choice, Purpose::Call), &overloads, base, value).is_some()
             {
                 let part = self.materialised(place).map(|place| self.as_base(place, base))?;
@@ -140,7 +142,7 @@ impl<'a> Parser<'_, 'a> {
         let place = self.materialised(place).map(|place| self.in_category(place, Category::Place))?;
         self.require_assignable(place)?;
         let source = match is_own {
-            true => value,
+            true => bare,
             false if self.as_record(value.ty).is_none() => self.converted(value, ty)?,
             false => {
                 let transfer = self.preferred_transfer(value, ty);

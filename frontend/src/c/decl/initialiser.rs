@@ -187,7 +187,10 @@ impl<'a> Parser<'_, 'a> {
         }
         match items {
             [Item { designators: [], value }] if self.fills_whole(ty, value) && self.is_aggregate(ty) => {
-                self.converted(value, ty)
+                // Another class's object is for the first member if it can be, even if it converts to the whole.
+                let is_foreign = self.as_record(value.ty).is_some() && !self.is_kind_of(value.ty, ty);
+                let by_members = |this: &mut Self| this.nested(|this| this.aggregate(ty, items, list.span));
+                if is_foreign && self.trial(by_members).is_ok() { by_members(self) } else { self.converted(value, ty) }
             }
             _ if self.is_aggregate(ty) => self.nested(|this| this.aggregate(ty, items, list.span)),
             _ if items.iter().any(|item| !item.designators.is_empty()) => {

@@ -306,6 +306,7 @@ impl<'a> Parser<'_, 'a> {
     /// What that pointer leads to.
     pub(in crate::c) fn bound_object(&mut self, arg: Expr<'a>, reference: Type) -> Result<Expr<'a>> {
         let target = self.referent(reference).ok_or(Failed)?;
+        let arg = self.without_braces(arg, target);
         let rank = self.rank(arg, reference, true).ok_or_else(|| self.mismatch(arg, reference))?;
         let mut value = match (arg.overloads(), rank.via) {
             (Some(overloads), _)
@@ -313,7 +314,7 @@ impl<'a> Parser<'_, 'a> {
             {
                 self.function_value(function, arg)?
             }
-            (_, Some(function)) if self.functions[function].name == n::CONVERSION => {
+            (_, Some(function)) if self.functions[function].name == n::CONVERSION && arg.braces().is_none() => {
                 self.call_conversion(function, arg)?
             }
             _ => arg,

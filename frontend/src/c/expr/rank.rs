@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 
 use super::{Purpose, Untyped};
 use crate::c::Parser;
+use crate::c::decl::Item;
 use crate::entity::FunctionId;
 use crate::names::n;
 use crate::tree::{Category, Expr, ExprKind};
@@ -163,6 +164,7 @@ impl<'a> Parser<'_, 'a> {
 
     /// How well an argument suits a parameter, if it does. `by_user` allows constructors and conversion functions.
     pub(in crate::c) fn rank(&mut self, arg: Expr<'a>, to: Type, by_user: bool) -> Option<Rank<'a>> {
+        let arg = self.without_braces(arg, self.referent(to).unwrap_or(to));
         if let Some(target) = self.referent(to) {
             return self.reference_rank(arg, target, matches!(self.kind(to), TypeKind::RvalueReference(_)), by_user);
         }
@@ -174,7 +176,7 @@ impl<'a> Parser<'_, 'a> {
                 self.function_of_type(overloads, Some(self.pointee(to)?)).map(|_| Rank::of(Grade::Exact))
             }
             ExprKind::Untyped(Untyped::Braces([only])) if self.repr(to) != Repr::Aggregate => {
-                self.rank(only.value, to, by_user)
+                only.value.braces().is_none().then(|| self.rank(only.value, to, by_user))?
             }
             ExprKind::Untyped(_) if self.as_record(to).is_some() && !by_user => None,
             ExprKind::Untyped(_) => {
@@ -187,6 +189,15 @@ impl<'a> Parser<'_, 'a> {
             }
             _ => self.standard_rank(arg, to).or_else(|| by_user.then(|| self.user_rank(arg, to))?),
         }
+    }
+
+    /// In `{x}`, the braces do nothing if `x` is already of the wanted type: a reference is bound to `x`, not to a copy.
+    pub(in crate::c) fn without_braces(&mut self, arg: Expr<'a>, wanted: Type) -> Expr<'a> {
+        let Some(&[Item { designators: [], value }]) = arg.braces() else { return arg };
+        let is_related = self.is_kind_of(value.ty, wanted)
+            || self.added_qualifiers(value.ty, wanted.with(CV)).is_some()
+            || value.overloads().is_some() && self.as_function(wanted).is_some();
+        if is_related { value } else { arg }
     }
 
     fn user_rank(&mut self, arg: Expr<'a>, to: Type) -> Option<Rank<'a>> {

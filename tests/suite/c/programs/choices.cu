@@ -92,6 +92,34 @@ DEVICE int constructors()
     return 0;
 }
 
+DEVICE int by_kind(Base &) { return 1; }
+DEVICE int by_kind(const Derived &&) { return 2; }
+DEVICE int scalar_or_class(int) { return 1; }
+DEVICE int scalar_or_class(Base) { return 2; }
+DEVICE float through_reference(const float &value) { return value; }
+struct Either {
+    DEVICE operator Base() const { return {1}; }
+    DEVICE operator int() const { return 2; }
+};
+struct Refers { const int &to; DEVICE Refers(const int &number) : to{number} {} };
+
+DEVICE int lists()
+{
+    Derived derived{{1}};
+    const Base &same = {derived};
+    int number = 1, &alias{number};
+    const Refers refers(number);
+    derived.n = alias = 2;
+    CHECK(same.n == 2 && number == 2 && refers.to == 2);
+    CHECK(by_kind({same.n}) == 2 && by_kind({derived}) == 1);
+    CHECK(scalar_or_class({1}) == 1 && scalar_or_class({{1}}) == 2);
+    CHECK(through_reference({TwoWays()}) == 1 && Base{Either()}.n == 2);
+    Moves from, to;
+    to = {from};
+    CHECK(to.how == 3);
+    return 0;
+}
+
 enum Count { ONE = 1 };
 struct Number { DEVICE Number(int) {} };
 DEVICE int operator+(double, Number) { return 100; }
@@ -111,6 +139,7 @@ DEVICE int test()
 {
     CHECK(calls() == 0);
     CHECK(constructors() == 0);
+    CHECK(lists() == 0);
     CHECK(ONE + 1 == 2 && (true ? Half() : 1) == 0);
     CHECK(Pick<int, List<char, char>>::which == 2);
     CHECK(has_twin<int, char, float> && !has_twin<int, char>);
