@@ -33,8 +33,12 @@ pub struct Scope {
     pub name: Name,
     /// Scopes whose names are found here too, in order: base classes, used namespaces and Pascal units.
     pub imports: Vec<ScopeId>,
+    /// A bit for each of those that is a base which depends on a template's parameters. The last stands for all later.
+    pub dependent_bases: u32,
     /// Its names come from the library's index, on demand.
     pub is_library: bool,
+    /// Its names count as those of the namespace around it.
+    pub is_inline: bool,
     /// A bit for each name that is bound here, by its number, so that most lookups need no hashing.
     filter: u64,
 }
@@ -119,7 +123,16 @@ impl<'a> Scopes<'a> {
 
 impl Scope {
     fn new(kind: ScopeKind, parent: Option<ScopeId>) -> Scope {
-        Scope { kind, parent, name: n::EMPTY, imports: Vec::new(), is_library: false, filter: 0 }
+        Scope {
+            kind,
+            parent,
+            name: n::EMPTY,
+            imports: Vec::new(),
+            dependent_bases: 0,
+            is_library: false,
+            is_inline: false,
+            filter: 0,
+        }
     }
 }
 
@@ -207,11 +220,17 @@ impl<'a> Context<'a> {
 
     /// A scope and all that it imports, each once, nearest first.
     pub fn with_imports(&self, scope: ScopeId) -> SmallVec<[ScopeId; 8]> {
+        self.reached_from(scope, |_, _| true)
+    }
+
+    /// The same, by only those steps from a scope to its import that `follows` allows.
+    #[inline]
+    pub fn reached_from(&self, scope: ScopeId, follows: impl Fn(ScopeId, ScopeId) -> bool) -> SmallVec<[ScopeId; 8]> {
         let mut found: SmallVec<[ScopeId; 8]> = smallvec::smallvec![scope];
         // A short list is quicker to search than a set is to make.
         let (mut later, mut next) = (FxHashSet::default(), 0);
         while let Some(&scope) = found.get(next) {
-            for import in &self.scopes.all[scope].imports {
+            for import in self.scopes.all[scope].imports.iter().filter(|&&import| follows(scope, import)) {
                 if !found[..found.len().min(16)].contains(import) && (found.len() < 16 || later.insert(*import)) {
                     found.push(*import);
                 }
@@ -230,18 +249,69 @@ impl<'a> Context<'a> {
         self.with_imports(scope).into_iter().find_map(|scope| self.find_own(scope, name))
     }
 
-    /// The innermost binding of this exact spelling.
+    /// The innermost binding of this exact spelling. C++ looks in no base that depends on a template's parameters, but
+    /// code for Visual C++ expects it to, so gpuc looks there last.
     pub fn lookup(&mut self, name: Name) -> Option<Binding<'a>> {
-        let mut scope = self.scope;
-        loop {
+        let mut last_resort = None;
+        self.lookup_strictly(name, &mut last_resort).or(last_resort)
+    }
+
+    /// Leaves in `last_resort` what it passes over in such a base.
+    #[inline]
+    pub fn lookup_strictly(&mut self, name: Name, last_resort: &mut Option<Binding<'a>>) -> Option<Binding<'a>> {
+        let (mut next, mut used) = (Some(self.scope), None::<(Binding<'a>, ScopeId)>);
+        while let Some(scope) = next {
             let data = &self.scopes.all[scope];
-            let (parent, may_have) =
-                (data.parent, data.filter >> (name.0 % 64) & 1 != 0 || data.is_library || !data.imports.is_empty());
-            if may_have && let Some(found) = self.find_in(scope, name) {
+            let may_have = data.filter >> (name.0 % 64) & 1 != 0 || data.is_library || !data.imports.is_empty();
+            next = data.parent;
+            if let Some((found, _)) = used.filter(|used| used.1 == scope) {
+                return self.find_own(scope, name).or(Some(found));
+            }
+            let Some(found) = may_have.then(|| self.find_in(scope, name)).flatten() else { continue };
+            if found.scope == scope {
                 return Some(found);
             }
-            scope = parent?;
+            let level = self.level_of_import(scope, found.scope);
+            if level != scope {
+                // A scope is made after those around it.
+                used = used.filter(|used| used.1 >= level).or(Some((found, level)));
+            } else if self.scopes.all[scope].dependent_bases == 0 {
+                return Some(found);
+            } else if let Some(found) = self.outside_dependent_bases(scope, found) {
+                return Some(found);
+            } else {
+                *last_resort = last_resort.or(Some(found));
+            }
         }
+        None
+    }
+
+    /// Where an import's names count as declared. For `using namespace`, that is the nearest namespace around both.
+    pub fn level_of_import(&self, scope: ScopeId, import: ScopeId) -> ScopeId {
+        let (own, other) = (&self.scopes.all[scope], &self.scopes.all[import]);
+        let is_built_in_half = other.is_library && own.kind == ScopeKind::Namespace && own.name == other.name;
+        if other.kind != ScopeKind::Namespace || is_built_in_half {
+            return scope;
+        }
+        let is_around = |&outer: &ScopeId| {
+            self.scopes.all[outer].kind == ScopeKind::Namespace
+                && (outer == self.scopes.file || self.scope_chain(import).any(|it| it == outer))
+        };
+        self.scope_chain(scope).find(is_around).unwrap_or(scope)
+    }
+
+    /// What an inherited name means in a class's other bases. A base's own name still means that base.
+    #[cold]
+    fn outside_dependent_bases(&mut self, class: ScopeId, found: Binding<'a>) -> Option<Binding<'a>> {
+        if matches!(found.symbol, Symbol::Type(ty) if self.scopes.all[found.scope].kind == ScopeKind::Members(ty)
+            && self.as_record(ty).is_some_and(|id| self.records[id].name == found.name))
+        {
+            return Some(found);
+        }
+        let Scope { imports, dependent_bases, .. } = &self.scopes.all[class];
+        let others = imports.iter().enumerate().filter(|(at, _)| dependent_bases >> at.min(&31) & 1 == 0);
+        let others: SmallVec<[ScopeId; 8]> = others.map(|(_, &base)| base).collect();
+        others.into_iter().find_map(|base| self.find_in(base, found.name))
     }
 
     /// Pascal's rule for one scope, without its imports: the exact spelling, then a single match in any case.

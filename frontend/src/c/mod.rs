@@ -51,6 +51,8 @@ pub struct State<'a> {
     externals: FxHashMap<Name, scope::Symbol<'a>>,
     /// Where each record declares each field.
     field_names: FxHashMap<(crate::types::RecordId<'a>, Name), Span>,
+    /// Structured bindings. They are held as references, but `decltype` says that they are none.
+    part_names: FxHashSet<crate::entity::VariableId<'a>>,
     library: library::Loaded,
     host: host::State<'a>,
     /// Why each declaration that was passed over could not be read.

@@ -58,19 +58,42 @@ impl<'a> Parser<'_, 'a> {
         if found.scope == self.scopes.library || self.scopes.all[found.scope].kind != ScopeKind::Namespace {
             return found.symbol;
         }
-        let (mut all, mut next) = (Callables::new(), Some(self.scope));
+        let (mut homes, mut next) = (SmallVec::<[(ScopeId, ScopeId); 8]>::new(), Some(self.scope));
         while let Some(scope) = next {
-            self.gather_functions(scope, found.name, &mut all);
-            next = self.scopes.all[scope]
-                .parent
-                .filter(|_| scope == self.scopes.file || self.bound_in(scope, found.name).is_none());
+            for home in self.with_imports(scope) {
+                if self.scopes.all[home].kind == ScopeKind::Namespace && self.cx.find_own(home, found.name).is_some() {
+                    homes.push((self.level_of_import(scope, home), home));
+                }
+            }
+            next = self.scopes.all[scope].parent;
+            if scope != self.scopes.file && homes.iter().any(|it| it.0 == scope) {
+                let is_outermost = scope == self.scopes.library;
+                homes.retain(|it| it.0 == scope || is_outermost);
+                break;
+            }
         }
+        homes.sort_by_key(|it| self.scopes.all[it.1].is_library);
+        let mut all = Callables::new();
+        self.add_functions(homes.iter().map(|it| it.1), found.name, &mut all);
         Symbol::Functions(self.list(&all))
     }
 
-    /// Adds the functions of this name in a scope and its imports, but no built-in that one of `all` replaces.
+    /// Adds the functions of this name in a scope and its imports. A namespace's own hide those of any that it uses.
     pub(super) fn gather_functions(&mut self, scope: ScopeId, name: Name, all: &mut Callables<'a>) {
-        for scope in self.with_imports(scope) {
+        let declares = |it: ScopeId| self.bound_in(it, name).is_some();
+        let is_inline = |it: ScopeId| self.scopes.all[it].is_inline;
+        let mut homes = self.reached_from(scope, |user, import| {
+            let (own, other) = (&self.scopes.all[user], &self.scopes.all[import]);
+            let is_part = other.is_library || other.kind != ScopeKind::Namespace || is_inline(import);
+            is_part || !declares(user) && !own.imports.iter().any(|&it| is_inline(it) && declares(it))
+        });
+        homes.sort_by_key(|&it| self.scopes.all[it].is_library);
+        self.add_functions(homes.into_iter(), name, all);
+    }
+
+    /// Adds those of these very scopes, but no built-in that one of `all` replaces.
+    fn add_functions(&mut self, scopes: impl Iterator<Item = ScopeId>, name: Name, all: &mut Callables<'a>) {
+        for scope in scopes {
             let Some(Binding { symbol: Symbol::Functions(found), .. }) = self.cx.find_own(scope, name) else {
                 continue;
             };

@@ -35,7 +35,9 @@ programs! {
     choices "choices.cu"
     lambdas "lambdas.cu"
     layouts "layouts.cu"
+    lookup "lookup.cu"
     objects "objects.cu"
+    order "order.cu"
     overloads "overloads.cu"
     templates "templates.cu"
 }

@@ -326,7 +326,7 @@ impl<'a> Parser<'_, 'a> {
         self.expr(kind, field.ty.with(object.ty.qualifiers()), object.span)
     }
 
-    pub(super) fn like_category(&self, part: Expr<'a>, whole: Expr<'a>) -> Expr<'a> {
+    pub(in crate::c) fn like_category(&self, part: Expr<'a>, whole: Expr<'a>) -> Expr<'a> {
         self.in_category(part, if whole.category == Category::Place { Category::Place } else { Category::Expiring })
     }
 }

@@ -100,7 +100,7 @@ impl<'a> Parser<'_, 'a> {
         for at in range {
             let (token, is_member) =
                 (self.tokens[at], matches!(self.tokens[at - 1].name, n::DOT | n::ARROW | n::SCOPE));
-            uses_this |= token.name == n::THIS;
+            uses_this |= matches!(token.name, n::THIS | n::SCOPE);
             if !self.is_name(token) || is_member || captures.iter().any(|capture| capture.name == token.name) {
                 continue;
             }

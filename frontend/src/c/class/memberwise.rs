@@ -21,10 +21,7 @@ impl<'a> Parser<'_, 'a> {
         mut visit: impl FnMut(&mut Self, [Expr<'a>; 2], &mut Vec<Stmt<'a>>) -> Result<()>,
     ) -> Result<()> {
         let span = objects[0].span;
-        let objects = objects.map(|object| {
-            let pointer = self.cx.hold(self.cx.address_of(object), out);
-            self.like_category(self.cx.deref(pointer, span), object)
-        });
+        let objects = objects.map(|object| self.held_place(object, out));
         if let TypeKind::Array { length, .. } = self.kind(objects[0].ty) {
             return self.counting(length.unwrap_or(0), is_reversed, span, out, |this, index, body| {
                 let elements = objects.map(|array| {
@@ -136,7 +133,9 @@ impl<'a> Parser<'_, 'a> {
             // The parts' own assignments will say what is wrong, or take a `volatile` object as CUDA's vectors do.
             let is_left = choice.functions().is_empty() && !self.has_own_transfer(record, n::ASSIGN_OPERATOR);
             if !is_left && self.supplied_over((choice, Purpose::Call), &overloads, ty, value).is_none() {
-                return self.call_overloads(&overloads, &[value], span);
+                return self
+                    .call_overloads(&overloads, &[value], span)
+                    .and_then(|call| self.right_to_left(place, call));
             }
         }
         let place = self.materialised(place).map(|place| self.in_category(place, Category::Place))?;
@@ -174,6 +173,7 @@ impl<'a> Parser<'_, 'a> {
             return Ok(self.in_category(self.assign(place, source, span), Category::Place));
         }
         let mut out = Vec::new();
+        let source = if self.is_settled(place) { source } else { self.held_place(source, &mut out) };
         let pointer = self.cx.hold(self.cx.address_of(place), &mut out);
         let place = self.cx.deref(pointer, span);
         if needs_assignment {

@@ -102,13 +102,17 @@ impl<'a> Parser<'_, 'a> {
             while matches!(this.token.name, n::PUBLIC | n::PROTECTED | n::PRIVATE) {
                 this.bump();
             }
+            let start = this.at;
             let base = this.specifiers()?;
             this.require_complete(base.ty, base.span)?;
             let record =
                 this.as_record(base.ty).ok_or_else(|| this.error(Code::Type, base.span, "a base must be a class"))?;
             this.cx.records[id].class.bases.push((base.ty.unqualified(), 0));
             let inherited = this.records[record].members;
-            this.cx.scopes.all[members].imports.extend(inherited);
+            let is_dependent = this.was_dependent(start);
+            let scope = &mut this.cx.scopes.all[members];
+            scope.dependent_bases |= u32::from(is_dependent) << scope.imports.len().min(31);
+            scope.imports.extend(inherited);
             Ok(())
         })
     }

@@ -221,7 +221,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn qualified_declarator(&mut self, found: &mut Declarator<'a>) -> Result<()> {
-        let name = self.token.name;
+        let (name, start) = (self.token.name, self.at);
         found.id = match name {
             n::TILDE | n::OPERATOR => self.id_part(None)?,
             // The arguments of a variable template's specialisation are read elsewhere.
@@ -234,9 +234,13 @@ impl<'a> Parser<'_, 'a> {
         };
         if let Some(owner) = found.id.qualifier {
             let is_template = |&scope: &ScopeId| self.scopes.all[scope].kind == ScopeKind::Template;
-            let arguments: Vec<ScopeId> = self.scope_chain(self.scope).take_while(is_template).collect();
+            let mut visible: Vec<ScopeId> = self.scope_chain(self.scope).take_while(is_template).collect();
+            // For a member of one given instance, no base is dependent.
+            if self.scopes.all[owner].dependent_bases != 0 && !self.was_dependent(start) {
+                visible.push(owner);
+            }
             found.scope = self.cx.new_scope(ScopeKind::Template, owner);
-            self.cx.scopes.all[found.scope].imports = arguments;
+            self.cx.scopes.all[found.scope].imports = visible;
         }
         Ok(())
     }

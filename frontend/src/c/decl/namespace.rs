@@ -30,6 +30,7 @@ impl<'a> Parser<'_, 'a> {
         loop {
             let name = if self.is_name(self.token) { self.bump().name } else { n::EMPTY };
             scope = self.open_namespace(scope, name, is_inline || name == n::EMPTY, self.since(start))?;
+            self.cx.scopes.all[scope].is_inline |= is_inline;
             if !self.eat(n::SCOPE) {
                 break;
             }

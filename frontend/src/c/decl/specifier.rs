@@ -266,19 +266,21 @@ impl<'a> Parser<'_, 'a> {
             if !is_decltype && this.starts_type()? {
                 return this.type_name();
             }
-            let is_bare = !this.is(n::LPAREN);
             let operand = this.unevaluated(|this| this.expression().and_then(|it| this.resolved(it)))?;
-            Ok(if is_decltype {
-                this.declared_type(operand, is_bare && this.is_name(this.tokens[this.at - 1]))
-            } else {
-                operand.ty
-            })
+            Ok(if is_decltype { this.declared_type(operand, 0) } else { operand.ty })
         })
     }
 
-    /// The type by the rules of `decltype`.
-    pub(in crate::c) fn declared_type(&self, expr: crate::tree::Expr<'a>, is_name: bool) -> Type {
+    /// The type by the rules of `decltype`, of an expression that ended this many tokens ago.
+    pub(in crate::c) fn declared_type(&self, expr: crate::tree::Expr<'a>, tokens_ago: usize) -> Type {
+        let last = self.tokens[self.at - 1 - tokens_ago];
+        let is_name = self.is_name(last) || matches!(last.name, n::GT | n::SHR);
         match (expr.kind, expr.category) {
+            (ExprKind::Deref(&crate::tree::Node { kind: ExprKind::Variable(id), .. }), _)
+                if is_name && self.c.part_names.contains(&id) =>
+            {
+                expr.ty
+            }
             (ExprKind::Deref(held), _) if self.referent(held.ty).is_some() && is_name => held.ty.unqualified(),
             (ExprKind::Field(whole, _) | ExprKind::BitField(whole, ..), _) if is_name => {
                 expr.ty.unqualified().with(expr.ty.qualifiers() & !whole.ty.qualifiers())

@@ -9,7 +9,7 @@ use crate::context::Result;
 use crate::entity::{Storage, VariableId};
 use crate::names::n;
 use crate::scope::{ScopeId, ScopeKind, Symbol};
-use crate::tree::{Expr, ExprKind, Stmt};
+use crate::tree::{Category, Expr, ExprKind, Node, Stmt};
 use crate::types::{Repr, Type, TypeKind};
 
 impl<'a> Parser<'_, 'a> {
@@ -65,7 +65,13 @@ impl<'a> Parser<'_, 'a> {
             let Some(value) = initialiser.single() else {
                 return self.fail(Code::Declaration, span, "`auto` needs one value to take its type from");
             };
-            (ty, initialiser) = (self.deduce_auto(ty, value)?, Initialiser::Copy(value));
+            ty = match initialiser {
+                Initialiser::Direct(_) | Initialiser::List(_) if ty == Type::DECLTYPE_AUTO => {
+                    self.resolved(value).map(|value| self.declared_type(value, 1))?
+                }
+                _ => self.deduce_auto(ty, value)?,
+            };
+            initialiser = Initialiser::Copy(value);
         }
         let is_open_array =
             matches!(self.kind(ty), TypeKind::Array { length: None, .. }) && !matches!(initialiser, Initialiser::None);
@@ -104,7 +110,7 @@ impl<'a> Parser<'_, 'a> {
                 return Ok(());
             }
         }
-        let value = if self.referent(ty).is_some() { self.prolonged(value, out)? } else { value };
+        let value = if self.lowering.destroys_temporaries { self.prolonged(value, out)? } else { value };
         out.push(Stmt::Init(id, value));
         self.destroy_at_exit(id, out)
     }
@@ -118,11 +124,29 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    /// A temporary that a reference is bound to lives as long as the reference.
-    fn prolonged(&mut self, pointer: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<Expr<'a>> {
-        let ExprKind::AddressOf(place) = pointer.kind else { return Ok(pointer) };
-        let kept = self.kept_alive(place, &[], out)?;
-        Ok(kept.map_or(pointer, |place| self.retyped(self.address_of(place), pointer.ty)))
+    /// A temporary that a reference is bound to lives as long as the reference, which may be an aggregate's member.
+    fn prolonged(&mut self, value: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<Expr<'a>> {
+        match value.kind {
+            ExprKind::AddressOf(place) if self.referent(value.ty).is_some() => {
+                let kept = self.kept_alive(place, &[], out)?;
+                Ok(kept.map_or(value, |place| self.retyped(self.address_of(place), value.ty)))
+            }
+            ExprKind::Aggregate(parts) => {
+                let (mut parts, mut has_effects) = (parts.to_vec(), false);
+                for part in &mut parts {
+                    let statements = out.len();
+                    part.value = gpuc_base::with_stack(|| self.prolonged(part.value, out))?;
+                    // The temporary is now built before all of the members.
+                    if has_effects && out.len() > statements {
+                        let what = "a reference member to a temporary with a destructor, after a computed member, is";
+                        return self.unsupported(part.value.span, what);
+                    }
+                    has_effects |= !self.only_reads(part.value);
+                }
+                Ok(self.expr(ExprKind::Aggregate(self.list(&parts)), value.ty, value.span))
+            }
+            _ => Ok(value),
+        }
     }
 
     /// If the place is in a temporary with a destructor, declares that as a variable, and gives the place there.
@@ -133,11 +157,21 @@ impl<'a> Parser<'_, 'a> {
         let kind = match place.kind {
             ExprKind::Field(whole, offset) => within(self, whole, first)?.map(|whole| ExprKind::Field(whole, offset)),
             ExprKind::Index(array, index) => within(self, array, first)?.map(|array| ExprKind::Index(array, index)),
+            // A cast to a reference.
+            ExprKind::Deref(&Node { kind: ExprKind::AddressOf(whole), ty, .. })
+                if self.referent(ty).is_some() || place.category == Category::Expiring =>
+            {
+                within(self, whole, first)?.map(|whole| ExprKind::Field(whole, 0))
+            }
             ExprKind::Sequence(more, last) => return within(self, last, &[first, more].concat()),
             ExprKind::Conditional(_, yes, no) if within(self, yes, &[])?.or(within(self, no, &[])?).is_some() => {
                 return self.unsupported(place.span, "a reference to a part of a temporary that `?:` chooses is");
             }
-            ExprKind::Temporary(id, value, Some(_)) => {
+            ExprKind::Temporary(id, value, cleanup) => {
+                let (statements, value) = (out.len(), self.prolonged(value, out)?);
+                if cleanup.is_none() && out.len() == statements {
+                    return Ok(None);
+                }
                 out.push(Stmt::Init(id, if first.is_empty() { value } else { self.sequence(first, value) }));
                 self.destroy_at_exit(id, out)?;
                 return Ok(Some(self.cx.variable(id, place.span)));
@@ -358,6 +392,9 @@ impl<'a> Parser<'_, 'a> {
         for (name, part) in names.into_iter().zip(parts) {
             let alias = self.cx.new_local(name.name, self.cx.reference_to(part.ty), name.span);
             out.push(Stmt::Init(alias, self.address_of(part)));
+            if !matches!(part.kind, ExprKind::Deref(_)) {
+                self.cx.c.part_names.insert(alias);
+            }
             self.cx.declare(name.name, Symbol::Variable(alias), name.span)?;
         }
         self.expect(n::SEMICOLON).map(drop)

@@ -176,6 +176,9 @@ impl<'a> Parser<'_, 'a> {
             )?;
         }
         self.pass(args, params, &mut passed)?;
+        if self.cpp {
+            self.copy_in_turn(id, &mut passed);
+        }
         for (param, &ty) in info.params.iter().zip(params).skip(args.len()) {
             let site = param.default.ok_or_else(|| {
                 self.error(Code::Arguments, param.span, "this parameter needs a default, as the one before has")
@@ -186,7 +189,8 @@ impl<'a> Parser<'_, 'a> {
         if self.as_record(signature.result).is_some() && !self.c.body.is_unevaluated {
             self.require_complete(signature.result, span)?;
         }
-        Ok(self.cx.call(id, &passed, span))
+        let call = self.cx.call(id, &passed, span);
+        object.filter(|_| !info.is_method).map_or(Ok(call), |object| self.after_object(object, call))
     }
 
     fn object_pointer(

@@ -7,7 +7,7 @@ use crate::c::name::Id;
 use crate::c::{Parser, Symbol as Cpp};
 use crate::context::{Failed, Result};
 use crate::names::{Name, n};
-use crate::scope::Symbol;
+use crate::scope::{ScopeKind, Symbol};
 use crate::tree::{Expr, ExprKind, Node};
 use crate::types::{Field, RecordId, Type};
 
@@ -50,7 +50,20 @@ impl<'a> Parser<'_, 'a> {
             return Err(self.expect_name().map_or(Failed, |name| self.no_member(object.ty, name.name, name.span)));
         };
         let id = if self.peek(1) == n::SCOPE { self.id() } else { self.id_part(Some(members)) }?;
+        let object = self.qualifying_class(&id).map_or(object, |class| self.as_base(object, class));
         self.member_named(object, &id, self.since(value.span))
+    }
+
+    /// The `A` of `A::name`, which says which one is meant where a class has the same base twice.
+    fn qualifying_class(&self, id: &Id<'a>) -> Option<Type> {
+        if let ScopeKind::Members(class) = self.scopes.all[id.qualifier?].kind { Some(class) } else { None }
+    }
+
+    /// `A::name` in a method, if `A` is the class or a base of it.
+    pub(super) fn member_through_base(&mut self, id: &Id<'a>) -> Option<Result<Expr<'a>>> {
+        let class = self.qualifying_class(id)?;
+        let object = self.implicit_object(Some(class), id.span).map(|object| self.as_base(object, class))?;
+        Some(self.member_named(object, id, id.span))
     }
 
     fn pointed_object(&mut self, value: Expr<'a>) -> Result<Expr<'a>> {
@@ -88,8 +101,10 @@ impl<'a> Parser<'_, 'a> {
                     span,
                 ))
             }
-            Some(Symbol::Variable(variable)) => self.named_variable(variable, span),
-            Some(Symbol::Value(value)) => Ok(value),
+            Some(Symbol::Variable(variable)) => {
+                self.named_variable(variable, span).and_then(|it| self.after_object(object, it))
+            }
+            Some(Symbol::Value(value)) => self.after_object(object, value),
             None if id.name == n::ASSIGN_OPERATOR && self.is(n::LPAREN) => {
                 let value = self.parenthesised(Self::assignment)?;
                 self.assign_object(object, value, span)

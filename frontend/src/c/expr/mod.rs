@@ -7,6 +7,7 @@ mod conversion;
 mod heap;
 mod member;
 mod operator;
+mod order;
 mod overload;
 mod primary;
 mod rank;

@@ -192,11 +192,11 @@ impl<'a> Parser<'_, 'a> {
         };
         let is_alike = yes.ty.unqualified() == no.ty.unqualified();
         let is_plain_place = |arm: Expr<'a>| {
-            arm.category == yes.category
-                && arm.is_place()
-                && !matches!(self.simplified(arm).kind, ExprKind::BitField(..) | ExprKind::Int(_) | ExprKind::Float(_))
+            arm.category == yes.category && arm.is_place() && !matches!(arm.kind, ExprKind::BitField(..))
         };
-        if self.cpp && is_alike && is_plain_place(yes) && is_plain_place(no) {
+        // A choice between two constants is left to be folded.
+        let is_constant = |arm| matches!(self.simplified(arm).kind, ExprKind::Int(_) | ExprKind::Float(_));
+        if self.cpp && is_alike && is_plain_place(yes) && is_plain_place(no) && !(is_constant(yes) && is_constant(no)) {
             return Ok(self.in_category(
                 self.expr(ExprKind::Conditional(condition, yes, no), yes.ty.with(no.ty.qualifiers()), span),
                 yes.category,
@@ -279,7 +279,19 @@ impl<'a> Parser<'_, 'a> {
         if let Some(call) = self.overloaded_operator(n::LBRACKET, &[a, b], span)? {
             return Ok(call);
         }
-        let (whole, index) = if self.is_integral(a.ty) && !self.is_integral(b.ty) { (b, a) } else { (a, b) };
+        if !self.is_integral(a.ty) || self.is_integral(b.ty) {
+            return self.element_at(a, b, span);
+        }
+        if !self.cpp || self.simplified(a).as_int().is_some() {
+            return self.element_at(b, a, span);
+        }
+        // Even in `index[array]`, C++ runs the left operand first.
+        let mut first = Vec::new();
+        let index = self.integer_operand(a).map(|index| self.cx.hold(index, &mut first))?;
+        self.element_at(b, index, span).map(|element| self.sequence(&first, element))
+    }
+
+    fn element_at(&mut self, whole: Expr<'a>, index: Expr<'a>, span: Span) -> Result<Expr<'a>> {
         let index = self.integer_operand(index)?;
         if let Some(element) = self.element(whole.ty) {
             // C counts from 0, even in an array of Pascal's.
@@ -350,7 +362,7 @@ impl<'a> Parser<'_, 'a> {
         if operator != n::EQ
             && let Some(call) = self.overloaded_operator(operator, &[place, value], span)?
         {
-            return Ok(call);
+            return self.right_to_left(place, call);
         }
         self.require_assignable(place)?;
         if operator != n::EQ {

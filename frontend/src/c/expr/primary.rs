@@ -94,6 +94,11 @@ impl<'a> Parser<'_, 'a> {
             Some(Symbol::Functions(_)) | None if self.cpp && id.qualifier.is_none() && self.is(n::LPAREN) => {
                 self.unqualified_call(&id)
             }
+            Some(Symbol::Functions(_) | Symbol::Cpp(Cpp::Field(_)))
+                if let Some(member) = self.member_through_base(&id) =>
+            {
+                member
+            }
             Some(Symbol::Functions(callables)) => Ok(self.functions_named(&id, callables)),
             Some(Symbol::Type(ty)) => self.functional_cast(ty, id.span),
             Some(Symbol::Cpp(Cpp::Template(template))) if self.c.templates[template].kind == Kind::Class => {
@@ -183,11 +188,14 @@ impl<'a> Parser<'_, 'a> {
     fn unqualified_call(&mut self, id: &Id<'a>) -> Result<Expr<'a>> {
         let mut callables = if let Some(Symbol::Functions(found)) = id.symbol { found } else { &[] };
         let args = self.arguments()?;
-        if args.iter().any(|arg| !arg.ty.is_arithmetic()) && !callables.iter().any(|&callable| self.is_member(callable))
-        {
-            let mut all = Callables::from_slice(callables);
-            self.add_associated(id.name, args, &mut all);
-            callables = if all.len() > callables.len() { self.list(&all) } else { callables };
+        if args.iter().any(|arg| !arg.ty.is_arithmetic()) {
+            let are_members = callables.iter().any(|&callable| self.is_member(callable));
+            if !are_members || self.cx.lookup_strictly(id.name, &mut None).is_none() {
+                let known = if are_members { &[] } else { callables };
+                let mut all = Callables::from_slice(known);
+                self.add_associated(id.name, args, &mut all);
+                callables = if all.len() > known.len() { self.list(&all) } else { callables };
+            }
         }
         if callables.is_empty() {
             self.unusable(id);

@@ -91,7 +91,6 @@ impl<'a> Parser<'_, 'a> {
         let Some(function) = self.frame.function else {
             return self.fail(Code::Misplaced, span, "this `return` is in no function");
         };
-        let is_name = self.peek(1) == n::SEMICOLON;
         let value = match self.token.name {
             n::SEMICOLON => None,
             n::LBRACE if self.cpp => Some(self.braces()?),
@@ -101,7 +100,7 @@ impl<'a> Parser<'_, 'a> {
         let mut result = signature.result;
         if self.has_auto(result) {
             result = match value {
-                Some(value) if result == Type::DECLTYPE_AUTO => self.declared_type(value, is_name),
+                Some(value) if result == Type::DECLTYPE_AUTO => self.declared_type(value, 0),
                 Some(value) if !value.ty.is_void() => self.deduce_auto(result, value)?,
                 _ => Type::VOID,
             };

@@ -343,9 +343,7 @@ impl<'a> Parser<'_, 'a> {
 
     fn auto_as(&self, declared: Type, ty: Type, whole: Option<Expr<'a>>) -> Option<Type> {
         Some(match (self.kind(declared), whole) {
-            (_, Some(value)) if declared == Type::DECLTYPE_AUTO => {
-                self.declared_type(value, matches!(value.kind, crate::tree::ExprKind::Variable(_)))
-            }
+            (_, Some(value)) if declared == Type::DECLTYPE_AUTO => self.declared_type(value, 0),
             (TypeKind::Reference(inner), _) => self.reference_to(self.auto_as(inner, ty, None)?),
             (TypeKind::RvalueReference(inner), Some(value)) => {
                 self.collapsed_reference(self.auto_as(inner, ty, None)?, value.category != Category::Place)

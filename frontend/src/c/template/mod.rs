@@ -15,7 +15,7 @@ use rustc_hash::FxBuildHasher;
 use super::{Parser, Site, Symbol as Cpp};
 use crate::context::Context;
 use crate::entity::FunctionId;
-use crate::names::Name;
+use crate::names::{Name, n};
 use crate::scope::{ScopeId, ScopeKind, Symbol};
 use crate::token::Token;
 use crate::types::{Type, TypeKind};
@@ -150,6 +150,17 @@ fn args_contain<'a>(
 impl<'a> Parser<'_, 'a> {
     pub(super) fn pattern(&self, pattern: Pattern<'a>) -> Type {
         self.intern_type(TypeKind::Pattern(pattern))
+    }
+
+    /// Whether the tokens since `start` name a template's parameter, or something that is declared within the template.
+    pub(super) fn was_dependent(&mut self, start: usize) -> bool {
+        self.is_in_instance()
+            && (start..self.at).any(|at| {
+                let is_unqualified =
+                    self.is_name(self.tokens[at]) && self.tokens[at.saturating_sub(1)].name != n::SCOPE;
+                let found = is_unqualified.then(|| self.cx.lookup(self.tokens[at].name)).flatten();
+                found.is_some_and(|found| self.within(found.scope, |this| this.is_in_instance()))
+            })
     }
 
     /// Whether the current scope is inside a template's instance.
