@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 
 use super::Checker;
 use super::routine::Info;
-use super::syntax::{self, Ident, Passing, Routine, RoutineKind};
+use super::syntax::{self, Ident, Passing, Routine};
 use crate::context::Result;
 use crate::entity::{Body, FunctionId, VariableId};
 use crate::names::n;
@@ -51,12 +51,10 @@ impl<'a> Checker<'_, 'a> {
         self.cx.functions[id].result = result;
         let self_name = self.cx.names.intern_kept("Self");
         let own = info.has_self().then(|| self.cx.new_local(self_name, signature.params[0], span));
-        let receiver = own.or(result.filter(|_| routine.kind == RoutineKind::Constructor));
         if let Some(record) = info.owner.and_then(|owner| self.cx.as_record(owner)) {
-            let place = receiver.map(|variable| self.cx.variable(variable, span));
+            let place = own.map(|variable| self.cx.variable(variable, span));
             self.open_record(record, place);
-            receiver
-                .into_iter()
+            own.into_iter()
                 .for_each(|variable| self.cx.bind(self.cx.scope, self_name, Symbol::Variable(variable), span));
         }
         self.cx.open_scope();

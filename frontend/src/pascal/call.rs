@@ -12,7 +12,7 @@ use crate::c;
 use crate::context::Result;
 use crate::entity::FunctionId;
 use crate::scope::{Callable, Symbol};
-use crate::tree::{Expr, ExprKind, Stmt};
+use crate::tree::{Category, Expr, ExprKind, Stmt};
 use crate::types::{Type, TypeKind};
 
 pub type Arguments<'a> = SmallVec<[Argument<'a>; 4]>;
@@ -121,8 +121,15 @@ impl<'a> Checker<'_, 'a> {
                 format!("`{name}` is a kernel, which only the host can launch"),
             );
         }
+        // A constructor is a method that gives its record. Called on the type, it starts from zeros.
+        let mut before = Vec::new();
+        let built = match (info.owner.filter(|_| info.heading.kind == RoutineKind::Constructor), receiver) {
+            (Some(_), Some(record)) => Some(self.writable(record).map(|record| self.stable(record, &mut before))?),
+            (Some(owner), None) => Some(self.cx.hold(self.cx.expr(ExprKind::Aggregate(&[]), owner, span), &mut before)),
+            (None, _) => None,
+        };
         if info.has_self() {
-            let Some(receiver) = receiver.filter(|it| Some(it.ty.unqualified()) == info.owner) else {
+            let Some(receiver) = built.or(receiver).filter(|it| Some(it.ty.unqualified()) == info.owner) else {
                 return self.cx.fail(
                     Code::Arguments,
                     span,
@@ -136,10 +143,9 @@ impl<'a> Checker<'_, 'a> {
         self.pass_all(args, params, defaults, name, &mut passed, span)?;
         let call = self.cx.call(id, &passed.values, span);
         let call = self.finish_call(call, passed);
-        match receiver.filter(|_| info.heading.kind == RoutineKind::Constructor) {
-            Some(receiver) => Ok(self.cx.assign(self.writable(receiver)?, call, span)),
-            None => Ok(call),
-        }
+        let Some(built) = built else { return Ok(call) };
+        before.push(Stmt::Expr(call));
+        Ok(self.cx.in_category(self.cx.sequence(&before, built), Category::Value))
     }
 
     fn pass_all(

@@ -138,7 +138,7 @@ impl<'a> Checker<'_, 'a> {
         Ok(if is_wide_boolean { self.wide_truth(value, to) } else { self.cx.convert(value, to) })
     }
 
-    /// `WordBool` and `LongBool` have all bits set for True.
+    /// `ByteBool`, `WordBool` and `LongBool` have all bits set for True.
     fn wide_truth(&self, value: Expr<'a>, to: Type) -> Expr<'a> {
         self.cx.folded(
             ExprKind::Conditional(value, self.cx.int(u64::MAX, to, value.span), self.cx.int(0, to, value.span)),

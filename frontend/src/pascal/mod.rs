@@ -52,6 +52,8 @@ pub struct State<'a> {
     /// What `Symbol::Pascal` numbers.
     entities: Vec<names::Entity<'a>>,
     routines: FxHashMap<FunctionId<'a>, routine::Info<'a>>,
+    /// The routines that say `overload`, and so do not hide those of their name in other scopes.
+    overloaded: FxHashSet<FunctionId<'a>>,
     generics: Vec<generic::Generic<'a>>,
     instances: FxHashMap<(usize, &'a [Type]), Symbol<'a>>,
     /// The instance of a generic type that is being made.

@@ -66,17 +66,23 @@ impl<'a> Checker<'_, 'a> {
     /// The innermost binding in the user's scopes, and the scope of the chain that led to it. A unit sees neither
     /// the file that uses it, nor what the units that it uses use.
     pub fn find(&mut self, ident: Ident) -> Result<Option<(Binding<'a>, ScopeId)>> {
+        self.find_first(ident, |_, _| true)
+    }
+
+    #[inline]
+    fn find_first(
+        &mut self,
+        ident: Ident,
+        mut is_taken: impl FnMut(&Self, Binding<'a>) -> bool,
+    ) -> Result<Option<(Binding<'a>, ScopeId)>> {
         let mut next = Some(self.cx.scope);
         while let Some(scope) = next.filter(|&scope| scope != self.cx.scopes.library) {
             self.bind_opened_field(scope, ident)?;
-            let mut found = self.cx.find_own_any_case(scope, ident.name, ident.span)?;
+            let mut found = self.cx.find_own_any_case(scope, ident.name, ident.span)?.filter(|&it| is_taken(self, it));
             for position in 0..self.cx.scopes.all[scope].imports.len() {
                 if found.is_none() {
-                    found = self.cx.find_own_any_case(
-                        self.cx.scopes.all[scope].imports[position],
-                        ident.name,
-                        ident.span,
-                    )?;
+                    let unit = self.cx.scopes.all[scope].imports[position];
+                    found = self.cx.find_own_any_case(unit, ident.name, ident.span)?.filter(|&it| is_taken(self, it));
                 }
             }
             // C keeps the tags of its structs and enumerations apart.
@@ -93,6 +99,9 @@ impl<'a> Checker<'_, 'a> {
     pub fn lookup(&mut self, ident: Ident) -> Result<Meaning<'a>> {
         self.declare_early(ident)?;
         let Some((binding, through)) = self.find(ident)? else { return self.outside_user_scopes(ident) };
+        if matches!(binding.symbol, Symbol::Functions(own) if self.says_overload(own)) {
+            return self.overloads_in_sight(ident).map(|all| Meaning::Routines(all, None));
+        }
         let receiver = match binding.symbol {
             Symbol::Functions(_) | Symbol::Pascal(_) => {
                 self.cx.pascal.receivers.iter().rfind(|it| it.0 == through).map(|it| it.1)
@@ -101,6 +110,32 @@ impl<'a> Checker<'_, 'a> {
         };
         let receiver = receiver.map(|receiver| self.captured(receiver));
         self.meaning_of(binding, receiver, ident.span)
+    }
+
+    fn says_overload(&self, routines: &[Callable<'a>]) -> bool {
+        let says = |&it: &Callable<'a>| matches!(it, Callable::Function(id) if self.cx.pascal.overloaded.contains(&id));
+        routines.iter().any(says) && routines.iter().all(|&it| self.is_plain_routine(it))
+    }
+
+    fn is_plain_routine(&self, callable: Callable<'a>) -> bool {
+        self.info(callable).is_some_and(|info| info.owner.is_none())
+    }
+
+    /// The routines of a name in each scope, out to one that lacks `overload`. Of two with the same parameters, the nearer.
+    fn overloads_in_sight(&mut self, ident: Ident) -> Result<&'a [Callable<'a>]> {
+        let mut all = Vec::new();
+        self.find_first(ident, |this, binding| {
+            let Symbol::Functions(routines) = binding.symbol else { return true };
+            let params = |it| if let Callable::Function(id) = it { this.cx.signature(id).params } else { &[] };
+            let nearer = all.len();
+            for &routine in routines.iter().filter(|&&it| this.is_plain_routine(it)) {
+                if all[..nearer].iter().all(|&known| params(known) != params(routine)) {
+                    all.push(routine);
+                }
+            }
+            !this.says_overload(routines)
+        })?;
+        Ok(self.cx.list(&all))
     }
 
     fn outside_user_scopes(&mut self, ident: Ident) -> Result<Meaning<'a>> {

@@ -35,7 +35,7 @@ pub struct Info<'a> {
 impl Info<'_> {
     /// Whether the first parameter is the record that it is called on.
     pub fn has_self(&self) -> bool {
-        self.owner.is_some() && self.heading.kind == RoutineKind::Plain
+        self.owner.is_some() && matches!(self.heading.kind, RoutineKind::Plain | RoutineKind::Constructor)
     }
 
     pub fn is_external(&self) -> bool {
@@ -98,18 +98,15 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub fn routine_header(&mut self, routine: &'a Routine<'a>, owner: Option<Type>) -> Result<Header<'a>> {
-        let receiver = owner.filter(|_| routine.kind == RoutineKind::Plain);
+        let receiver = owner.filter(|_| matches!(routine.kind, RoutineKind::Plain | RoutineKind::Constructor));
         let header = self.header(routine.signature, receiver, routine.has(DirectiveKind::Kernel))?;
         let wrong = |message: &str| self.cx.fail(Code::Declaration, routine.name.span, message);
-        match (routine.kind, owner, self.cx.as_function(header.ty)) {
+        match (routine.kind, owner) {
             _ if routine.is_function && routine.signature.result.is_none() => wrong("a function needs a result type"),
             _ if !routine.is_function && routine.signature.result.is_some() => {
                 wrong("only a function has a result type")
             }
-            (RoutineKind::Constructor, Some(owner), Some(it)) => {
-                Ok(Header { ty: self.cx.function_type(owner, it.params, false), ..header })
-            }
-            (RoutineKind::Constructor | RoutineKind::Static, None, _) => {
+            (RoutineKind::Constructor | RoutineKind::Static, None) => {
                 wrong("only a record can have this kind of routine")
             }
             _ => Ok(header),
@@ -345,6 +342,7 @@ impl<'a> Checker<'_, 'a> {
                 DirectiveKind::External(Some(symbol)) => {
                     function.symbol = Some(self.cx.names.text(symbol).trim_matches('\''))
                 }
+                DirectiveKind::Overload => drop(self.cx.pascal.overloaded.insert(id)),
                 DirectiveKind::External(None) | DirectiveKind::Forward => {}
                 _ => return self.cx.fail(Code::Declaration, directive.span, "a routine cannot have this directive"),
             }

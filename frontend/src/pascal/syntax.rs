@@ -128,6 +128,7 @@ pub enum DirectiveKind {
     Inline,
     NoInline,
     Forward,
+    Overload,
     /// With the symbol that `name '...'` gives.
     External(Option<Name>),
     Shared,

@@ -104,6 +104,17 @@ fn units_show_only_their_interfaces() {
 }
 
 #[test]
+fn overloads_join_across_units() {
+    let unit = |name: &str, ty: &str| {
+        let heading = format!("function Size(X: {ty}): Integer; overload;");
+        format!("unit {name}; interface {heading} implementation {heading} begin Result := SizeOf(X) end; end.")
+    };
+    let main = "uses Whole, Reals; procedure K(R: PInteger); kernel; begin R[0] := Size(R[0]); R[1] := Size(0.1) end;";
+    let folder = Folder::with("main.pas", main).and("whole.pas", unit("Whole", "Integer"));
+    assert_eq!(folder.and("reals.pas", unit("Reals", "Double")).buffer::<i32>("main.pas i32x2", 0), [4, 8]);
+}
+
+#[test]
 fn the_library_ignores_the_users_macros() {
     let source =
         "#define X 5\n#define Least 0\nprocedure K(R: PInteger); kernel; begin R[0] := EnsureRange(X, 7, 9) end;";

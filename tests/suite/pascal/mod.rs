@@ -27,9 +27,9 @@ macro_rules! programs {
 
 programs! {
     control 28,
-    integers 51,
+    integers 53,
     maths 67,
-    records 22,
-    routines 32,
+    records 23,
+    routines 33,
     sets 22,
 }

@@ -71,7 +71,8 @@ impl<'a> Parser<'_, 'a> {
                 .ok_or_else(|| self.error(Code::Misplaced, token.span, "there is no `this` here"))?;
             return self.captured(n::CAPTURED_THIS, object, !is_copied_object).map(|capture| captures.push(capture));
         }
-        let value = if matches!(self.peek(1), n::EQ | n::LPAREN | n::LBRACE) {
+        let is_new = matches!(self.peek(1), n::EQ | n::LPAREN | n::LBRACE);
+        let value = if is_new {
             self.expect_name()?;
             let value = self
                 .initialiser()?
@@ -81,13 +82,16 @@ impl<'a> Parser<'_, 'a> {
         } else {
             self.cast_expression()?
         };
-        self.captured(token.name, value, by_reference).map(|capture| captures.push(capture))
+        let capture = self.captured(token.name, value, by_reference)?;
+        captures.push(Capture { ty: if is_new { capture.ty.unqualified() } else { capture.ty }, ..capture });
+        Ok(())
     }
 
     fn captured(&mut self, name: Name, value: Expr<'a>, by_reference: bool) -> Result<Capture<'a>> {
         let ty = if by_reference { self.reference_to(value.ty) } else { value.ty.unqualified() };
+        let kept = if by_reference { 0 } else { value.ty.qualifiers() & Type::CONST };
         let value = if self.element(ty).is_some() { self.copied(value) } else { self.converted(value, ty) }?;
-        Ok(Capture { name, ty, value })
+        Ok(Capture { name, ty: ty.with(kept), value })
     }
 
     fn implicit_captures(

@@ -100,19 +100,27 @@ impl Parser<'_, '_> {
     }
 
     fn enumerators(&mut self, fixed: Option<Type>) -> Result<Vec<(Name, i128, Span)>> {
-        let (mut values, mut next) = (Vec::new(), 0);
+        let (mut values, mut next) = (Vec::new(), (0, Type::INT));
         while !self.is(n::RBRACE) {
             let token = self.expect_name()?;
             self.attributes(&mut Attributes::default())?;
-            let value = if self.eat(n::EQ) { self.integer_constant()?.0 } else { next };
+            let (value, own) = if self.eat(n::EQ) {
+                let written = self.nested(Self::conditional)?;
+                let value = self.integer_operand(written)?;
+                (self.integer_value(value)?, if written.ty.is_integer() { written.ty } else { value.ty })
+            } else {
+                next
+            };
             let holds = |&ty: &Type| self.widened(value as u64, ty) == value;
-            let open = [Type::INT, Type::UINT, Type::LONG_LONG, Type::ULONG_LONG];
+            // Until the `}`, an enumerator of C++ has its value's type.
+            let first = if self.cpp { own.unqualified() } else { Type::INT };
+            let open = [first, Type::INT, Type::UINT, Type::LONG_LONG, Type::ULONG_LONG];
             let Some(ty) = fixed.map_or_else(|| open.into_iter().find(holds), |ty| Some(ty).filter(holds)) else {
                 return self.fail(Code::Range, token.span, format!("{value} does not fit in this enumeration"));
             };
             self.cx.declare(token.name, Symbol::Value(self.cx.int(value as u64, ty, token.span)), token.span)?;
             values.push((token.name, value, token.span));
-            next = value + 1;
+            next = (value + 1, ty);
             if !self.eat(n::COMMA) {
                 break;
             }

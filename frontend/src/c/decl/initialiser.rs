@@ -203,6 +203,7 @@ impl<'a> Parser<'_, 'a> {
                 self.nested(|this| this.construct(ty, &args, !is_copy, list.span))
             }
             [item] if is_direct && matches!(self.kind(ty), TypeKind::Enum(_)) => self.cast(item.value, ty, list.span),
+            [item] if is_direct => self.nested(|this| this.direct_value(ty, &[item.value], list.span)),
             [item] => self.nested(|this| this.converted(item.value, ty)),
             [_, extra, ..] => {
                 self.fail(Code::Type, extra.value.span, format!("`{}` takes one value", self.type_text(ty)))

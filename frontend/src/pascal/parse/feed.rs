@@ -221,8 +221,9 @@ impl<'c, 'a> Feed<'c, 'a> {
                 let names = |pair: &&[Token]| self.word(&pair[0]).as_bytes() == b"name";
                 Some(DirectiveKind::External(self.tokens[..length].windows(2).find(names).map(|pair| pair[1].name)))
             }
-            b"overload" | b"static" | b"cdecl" | b"stdcall" | b"register" | b"pascal" | b"export" | b"deprecated"
-            | b"platform" | b"experimental" | b"noreturn" | b"cvar" => None,
+            b"overload" => Some(DirectiveKind::Overload),
+            b"static" | b"cdecl" | b"stdcall" | b"register" | b"pascal" | b"export" | b"deprecated" | b"platform"
+            | b"experimental" | b"noreturn" | b"cvar" => None,
             _ => return plain,
         };
         let span = self.peek(0).span;

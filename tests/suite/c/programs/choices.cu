@@ -101,6 +101,10 @@ struct Either {
     DEVICE operator Base() const { return {1}; }
     DEVICE operator int() const { return 2; }
 };
+struct OnRequest {
+    DEVICE explicit operator int() const { return 1; }
+    DEVICE operator long() const { return 2; }
+};
 struct Refers { const int &to; DEVICE Refers(const int &number) : to{number} {} };
 
 DEVICE int lists()
@@ -114,6 +118,7 @@ DEVICE int lists()
     CHECK(by_kind({same.n}) == 2 && by_kind({derived}) == 1);
     CHECK(scalar_or_class({1}) == 1 && scalar_or_class({{1}}) == 2);
     CHECK(through_reference({TwoWays()}) == 1 && Base{Either()}.n == 2);
+    CHECK(int{OnRequest()} == 1);
     Moves from, to;
     to = {from};
     CHECK(to.how == 3);

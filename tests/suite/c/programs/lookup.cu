@@ -61,6 +61,9 @@ DEVICE int bases()
 template <class, class> constexpr bool is_same = false;
 template <class T> constexpr bool is_same<T, T> = true;
 DEVICE decltype(auto) field_of(Root &root) { return root.n; }
+enum Wide { SMALL = 1ull, NEXT, SHIFTED = NEXT << 40 };
+DEVICE bool is_fixed(int &) { return false; }
+DEVICE bool is_fixed(const int &) { return true; }
 
 DEVICE int declared_types()
 {
@@ -75,7 +78,10 @@ DEVICE int declared_types()
     CHECK(is_same<decltype(part), int> && is_same<decltype((root).n), int> && is_same<decltype(field_of(root)), int>);
     const int &chosen = number ? number : fixed;
     number = 9;
-    CHECK(chosen == 9);
+    CHECK(chosen == 9 && SHIFTED == 1ull << 41);
+    const int known_later = number;
+    CHECK([=]() mutable { return is_fixed(known_later); }());
+    CHECK([copy = known_later]() mutable { return !is_fixed(copy); }());
     return 0;
 }
 

@@ -6,6 +6,7 @@ procedure Run;
 var
   I: Integer; C: Cardinal; B: Byte; S: ShortInt; W: Word; L: Int64; U: UInt64; Small: 0..100; Letter: Char;
   Wide: LongBool;
+  Narrow: ByteBool;
 begin
   I := -7; C := 4000000000; B := 200; S := -8; W := $1234; L := -1; U := High(UInt64); Small := 5;
   Check(I div 2, -3); Check(I mod 2, -1); Check(I shr 1, 2147483644); Check(S shr 1, 2147483644);
@@ -21,5 +22,6 @@ begin
   Cardinal(I) := C; Check(I, -294967296);
   Letter := #200; Check(Ord(Letter), 200); Check(Letter > 'z'); Check(Succ('a') = Chr(98)); Check(Ord(''''), 39);
   Check((I < 0) xor (B = 0)); Check(False < True); Wide := True; Check(Wide); Check(Integer(Wide), -1);
+  Narrow := Wide; Check(Narrow); Check(Byte(Narrow), 255);
   Check(Low(SmallInt), -32768); Check(High(Small), 100); Check(SizeOf(Small), 1); Check(MaxInt, 2147483647);
 end;

@@ -15,6 +15,7 @@ type
     X, Y: Integer;
     const Sides = 2;
     constructor Create(AX, AY: Integer);
+    constructor Level(AY: Integer);
     function Dot(const Other: TVector): Integer;
     procedure Scale(By: Integer);
     class function Zero: TVector; static;
@@ -44,6 +45,7 @@ type
 function TVector.GetItem(I: Integer): Integer; begin if I = 0 then Result := X else Result := Self.Y end;
 procedure TVector.SetItem(I, Value: Integer); begin if I = 0 then X := Value else Y := Value end;
 constructor TVector.Create(AX, AY: Integer); begin X := AX; Y := AY end;
+constructor TVector.Level(AY: Integer); begin Y := AY end;
 function TVector.Dot(const Other: TVector): Integer; begin Result := X * Other.X + GetItem(1) * Other.Y end;
 
 procedure TVector.Scale(By: Integer);
@@ -73,6 +75,7 @@ var
 begin
   V := TVector.Create(2, 3); Check(V.Dot(Corners[True]), 18);
   V := -(V + Corners[False]) * 2; Check(Integer(V), -610);
+  V.Level(5); Check(Integer(V), -595);
   V := 7; Check(V = TVector.Zero + 7); Check(V <> Corners[True]);
   V[1] := 9; V.Across := 8; Check(V[0] * 10 + V.Items[1], 89);
   with V do begin Scale(2); Check(X, 16) end;

@@ -79,6 +79,11 @@ begin
   Down(3);
 end;
 
+function Joined: Integer;
+  function Width(X: Boolean): Integer; overload; begin Result := 0 end;
+  function Width(X: Double): Integer; overload; begin Result := 9 end;
+begin Result := Width(LongInt(1)) * 10 + Width(0.1) end;
+
 procedure Run;
 const
   Digits: TRow = (1, 2, 3);
@@ -89,7 +94,7 @@ begin
   B := 1; C := 1; S := 1;
   Check(Which(B), 1); Check(Which(C), 2); Check(Which(S), 3); Check(Which('x'), 4); Check(Which([1]), 5);
   Check(Width(1), 2); Check(Width(200), 1); Check(Width(2 + 300), 2); Check(Width(LongInt(1)), 4);
-  Check(Width(1.5), -4); Check(Width(0.1), -8); Check(Both(Word(1), 0), 2);
+  Check(Width(1.5), -4); Check(Width(0.1), -8); Check(Both(Word(1), 0), 2); Check(Joined, 49);
   Check(Scaled(2), 21); Check(Scaled(2, 3), 7); Check(Scaled(2, 3, 4), 10);
   F := Add; Check(F(1, 2), 3); Check(Apply(Add), 7); Check(Assigned(F)); F := nil; Check(not Assigned(F));
   Check(Total(Digits), 123); Check(Total([4, B, 6]), 416); Check(Total([]), 0); Check(Total(Digits[2..3]), 23);
