@@ -39,6 +39,8 @@ pub struct Scope {
     pub is_library: bool,
     /// Its names count as those of the namespace around it.
     pub is_inline: bool,
+    /// It is a Pascal unit, so its names count as declared where it is used.
+    pub is_unit: bool,
     /// A bit for each name that is bound here, by its number, so that most lookups need no hashing.
     filter: u64,
 }
@@ -131,6 +133,7 @@ impl Scope {
             dependent_bases: 0,
             is_library: false,
             is_inline: false,
+            is_unit: false,
             filter: 0,
         }
     }
@@ -290,7 +293,7 @@ impl<'a> Context<'a> {
     pub fn level_of_import(&self, scope: ScopeId, import: ScopeId) -> ScopeId {
         let (own, other) = (&self.scopes.all[scope], &self.scopes.all[import]);
         let is_built_in_half = other.is_library && own.kind == ScopeKind::Namespace && own.name == other.name;
-        if other.kind != ScopeKind::Namespace || is_built_in_half {
+        if other.kind != ScopeKind::Namespace || other.is_unit || is_built_in_half {
             return scope;
         }
         let is_around = |&outer: &ScopeId| {

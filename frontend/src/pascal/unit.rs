@@ -143,6 +143,7 @@ impl<'a> Checker<'_, 'a> {
         check: impl FnOnce(&mut Self, Source<'a>) -> Result<()>,
     ) -> Result<ScopeId> {
         let scope = self.cx.new_scope(ScopeKind::Namespace, parent);
+        self.cx.scopes.all[scope].is_unit = true;
         let state = &mut self.cx.pascal;
         let outer = (
             std::mem::take(&mut state.switches),

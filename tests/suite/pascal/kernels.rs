@@ -115,6 +115,17 @@ fn overloads_join_across_units() {
 }
 
 #[test]
+fn c_in_a_unit_sees_what_that_uses_before_the_main_file() {
+    let inner = "unit Inner; interface const Size = 1; implementation end.";
+    let outer = "unit Outer; interface uses Inner; function Get: Integer;
+        implementation function Get: Integer; begin\n#C\nResult = Size;\n#PASCAL\nend; end.";
+    let main = "unit Main; interface const Size = 2; procedure K(R: PInteger); kernel;
+        implementation uses Outer; procedure K(R: PInteger); begin R[0] := Get end; end.";
+    let folder = Folder::with("main.pas", main).and("inner.pas", inner).and("outer.pas", outer);
+    assert_eq!(folder.buffer::<i32>("main.pas i32x1", 0), [1]);
+}
+
+#[test]
 fn the_library_ignores_the_users_macros() {
     let source =
         "#define X 5\n#define Least 0\nprocedure K(R: PInteger); kernel; begin R[0] := EnsureRange(X, 7, 9) end;";
