@@ -223,17 +223,22 @@ impl<'a> Context<'a> {
 
     /// A scope and all that it imports, each once, nearest first.
     pub fn with_imports(&self, scope: ScopeId) -> SmallVec<[ScopeId; 8]> {
-        self.reached_from(scope, |_, _| true)
+        self.reached_from(scope, |_| |_| true)
     }
 
-    /// The same, by only those steps from a scope to its import that `follows` allows.
+    /// The same, by only some imports: `test_for` gives the test that those of a scope must pass.
     #[inline]
-    pub fn reached_from(&self, scope: ScopeId, follows: impl Fn(ScopeId, ScopeId) -> bool) -> SmallVec<[ScopeId; 8]> {
+    pub fn reached_from<T: Fn(ScopeId) -> bool>(
+        &self,
+        scope: ScopeId,
+        test_for: impl Fn(ScopeId) -> T,
+    ) -> SmallVec<[ScopeId; 8]> {
         let mut found: SmallVec<[ScopeId; 8]> = smallvec::smallvec![scope];
         // A short list is quicker to search than a set is to make.
         let (mut later, mut next) = (FxHashSet::default(), 0);
         while let Some(&scope) = found.get(next) {
-            for import in self.scopes.all[scope].imports.iter().filter(|&&import| follows(scope, import)) {
+            let is_followed = test_for(scope);
+            for import in self.scopes.all[scope].imports.iter().filter(|&&import| is_followed(import)) {
                 if !found[..found.len().min(16)].contains(import) && (found.len() < 16 || later.insert(*import)) {
                     found.push(*import);
                 }

@@ -80,12 +80,13 @@ impl<'a> Parser<'_, 'a> {
 
     /// Adds the functions of this name in a scope and its imports. A namespace's own hide those of any that it uses.
     pub(super) fn gather_functions(&mut self, scope: ScopeId, name: Name, all: &mut Callables<'a>) {
+        let scopes = &self.scopes.all;
         let declares = |it: ScopeId| self.bound_in(it, name).is_some();
-        let is_inline = |it: ScopeId| self.scopes.all[it].is_inline;
-        let mut homes = self.reached_from(scope, |user, import| {
-            let (own, other) = (&self.scopes.all[user], &self.scopes.all[import]);
-            let is_part = other.is_library || other.kind != ScopeKind::Namespace || is_inline(import);
-            is_part || !declares(user) && !own.imports.iter().any(|&it| is_inline(it) && declares(it))
+        let is_part =
+            |it: ScopeId| scopes[it].is_inline || scopes[it].is_library || scopes[it].kind != ScopeKind::Namespace;
+        let mut homes = self.reached_from(scope, |user| {
+            let hides = declares(user) || scopes[user].imports.iter().any(|&it| scopes[it].is_inline && declares(it));
+            move |import| !hides || is_part(import)
         });
         homes.sort_by_key(|&it| self.scopes.all[it].is_library);
         self.add_functions(homes.into_iter(), name, all);

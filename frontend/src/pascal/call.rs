@@ -12,7 +12,7 @@ use crate::c;
 use crate::context::Result;
 use crate::entity::FunctionId;
 use crate::scope::{Callable, Symbol};
-use crate::tree::{Category, Expr, ExprKind, Stmt};
+use crate::tree::{Expr, ExprKind, Stmt};
 use crate::types::{Type, TypeKind};
 
 pub type Arguments<'a> = SmallVec<[Argument<'a>; 4]>;
@@ -125,7 +125,7 @@ impl<'a> Checker<'_, 'a> {
         let mut before = Vec::new();
         let built = match (info.owner.filter(|_| info.heading.kind == RoutineKind::Constructor), receiver) {
             (Some(_), Some(record)) => Some(self.writable(record).map(|record| self.stable(record, &mut before))?),
-            (Some(owner), None) => Some(self.cx.hold(self.cx.expr(ExprKind::Aggregate(&[]), owner, span), &mut before)),
+            (Some(owner), None) => Some(self.cx.hold(self.cx.zero(owner, span), &mut before)),
             (None, _) => None,
         };
         if info.has_self() {
@@ -145,7 +145,7 @@ impl<'a> Checker<'_, 'a> {
         let call = self.finish_call(call, passed);
         let Some(built) = built else { return Ok(call) };
         before.push(Stmt::Expr(call));
-        Ok(self.cx.in_category(self.cx.sequence(&before, built), Category::Value))
+        Ok(self.after(&before, built))
     }
 
     fn pass_all(

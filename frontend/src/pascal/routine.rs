@@ -35,7 +35,7 @@ pub struct Info<'a> {
 impl Info<'_> {
     /// Whether the first parameter is the record that it is called on.
     pub fn has_self(&self) -> bool {
-        self.owner.is_some() && matches!(self.heading.kind, RoutineKind::Plain | RoutineKind::Constructor)
+        self.owner.is_some() && self.heading.takes_self()
     }
 
     pub fn is_external(&self) -> bool {
@@ -98,7 +98,7 @@ impl<'a> Checker<'_, 'a> {
     }
 
     pub fn routine_header(&mut self, routine: &'a Routine<'a>, owner: Option<Type>) -> Result<Header<'a>> {
-        let receiver = owner.filter(|_| matches!(routine.kind, RoutineKind::Plain | RoutineKind::Constructor));
+        let receiver = owner.filter(|_| routine.takes_self());
         let header = self.header(routine.signature, receiver, routine.has(DirectiveKind::Kernel))?;
         let wrong = |message: &str| self.cx.fail(Code::Declaration, routine.name.span, message);
         match (routine.kind, owner) {

@@ -169,6 +169,11 @@ pub struct Routine<'a> {
 }
 
 impl Routine<'_> {
+    /// Whether, as a record's member, it gets the record that it is called on.
+    pub fn takes_self(&self) -> bool {
+        matches!(self.kind, RoutineKind::Plain | RoutineKind::Constructor)
+    }
+
     pub fn has(&self, kind: DirectiveKind) -> bool {
         self.directives.iter().any(|directive| directive.kind == kind)
     }

@@ -174,8 +174,7 @@ impl<'a> Parser<'_, 'a> {
         }
         let mut out = Vec::new();
         let source = if self.is_settled(place) { source } else { self.held_place(source, &mut out) };
-        let pointer = self.cx.hold(self.cx.address_of(place), &mut out);
-        let place = self.cx.deref(pointer, span);
+        let place = self.held_place(place, &mut out);
         if needs_assignment {
             self.for_each_part([place, source], false, &mut out, |this, [to, from], out| {
                 let assignment = if this.as_record(to.ty).is_some() {

@@ -164,8 +164,9 @@ impl<'a> Parser<'_, 'a> {
 
     /// How well an argument suits a parameter, if it does. `by_user` allows constructors and conversion functions.
     pub(in crate::c) fn rank(&mut self, arg: Expr<'a>, to: Type, by_user: bool) -> Option<Rank<'a>> {
-        let arg = self.without_braces(arg, self.referent(to).unwrap_or(to));
-        if let Some(target) = self.referent(to) {
+        let referent = self.referent(to);
+        let arg = self.without_braces(arg, referent.unwrap_or(to));
+        if let Some(target) = referent {
             return self.reference_rank(arg, target, matches!(self.kind(to), TypeKind::RvalueReference(_)), by_user);
         }
         match arg.kind {

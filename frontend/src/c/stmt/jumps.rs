@@ -100,7 +100,6 @@ impl<'a> Parser<'_, 'a> {
         let mut result = signature.result;
         if self.has_auto(result) {
             result = match value {
-                Some(value) if result == Type::DECLTYPE_AUTO => self.declared_type(value, 0),
                 Some(value) if !value.ty.is_void() => self.deduce_auto(result, value)?,
                 _ => Type::VOID,
             };
