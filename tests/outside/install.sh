@@ -18,6 +18,8 @@ from_git() {
     git -C "$sources" init -q
     git -C "$sources" add -A
     git -C "$sources" -c user.name=test -c user.email= commit -q -m Snapshot
+    # Cargo takes sources from git for unchanged, and would install what an earlier run built.
+    cargo clean --quiet --release --workspace
     "${install[@]}" --locked --git "file://$sources"
     # Cargo keeps a checkout of its own, which could stand in for a file that is not embedded.
     local checkout
