@@ -26,7 +26,7 @@ pub fn scalar_of(repr: Repr) -> Scalar {
 
 impl<'a> Context<'a> {
     /// Whether a class's objects must stay where they were made, and so are passed and returned by address.
-    pub(super) fn stays_in_place(&self, ty: Type) -> bool {
+    pub(crate) fn stays_in_place(&self, ty: Type) -> bool {
         self.as_record(ty).is_some_and(|id| self.records[id].class.stays_in_place)
     }
 

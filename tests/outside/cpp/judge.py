@@ -5,6 +5,7 @@ A case counts if g++ and clang both take it, and leave the same notes. gpuc must
 """
 
 import argparse
+import os
 import random
 import re
 import subprocess
@@ -91,6 +92,8 @@ def main() -> int:
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--refusals", action="store_true", help="show those too")
     options, is_right = parser.parse_args(), True
+    # The functions do not read their parameters, so only the IR's verifier sees a wrong argument.
+    os.environ["GPUC_VERIFY"] = "1"
     for kind in options.kinds:
         verdicts = Counter[str]()
         for seed in range(options.first, options.first + options.count):

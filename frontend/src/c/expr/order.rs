@@ -75,9 +75,14 @@ impl<'a> Parser<'_, 'a> {
             ExprKind::Deref(call) => ExprKind::Deref(self.right_to_left(place, call)?),
             ExprKind::Call(callee, &[left, right]) => {
                 let mut first = Vec::new();
-                let right = match self.class_of(right.ty).is_some_and(|class| class.stays_in_place) {
-                    true => self.materialised(right).map(|right| self.held_place(right, &mut first))?,
-                    false => self.cx.hold(right, &mut first),
+                let right = if self.cx.stays_in_place(right.ty) {
+                    self.materialised(right).map(|right| self.held_place(right, &mut first))?
+                } else if let Some(target) = self.referent(right.ty) {
+                    // A variable of a reference's type would stand for the object, and the call needs the pointer.
+                    let pointer = self.cx.hold(self.retyped(right, self.pointer_to(target)), &mut first);
+                    self.retyped(pointer, right.ty)
+                } else {
+                    self.cx.hold(right, &mut first)
                 };
                 let call = Node { kind: ExprKind::Call(callee, self.list(&[left, right])), ..*assignment };
                 return Ok(self.sequence(&first, self.arena.alloc(call)));

@@ -10,6 +10,8 @@ struct Sum {
     static DEVICE int size() { return SIZE; }
     int n;
     DEVICE Sum &operator+=(int more) { return n += more, *this; }
+    DEVICE void operator-=(const long &less) { n -= less; }
+    DEVICE void operator*=(int &changed) { n *= changed++; }
     DEVICE void operator=(const Sum &other) { n = other.n; }
 };
 struct Holds { Sum part; };
@@ -27,6 +29,10 @@ DEVICE int operands()
     CHECK(steps() == 214365);
     CHECK(step(1)[sums + step(2)].n == 0 && sums[step(3)].size() == 4 && sums[step(4)].SIZE == 4);
     CHECK(steps() == 1234);
+    int factor = 3;
+    sums[step(0)] -= 2;
+    sums[step(0)] *= factor;
+    CHECK(sums[0].n == -6 && factor == 4);
     Plain plain{1};
     CHECK(Pair{plain, plain.n = 2}.n == 1 && plain << (plain.n = 3) == 2);
     return 0;
