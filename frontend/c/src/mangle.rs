@@ -138,9 +138,9 @@ struct Mangler<'c, 'a> {
     template: Option<TemplateId>,
 }
 
-const BASIC_CODES: [&str; 23] = [
-    "i", "v", "b", "c", "a", "h", "s", "t", "Ds", "w", "Di", "i", "j", "l", "m", "x", "y", "f", "d", "e", "Dn", "Da",
-    "Dc",
+const BASIC_CODES: [&str; 26] = [
+    "i", "v", "b", "c", "a", "h", "Du", "s", "t", "Ds", "w", "Di", "i", "j", "l", "m", "x", "y", "n", "o", "f", "d",
+    "e", "Dn", "Da", "Dc",
 ];
 
 /// Each operator, with its code for two operands and for one.

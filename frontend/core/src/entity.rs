@@ -54,6 +54,8 @@ pub struct Variable<'a> {
     pub linkage: Linkage,
     /// See [`gpuc_middle::Global::is_file_local`].
     pub is_file_local: bool,
+    /// Every file that uses the variable defines it, and the linker keeps one copy.
+    pub is_merged: bool,
     pub is_managed: bool,
     /// The variable is a compound literal at file scope. As in gcc, static initialisers may copy it.
     pub is_literal: bool,
@@ -94,6 +96,8 @@ pub struct Function<'a> {
     pub symbol: Option<&'a str>,
     /// `Exported` and `Linkable` functions are always lowered; others only if they are used.
     pub linkage: Linkage,
+    /// Every file that uses the function defines it, and the linker keeps one copy.
+    pub is_merged: bool,
     pub is_kernel: bool,
     /// The function belongs to the built-in library, where operators never fuse or flush, whatever the options.
     pub built_in: bool,
@@ -158,6 +162,7 @@ impl<'a> Context<'a> {
             uses: Default::default(),
             linkage: Linkage::Internal,
             is_file_local: false,
+            is_merged: false,
             is_managed: false,
             is_literal: false,
             symbol: None,
@@ -189,6 +194,7 @@ impl<'a> Context<'a> {
             home: self.scope,
             symbol: None,
             linkage: Linkage::Internal,
+            is_merged: false,
             is_kernel: false,
             built_in,
             wraps: mode != Mode::C || built_in,

@@ -42,6 +42,8 @@ pub enum ExprKind<'a> {
     /// A constant of any type that is held as an integer or a Boolean, extended to 64 bits according to the type's
     /// sign.
     Int(u64),
+    /// The low and high halves of a 128-bit constant that `Int` cannot hold. See [`Context::wide_int`].
+    WideInt(u64, u64),
     /// A constant that has been rounded to its type.
     Float(f64),
     /// An array of these bytes, in constant storage.
@@ -169,6 +171,8 @@ pub enum Intrinsic {
     Unreachable,
     /// In a variadic function, the pointer to its variadic arguments.
     FurtherArguments,
+    /// True while an expression that must be constant is evaluated, which `Context::rejects_overflow` tells.
+    IsConstantEvaluated,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -320,6 +324,25 @@ impl<'a> Context<'a> {
     /// Makes an integer constant. Bits beyond the type's width are dropped.
     pub fn int(&self, bits: u64, ty: Type, span: Span) -> Expr<'a> {
         self.expr(ExprKind::Int(self.repr(ty).wrap(bits)), ty, span)
+    }
+
+    /// Makes an integer constant of any width. Bits beyond the type's width are dropped.
+    pub fn wide_int(&self, bits: u128, ty: Type, span: Span) -> Expr<'a> {
+        let narrow = self.int(bits as u64, ty, span);
+        if !self.repr(ty).is_wide() || self.wide_bits(narrow) == Some(bits) {
+            return narrow;
+        }
+        self.expr(ExprKind::WideInt(bits as u64, (bits >> 64) as u64), ty, span)
+    }
+
+    /// An integer constant of any width, extended to 128 bits according to its type's sign.
+    pub fn wide_bits(&self, literal: Expr<'a>) -> Option<u128> {
+        match literal.kind {
+            ExprKind::Int(bits) if self.is_signed(literal.ty) => Some(bits as i64 as u128),
+            ExprKind::Int(bits) => Some(bits.into()),
+            ExprKind::WideInt(low, high) => Some(u128::from(high) << 64 | u128::from(low)),
+            _ => None,
+        }
     }
 
     pub fn float(&self, value: f64, ty: Type, span: Span) -> Expr<'a> {

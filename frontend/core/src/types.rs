@@ -41,6 +41,7 @@ basic_types! {
     CHAR "char" int(1, true),
     SCHAR "signed char" int(1, true),
     UCHAR "unsigned char" int(1, false),
+    CHAR8 "char8_t" int(1, false),
     SHORT "short" int(2, true),
     USHORT "unsigned short" int(2, false),
     CHAR16 "char16_t" int(2, false),
@@ -52,6 +53,8 @@ basic_types! {
     ULONG "unsigned long" int(8, false),
     LONG_LONG "long long" int(8, true),
     ULONG_LONG "unsigned long long" int(8, false),
+    INT128 "__int128" int(16, true),
+    UINT128 "unsigned __int128" int(16, false),
     FLOAT "float" Repr::Float { bytes: 4 },
     DOUBLE "double" Repr::Float { bytes: 8 },
     LONG_DOUBLE "long double" Repr::Float { bytes: 8 },
@@ -121,12 +124,13 @@ impl Type {
         BASIC.get(self.position()).map(|basic| basic.0)
     }
 
-    /// The integer of 1, 2, 4 or 8 bytes.
+    /// The integer of 1, 2, 4, 8 or 16 bytes.
     pub fn integer(bytes: u64, signed: bool) -> Type {
         let pair = match bytes {
             1 => [Type::UCHAR, Type::SCHAR],
             2 => [Type::USHORT, Type::SHORT],
             4 => [Type::UINT, Type::INT],
+            16 => [Type::UINT128, Type::INT128],
             _ => [Type::ULONG_LONG, Type::LONG_LONG],
         };
         pair[usize::from(signed)]
@@ -198,6 +202,11 @@ impl Repr {
         matches!(self, Repr::Int { signed: true, .. })
     }
 
+    /// Whether this is an integer of 128 bits.
+    pub fn is_wide(self) -> bool {
+        matches!(self, Repr::Int { bytes: 16, .. })
+    }
+
     /// Truncates `bits` to this representation, and extends it to 64 bits according to its sign.
     pub fn wrap(self, bits: u64) -> u64 {
         match self {
@@ -210,7 +219,7 @@ impl Repr {
 
 /// The low `width` bits, extended to 64.
 pub fn extend(bits: u64, width: u32, signed: bool) -> u64 {
-    let unused = 64 - width;
+    let unused = 64 - width.min(64);
     if signed { ((bits << unused) as i64 >> unused) as u64 } else { bits << unused >> unused }
 }
 

@@ -128,6 +128,7 @@ impl<'c, 'a> Machine<'c, 'a> {
             }
             Convert(operand) => scalar::convert(self.value(operand)?, self.cx.repr(operand.ty), repr).ok_or(unknown)?,
             Assign(..) | Update { .. } => self.modify(expr)?.1,
+            Intrinsic(crate::tree::Intrinsic::IsConstantEvaluated, _) => flag(self.cx.rejects_overflow),
             Intrinsic(intrinsic, args) => {
                 let values = args.iter().map(|arg| self.value(arg)).collect::<Run<Vec<_>>>()?;
                 scalar::intrinsic(intrinsic, &values, self.cx.repr(args.first().ok_or(unknown)?.ty), repr)

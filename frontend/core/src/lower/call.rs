@@ -179,6 +179,7 @@ impl<'a> Lowering<'_, 'a> {
             Intrinsic::FurtherArguments => {
                 return self.further_arguments.unwrap_or_else(|| self.builder.constant(ty, 0));
             }
+            Intrinsic::IsConstantEvaluated => return self.builder.constant(ty, 0),
             Intrinsic::Copy => {
                 let [to, from] = [0, 1].map(|at| {
                     let ty = self.cx.pointee(args[at].ty).unwrap_or(Type::VOID);
