@@ -30,10 +30,12 @@ pub enum Family {
     Blackwell,
 }
 
-/// An instruction set for which gpuc has a back end, an assembler and an emulator.
+/// An instruction set for which gpuc has an assembler and an emulator.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum InstructionSet {
     Fermi,
+    /// The instructions of 128 bits, from sm_75 on.
+    Modern,
 }
 
 /// One row of the table. Every limit is the greatest value that is allowed.
@@ -42,7 +44,7 @@ pub struct Target {
     /// 75 for sm_75.
     pub number: u32,
     pub family: Family,
-    /// The instruction set of its machine code. With none, gpuc emits only PTX for it.
+    /// The instruction set of its machine code. With none, gpuc knows only PTX for it.
     instruction_set: Option<InstructionSet>,
     /// The first PTX versions that know the architecture plain, with `a` and with `f`. Zero means that none does.
     ptx_versions: [u8; 3],
@@ -186,6 +188,11 @@ const fn row(number: u32, family: Target, ptx_versions: [u8; 3], warps: u32, blo
     }
 }
 
+/// A row whose machine code is in the table of `isa/modern`.
+const fn modern(row: Target) -> Target {
+    Target { instruction_set: Some(InstructionSet::Modern), ..row }
+}
+
 static TARGETS: [Target; 27] = [
     row(20, FERMI, [20, 0, 0], 48, 8, 48),
     row(21, FERMI, [20, 0, 0], 48, 8, 48),
@@ -206,18 +213,18 @@ static TARGETS: [Target; 27] = [
     Target { block_registers: 32 * K, ..row(62, PASCAL, [50, 0, 0], 64, 32, 64) },
     row(70, VOLTA, [60, 0, 0], 64, 32, 96),
     row(72, VOLTA, [61, 0, 0], 64, 32, 96),
-    row(75, TURING, [63, 0, 0], 32, 16, 64),
-    row(80, AMPERE, [70, 0, 0], 64, 32, 164),
-    row(86, AMPERE, [71, 0, 0], 48, 16, 100),
+    modern(row(75, TURING, [63, 0, 0], 32, 16, 64)),
+    modern(row(80, AMPERE, [70, 0, 0], 64, 32, 164)),
+    modern(row(86, AMPERE, [71, 0, 0], 48, 16, 100)),
     row(87, AMPERE, [74, 0, 0], 48, 16, 164),
     row(88, AMPERE, [90, 0, 0], 48, 16, 100),
-    row(89, ADA, [78, 0, 0], 48, 24, 100),
-    row(90, HOPPER, [78, 80, 0], 64, 32, 228),
-    row(100, BLACKWELL, [86, 86, 88], 64, 32, 228),
+    modern(row(89, ADA, [78, 0, 0], 48, 24, 100)),
+    modern(row(90, HOPPER, [78, 80, 0], 64, 32, 228)),
+    modern(row(100, BLACKWELL, [86, 86, 88], 64, 32, 228)),
     row(101, BLACKWELL, [86, 86, 88], 48, 24, 228),
     row(103, BLACKWELL, [88, 88, 88], 64, 32, 228),
     row(110, BLACKWELL, [90, 90, 90], 48, 24, 228),
-    Target { non_portable_cluster_blocks: 8, ..row(120, BLACKWELL, [87, 87, 88], 48, 24, 100) },
+    Target { non_portable_cluster_blocks: 8, ..modern(row(120, BLACKWELL, [87, 87, 88], 48, 24, 100)) },
     Target { non_portable_cluster_blocks: 8, ..row(121, BLACKWELL, [88, 88, 88], 48, 24, 100) },
 ];
 
@@ -256,18 +263,19 @@ impl Arch {
         TARGETS.iter().rfind(|target| target.number <= self.number).unwrap_or(&TARGETS[0])
     }
 
-    /// The instruction set in which gpuc writes and runs this architecture's machine code, if it does.
+    /// The instruction set in which gpuc reads, assembles and runs this architecture's machine code, if it does.
     pub fn instruction_set(self) -> Option<InstructionSet> {
         TARGETS.iter().find(|target| target.number == self.number)?.instruction_set
     }
 
-    pub fn has_machine_code(self) -> bool {
-        self.instruction_set().is_some()
+    /// Whether gpuc compiles source to this architecture's machine code.
+    pub fn has_back_end(self) -> bool {
+        self.instruction_set() == Some(InstructionSet::Fermi)
     }
 
-    /// This architecture if gpuc has machine code for it, and otherwise the default one for machine code.
+    /// This architecture if gpuc has a back end for it, and otherwise the default one for machine code.
     pub fn for_machine_code(self) -> Arch {
-        if self.has_machine_code() { self } else { Arch::DEFAULT_FOR_MACHINE_CODE }
+        if self.has_back_end() { self } else { Arch::DEFAULT_FOR_MACHINE_CODE }
     }
 
     /// The oldest PTX that can name this architecture as its target.

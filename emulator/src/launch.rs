@@ -158,7 +158,7 @@ impl Kernel {
         }
         let header = match self.program.machine.and_then(gpuc_base::Arch::instruction_set) {
             Some(gpuc_base::InstructionSet::Fermi) => fermi::launch_header(launch),
-            None => Vec::new(),
+            _ => Vec::new(),
         };
         let parameters = Bytes::copy_of(&[&header, &launch.parameters[..self.parameter_bytes as usize]].concat());
         let parameters = parameters.ok_or_else(|| Error::Memory("the host has no memory left".to_owned()))?;

@@ -73,7 +73,7 @@ fn build_if(
     emit: Emit,
     accepts: fn(&mut Job, &Module) -> Option<()>,
 ) -> Option<Vec<u8>> {
-    if matches!(emit, Emit::Cubin | Emit::Sass) && !job.options.arch.has_machine_code() {
+    if matches!(emit, Emit::Cubin | Emit::Sass) && !job.options.arch.has_back_end() {
         let message = format!(
             "gpuc has machine code for {} only, not for {}",
             machine::list_architectures("and"),

@@ -44,12 +44,16 @@ impl Image {
     }
 
     /// Returns the PTX or the cubin that the emulator should load. With no `device`, it takes the newest PTX. If no PTX
-    /// suits, it takes any machine code that the emulator can run, whatever the device is.
+    /// suits, it takes the device's cubin, or else any machine code that the emulator can run.
     pub fn code_for_emulator(&self, name: &str, device: Option<Arch>) -> Result<Cow<'_, Image>, String> {
         let shown = device.map_or("the emulator".to_owned(), |device| format!("{device} that the emulator runs"));
         self.choose(name, &shown, |entries| {
-            let exact = device.filter(|device| device.has_machine_code()).and_then(|it| fatbin::entry_for(entries, it));
-            exact.or_else(|| fatbin::ptx_for(entries, device)).or_else(|| fatbin::readable_cubin(entries))
+            let exact = device.filter(|device| device.has_back_end()).and_then(|it| fatbin::entry_for(entries, it));
+            let own_cubin = || fatbin::entry_for(entries, device?).filter(|it| it.arch.instruction_set().is_some());
+            exact
+                .or_else(|| fatbin::ptx_for(entries, device))
+                .or_else(own_cubin)
+                .or_else(|| fatbin::readable_cubin(entries))
         })
     }
 

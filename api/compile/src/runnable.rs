@@ -110,7 +110,7 @@ fn from_source(job: &mut Job, source: &Source, name: Option<&str>) -> Option<(Im
         function.linkage = if id == kernel { Linkage::Exported } else { Linkage::Internal };
     }
     let kernel = KernelSource { symbol: module.functions[kernel].name.clone(), name, params, results };
-    let machine = job.settings.arch.filter(|arch| arch.has_machine_code()).map(Arch::target);
+    let machine = job.settings.arch.filter(|arch| arch.has_back_end()).map(Arch::target);
     if job.settings.check {
         prepare_for_checking(&mut module, &job.sources, machine);
     }

@@ -80,6 +80,6 @@ impl Settings {
     /// Whether `-arch` names an architecture for which gpuc has machine code. Runs, graphs and host code then use
     /// machine code in place of PTX.
     pub fn targets_machine_code(&self) -> bool {
-        self.arch.is_some_and(Arch::has_machine_code)
+        self.arch.is_some_and(Arch::has_back_end)
     }
 }

@@ -134,6 +134,8 @@ pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, ImageError> {
             room -= entry.as_ref().map_or(0, |entry| entry.bytes.len().min(room));
             entries.extend(entry);
         }
+        // The linker pads each one to its alignment.
+        file.take(file.rest.iter().take_while(|&&byte| byte == 0).count())?;
     }
     Ok(entries)
 }
@@ -188,7 +190,8 @@ fn unpack(packed: &[u8], size: usize, flags: u64, room: usize) -> Result<Vec<u8>
 
 /// The oldest cubin whose machine code gpuc can read, if there is one.
 pub fn readable_cubin(entries: &[Entry]) -> Option<&Entry> {
-    entries.iter().filter(|entry| entry.ptx.is_none() && entry.arch.has_machine_code()).min_by_key(|entry| entry.arch)
+    let is_readable = |entry: &&Entry| entry.ptx.is_none() && entry.arch.instruction_set().is_some();
+    entries.iter().filter(is_readable).min_by_key(|entry| entry.arch)
 }
 
 /// The newest PTX that a card runs or, with none, the newest of all.

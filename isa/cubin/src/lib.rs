@@ -8,6 +8,7 @@ mod bytes;
 mod contents;
 mod error;
 pub mod fatbin;
+mod fields;
 mod format;
 mod length;
 pub mod limits;
@@ -20,6 +21,7 @@ mod write;
 pub use bytes::word_at;
 pub use contents::*;
 pub use error::{ImageError, fault};
+pub use fields::{FIELDS, Field};
 pub use length::image_length;
 pub use merge::merge_segment;
 

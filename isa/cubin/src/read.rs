@@ -126,9 +126,14 @@ fn read_class<Elf: FileHeader<Endian = LE>>(
     }
     let flags = header.e_flags(LE).0;
     let cubin = if header.e_ident().abi_version > ABI_VERSION {
-        Cubin::new(Arch::sm(flags >> 8 & 0xff), address_size)
+        let compatibility = sections.iter().find(|section| section.name == COMPATIBILITY);
+        let is_specific = flags & FLAG_SPECIFIC_ABI_8 != 0
+            || compatibility.is_some_and(|section| records::says_architecture_specific(section.data));
+        Cubin::new(Arch { number: flags >> 8 & 0xff, suffix: is_specific.then_some('a') }, address_size)
     } else {
-        Cubin { ptx_arch: (flags >> PTX_ARCH_SHIFT) as u8, ..Cubin::new(Arch::sm(flags & 0xff), address_size) }
+        let number = flags & 0xff;
+        let arch = Arch { number, suffix: (number >= 90 && flags & FLAG_SPECIFIC != 0).then_some('a') };
+        Cubin { ptx_arch: (flags >> PTX_ARCH_SHIFT) as u8, ..Cubin::new(arch, address_size) }
     };
     let parts = vec![Part::Other; sections.len()];
     Reader { extent, sections: &sections, symbols: &symbols, parts, functions: FxHashMap::default(), cubin }.read()
@@ -281,7 +286,8 @@ impl Reader<'_> {
             if *kind == elf::STT_SECTION || symbol.name.is_empty() {
                 continue;
             }
-            let end = symbol.offset.saturating_add(symbol.size);
+            // In an object file, the value of a shared variable is its alignment. The linker gives it its place.
+            let end = if other & SHARED_VARIABLE == 0 { symbol.offset.saturating_add(symbol.size) } else { 0 };
             if self.extent == Extent::Whole && part != Part::Other && end > self.sections[*section].size {
                 return fault(format!("the symbol `{}` lies outside its section", symbol.name));
             }

@@ -51,6 +51,13 @@ pub fn read(bytes: &[u8], name_of: NameOf) -> Result<Vec<Record>, ImageError> {
     Ok(records)
 }
 
+/// Whether the records of `.nv.compat` mark the code as being for an architecture with the suffix `a`.
+pub fn says_architecture_specific(bytes: &[u8]) -> bool {
+    const ACCELERATOR_TARGET: u8 = 0x09;
+    let is_mark = |record: &Record| record.attribute == ACCELERATOR_TARGET && record.word(0) == 1;
+    read(bytes, &|_| None).is_ok_and(|records| records.iter().any(is_mark))
+}
+
 pub fn write(records: &[Record], number_of: &dyn Fn(&str) -> u32) -> Vec<u8> {
     let mut out = Vec::new();
     for record in records {

@@ -72,7 +72,7 @@ impl Inspection {
         self.entries = source_entries(&module);
         self.ir = Some(Listing::of_ir(&module, &job.sources));
         self.graphs = graphs::cfg(&module, &job.sources);
-        let for_sass = job.options.arch.has_machine_code().then(|| module.clone());
+        let for_sass = job.options.arch.has_back_end().then(|| module.clone());
         let Some(ptx) = job.ptx(module) else { return };
         self.ptx = Some(Listing::of_assembly(&ptx, Some(1)));
         if for_sass.is_some() {

@@ -21,14 +21,13 @@ pub(crate) use write::build;
 pub(crate) fn toolchain(arch: Arch) -> &'static dyn Toolchain {
     match arch.instruction_set() {
         Some(InstructionSet::Fermi) => &fermi::Fermi,
-        None => toolchain(Arch::DEFAULT_FOR_MACHINE_CODE),
+        Some(InstructionSet::Modern) | None => toolchain(Arch::DEFAULT_FOR_MACHINE_CODE),
     }
 }
 
 /// Lists the architectures that have machine code, for a message. `conjunction` comes before the last one.
 pub(crate) fn list_architectures(conjunction: &str) -> String {
-    let mut names: Vec<String> =
-        Arch::all().filter(|arch| arch.has_machine_code()).map(|arch| arch.to_string()).collect();
+    let mut names: Vec<String> = Arch::all().filter(|arch| arch.has_back_end()).map(|arch| arch.to_string()).collect();
     let last = names.pop().unwrap_or_default();
     format!("{} {conjunction} {last}", names.join(", "))
 }

@@ -105,7 +105,7 @@ fn bundle(job: &mut Job, module: Option<Module>, others: Vec<Cubin>) -> Option<V
     let arch = job.options.arch;
     let ptx_source = module.clone().filter(|_| others.is_empty());
     let mut entries = Vec::new();
-    if arch.has_machine_code() || ptx_source.is_none() {
+    if arch.has_back_end() || ptx_source.is_none() {
         job.options.arch = arch.for_machine_code();
         let cubin = link(job, module, others)?;
         let bytes = cubin.write();

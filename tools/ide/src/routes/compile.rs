@@ -87,7 +87,7 @@ pub fn output(session: &Session, request: &Request) -> Result<Vec<u8>, RequestEr
     let mut settings = request.settings(session, &source)?;
     let emit = Emit::ALL.iter().copied().find(|emit| emit.name() == name);
     let emit = emit.ok_or_else(|| RequestError::bad(format!("there is no output `{name}`")))?;
-    settings.arch = settings.arch.filter(|arch| arch.has_machine_code() || !matches!(emit, Emit::Cubin | Emit::Sass));
+    settings.arch = settings.arch.filter(|arch| arch.has_back_end() || !matches!(emit, Emit::Cubin | Emit::Sass));
     let compilation = gpuc_api_compile::compile(&[source], emit, &settings);
     let refusal = || RequestError::bad(compilation.messages.render(ErrorFormat::Short, false));
     let mut bytes = compilation.output.ok_or_else(refusal)?;
