@@ -2,8 +2,9 @@
 //!
 //! - `words ARCH --debug TEXT|0xWORD...` shows what each is.
 //! - `words ARCH --sample COUNT` prints that many words of each form.
-//! - `words ARCH` reads lines of a hexadecimal address and word, and prints each word's form and text. It prints
-//!   `unknown` for a word that has none, and starts with `lossy` where a round trip does not give the word back.
+//! - `words ARCH` reads lines of a hexadecimal address and word, and prints each word's form, its text and, after a
+//!   tab, the registers that it reads (`<`) and writes (`>`). It prints `unknown` for a word that has no form, and starts
+//!   with `lossy` where a round trip does not give the word back.
 
 use std::error::Error;
 use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
@@ -11,7 +12,7 @@ use std::io::{BufWriter, Write};
 
 use gpuc_base::Arch;
 use gpuc_isa_modern::sample::{form_index, sample_words};
-use gpuc_isa_modern::{Instruction, Opcode, decode, encode, parse};
+use gpuc_isa_modern::{File, Instruction, Opcode, decode, encode, parse};
 
 fn main() -> Result<(), Box<dyn Error>> {
     let arguments: Vec<String> = std::env::args().skip(1).collect();
@@ -66,10 +67,30 @@ fn describe(word: u128, address: u64, arch: Arch) -> String {
     let parsed =
         parse(&text, address, arch).map(|parsed| Instruction { control: instruction.control, ..parsed.instruction });
     match (encode(&instruction, arch), parsed.and_then(|parsed| encode(&parsed, arch))) {
-        (Ok(direct), Ok(through_text)) if direct == word && through_text == word => format!("{form} {text}"),
+        (Ok(direct), Ok(through_text)) if direct == word && through_text == word => {
+            format!("{form} {text}\t{}", registers(&instruction).join(" "))
+        }
         (Err(error), _) | (_, Err(error)) => format!("lossy {text} {error}"),
         (Ok(direct), Ok(through_text)) => {
             format!("lossy {text} differs in {:#x}", (direct ^ word) | (through_text ^ word))
         }
     }
+}
+
+fn registers(instruction: &Instruction) -> Vec<String> {
+    let mut names = Vec::new();
+    for access in instruction.accesses() {
+        let file = match access.file {
+            File::Register => "R",
+            File::Uniform => "UR",
+            File::Predicate => "P",
+            File::UniformPredicate => "UP",
+            File::Barrier => "B",
+        };
+        let direction = if access.is_written { '>' } else { '<' };
+        names.extend(
+            (0..access.count).map(|step| format!("{direction}{file}{}", u16::from(access.first) + u16::from(step))),
+        );
+    }
+    names
 }

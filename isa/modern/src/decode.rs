@@ -4,21 +4,24 @@ use gpuc_base::Arch;
 use smallvec::SmallVec;
 
 use crate::form::{Choice, Field, Form, GUARD_BIT, GUARD_INVERT_BIT, Kind, OperandForm, words};
-use crate::{Address, Constant, Control, Guard, Instruction, Operand, PT, Shown, URZ, Value, alias, table};
+use crate::{Address, Constant, Control, Guard, Instruction, Operand, PT, Shown, URZ, Value, alias, table, texture};
 
 /// The instruction that a word is, if the table accounts for every one of its bits.
 pub fn decode(word: u128, arch: Arch) -> Option<Instruction> {
-    let mut forms = table::forms_of_word(word, arch).iter().filter(|form| word & form.mask == form.fixed);
-    let mut instruction = forms.find_map(|form| decode_as(form, word))?;
+    let mut instruction = table::forms_of_word(word, arch).iter().find_map(|form| decode_as(form, word))?;
     // There is no scoreboard 6.
     instruction.control.bits()?;
     if let Some(name) = alias::of(&instruction) {
         instruction.modifiers.insert(0, name);
     }
+    texture::set_widths(&mut instruction, arch);
     Some(instruction)
 }
 
 pub(crate) fn decode_as(form: &Form, word: u128) -> Option<Instruction> {
+    if !form.matches(word) {
+        return None;
+    }
     let mut modifiers = SmallVec::new();
     for choice in &form.modifiers {
         modifiers.extend(words(choice.read(word)?));
@@ -27,7 +30,6 @@ pub(crate) fn decode_as(form: &Form, word: u128) -> Option<Instruction> {
     for operand in &form.operands {
         operands.push(decode_operand(operand, word)?);
     }
-    keep_needed_defaults(&mut operands);
     let guard = Guard {
         predicate: (word >> GUARD_BIT) as u8 & PT,
         invert: word >> GUARD_INVERT_BIT & 1 == 1,
@@ -71,6 +73,8 @@ fn decode_value(form: &OperandForm, word: u128) -> Option<Value> {
         Kind::Integer => Value::Integer(form.number.read(word)),
         Kind::Float => Value::Float(bits as u32),
         Kind::Double => Value::Double(bits << (64 - field.length())),
+        Kind::Half => Value::Half(bits as u16),
+        Kind::BFloat => Value::BFloat(bits as u16),
         Kind::Halves => Value::Halves(bits as u32),
         Kind::BFloats => Value::BFloats(bits as u32),
         Kind::Target => Value::Target(form.number.read(word)),
@@ -95,18 +99,4 @@ fn decode_value(form: &OperandForm, word: u128) -> Option<Value> {
 
 fn product(factors: &[Choice<u8>], word: u128) -> Option<u8> {
     factors.iter().try_fold(1u8, |product, factor| product.checked_mul(factor.read(word)?))
-}
-
-/// The first of `IADD3`'s two carries is printed whenever the second is, or the text could not tell them apart.
-fn keep_needed_defaults(operands: &mut [Operand]) {
-    for index in (1..operands.len()).rev() {
-        let next = operands[index];
-        let operand = &mut operands[index - 1];
-        let is_alike = std::mem::discriminant(&next.value) == std::mem::discriminant(&operand.value)
-            && next.is_written
-            && operand.is_written;
-        if is_alike && operand.shown == Shown::Omitted && next.shown == Shown::AfterComma {
-            operand.shown = Shown::AfterComma;
-        }
-    }
 }

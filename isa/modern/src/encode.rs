@@ -66,6 +66,7 @@ enum Progress {
     Modifier(usize),
     Guard,
     Operand(usize, Misfit),
+    Combination,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -97,10 +98,11 @@ impl<O: Operands + ?Sized> Request<'_, O> {
         for form in table::forms_of_opcode(self.opcode, arch) {
             let draft = Draft { word: form.fixed | control | guard, known: form.mask, omitted: 0 };
             if let Some(draft) = self.fit_modifiers(form, &form.modifiers, 0, draft, &mut best) {
-                // A width that has no entry rules out some combinations of fields that are each allowed.
-                if decode(draft.word, arch).is_some() {
+                // Some combinations are ruled out, although each of their fields is allowed.
+                if decode::decode_as(form, draft.word).is_some() {
                     return Ok((draft.word, draft.omitted));
                 }
+                best = Progress::Combination;
             }
         }
         Err(self.explain(best, arch))
@@ -175,6 +177,7 @@ impl<O: Operands + ?Sized> Request<'_, O> {
                 Some(word) => format!("`{opcode}` does not take `.{word}` in this place on {arch}"),
                 None => format!("`{name}` lacks a modifier that it needs on {arch}"),
             },
+            Progress::Combination => format!("`{name}` cannot have this combination of operands on {arch}"),
             Progress::Guard if self.guard.is_uniform => {
                 format!("`{name}` cannot have a uniform predicate as its guard")
             }
@@ -277,6 +280,7 @@ impl Draft {
             (Kind::Float, Value::Float(bits))
             | (Kind::Halves, Value::Halves(bits))
             | (Kind::BFloats, Value::BFloats(bits)) => self.with(field, bits.into()),
+            (Kind::Half, Value::Half(bits)) | (Kind::BFloat, Value::BFloat(bits)) => self.with(field, bits.into()),
             (Kind::Double, Value::Double(bits)) => {
                 let dropped = 64 - field.length();
                 self.with(field, bits >> dropped).filter(|_| bits.trailing_zeros() >= dropped)

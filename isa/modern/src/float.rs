@@ -89,6 +89,8 @@ pub fn print(value: Value) -> Vec<String> {
     match value {
         Value::Float(bits) => vec![Format::Single.print(bits.into())],
         Value::Double(bits) => vec![Format::Double.print(bits)],
+        Value::Half(bits) => vec![Format::Half.print(bits.into())],
+        Value::BFloat(bits) => vec![Format::BFloat.print(bits.into())],
         Value::Halves(bits) => pair(Format::Half, bits),
         Value::BFloats(bits) => pair(Format::BFloat, bits),
         _ => Vec::new(),
@@ -101,6 +103,8 @@ pub fn parse<'a>(kind: Kind, mut texts: impl Iterator<Item = &'a str>) -> Option
     let (bits, count) = match kind {
         Kind::Float => (next(Format::Single)?, 1),
         Kind::Double => (next(Format::Double)?, 1),
+        Kind::Half => (next(Format::Half)?, 1),
+        Kind::BFloat => (next(Format::BFloat)?, 1),
         Kind::Halves => (next(Format::Half)? << 16 | next(Format::Half)?, 2),
         Kind::BFloats => (next(Format::BFloat)? << 16 | next(Format::BFloat)?, 2),
         _ => return None,
@@ -112,6 +116,8 @@ pub fn from_bits(kind: Kind, bits: u64) -> Option<Value> {
     Some(match kind {
         Kind::Float => Value::Float(bits.try_into().ok()?),
         Kind::Double => Value::Double(bits),
+        Kind::Half => Value::Half(bits.try_into().ok()?),
+        Kind::BFloat => Value::BFloat(bits.try_into().ok()?),
         Kind::Halves => Value::Halves(bits.try_into().ok()?),
         Kind::BFloats => Value::BFloats(bits.try_into().ok()?),
         _ => return None,
@@ -123,6 +129,8 @@ pub fn hidden_bits(value: Value) -> Option<u64> {
     let kind = match value {
         Value::Float(_) => Kind::Float,
         Value::Double(_) => Kind::Double,
+        Value::Half(_) => Kind::Half,
+        Value::BFloat(_) => Kind::BFloat,
         Value::Halves(_) => Kind::Halves,
         Value::BFloats(_) => Kind::BFloats,
         _ => return None,

@@ -34,6 +34,8 @@ pub enum Kind {
     Float,
     /// The field holds as many of the double's high bits as it has room for.
     Double,
+    Half,
+    BFloat,
     Halves,
     BFloats,
     Constant,
@@ -78,6 +80,8 @@ pub struct Form {
     /// A word has this form if `word & mask == fixed`. Every bit that no field explains is in the mask.
     pub mask: u128,
     pub fixed: u128,
+    /// Values that these fields may not have.
+    pub excluded: Vec<(Field, u64)>,
     pub has_uniform_guard: bool,
     /// An entry may hold several words, as `STRONG.GPU` does, or none.
     pub modifiers: Vec<Choice<&'static str>>,
@@ -147,6 +151,12 @@ impl Number {
         let least = if self.is_signed || is_whole_word { -(1 << length >> 1) } else { 0 };
         let end = if self.is_signed && !is_whole_word { (1 << length >> 1).max(1) } else { 1 << length };
         (number % self.unit == 0 && (least..end).contains(&steps)).then(|| steps as u64 & self.field.all_ones())
+    }
+}
+
+impl Form {
+    pub fn matches(&self, word: u128) -> bool {
+        word & self.mask == self.fixed && self.excluded.iter().all(|(field, value)| field.read(word) != *value)
     }
 }
 

@@ -102,6 +102,9 @@ pub enum Value {
     Float(u32),
     /// The bits of a double.
     Double(u64),
+    /// The bits of one half, which a conversion or `MUFU` reads.
+    Half(u16),
+    BFloat(u16),
     /// The bits of two halves, as a register would hold them. The text has the high one first.
     Halves(u32),
     /// The same for two bfloat16 values.
@@ -157,6 +160,7 @@ impl Value {
         match self {
             Value::Integer(number) => Some(number as u64),
             Value::Float(bits) | Value::Halves(bits) | Value::BFloats(bits) => Some(bits.into()),
+            Value::Half(bits) | Value::BFloat(bits) => Some(bits.into()),
             Value::Double(bits) => Some(bits),
             _ => None,
         }

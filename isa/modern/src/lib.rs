@@ -15,6 +15,7 @@ mod print;
 mod row;
 pub mod sample;
 mod table;
+mod texture;
 
 pub use access::{Access, File};
 pub use decode::decode;

@@ -249,13 +249,14 @@ impl<'a> Pieces<'a> {
         let value = match (form.kind, piece.symbol) {
             (Kind::Integer, Some(_)) => Value::Integer(0),
             (Kind::Target, Some(_)) => Value::Target(0),
-            (Kind::Integer, None) => Value::Integer(integer(piece.text)?),
+            (Kind::Integer, None) => Value::Integer(integer(split_selector(piece.text, form).0)?),
             (Kind::Target, None) => {
                 Value::Target(integer(piece.text)?.wrapping_sub_unsigned(self.address.wrapping_add(INSTRUCTION_BYTES)))
             }
             (Kind::Name, _) => Value::Name(spelled(form.names.as_ref(), piece.text)?),
             (kind, _) => {
-                let (plain, count) = float::parse(kind, self.pieces[position..].iter().map(|piece| piece.text))?;
+                let texts = self.pieces[position..].iter().map(|piece| split_selector(piece.text, form).0);
+                let (plain, count) = float::parse(kind, texts)?;
                 let exact = self.nan.map_or(Some(plain), |(_, bits)| float::from_bits(kind, bits))?;
                 return (exact == plain || float::print(exact) == float::print(plain)).then_some((exact, count));
             }
@@ -279,6 +280,12 @@ fn spelled(choice: Option<&Choice<&'static str>>, text: &str) -> Option<&'static
     choice?.iter().map(|(_, name)| name).find(|&name| name == text)
 }
 
+/// Parts an immediate such as `1.5.H1` from its selector.
+fn split_selector<'a>(text: &'a str, form: &OperandForm) -> (&'a str, &'static str) {
+    let parts = text.rsplit_once('.').and_then(|(number, last)| Some((number, spelled(form.selector.as_ref(), last)?)));
+    parts.unwrap_or((text, ""))
+}
+
 impl Operands for Pieces<'_> {
     fn count(&self) -> usize {
         self.pieces.len()
@@ -291,7 +298,8 @@ impl Operands for Pieces<'_> {
             return None;
         }
         if !piece.is_typed || form.kind == Kind::Name {
-            return self.untyped_value(position, form).map(|(value, count)| (Operand::new(value), count));
+            let (value, count) = self.untyped_value(position, form)?;
+            return Some((Operand { selector: split_selector(piece.text, form).1, ..Operand::new(value) }, count));
         }
         let mut operand = piece.operand;
         if !piece.selector.is_empty() {

@@ -124,13 +124,17 @@ impl fmt::Display for Printed<'_> {
             Value::Predicate(number) => Numbered("P", number).fmt(f),
             Value::UniformPredicate(number) => Numbered("UP", number).fmt(f),
             Value::Barrier(number) => Numbered("B", number).fmt(f),
+            Value::Integer(number) if operand.width == 2 && self.symbol.is_none() => write!(f, "{number:#x}"),
             Value::Integer(number) => f.write_str(&self.number(number)),
             Value::Target(distance) => {
                 f.write_str(&self.number(distance.wrapping_add_unsigned(self.address.wrapping_add(INSTRUCTION_BYTES))))
             }
-            Value::Float(_) | Value::Double(_) | Value::Halves(_) | Value::BFloats(_) => {
-                f.write_str(&float::print(operand.value).join(", "))
-            }
+            Value::Float(_)
+            | Value::Double(_)
+            | Value::Half(_)
+            | Value::BFloat(_)
+            | Value::Halves(_)
+            | Value::BFloats(_) => f.write_str(&float::print(operand.value).join(", ")),
             Value::Constant(constant) => f.write_str(&self.constant(constant)),
             Value::Address(address) => f.write_str(&self.memory(address)),
             Value::Name(name) => f.write_str(name),
@@ -143,9 +147,9 @@ impl fmt::Display for Printed<'_> {
         let dot = if operand.selector.is_empty() || is_on_base { "" } else { "." };
         let selector = if is_on_base { "" } else { operand.selector };
         let reuse = if operand.reuse { ".reuse" } else { "" };
-        // The bars hold the selector of a constant or a uniform register, but not that of a plain register.
+        // The bars hold the selector, except that of a register which passes through the operand cache.
         match operand.value {
-            Value::Register(_) => write!(f, "{bar}{reuse}{dot}{selector}"),
+            Value::Register(_) if operand.slot.is_some() => write!(f, "{bar}{reuse}{dot}{selector}"),
             _ => write!(f, "{dot}{selector}{bar}{reuse}"),
         }
     }

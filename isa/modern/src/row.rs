@@ -6,8 +6,15 @@ use crate::form::{Choice, FIRST_REUSE_BIT, Field, Form, GUARD_BIT, Kind, Operand
 use crate::{Control, Opcode, PT, Shown};
 
 pub fn form(opcode: Opcode, code: u16, tokens: &[&'static str], arch: u32) -> Form {
-    let (modifiers, operands) = (Vec::new(), Vec::new());
-    let mut form = Form { opcode, mask: 0, fixed: code.into(), has_uniform_guard: false, modifiers, operands };
+    let mut form = Form {
+        opcode,
+        mask: 0,
+        fixed: code.into(),
+        excluded: Vec::new(),
+        has_uniform_guard: false,
+        modifiers: Vec::new(),
+        operands: Vec::new(),
+    };
     for token in tokens {
         read_token(&mut form, token, arch).unwrap_or_else(|| panic!("cannot read `{token}` in a row of {opcode}"));
     }
@@ -25,6 +32,8 @@ fn read_token(form: &mut Form, token: &'static str, arch: u32) -> Option<()> {
         }
     } else if token == "uniform-guard" {
         form.has_uniform_guard = true;
+    } else if let Some((place, value)) = token.split_once("!=") {
+        form.excluded.push((field(place, 1)?, integer(value)?));
     } else if token.starts_with(|first: char| first.is_ascii_digit()) {
         let (place, value) = token.split_once('=')?;
         let field = field(place, 1)?;
@@ -54,6 +63,8 @@ fn new_operand(head: &'static str, place: &str, arch: u32) -> Option<OperandForm
         "unsigned" | "signed" => (Kind::Integer, 1),
         "f32" => (Kind::Float, 32),
         "f64" => (Kind::Double, 32),
+        "f16" => (Kind::Half, 16),
+        "bf16" => (Kind::BFloat, 16),
         "f16x2" => (Kind::Halves, 32),
         "bf16x2" => (Kind::BFloats, 32),
         "target" => (Kind::Target, 1),

@@ -7,9 +7,9 @@ use crate::{Control, Opcode, decode, table};
 
 /// Up to `count` known words for each form of an opcode. `random` gives the arbitrary bits.
 pub fn sample_words(opcode: Opcode, arch: Arch, count: usize, random: &mut dyn FnMut() -> u128) -> Vec<Vec<u128>> {
-    let samples = |form| {
+    let samples = |form: &Form| {
         let words = std::iter::repeat_with(|| sample(form, random)).take(50 * count);
-        words.filter(|&word| decode(word, arch).is_some()).take(count).collect()
+        words.filter(|&word| decode::decode_as(form, word).is_some()).take(count).collect()
     };
     table::forms_of_opcode(opcode, arch).map(samples).collect()
 }
@@ -17,7 +17,7 @@ pub fn sample_words(opcode: Opcode, arch: Arch, count: usize, random: &mut dyn F
 /// The place, among the lists of [`sample_words`] for its opcode, of the form that a word has.
 pub fn form_index(word: u128, arch: Arch) -> Option<usize> {
     let mut forms = table::forms_of_opcode(decode(word, arch)?.opcode, arch);
-    forms.position(|form| word & form.mask == form.fixed && decode::decode_as(form, word).is_some())
+    forms.position(|form| decode::decode_as(form, word).is_some())
 }
 
 fn sample(form: &Form, random: &mut dyn FnMut() -> u128) -> u128 {
