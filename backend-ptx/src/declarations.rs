@@ -40,7 +40,13 @@ pub fn function_head(text: &mut Text, unit: &Unit, id: FuncId, has_body: bool, n
     let function = &unit.module.functions[id];
     let name = unit.names.function(id);
     let size = unit.module.address_size;
-    put!(*text, linkage_word(if has_body { function.linkage } else { Linkage::Imported }, needs));
+    let linkage = match function.linkage {
+        _ if !has_body => Linkage::Imported,
+        _ if function.is_file_local => Linkage::Internal,
+        Linkage::Exported if function.is_merged => Linkage::Weak,
+        linkage => linkage,
+    };
+    put!(*text, linkage_word(linkage, needs));
     put!(*text, if function.is_kernel { ".entry " } else { ".func " });
     if !function.signature.results.is_empty() {
         put!(*text, "(");
@@ -121,6 +127,7 @@ pub fn globals(text: &mut Text, unit: &Unit, needs: &mut Needs) {
                 None => {
                     let is_announced = std::mem::replace(&mut states[index(*id)], State::Written) == State::Announced;
                     let linkage = match &globals[*id] {
+                        global if global.is_merged && global.linkage != Linkage::Internal => Linkage::Weak,
                         _ if is_announced => Linkage::Exported,
                         global if global.is_file_local => Linkage::Internal,
                         global => global.linkage,
@@ -149,7 +156,7 @@ pub fn globals(text: &mut Text, unit: &Unit, needs: &mut Needs) {
 fn variable(text: &mut Text, unit: &Unit, id: GlobalId, linkage: Linkage, needs: &mut Needs) {
     let global = &unit.module.globals[id];
     let name = unit.names.global(id);
-    let is_private = global.space == Space::Shared && linkage != Linkage::Imported;
+    let is_private = global.space == Space::Shared && !matches!(linkage, Linkage::Imported | Linkage::Weak);
     put!(*text, if is_private { "" } else { linkage_word(linkage, needs) }, ".", global.space.name());
     if let Some(handle) = &global.handle {
         let kind = match handle.kind {

@@ -12,9 +12,11 @@ trait Symbol: Sized {
     fn name(&self) -> &str;
     fn span(&self) -> Span;
     fn linkage(&self) -> Linkage;
+    fn is_merged(&self) -> bool;
+    fn is_file_local(&self) -> bool;
     /// Whether other modules can name it.
     fn is_shared(&self) -> bool {
-        self.linkage() != Linkage::Internal
+        self.is_merged() || self.linkage() != Linkage::Internal && !self.is_file_local()
     }
     fn is_defined(&self) -> bool;
     fn agrees_with(&self, other: &Self) -> bool;
@@ -31,6 +33,14 @@ impl Symbol for Function {
 
     fn linkage(&self) -> Linkage {
         self.linkage
+    }
+
+    fn is_merged(&self) -> bool {
+        self.is_merged
+    }
+
+    fn is_file_local(&self) -> bool {
+        self.is_file_local
     }
 
     fn is_defined(&self) -> bool {
@@ -66,8 +76,12 @@ impl Symbol for Global {
         self.linkage
     }
 
-    fn is_shared(&self) -> bool {
-        self.linkage != Linkage::Internal && !self.is_file_local
+    fn is_merged(&self) -> bool {
+        self.is_merged
+    }
+
+    fn is_file_local(&self) -> bool {
+        self.is_file_local
     }
 
     fn is_defined(&self) -> bool {
@@ -90,10 +104,14 @@ fn place_symbols<T: Symbol>(ours: &Arena<T>, theirs: &Arena<T>, diagnostics: &mu
             return (id(next - 1), true);
         };
         let old = &ours[place];
-        let is_strong = |symbol: &T| symbol.is_defined() && symbol.linkage() != Linkage::Weak;
+        let is_strong = |symbol: &T| symbol.is_defined() && symbol.linkage() != Linkage::Weak && !symbol.is_merged();
         let fault = match () {
             _ if is_strong(old) && is_strong(new) => "is defined twice",
             _ if !old.agrees_with(new) => "is declared in two ways that disagree",
+            // Of two copies, one that must be kept replaces one that need not be.
+            _ if new.is_merged() && old.is_merged() => {
+                return (place, new.linkage() == Linkage::Exported && old.linkage() != Linkage::Exported);
+            }
             _ => return (place, is_strong(new) || !old.is_defined()),
         };
         let error = Diagnostic::error(Code::Redefinition, new.span(), format!("`{}` {fault}", new.name()));
@@ -129,19 +147,46 @@ impl Module {
         for ((_, global), (place, _)) in other.globals.into_iter().zip(globals).filter(|(_, place)| place.1) {
             put(&mut self.globals, place, global);
         }
-        self.hide_clashing_variables();
+        self.hide_clashing_symbols();
         self.cast_across_calls();
     }
 
-    /// A file-local variable keeps its name for the host, unless a shared symbol or an earlier variable has it too.
-    fn hide_clashing_variables(&mut self) {
+    /// A file-local symbol keeps its name for the host, unless a shared symbol or an earlier one has that name too.
+    fn hide_clashing_symbols(&mut self) {
+        fn clashing<'m, T: Symbol>(symbols: &'m Arena<T>, taken: &mut FxHashSet<&'m str>) -> Vec<Idx<T>> {
+            let file_local = symbols.iter().filter(|(_, it)| it.is_file_local() && it.linkage() != Linkage::Internal);
+            file_local.filter(|(_, it)| !taken.insert(it.name())).map(|(id, _)| id).collect()
+        }
         let functions = self.functions.values().filter(|it| it.is_shared()).map(Symbol::name);
         let variables = self.globals.values().filter(|it| it.is_shared()).map(Symbol::name);
         let mut taken: FxHashSet<&str> = functions.chain(variables).collect();
-        let file_local = self.globals.iter().filter(|(_, it)| it.is_file_local && it.linkage != Linkage::Internal);
-        let clashing: Vec<GlobalId> = file_local.filter(|(_, it)| !taken.insert(&it.name)).map(|(id, _)| id).collect();
-        for id in clashing {
+        let kernels = clashing(&self.functions, &mut taken);
+        for id in clashing(&self.globals, &mut taken) {
             self.globals[id].linkage = Linkage::Internal;
+        }
+        // A kernel is never dropped, so it takes another name.
+        for id in kernels {
+            self.functions[id].name += &format!("${}", index(id));
+        }
+    }
+
+    /// Settles what the module's output says of merged and file-local symbols.
+    ///
+    /// Relocatable code says all of it, so that a later link keeps one copy. Other code, as under nvcc, shows every
+    /// kernel as an ordinary one. Its variables that can change are still merged, since gpuc can link it too.
+    pub fn settle_linkage(&mut self, is_relocatable: bool) {
+        for function in self.functions.values_mut() {
+            function.is_merged &= is_relocatable;
+            function.is_file_local &= is_relocatable;
+            if function.is_merged && function.linkage != Linkage::Exported {
+                function.linkage = Linkage::Weak;
+            }
+        }
+        for global in self.globals.values_mut().filter(|it| it.is_merged && it.linkage != Linkage::Exported) {
+            global.is_merged = is_relocatable || !global.immutable && global.space != Space::Shared;
+            if global.is_merged {
+                global.linkage = Linkage::Weak;
+            }
         }
     }
 

@@ -95,7 +95,10 @@ fn build_if(
     if let Some(module) = &module {
         accepts(job, module)?;
     }
-    let module = if job.settings.relocatable { module.map(export_all) } else { module };
+    let mut module = if job.settings.relocatable { module.map(export_all) } else { module };
+    if let Some(module) = &mut module {
+        module.settle_linkage(job.settings.relocatable);
+    }
     if emit.is_host_code() {
         host::build(job, inputs, module, &machine, emit)
     } else {

@@ -22,7 +22,7 @@ pub struct Asm<'a> {
 
 #[derive(Clone, Copy, Debug)]
 pub struct AsmOperand<'a> {
-    /// One of `c`, `h`, `r`, `l`, `f`, `d`, `n` and `C`.
+    /// One of `c`, `h`, `r`, `l`, `q`, `f`, `d`, `n` and `C`.
     pub constraint: u8,
     pub reads: bool,
     pub writes: bool,

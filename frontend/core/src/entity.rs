@@ -98,6 +98,8 @@ pub struct Function<'a> {
     pub linkage: Linkage,
     /// Every file that uses the function defines it, and the linker keeps one copy.
     pub is_merged: bool,
+    /// See [`gpuc_middle::Function::is_file_local`].
+    pub is_file_local: bool,
     pub is_kernel: bool,
     /// The function belongs to the built-in library, where operators never fuse or flush, whatever the options.
     pub built_in: bool,
@@ -195,6 +197,7 @@ impl<'a> Context<'a> {
             symbol: None,
             linkage: Linkage::Internal,
             is_merged: false,
+            is_file_local: false,
             is_kernel: false,
             built_in,
             wraps: mode != Mode::C || built_in,

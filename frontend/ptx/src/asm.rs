@@ -88,6 +88,7 @@ fn register<'a>(
         b'h' => Ty::B16,
         b'r' => Ty::B32,
         b'l' => Ty::B64,
+        b'q' => Ty::B128,
         b'f' => Ty::F32,
         b'd' => Ty::F64,
         _ => return Ok(Symbol::Error),

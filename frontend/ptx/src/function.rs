@@ -97,6 +97,8 @@ pub fn declare<'a>(cx: &mut Context<'a>, source: &'a syntax::Function<'a>, is_li
     function.span = span;
     function.wraps = true;
     function.bounds = bounds;
+    function.is_merged = source.is_kernel && source.linkage == Linkage::Weak;
+    function.is_file_local = source.is_kernel && source.linkage == Linkage::Internal;
     function.linkage = match source.linkage {
         _ if source.is_kernel => ir::Linkage::Exported,
         Linkage::Visible => ir::Linkage::Exported,

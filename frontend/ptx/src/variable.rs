@@ -273,7 +273,7 @@ pub fn blob(cx: &mut Context, size: u64, align: u32, span: Span) -> Type {
 
 pub fn type_of<'a>(cx: &mut Context<'a>, source: &'a syntax::Variable<'a>) -> Result<Type> {
     let span = source.name.span;
-    let mut ty = scalar_type(source.ty);
+    let mut ty = scalar_type(if source.ty == Ty::B128 { Ty::B64 } else { source.ty });
     let parts = u64::from(source.lanes) * if source.ty == Ty::B128 { 2 } else { 1 };
     if parts > 1 {
         ty = cx.array_of(ty, Some(parts), span)?;

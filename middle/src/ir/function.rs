@@ -183,6 +183,10 @@ pub struct Function {
     pub source_name: Option<String>,
     pub span: Span,
     pub linkage: Linkage,
+    /// Every source that uses the function defines it, and linking keeps one copy, even of an internal function.
+    pub is_merged: bool,
+    /// The host may launch it, but other modules cannot name it: it is a `static` kernel, or lacks `.visible` in PTX.
+    pub is_file_local: bool,
     pub is_kernel: bool,
     /// Part of gpuc's own library: its code takes the line of the call that it is inlined into.
     pub built_in: bool,

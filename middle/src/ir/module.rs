@@ -40,6 +40,8 @@ pub struct Global {
     pub linkage: Linkage,
     /// The host may look it up, but other modules cannot: it is `static` in CUDA C++, or lacks `.visible` in PTX.
     pub is_file_local: bool,
+    /// Every source that uses the variable defines it, and linking keeps one copy, even of an internal variable.
+    pub is_merged: bool,
     /// `Global`, `Shared` or `Const`.
     pub space: Space,
     pub size: u64,
@@ -61,6 +63,7 @@ impl Global {
             span: Span::NONE,
             linkage: Linkage::Internal,
             is_file_local: false,
+            is_merged: false,
             space,
             size,
             align,

@@ -71,7 +71,12 @@ fn write_global(f: &mut Formatter<'_>, global: &Global, name: &str, symbols: &Sy
         global.size,
         global.align
     )?;
-    let set = [(global.is_file_local, "file_local"), (global.immutable, "immutable"), (global.managed, "managed")];
+    let set = [
+        (global.is_file_local, "file_local"),
+        (global.is_merged, "merged"),
+        (global.immutable, "immutable"),
+        (global.managed, "managed"),
+    ];
     f.write_str(&flags(" ", &set))?;
     if let Some(Handle { kind, fields }) = &global.handle {
         let fields = joined(fields, |(field, value)| format!("{} = {}", quoted(field), quoted(value)));
@@ -131,7 +136,12 @@ impl FunctionText<'_> {
         write!(f, "{} {kind} {}{}", linkage.word(), self.symbols.functions[index(id)], signature_text(signature))?;
         f.write_str(&flags(
             " ",
-            &[(self.function.built_in, "built_in"), (bounds.explicit_cluster, "explicit_cluster")],
+            &[
+                (self.function.is_file_local, "file_local"),
+                (self.function.is_merged, "merged"),
+                (self.function.built_in, "built_in"),
+                (bounds.explicit_cluster, "explicit_cluster"),
+            ],
         ))?;
         if self.function.inline != Inline::Auto {
             write!(f, " inline {}", self.function.inline.word())?;

@@ -427,6 +427,7 @@ fn literal(line: &mut Scanner) -> Option<(Op, Type)> {
 
 fn global_attributes(line: &mut Scanner, global: &mut Global) -> Result<()> {
     global.is_file_local = line.eat("file_local");
+    global.is_merged = line.eat("merged");
     global.immutable = line.eat("immutable");
     global.managed = line.eat("managed");
     if line.eat("handle") {
@@ -453,6 +454,8 @@ fn function_attributes(line: &mut Scanner, function: &mut Function) -> Result<()
     while !line.is_at_end() && !line.starts_with("{") {
         let start = *line;
         match line.word() {
+            "file_local" => function.is_file_local = true,
+            "merged" => function.is_merged = true,
             "built_in" => function.built_in = true,
             "inline" => function.inline = line.spelled()?,
             "explicit_cluster" => function.bounds.explicit_cluster = true,

@@ -1,380 +1,427 @@
-//! The constant evaluator's interpreter, which walks the typed tree.
+//! The constant evaluator's interpreter, which walks the typed tree. This file has its state and its expressions.
 //!
 //! It expects a checked expression, and checks deferred function bodies when it first calls them. It leaves the result
-//! in one of its objects, or stops with the reason why the expression is not constant. A jump is run by skipping
-//! statements until its label is found. Steps, call depth and bytes are all limited, so evaluation always ends.
+//! in one of its objects, or stops with the reason why the expression is not constant. Steps, call depth and bytes are
+//! all limited, so evaluation always ends.
 
 use gpuc_base::{Span, with_stack};
+use gpuc_middle::index;
 use rustc_hash::FxHashMap;
 
-use super::memory::Object;
+use super::memory::{Memory, ObjectId};
 use super::{Address, Base, Value, scalar};
 use crate::context::Context;
-use crate::entity::{Body, Label, VariableId};
-use crate::limits;
-use crate::tree::{BinaryOp, Expr, ExprKind, Loop, Stmt};
-use crate::types::{Bits, Repr, Type, TypeKind, extend};
+use crate::entity::{FunctionId, Storage, VariableId};
+use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Part, UnaryOp};
+use crate::types::{Bits, Repr, Type, TypeKind};
 
 /// Why an expression is not constant.
 #[derive(Clone, Copy, Debug)]
 pub enum Stop {
-    NotConstant(Span),
-    DividesByZero(Span),
-    OutOfBounds(Span),
+    /// The culprit, and what is wrong with it.
+    At(Span, Fault),
     TooMuch,
     Reported,
 }
 
+#[derive(Clone, Copy, Debug)]
+pub enum Fault {
+    NotConstant,
+    NotConstexpr,
+    DividesByZero,
+    Overflows,
+    OutOfBounds,
+    NullPointer,
+    Uninitialised,
+    Dangling,
+    BadDelete,
+    Leak,
+}
+
 pub type Run<T> = Result<T, Stop>;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
-enum Flow {
-    Next,
-    /// A jump is in progress: statements are skipped until this label is found.
-    Seek(Label),
-    Return,
+pub(super) fn unknown(span: Span) -> Stop {
+    Stop::At(span, Fault::NotConstant)
 }
+
+/// What a call keeps an object for: a variable, by its index, or the value of a node, by its address.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) enum Home {
+    Variable(u32),
+    Node(usize),
+}
+
+impl Home {
+    pub(super) fn of(id: VariableId) -> Home {
+        Home::Variable(index(id) as u32)
+    }
+}
+
+/// Where a value lies: its address, and its bits if it is a bit-field.
+pub(super) type Lvalue<'a> = (Address<'a>, Option<Bits>);
 
 pub struct Machine<'c, 'a> {
     pub cx: &'c mut Context<'a>,
-    pub objects: Vec<Object<'a>>,
-    pub bytes: u64,
+    pub(super) memory: Memory<'a>,
+    /// The language requires a constant here, so undefined behaviour is an error.
+    pub(super) is_strict: bool,
     /// Constructors run even if they are not `constexpr`, because a static object must be built at compile time.
     pub runs_constructors: bool,
-    steps: u32,
-    calls: usize,
-    locals: FxHashMap<VariableId<'a>, Address<'a>>,
-    /// Where the current call leaves its result.
-    result: Address<'a>,
+    /// The variable that is being initialised, and its object.
+    pub owner: Option<(VariableId<'a>, Address<'a>)>,
+    steps_left: u32,
+    /// The function that is running, and how many calls are open.
+    pub(super) function: Option<FunctionId<'a>>,
+    pub(super) depth: u32,
+    /// The objects of all open calls, by depth. `bound` lists the keys, and `owned` the objects, in order of creation.
+    pub(super) homes: FxHashMap<(u32, Home), Address<'a>>,
+    pub(super) bound: Vec<Home>,
+    pub(super) owned: Vec<ObjectId>,
+    /// The temporaries of the open full expressions, each with the call that destroys it.
+    pub(super) temporaries: Vec<(Address<'a>, Expr<'a>)>,
+    /// Where the current call builds an aggregate result. It leaves a scalar one in `returned`.
+    pub(super) result: Option<Address<'a>>,
+    pub(super) returned: Value<'a>,
 }
 
 impl<'c, 'a> Machine<'c, 'a> {
-    pub fn new(cx: &'c mut Context<'a>) -> Self {
-        let result = Address::of(Base::Null);
+    pub fn new(cx: &'c mut Context<'a>, steps: u32) -> Self {
         Machine {
+            is_strict: cx.rejects_overflow,
             cx,
-            objects: Vec::new(),
-            bytes: 0,
+            memory: Memory::default(),
             runs_constructors: false,
-            steps: 0,
-            calls: 0,
-            locals: FxHashMap::default(),
-            result,
+            owner: None,
+            steps_left: steps,
+            function: None,
+            depth: 0,
+            homes: FxHashMap::default(),
+            bound: Vec::new(),
+            owned: Vec::new(),
+            temporaries: Vec::new(),
+            result: None,
+            returned: Value::Int(0),
         }
     }
 
-    pub(crate) fn spend(&mut self, steps: u32) -> Run<()> {
-        self.steps += steps;
-        if self.steps > limits::CONSTANT_STEPS { Err(Stop::TooMuch) } else { Ok(()) }
+    #[inline]
+    pub(super) fn spend(&mut self, steps: u32) -> Run<()> {
+        self.steps_left = self.steps_left.checked_sub(steps).ok_or(Stop::TooMuch)?;
+        Ok(())
     }
 
+    #[inline]
     pub(super) fn value(&mut self, expr: Expr<'a>) -> Run<Value<'a>> {
-        with_stack(|| self.compute(expr))
+        self.spend(1)?;
+        match expr.kind {
+            ExprKind::Float(value) => Ok(Value::Float(value)),
+            ExprKind::Int(_) | ExprKind::WideInt(..) => Ok(Value::Int(self.cx.wide_bits(expr).unwrap_or(0))),
+            _ => with_stack(|| self.compute(expr)),
+        }
     }
 
-    fn truth(&mut self, expr: Expr<'a>) -> Run<bool> {
+    pub(super) fn truth(&mut self, expr: Expr<'a>) -> Run<bool> {
         self.value(expr).map(scalar::truth)
     }
 
-    fn integer(&mut self, expr: Expr<'a>) -> Run<u64> {
+    pub(super) fn integer(&mut self, expr: Expr<'a>) -> Run<u128> {
         match self.value(expr)? {
             Value::Int(bits) => Ok(bits),
-            _ => Err(Stop::NotConstant(expr.span)),
+            _ => Err(unknown(expr.span)),
         }
     }
 
-    fn pointer(&mut self, expr: Expr<'a>) -> Run<Address<'a>> {
-        match self.value(expr)? {
-            Value::Address(address) => Ok(address),
-            Value::Int(offset) => Ok(Address { base: Base::Null, offset }),
-            Value::Float(_) => Err(Stop::NotConstant(expr.span)),
-        }
+    pub(super) fn pointer(&mut self, expr: Expr<'a>) -> Run<Address<'a>> {
+        self.value(expr)?.as_address().ok_or(unknown(expr.span))
     }
 
     fn as_value(&self, address: Address<'a>) -> Value<'a> {
         match address.base {
-            Base::Null => Value::Int(self.cx.repr(Type::NULLPTR).wrap(address.offset)),
+            Base::Null => Value::Int(self.cx.repr(Type::NULLPTR).wrap(address.offset).into()),
             _ => Value::Address(address),
         }
+    }
+
+    /// Moves a pointer by `count` elements. A strict evaluation keeps it in its object, or just past the end.
+    fn moved(&self, from: Address<'a>, count: u128, stride: i64, span: Span) -> Run<Address<'a>> {
+        let bytes = (count as i128).saturating_mul(stride.into());
+        let target = bytes.saturating_add(from.offset.into());
+        if self.is_strict && self.size_of_base(from.base).is_some_and(|size| !(0..=size.into()).contains(&target)) {
+            return Err(Stop::At(span, Fault::OutOfBounds));
+        }
+        Ok(from.plus((count as u64).wrapping_mul(stride as u64)))
     }
 
     fn compute(&mut self, expr: Expr<'a>) -> Run<Value<'a>> {
         use ExprKind::*;
         let repr = self.cx.repr(expr.ty);
-        let unknown = Stop::NotConstant(expr.span);
+        let span = expr.span;
         let flag = |truth: bool| Value::Int(truth.into());
         Ok(match expr.kind {
             Error => return Err(Stop::Reported),
-            Int(bits) => Value::Int(bits),
-            Float(value) => Value::Float(value),
+            Untyped(_) => return Err(unknown(span)),
+            _ if repr == Repr::Aggregate => Value::Address(self.lvalue(expr)?.0),
             AddressOf(lvalue) => self.lvalue(lvalue).map(|(address, _)| self.as_value(address))?,
-            Unary(op, operand) => scalar::unary(op, self.value(operand)?, repr).ok_or(unknown)?,
+            Unary(op, operand) => match self.value(operand)? {
+                value @ Value::Int(_) if op == UnaryOp::Negate => {
+                    self.binary(BinaryOp::Sub, Value::Int(0), value, repr, span)?
+                }
+                value => scalar::unary(op, value, repr).ok_or(unknown(span))?,
+            },
             Binary(op, a, b) => {
-                let operands = (self.value(a)?, self.value(b)?);
-                binary(self.cx, op, operands, repr, expr.span)?
+                let left = self.value(a)?;
+                let right = self.value(b)?;
+                self.binary(op, left, right, repr, span)?
             }
             Compare(op, a, b) => {
-                flag(scalar::compare(op, self.value(a)?, self.value(b)?, self.cx.repr(a.ty)).ok_or(unknown)?)
+                flag(scalar::compare(op, self.value(a)?, self.value(b)?, self.cx.repr(a.ty)).ok_or(unknown(span))?)
             }
             Offset(pointer, count, stride) => {
-                let moved = self.pointer(pointer)?.plus(self.integer(count)?.wrapping_mul(stride as u64));
-                self.as_value(moved)
+                let from = self.pointer(pointer)?;
+                let count = self.integer(count)?;
+                self.as_value(self.moved(from, count, stride, span)?)
             }
             Not(operand) => flag(!self.truth(operand)?),
             And(a, b) => flag(self.truth(a)? && self.truth(b)?),
             Or(a, b) => flag(self.truth(a)? || self.truth(b)?),
             Conditional(condition, yes, no) => {
-                self.truth(condition).and_then(|truth| self.value(if truth { yes } else { no }))?
+                let chosen = if self.truth(condition)? { yes } else { no };
+                if repr == Repr::Void { self.discard(chosen).map(|()| Value::Int(0)) } else { self.value(chosen) }?
             }
-            Convert(operand) => scalar::convert(self.value(operand)?, self.cx.repr(operand.ty), repr).ok_or(unknown)?,
+            Convert(operand) if repr == Repr::Void => self.discard(operand).map(|()| Value::Int(0))?,
+            Convert(operand) => {
+                let value = self.value(operand)?;
+                self.converted(value, self.cx.repr(operand.ty), repr, span)?
+            }
             Assign(..) | Update { .. } => self.modify(expr)?.1,
-            Intrinsic(crate::tree::Intrinsic::IsConstantEvaluated, _) => flag(self.cx.rejects_overflow),
-            Intrinsic(intrinsic, args) => {
-                let values = args.iter().map(|arg| self.value(arg)).collect::<Run<Vec<_>>>()?;
-                scalar::intrinsic(intrinsic, &values, self.cx.repr(args.first().ok_or(unknown)?.ty), repr)
-                    .ok_or(unknown)?
-            }
-            Sequence(statements, last) => self.run_inside(statements, expr.span).and_then(|()| self.value(last))?,
-            Untyped(_) => return Err(unknown),
+            Call(callee, args) => self.call(callee, args, None, span)?,
+            Intrinsic(intrinsic, args) => self.intrinsic(intrinsic, args, expr)?,
+            Sequence(statements, last) => self.run_inside(statements, span).and_then(|()| self.value(last))?,
+            Aggregate(_) => scalar::from_bits(0, repr),
             _ => {
-                let (address, bits) = self.lvalue(expr)?;
-                self.load(address, expr.ty, bits, expr.span)?
+                let lvalue = self.find_lvalue(expr)?;
+                self.load(lvalue, expr.ty, span)?
             }
         })
     }
 
+    fn binary(&self, op: BinaryOp, left: Value<'a>, right: Value<'a>, repr: Repr, span: Span) -> Run<Value<'a>> {
+        if self.is_strict && scalar::overflows(op, left, right, repr) {
+            return Err(Stop::At(span, Fault::Overflows));
+        }
+        scalar::binary(op, left, right, repr).ok_or_else(|| match (left, right) {
+            (Value::Int(_), Value::Int(0)) => Stop::At(span, Fault::DividesByZero),
+            _ => unknown(span),
+        })
+    }
+
+    fn converted(&self, value: Value<'a>, from: Repr, to: Repr, span: Span) -> Run<Value<'a>> {
+        if self.is_strict && scalar::is_out_of_range(value, to) {
+            return Err(Stop::At(span, Fault::Overflows));
+        }
+        scalar::convert(value, from, to).ok_or(unknown(span))
+    }
+
+    fn intrinsic(&mut self, intrinsic: Intrinsic, args: &'a [Expr<'a>], whole: Expr<'a>) -> Run<Value<'a>> {
+        match (intrinsic, args) {
+            (Intrinsic::IsConstantEvaluated, _) => Ok(Value::Int(self.is_strict.into())),
+            (Intrinsic::Copy, &[to, from, size]) => self.copy_bytes([to, from, size], whole.span),
+            (_, [first, ..]) => {
+                let values = args.iter().map(|arg| self.value(arg)).collect::<Run<smallvec::SmallVec<[_; 3]>>>()?;
+                scalar::intrinsic(intrinsic, &values, self.cx.repr(first.ty), self.cx.repr(whole.ty))
+                    .ok_or(unknown(whole.span))
+            }
+            _ => Err(unknown(whole.span)),
+        }
+    }
+
+    /// Does what `memmove` does with these arguments.
+    pub(super) fn copy_bytes(&mut self, [to, from, size]: [Expr<'a>; 3], span: Span) -> Run<Value<'a>> {
+        let target = self.pointer(to)?;
+        let source = self.pointer(from)?;
+        let size = self.integer(size)? as u64;
+        self.copy(target, source, size, span)?;
+        Ok(self.as_value(target))
+    }
+
+    /// Evaluates an expression for its effects. An lvalue is not read.
+    pub(super) fn discard(&mut self, expr: Expr<'a>) -> Run<()> {
+        match expr.kind {
+            _ if !expr.is_glvalue() || expr.ty.is_volatile() => self.value(expr).map(drop),
+            ExprKind::Deref(reference)
+                if matches!(reference.kind, ExprKind::Variable(_)) && self.cx.referent(reference.ty).is_some() =>
+            {
+                Ok(())
+            }
+            _ => self.lvalue(expr).map(drop),
+        }
+    }
+
     /// Performs an `Assign` or an `Update`, and returns its target and its value.
-    fn modify(&mut self, expr: Expr<'a>) -> Run<((Address<'a>, Option<Bits>), Value<'a>)> {
-        let (ExprKind::Assign(lvalue, operand) | ExprKind::Update { lvalue, operand, .. }) = expr.kind else {
-            return Err(Stop::NotConstant(expr.span));
+    fn modify(&mut self, expr: Expr<'a>) -> Run<(Lvalue<'a>, Value<'a>)> {
+        let span = expr.span;
+        let (ExprKind::Assign(target, operand) | ExprKind::Update { lvalue: target, operand, .. }) = expr.kind else {
+            return Err(unknown(span));
         };
         let mut value = self.value(operand)?;
-        let (address, bits) = self.lvalue(lvalue)?;
+        let lvalue = self.lvalue(target)?;
         let mut old = None;
         if let ExprKind::Update { op, through, gives_old, .. } = expr.kind {
-            let own = self.cx.repr(lvalue.ty);
-            let wide = self.cx.repr(through);
-            let unknown = Stop::NotConstant(expr.span);
-            if let (Some(element), Value::Int(count)) = (self.cx.pointee(lvalue.ty), value) {
-                value = Value::Int(count.wrapping_mul(self.cx.size_of(element)));
-            }
-            let before = self.load(address, lvalue.ty, bits, lvalue.span)?;
-            let result =
-                binary(self.cx, op, (scalar::convert(before, own, wide).ok_or(unknown)?, value), wide, expr.span)?;
-            value = scalar::convert(result, wide, own).ok_or(unknown)?;
+            let before = self.load(lvalue, target.ty, target.span)?;
+            value = match (self.cx.pointee(target.ty), before.as_address(), value) {
+                (Some(element), Some(from), Value::Int(count)) => {
+                    let stride = self.cx.size_of(element) as i64;
+                    self.as_value(self.moved(from, count, if op == BinaryOp::Sub { -stride } else { stride }, span)?)
+                }
+                _ => {
+                    let own = self.cx.repr(target.ty);
+                    let wide = self.cx.repr(through);
+                    let result = self.binary(op, self.converted(before, own, wide, span)?, value, wide, span)?;
+                    self.converted(result, wide, own, span)?
+                }
+            };
             old = gives_old.then_some(before);
         }
-        self.store(address, lvalue.ty, bits, value, lvalue.span)?;
-        if let (Some(bits), Value::Int(whole)) = (bits, value) {
-            value = Value::Int(extend(whole, bits.width.into(), self.cx.is_signed(lvalue.ty)));
+        self.store(lvalue, target.ty, value, target.span)?;
+        if let (Some(bits), Value::Int(whole)) = (lvalue.1, value) {
+            value = Value::Int(scalar::extend(whole, bits.width.into(), self.cx.is_signed(target.ty)));
         }
-        Ok(((address, bits), old.unwrap_or(value)))
+        Ok((lvalue, old.unwrap_or(value)))
     }
 
-    fn local(&mut self, id: VariableId<'a>) -> Address<'a> {
-        if let Some(&address) = self.locals.get(&id) {
+    pub(super) fn bind(&mut self, home: Home, address: Address<'a>) {
+        if self.homes.insert((self.depth, home), address).is_none() {
+            self.bound.push(home);
+        }
+    }
+
+    /// Starts the lifetime of the current call's object for `home`. As in lowered code, a loop reuses the object.
+    pub(super) fn fresh(&mut self, home: Home, ty: Type) -> Address<'a> {
+        if let Some(&address) = self.homes.get(&(self.depth, home)) {
+            self.memory.renew(address);
             return address;
         }
-        let address = self.allocate(self.cx.variables[id].ty);
-        self.locals.insert(id, address);
-        address
+        let id = self.allocate(ty);
+        self.owned.push(id);
+        self.bind(home, Address::of(Base::Object(id)));
+        Address::of(Base::Object(id))
     }
 
-    fn lvalue(&mut self, expr: Expr<'a>) -> Run<(Address<'a>, Option<Bits>)> {
+    pub(super) fn variable(&mut self, id: VariableId<'a>) -> Address<'a> {
+        if let Some(&address) = self.homes.get(&(self.depth, Home::of(id))) {
+            return address;
+        }
+        let variable = &self.cx.variables[id];
+        match (variable.storage, self.owner) {
+            (_, Some((owner, address))) if owner == id => address,
+            // A variable without an initialiser has no statement that declares it.
+            (Storage::Local(_), _) if self.depth > 0 && !variable.is_constant => self.fresh(Home::of(id), variable.ty),
+            _ => Address::of(Base::Variable(id)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn lvalue(&mut self, expr: Expr<'a>) -> Run<Lvalue<'a>> {
+        self.spend(1)?;
+        match expr.kind {
+            ExprKind::Variable(id) => Ok((self.variable(id), None)),
+            _ => with_stack(|| self.find_lvalue(expr)),
+        }
+    }
+
+    fn find_lvalue(&mut self, expr: Expr<'a>) -> Run<Lvalue<'a>> {
         use ExprKind::*;
-        let mut inner = |expr| with_stack(|| self.lvalue(expr));
+        let is_aggregate = |this: &Self| this.cx.repr(expr.ty) == Repr::Aggregate;
         let address = match expr.kind {
-            Variable(id) => match (self.cx.variables[id].storage, self.locals.get(&id)) {
-                (_, Some(&address)) => address,
-                (crate::entity::Storage::Local(_), _) if self.calls > 0 && !self.cx.variables[id].is_constant => {
-                    self.local(id)
-                }
-                _ => Address::of(Base::Variable(id)),
-            },
+            Variable(id) => self.variable(id),
             Function(id) => Address::of(Base::Function(id)),
             String(bytes) => Address::of(Base::String(bytes)),
             Deref(pointer) => self.pointer(pointer)?,
-            Field(whole, offset) => inner(whole)?.0.plus(offset),
-            BitField(whole, offset, bits) => return Ok((inner(whole)?.0.plus(offset), Some(bits))),
-            Index(array, index) => {
-                let low = if let TypeKind::Array { low, .. } = self.cx.kind(array.ty) { low } else { 0 };
-                let start = with_stack(|| self.lvalue(array))?.0;
-                start.plus(self.integer(index)?.wrapping_sub(low as u64).wrapping_mul(self.cx.size_of(expr.ty)))
-            }
-            Temporary(id, value, _) => {
-                let address = self.local(id);
-                self.initialise(address, value).map(|()| address)?
+            Field(whole, offset) => self.lvalue(whole)?.0.plus(offset),
+            BitField(whole, offset, bits) => return Ok((self.lvalue(whole)?.0.plus(offset), Some(bits))),
+            Index(array, index) => self.element(array, index, expr)?,
+            Temporary(id, value, cleanup) => {
+                let address = self.fresh(Home::of(id), self.cx.variables[id].ty);
+                self.initialise(address, value)?;
+                self.temporaries.extend(cleanup.map(|cleanup| (address, cleanup)));
+                address
             }
             Conditional(condition, yes, no) if expr.is_glvalue() => {
                 let chosen = if self.truth(condition)? { yes } else { no };
-                return with_stack(|| self.lvalue(chosen));
+                return self.lvalue(chosen);
             }
             Sequence(statements, last) if expr.is_glvalue() => {
                 return self.run_inside(statements, expr.span).and_then(|()| self.lvalue(last));
             }
-            Assign(..) | Update { .. } if expr.is_glvalue() => return Ok(self.modify(expr)?.0),
+            Assign(..) | Update { .. } if expr.is_glvalue() || is_aggregate(self) => return Ok(self.modify(expr)?.0),
+            Convert(inner) if is_aggregate(self) => self.lvalue(inner)?.0,
             _ => {
-                let address = self.allocate(expr.ty);
+                let address = self.fresh(Home::Node(std::ptr::from_ref(expr).addr()), expr.ty);
                 self.initialise(address, expr).map(|()| address)?
             }
         };
         Ok((address, None))
     }
 
-    pub(crate) fn initialise(&mut self, at: Address<'a>, expr: Expr<'a>) -> Run<()> {
+    fn element(&mut self, array: Expr<'a>, index: Expr<'a>, whole: Expr<'a>) -> Run<Address<'a>> {
+        let (low, length) = match self.cx.kind(array.ty) {
+            TypeKind::Array { low, length, .. } => (low, length),
+            _ => (0, None),
+        };
+        let start = self.lvalue(array)?.0;
+        let position = self.integer(index)?.wrapping_sub(low as u128);
+        if self.is_strict && start.base != Base::Null && length.is_some_and(|length| position > length.into()) {
+            return Err(Stop::At(whole.span, Fault::OutOfBounds));
+        }
+        self.moved(start, position, self.cx.size_of(whole.ty) as i64, whole.span)
+    }
+
+    /// Builds the value of `expr` directly at an address.
+    pub(super) fn initialise(&mut self, at: Address<'a>, expr: Expr<'a>) -> Run<()> {
+        use ExprKind::*;
+        let span = expr.span;
+        if self.cx.repr(expr.ty) != Repr::Aggregate && !matches!(expr.kind, Constructed(..)) {
+            let value = self.value(expr)?;
+            return if expr.ty.is_void() { Ok(()) } else { self.store((at, None), expr.ty, value, span) };
+        }
+        self.spend(1)?;
         with_stack(|| match expr.kind {
-            ExprKind::Aggregate(parts) => {
-                self.clear(at, self.cx.size_of(expr.ty), expr.span)?;
-                parts.iter().try_for_each(|part| match part.bits {
-                    None => self.initialise(at.plus(part.offset), part.value),
-                    bits => self
-                        .value(part.value)
-                        .and_then(|value| self.store(at.plus(part.offset), part.value.ty, bits, value, expr.span)),
-                })
+            Aggregate(parts) => self.aggregate(at, parts, expr),
+            Constructed(id, statements) => {
+                self.bind(Home::of(id), at);
+                self.run_inside(statements, span)
             }
-            ExprKind::Constructed(id, statements) => {
-                self.locals.insert(id, at);
-                self.run_inside(statements, expr.span)
+            Call(callee, args) => self.call(callee, args, Some(at), span).map(drop),
+            Conditional(condition, yes, no) => {
+                let chosen = if self.truth(condition)? { yes } else { no };
+                self.initialise(at, chosen)
             }
-            ExprKind::Call(callee, args) => self.call(callee, args, at, expr.span),
-            _ if expr.ty.is_void() => self.value(expr).map(drop),
-            _ => self.value(expr).and_then(|value| self.store(at, expr.ty, None, value, expr.span)),
+            Sequence(statements, last) => self.run_inside(statements, span).and_then(|()| self.initialise(at, last)),
+            Error => Err(Stop::Reported),
+            Variable(_) | Deref(_) if self.is_empty(expr.ty) => self.discard(expr),
+            Variable(_) | String(_) | Deref(_) | Field(..) | Index(..) | Temporary(..) | Assign(..) | Convert(_) => {
+                let from = self.lvalue(expr)?.0;
+                self.store((at, None), expr.ty, Value::Address(from), span)
+            }
+            _ => Err(unknown(span)),
         })
     }
 
-    fn call(&mut self, callee: Expr<'a>, args: &'a [Expr<'a>], result: Address<'a>, span: Span) -> Run<()> {
-        let Base::Function(id) = self.pointer(callee)?.base else { return Err(Stop::NotConstant(span)) };
-        let function = &self.cx.functions[id];
-        let builds_static = self.runs_constructors && function.name == crate::names::n::CONSTRUCTOR;
-        if !function.cpp.is_constexpr && !function.built_in && !builds_static {
-            return Err(Stop::NotConstant(span));
+    fn aggregate(&mut self, at: Address<'a>, parts: &'a [Part<'a>], whole: Expr<'a>) -> Run<()> {
+        if !self.is_empty(whole.ty) {
+            self.clear(at, self.cx.size_of(whole.ty), whole.span)?;
         }
-        self.spend(1)?;
-        let kept = self.objects.len();
-        let mut arguments = Vec::new();
-        for arg in args {
-            arguments.push(self.allocate(arg.ty));
-            self.initialise(arguments[arguments.len() - 1], arg)?;
+        for part in parts {
+            self.build((at.plus(part.offset), part.bits), part.value)?;
         }
-        // Arguments may have made temporaries, which a returned reference can name.
-        let is_disposable = self.objects.len() == kept + args.len();
-        self.cx.require_body(id);
-        let Body::Checked(body) = self.cx.functions[id].body else { return Err(Stop::NotConstant(span)) };
-        if self.calls >= limits::CONSTANT_CALL_DEPTH {
-            return Err(Stop::TooMuch);
-        }
-        let locals = self.cx.functions[id].params.iter().copied().zip(arguments).collect();
-        let outer = (std::mem::replace(&mut self.locals, locals), std::mem::replace(&mut self.result, result));
-        let own = self.objects.len();
-        self.calls += 1;
-        let flow = self.run_list(body, Flow::Next);
-        self.calls -= 1;
-        (self.locals, self.result) = outer;
-        self.release(if is_disposable { kept } else { own });
-        match flow {
-            Ok(Flow::Return) => Ok(()),
-            Ok(Flow::Next) if self.cx.signature(id).result.is_void() => Ok(()),
-            Err(stop) if !self.cx.functions[id].built_in => Err(stop),
-            _ => Err(Stop::NotConstant(span)),
-        }
+        Ok(())
     }
 
-    /// Runs statements inside an expression. A jump out of them is not constant.
-    fn run_inside(&mut self, statements: &'a [Stmt<'a>], span: Span) -> Run<()> {
-        if self.run_list(statements, Flow::Next)? == Flow::Next { Ok(()) } else { Err(Stop::NotConstant(span)) }
-    }
-
-    /// Runs a list of statements. If a jump's label is not in the rest of the list, the list is searched again from its
-    /// start.
-    fn run_list(&mut self, statements: &'a [Stmt<'a>], mut flow: Flow) -> Run<Flow> {
-        with_stack(|| {
-            loop {
-                let mut has_run = flow == Flow::Next;
-                for statement in statements {
-                    let before = flow;
-                    flow = self.run(statement, flow)?;
-                    has_run |= flow != before;
-                    if flow == Flow::Return {
-                        return Ok(flow);
-                    }
-                }
-                if flow == Flow::Next || !has_run {
-                    return Ok(flow);
-                }
-            }
-        })
-    }
-
-    fn run(&mut self, statement: &'a Stmt<'a>, flow: Flow) -> Run<Flow> {
-        self.spend(1)?;
-        match *statement {
-            Stmt::Label(label) if flow == Flow::Seek(label) => return Ok(Flow::Next),
-            Stmt::Block(statements) => return self.run_list(statements, flow),
-            Stmt::Loop(repeated) => return self.run_loop(repeated, flow),
-            Stmt::If(_, yes, no) if flow != Flow::Next => {
-                let after = self.run_list(yes, flow)?;
-                return if after == flow { self.run_list(no, flow) } else { Ok(after) };
-            }
-            _ if flow != Flow::Next => return Ok(flow),
-            Stmt::If(condition, yes, no) => {
-                return self.truth(condition).and_then(|truth| self.run_list(if truth { yes } else { no }, flow));
-            }
-            Stmt::Expr(expr) => _ = self.value(expr)?,
-            Stmt::Init(id, value) => {
-                let address = self.local(id);
-                self.initialise(address, value)?;
-            }
-            Stmt::Build(lvalue, value) => match self.lvalue(lvalue)? {
-                (address, None) => self.initialise(address, value)?,
-                (address, bits) => {
-                    self.value(value).and_then(|value| self.store(address, lvalue.ty, bits, value, lvalue.span))?
-                }
-            },
-            Stmt::Switch(switch) => {
-                let value = self.integer(switch.value)?;
-                let case = switch
-                    .cases
-                    .iter()
-                    .find(|&&(first, last, _)| value.wrapping_sub(first) <= last.wrapping_sub(first));
-                return Ok(Flow::Seek(case.map_or(switch.default, |case| case.2)));
-            }
-            Stmt::Label(_) | Stmt::Declare(_) => {}
-            Stmt::Goto(label, _) => return Ok(Flow::Seek(label)),
-            Stmt::Return(value, _) => {
-                return value.map_or(Ok(()), |value| self.initialise(self.result, value)).map(|()| Flow::Return);
-            }
-            Stmt::Guarded(_, cleanup) => return Err(Stop::NotConstant(cleanup.span)),
-            Stmt::Ptx(_) => return Err(Stop::NotConstant(Span::NONE)),
-        }
-        Ok(Flow::Next)
-    }
-
-    fn run_loop(&mut self, repeated: &'a Loop<'a>, mut flow: Flow) -> Run<Flow> {
-        loop {
-            self.spend(1)?;
-            if flow == Flow::Next && !repeated.before.map_or(Ok(true), |condition| self.truth(condition))? {
-                return Ok(Flow::Next);
-            }
-            match self.run_list(repeated.body, flow)? {
-                Flow::Seek(label) if label == repeated.labels.exit => return Ok(Flow::Next),
-                after if after == Flow::Next || after == Flow::Seek(repeated.labels.next) => flow = Flow::Next,
-                after => return Ok(after),
-            }
-            repeated.step.map(|step| self.value(step)).transpose()?;
-            if !repeated.after.map_or(Ok(true), |condition| self.truth(condition))? {
-                return Ok(Flow::Next);
-            }
+    /// As [`Self::initialise`], for a target that may be a bit-field.
+    pub(super) fn build(&mut self, target: Lvalue<'a>, expr: Expr<'a>) -> Run<()> {
+        match target {
+            (address, None) => self.initialise(address, expr),
+            _ => self.value(expr).and_then(|value| self.store(target, expr.ty, value, expr.span)),
         }
     }
-}
-
-fn binary<'a>(
-    cx: &Context<'a>,
-    op: BinaryOp,
-    (a, b): (Value<'a>, Value<'a>),
-    repr: Repr,
-    span: Span,
-) -> Run<Value<'a>> {
-    let stop = if matches!((a, b), (Value::Int(_), Value::Int(0))) { Stop::DividesByZero } else { Stop::NotConstant };
-    cx.binary_value(op, (a, b), repr).ok_or(stop(span))
 }

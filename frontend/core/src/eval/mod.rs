@@ -3,18 +3,29 @@
 //! Operations on literals are folded as the tree is built. Everything else is run by the interpreter in `machine`. Its
 //! objects are plain bytes, so it serves static initialisers, Pascal's typed constants and `constexpr` functions alike.
 
+mod call;
 mod machine;
 mod memory;
 mod scalar;
+mod statement;
 
-use gpuc_base::{Code, Diagnostic, Span};
+pub(crate) use scalar::float_bits;
+
+use gpuc_base::{Code, Diagnostic, Span, with_stack};
+use gpuc_middle::Space;
+use rustc_hash::FxHashMap;
 
 use crate::context::{Context, Failed, Result};
 use crate::entity::{FunctionId, Storage, VariableId};
 use crate::limits;
+use crate::names::n;
 use crate::tree::{BinaryOp, Expr, ExprKind};
 use crate::types::{Repr, Type};
-use machine::{Machine, Stop};
+use machine::{Fault, Machine, Run, Stop, unknown};
+use memory::ObjectId;
+
+/// The steps of an evaluation whose result is required. A step is one node of the tree.
+const REQUIRED_STEPS: u32 = 10 * limits::CONSTANT_STEPS;
 
 /// What an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -25,7 +36,7 @@ pub enum Base<'a> {
     Function(FunctionId<'a>),
     String(&'a [u8]),
     /// One of the interpreter's own objects, which live only while it runs.
-    Object(usize),
+    Object(ObjectId),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -37,7 +48,8 @@ pub struct Address<'a> {
 /// The result of an expression. An aggregate is represented by its address.
 #[derive(Clone, Copy, Debug)]
 enum Value<'a> {
-    Int(u64),
+    /// An integer, extended according to its type's sign.
+    Int(u128),
     Float(f64),
     Address(Address<'a>),
 }
@@ -56,12 +68,12 @@ impl<'a> Context<'a> {
     #[inline]
     fn known(&self, expr: Expr<'a>) -> Option<Value<'a>> {
         match expr.kind {
-            ExprKind::Int(bits) => Some(Value::Int(bits)),
+            ExprKind::Int(_) | ExprKind::WideInt(..) => self.wide_bits(expr).map(Value::Int),
             ExprKind::Float(value) => Some(Value::Float(value)),
             ExprKind::Variable(id) if self.variables[id].is_constant => {
                 let data = self.variables[id].constant_data.filter(|data| data.addresses.is_empty())?;
                 let repr = Some(self.repr(expr.ty)).filter(|&repr| repr != Repr::Aggregate)?;
-                Some(scalar::from_bits(memory::bits_at(data.bytes, 0, 0, 64), repr))
+                Some(scalar::from_bits(memory::bits_at(data.bytes, 0, memory::whole_bits(repr)), repr))
             }
             _ => None,
         }
@@ -69,7 +81,8 @@ impl<'a> Context<'a> {
 
     fn literal(&self, value: Value<'a>, ty: Type, span: Span) -> Option<Expr<'a>> {
         match value {
-            Value::Int(bits) => Some(self.expr(ExprKind::Int(bits), ty.unqualified(), span)),
+            Value::Int(bits) if self.repr(ty).is_wide() => Some(self.wide_int(bits, ty.unqualified(), span)),
+            Value::Int(bits) => Some(self.expr(ExprKind::Int(bits as u64), ty.unqualified(), span)),
             Value::Float(value) => Some(self.expr(ExprKind::Float(value), ty.unqualified(), span)),
             Value::Address(_) => None,
         }
@@ -98,7 +111,10 @@ impl<'a> Context<'a> {
         let truth = |expr| self.known(expr).map(scalar::truth);
         let flag = match kind {
             ExprKind::Convert(operand) if !ty.is_void() => {
-                return scalar::convert(self.known(operand)?, self.repr(operand.ty), self.repr(ty));
+                let to = self.repr(ty);
+                let value =
+                    self.known(operand).filter(|&it| !(self.rejects_overflow && scalar::is_out_of_range(it, to)));
+                return scalar::convert(value?, self.repr(operand.ty), to);
             }
             ExprKind::Unary(op, operand) => return scalar::unary(op, self.known(operand)?, self.repr(ty)),
             ExprKind::Binary(op, a, b) => {
@@ -122,27 +138,35 @@ impl<'a> Context<'a> {
         scalar::binary(op, a, b, repr).filter(|_| !(self.rejects_overflow && scalar::overflows(op, a, b, repr)))
     }
 
-    fn run_scalar(&mut self, expr: Expr<'a>) -> Result<Expr<'a>, Stop> {
-        if matches!(expr.kind, ExprKind::Int(_) | ExprKind::Float(_)) {
-            return Ok(expr);
-        }
-        let value = Machine::new(self).value(expr)?;
-        self.literal(value, expr.ty, expr.span).filter(|_| !expr.ty.is_void()).ok_or(Stop::NotConstant(expr.span))
+    /// The steps that an evaluation may take. After an error they are few, so that the next errors come quickly.
+    fn step_limit(&self, is_required: bool) -> u32 {
+        let is_generous = (is_required || self.rejects_overflow) && self.error_count() == 0;
+        if is_generous { REQUIRED_STEPS } else { limits::CONSTANT_STEPS }
     }
 
-    /// The `Int` or `Float` that a scalar equals, if it is a constant.
+    fn run_scalar(&mut self, expr: Expr<'a>, is_required: bool) -> Run<Expr<'a>> {
+        if matches!(expr.kind, ExprKind::Int(_) | ExprKind::WideInt(..) | ExprKind::Float(_)) {
+            return Ok(expr);
+        }
+        let steps = self.step_limit(is_required);
+        let value = Machine::new(self, steps).to_the_end(|machine| machine.value(expr))?;
+        self.literal(value, expr.ty, expr.span).filter(|_| !expr.ty.is_void()).ok_or(unknown(expr.span))
+    }
+
+    /// The `Int`, `WideInt` or `Float` that a scalar equals, if it is a constant.
     pub fn try_evaluate(&mut self, expr: Expr<'a>) -> Option<Expr<'a>> {
-        self.run_scalar(expr).ok()
+        self.run_scalar(expr, false).ok()
     }
 
     /// As [`Self::try_evaluate`], but reports an error if the expression is not constant.
     pub fn evaluate(&mut self, expr: Expr<'a>) -> Result<Expr<'a>> {
-        self.run_scalar(expr).map_err(|stop| self.report_stop(stop, expr.span))
+        self.run_scalar(expr, true).map_err(|stop| self.report_stop(stop, expr.span))
     }
 
     /// Evaluates an expression of any type to bytes, if it is constant. `owner` is the variable that it initialises.
+    /// If that is not a local variable, each temporary that the result points to becomes a static variable.
     pub fn try_constant_data(&mut self, expr: Expr<'a>, owner: Option<VariableId<'a>>) -> Option<&'a ConstantData<'a>> {
-        self.evaluate_to_data(expr, owner).ok()
+        self.evaluate_to_data(expr, owner, false).ok()
     }
 
     /// Evaluates a static variable's initialiser, and reports an error if it is not constant.
@@ -151,56 +175,118 @@ impl<'a> Context<'a> {
     }
 
     pub fn constant_data_for(&mut self, expr: Expr<'a>, owner: Option<VariableId<'a>>) -> Result<&'a ConstantData<'a>> {
-        self.evaluate_to_data(expr, owner).map_err(|stop| self.report_stop(stop, expr.span))
+        self.evaluate_to_data(expr, owner, true).map_err(|stop| self.report_stop(stop, expr.span))
     }
 
     fn evaluate_to_data(
         &mut self,
         expr: Expr<'a>,
         owner: Option<VariableId<'a>>,
-    ) -> Result<&'a ConstantData<'a>, Stop> {
+        is_required: bool,
+    ) -> Run<&'a ConstantData<'a>> {
         if let Some(bits) = self.known(expr).and_then(|value| scalar::to_bits(value, self.repr(expr.ty))) {
             let bytes = self.list(&bits.to_le_bytes()[..self.size_of(expr.ty) as usize]);
             return Ok(self.arena.alloc(ConstantData { bytes, addresses: &[] }));
         }
-        let is_static = owner.is_some_and(|id| matches!(self.variables[id].storage, Storage::Static(_)));
-        let mut machine = Machine::new(self);
-        machine.runs_constructors = is_static;
-        let destination = machine.allocate(expr.ty);
-        machine.initialise(destination, expr)?;
-        let object = machine.objects.swap_remove(0);
-        let mut addresses: Vec<(u64, Address)> = object.addresses.into_iter().collect();
-        for (_, address) in &mut addresses {
-            if let (true, Some(owner)) = (address.base == destination.base, owner) {
-                address.base = Base::Variable(owner);
-            }
-            let is_static = |id: VariableId<'a>| match self.variables[id].storage {
-                Storage::Static(_) => true,
-                Storage::Host => self.variables[id].is_constant,
-                Storage::Local(_) => false,
-            };
-            if matches!(address.base, Base::Object(_)) || matches!(address.base, Base::Variable(id) if !is_static(id)) {
-                return Err(Stop::NotConstant(expr.span));
-            }
+        let storage = owner.map(|id| self.variables[id].storage);
+        let steps = self.step_limit(is_required);
+        let size = self.size_of(expr.ty);
+        let mut machine = Machine::new(self, steps);
+        machine.runs_constructors = matches!(storage, Some(Storage::Static(_)));
+        let object = machine.allocate(expr.ty);
+        let destination = Address::of(Base::Object(object));
+        // The variable's object can stand in for it only if the expression gives all of it.
+        machine.owner =
+            owner.filter(|&id| machine.cx.size_of(machine.cx.variables[id].ty) == size).map(|id| (id, destination));
+        if machine.cx.repr(expr.ty) == Repr::Aggregate {
+            machine.clear(destination, size, expr.span)?;
         }
-        Ok(self.arena.alloc(ConstantData { bytes: self.list(&object.bytes), addresses: self.list(&addresses) }))
+        machine.to_the_end(|machine| machine.initialise(destination, expr))?;
+        let keeps_temporaries = matches!(storage, Some(Storage::Static(_) | Storage::Host));
+        let mut kept = owner.map(|owner| (object, owner)).into_iter().collect();
+        machine.kept_data(object, &mut kept, keeps_temporaries, expr.span)
     }
 
     fn report_stop(&self, stop: Stop, span: Span) -> Failed {
-        let (culprit, reason) = match stop {
+        let (culprit, fault) = match stop {
+            Stop::At(culprit, fault) => (culprit, fault),
             Stop::Reported => return Failed,
             Stop::TooMuch => {
-                let steps = limits::CONSTANT_STEPS;
+                let steps = self.step_limit(true);
                 let calls = limits::CONSTANT_CALL_DEPTH;
                 let bytes = limits::CONSTANT_BYTES;
                 let message =
                     format!("this constant takes more than {steps} steps, {calls} nested calls or {bytes} bytes");
                 return self.error(Code::Limit, span, message);
             }
-            Stop::NotConstant(culprit) => (culprit, "this is known only when the code runs"),
-            Stop::DividesByZero(culprit) => (culprit, "this divides by zero"),
-            Stop::OutOfBounds(culprit) => (culprit, "this is out of bounds"),
+        };
+        let reason = match fault {
+            Fault::NotConstant => "this is known only when the code runs",
+            Fault::NotConstexpr => "this calls a function that is not `constexpr`",
+            Fault::DividesByZero => "this divides by zero",
+            Fault::Overflows => "the result of this does not fit its type",
+            Fault::OutOfBounds => "this is out of bounds",
+            Fault::NullPointer => "this goes through a null pointer",
+            Fault::Uninitialised => "this has not been given a value",
+            Fault::Dangling => "this uses an object whose lifetime has ended",
+            Fault::BadDelete => "this frees something that `new` did not allocate",
+            Fault::Leak => "what this allocates is never freed",
         };
         self.report(Diagnostic::error(Code::NotConstant, span, "a constant is needed here").label(culprit, reason))
+    }
+}
+
+impl<'a> Machine<'_, 'a> {
+    /// Runs a whole constant expression, which must free all that it allocates.
+    fn to_the_end<R>(&mut self, evaluate: impl FnOnce(&mut Self) -> Run<R>) -> Run<R> {
+        let result = self.full_expression(evaluate)?;
+        self.memory.leak().map_or(Ok(result), |span| Err(Stop::At(span, Fault::Leak)))
+    }
+
+    /// Copies an object out of the machine. `kept` has the variable for each object that outlives the evaluation.
+    fn kept_data(
+        &mut self,
+        id: ObjectId,
+        kept: &mut FxHashMap<ObjectId, VariableId<'a>>,
+        keeps_temporaries: bool,
+        span: Span,
+    ) -> Run<&'a ConstantData<'a>> {
+        let object = self.memory.as_bytes(id, 0..0, span)?;
+        let bytes = self.cx.list(&object.bytes);
+        let mut addresses: Vec<(u64, Address)> = std::mem::take(&mut object.addresses).into_iter().collect();
+        for (_, address) in &mut addresses {
+            if let Base::Object(target) = address.base {
+                address.base = Base::Variable(match kept.get(&target) {
+                    Some(&variable) => variable,
+                    None if keeps_temporaries => with_stack(|| self.keep_temporary(target, kept, span))?,
+                    None => return Err(unknown(span)),
+                });
+            }
+            let is_static = |id: VariableId<'a>| match self.cx.variables[id].storage {
+                Storage::Static(_) => true,
+                Storage::Host => self.cx.variables[id].is_constant,
+                Storage::Local(_) => false,
+            };
+            if matches!(address.base, Base::Variable(id) if !is_static(id)) {
+                return Err(unknown(span));
+            }
+        }
+        Ok(self.cx.arena.alloc(ConstantData { bytes, addresses: self.cx.list(&addresses) }))
+    }
+
+    /// Makes a static variable of a temporary whose lifetime a static reference has extended.
+    fn keep_temporary(
+        &mut self,
+        id: ObjectId,
+        kept: &mut FxHashMap<ObjectId, VariableId<'a>>,
+        span: Span,
+    ) -> Run<VariableId<'a>> {
+        let ty = self.memory.as_bytes(id, 0..0, span)?.ty;
+        let variable = self.cx.new_variable(n::EMPTY, ty, Storage::Static(Space::Global), span);
+        kept.insert(id, variable);
+        let data = self.kept_data(id, kept, true, span)?;
+        self.cx.variables[variable].constant_data = Some(data);
+        self.cx.variables[variable].is_constant = ty.is_const();
+        Ok(variable)
     }
 }

@@ -17,7 +17,7 @@ impl<'a> Lowering<'_, 'a> {
         let next = |this: &mut Self| this.builder.param(position.replace(position.get() + 1));
         if self.cx.is_passed_by_reference(ty.result) {
             self.result_address = Some(next(self));
-        } else if self.cx.repr(ty.result) == Repr::Aggregate {
+        } else if self.cx.lowered_repr(ty.result) == Repr::Aggregate {
             self.result_address = Some(self.builder.result_place(0));
         }
         for (&param, &passed) in params.iter().zip(ty.params) {
@@ -29,11 +29,11 @@ impl<'a> Lowering<'_, 'a> {
                 continue;
             }
             let value = next(self);
-            if self.cx.repr(own) == Repr::Aggregate {
+            if self.cx.lowered_repr(own) == Repr::Aggregate {
                 self.set_home(param, self.pointed_to(value, own));
             } else {
                 let value = self.received(value, passed);
-                let value = self.converted(value, self.cx.repr(passed), own);
+                let value = self.converted(value, self.cx.lowered_repr(passed), own);
                 let lvalue = self.variable_lvalue(param);
                 self.write(lvalue, value);
             }
@@ -47,18 +47,18 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Converts a value that arrived from a call. A Boolean is passed as a byte.
     fn received(&mut self, value: Value, ty: Type) -> Value {
-        if self.cx.repr(ty) == Repr::Bool { self.builder.is_nonzero(value) } else { value }
+        if self.cx.lowered_repr(ty) == Repr::Bool { self.builder.is_nonzero(value) } else { value }
     }
 
     pub(super) fn passed(&mut self, expr: Expr<'a>) -> Value {
-        match self.cx.repr(expr.ty) {
+        match self.cx.lowered_repr(expr.ty) {
             Repr::Bool => {
                 let truth = self.value(expr);
                 self.builder.pred_to_int(truth, ir::Type::I32)
             }
             // The callee copies whole aligned words, and at least a byte.
             Repr::Aggregate if !self.cx.is_passed_by_reference(expr.ty) => {
-                let memory = self.memory(expr);
+                let memory = self.memory(self.as_operand(expr));
                 let size = self.checked_size(expr.ty, expr.span);
                 let align = self.cx.align_of(expr.ty);
                 if size > 0 && memory.is_aligned(align) {
@@ -139,6 +139,10 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, args: &'a [Expr<'a>], whole: Expr<'a>) -> Value {
+        if args.iter().any(|arg| self.is_wide(arg.ty)) {
+            self.refuse_wide(whole.span);
+            return self.builder.undef(self.value_type(whole.ty));
+        }
         let values: Args = args.iter().map(|arg| self.value(arg)).collect();
         self.builder.span = whole.span;
         let ty = self.value_type(whole.ty);
@@ -156,11 +160,11 @@ impl<'a> Lowering<'_, 'a> {
                 );
             }
             Intrinsic::Convert(rounding) => {
-                return self.converted_rounding(values[0], self.cx.repr(args[0].ty), whole.ty, mode(rounding));
+                return self.converted_rounding(values[0], self.cx.lowered_repr(args[0].ty), whole.ty, mode(rounding));
             }
             Intrinsic::BitCast => return self.builder.bitcast(values[0], ty),
             Intrinsic::Atomic(op) => {
-                let access = Access::atomic(Space::Generic, scalar_of(self.cx.repr(whole.ty)));
+                let access = Access::atomic(Space::Generic, scalar_of(self.cx.lowered_repr(whole.ty)));
                 return self.builder.emit(Op::Atomic(op, access), ty, &values);
             }
             Intrinsic::LoadReadOnly => {

@@ -23,7 +23,7 @@ impl<'a> Lowering<'_, 'a> {
             && function.inline != Inline::Never
             && function.linkage == Linkage::Internal;
         let takes_scalars =
-            || !signature.variadic && signature.params.iter().all(|&ty| self.cx.repr(ty) != Repr::Aggregate);
+            || !signature.variadic && signature.params.iter().all(|&ty| self.cx.lowered_repr(ty) != Repr::Aggregate);
         if !is_plain
             || !takes_scalars()
             || id == self.function
@@ -54,7 +54,7 @@ impl<'a> Lowering<'_, 'a> {
             || params
                 .iter()
                 .zip(args)
-                .any(|(&param, arg)| self.cx.repr(self.cx.variables[param].ty) != self.cx.repr(arg.ty))
+                .any(|(&param, arg)| self.cx.lowered_repr(self.cx.variables[param].ty) != self.cx.lowered_repr(arg.ty))
         {
             return None;
         }

@@ -7,6 +7,7 @@ use gpuc_middle::{
 };
 
 use super::{Lowering, Lvalue};
+use crate::eval::float_bits;
 use crate::tree::{BinaryOp, CompareOp, Expr, ExprKind, Intrinsic, UnaryOp};
 use crate::types::{Repr, Type};
 
@@ -18,8 +19,11 @@ impl<'a> Lowering<'_, 'a> {
     #[inline]
     pub fn value(&mut self, expr: Expr<'a>) -> Value {
         match expr.kind {
+            _ if self.is_wide(expr.ty) => self.address_of(self.as_operand(expr)),
             ExprKind::Int(bits) => self.builder.constant(self.value_type(expr.ty), bits),
-            ExprKind::Float(value) => self.builder.float_constant(self.value_type(expr.ty), value),
+            ExprKind::Float(value) => {
+                self.builder.constant(self.value_type(expr.ty), float_bits(value, self.cx.repr(expr.ty)))
+            }
             ExprKind::Variable(_) => self.compute(expr),
             _ => with_stack(|| self.compute(expr)),
         }
@@ -40,7 +44,7 @@ impl<'a> Lowering<'_, 'a> {
                 self.unary(op, operand, repr)
             }
             Binary(op, a, b) => {
-                let operands = [self.value(a), self.value(b)];
+                let operands = [self.value(a), self.value(self.narrow_count(b))];
                 self.builder.span = expr.span;
                 self.binary(op, operands, repr)
             }
@@ -49,6 +53,7 @@ impl<'a> Lowering<'_, 'a> {
                 self.converted(truth, Repr::Bool, ty)
             }
             Offset(pointer, count, stride) => {
+                let count = self.narrow_count(count);
                 let address = self.value(pointer);
                 let steps = self.value(count);
                 self.builder.span = expr.span;
@@ -58,6 +63,11 @@ impl<'a> Lowering<'_, 'a> {
             Convert(operand) if repr == Repr::Void => {
                 self.discard(operand);
                 self.builder.undef(ir::Type::I32)
+            }
+            Convert(operand) if self.is_wide(operand.ty) => {
+                let halves = self.wide(operand);
+                self.builder.span = expr.span;
+                self.narrowed_from_wide(halves, self.cx.is_signed(operand.ty), ty)
             }
             Convert(operand) => {
                 // Only implicit conversions are checked. A cast, whose span is longer than its operand's, is
@@ -112,6 +122,10 @@ impl<'a> Lowering<'_, 'a> {
             unreachable!("only assignments modify an lvalue");
         };
         let own = self.cx.repr(target.ty);
+        if own.is_wide() {
+            let memory = self.modify_wide(expr).0;
+            return (Lvalue::Memory(memory), memory.base);
+        }
         if own == Repr::Aggregate {
             let from = self.memory(operand);
             let to = self.memory(target);
@@ -119,6 +133,22 @@ impl<'a> Lowering<'_, 'a> {
             self.copy(to, from, self.checked_size(target.ty, expr.span));
             return (Lvalue::Memory(to), to.base);
         }
+        if let ExprKind::Update { op, through, gives_old, .. } = expr.kind
+            && self.is_wide(through)
+            && self.cx.pointee(target.ty).is_none()
+        {
+            let value = self.widened(operand, through);
+            let lvalue = self.lvalue(target);
+            self.builder.span = expr.span;
+            let old = self.read(lvalue);
+            let signed = self.cx.is_signed(through);
+            let widened = self.wide_from(old, own, signed);
+            let result = self.wide_binary(op, widened, value, signed);
+            let new = self.narrowed_from_wide(result, signed, target.ty);
+            let new = self.write(lvalue, new);
+            return (lvalue, if gives_old { old } else { new });
+        }
+        let operand = self.narrow_count(operand);
         let value = self.value(operand);
         let lvalue = self.lvalue(target);
         self.builder.span = expr.span;
@@ -168,7 +198,7 @@ impl<'a> Lowering<'_, 'a> {
         self.narrowed(result, repr)
     }
 
-    fn binary(&mut self, op: BinaryOp, [a, mut b]: [Value; 2], repr: Repr) -> Value {
+    pub(super) fn binary(&mut self, op: BinaryOp, [a, mut b]: [Value; 2], repr: Repr) -> Value {
         use BinaryOp::*;
         if let Repr::Float { .. } = repr {
             return match op {
@@ -260,7 +290,7 @@ impl<'a> Lowering<'_, 'a> {
         }
     }
 
-    fn compare(&mut self, op: CompareOp, mut operands: [Value; 2], repr: Repr) -> Value {
+    pub(super) fn compare(&mut self, op: CompareOp, mut operands: [Value; 2], repr: Repr) -> Value {
         use {FloatCond as F, IntCond::*};
         if repr == Repr::Bool {
             operands = operands.map(|operand| self.builder.pred_to_int(operand, ir::Type::I32));
@@ -284,6 +314,7 @@ impl<'a> Lowering<'_, 'a> {
     /// Whether a scalar is not zero, as a predicate.
     pub fn condition(&mut self, expr: Expr<'a>) -> Value {
         with_stack(|| match expr.kind {
+            ExprKind::Compare(op, a, b) if self.is_wide(a.ty) => self.compare_wide(op, a, b, expr.span),
             ExprKind::Compare(op, a, b) => {
                 let operands = [self.value(a), self.value(b)];
                 self.builder.span = expr.span;
@@ -308,6 +339,10 @@ impl<'a> Lowering<'_, 'a> {
                 self.condition(inner)
             }
             ExprKind::Int(bits) => self.builder.constant(ir::Type::Pred, (bits != 0).into()),
+            _ if self.is_wide(expr.ty) => {
+                let halves = self.wide(expr);
+                self.narrowed_from_wide(halves, false, Type::BOOL)
+            }
             _ => {
                 let value = self.value(expr);
                 self.converted(value, self.cx.repr(expr.ty), Type::BOOL)
@@ -386,6 +421,7 @@ impl<'a> Lowering<'_, 'a> {
     /// Subtracts the expression's cost from `budget`. Returns `None` if it costs more, has an effect, or can trap.
     fn spend(&self, expr: Expr<'a>, budget: u32) -> Option<u32> {
         match expr.kind {
+            _ if self.is_wide(expr.ty) => None,
             ExprKind::Int(_) | ExprKind::Float(_) | ExprKind::Intrinsic(Intrinsic::Special(_), _) => Some(budget),
             ExprKind::Variable(id) => {
                 let variable = &self.cx.variables[id];

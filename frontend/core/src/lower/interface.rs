@@ -1,7 +1,7 @@
 //! Describes the types of kernels' parameters and of exported variables, for host code.
 
 use gpuc_base::with_stack;
-use gpuc_middle::{ElementShape, FieldShape, Interface, Linkage, Module, RecordShape, Shape};
+use gpuc_middle::{ElementShape, FieldShape, Interface, Linkage, Module, RecordShape, Scalar, Shape};
 use rustc_hash::FxHashMap;
 
 use super::symbols::scalar_of;
@@ -16,11 +16,18 @@ struct Describer<'c, 'a> {
     positions: FxHashMap<RecordId<'a>, usize>,
     /// The pointee types still to be described. They are queued because a record may point to itself.
     pointees: Vec<Type>,
+    /// The position of the record that stands for a 128-bit integer.
+    wide: Option<usize>,
 }
 
 pub fn describe(cx: &Context, module: &Module) -> Interface {
-    let mut this =
-        Describer { cx, interface: Interface::default(), positions: FxHashMap::default(), pointees: Vec::new() };
+    let mut this = Describer {
+        cx,
+        interface: Interface::default(),
+        positions: FxHashMap::default(),
+        pointees: Vec::new(),
+        wide: None,
+    };
     for (id, function) in cx.functions.iter().filter(|(_, function)| function.is_kernel) {
         if let Some(made) = function.ir.map(|made| &module.functions[made]).filter(|made| made.has_body()) {
             let params = cx.signature(id).params.iter().map(|&param| this.shape(param)).collect();
@@ -58,6 +65,16 @@ impl<'a> Describer<'_, 'a> {
                     ElementShape::Pointer
                 }
                 TypeKind::Record(id) => ElementShape::Record(with_stack(|| self.record(ty.unqualified(), id))),
+                _ if cx.repr(ty).is_wide() => {
+                    let half = Shape { element: ElementShape::Scalar(Scalar::U64), axes: vec![(0, 2)] };
+                    let fields = vec![FieldShape { name: "halves".to_owned(), offset: 0, shape: half, bits: None }];
+                    let records = &mut self.interface.records;
+                    let record = RecordShape { name: "Int128".to_owned(), size: 16, align: 16, fields };
+                    ElementShape::Record(*self.wide.get_or_insert_with(|| {
+                        records.push(record);
+                        records.len() - 1
+                    }))
+                }
                 _ if ty.unqualified() == Type::CHAR => ElementShape::Char,
                 _ if cx.repr(ty) == Repr::Bool => ElementShape::Bool,
                 _ => ElementShape::Scalar(scalar_of(cx.repr(ty))),

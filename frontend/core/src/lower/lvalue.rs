@@ -22,7 +22,7 @@ pub struct Memory {
     pub offset: i64,
     base_align: u32,
     ty: Type,
-    bits: Option<Bits>,
+    pub(super) bits: Option<Bits>,
     read_only: bool,
 }
 
@@ -76,7 +76,7 @@ impl<'a> Lowering<'_, 'a> {
             }
             Field(whole, offset) => Lvalue::Memory(self.memory(whole).part(offset, expr.ty, None)),
             BitField(whole, offset, bits) => Lvalue::Memory(self.memory(whole).part(offset, expr.ty, Some(bits))),
-            Index(array, index) => Lvalue::Memory(self.element(array, index, expr)),
+            Index(array, index) => Lvalue::Memory(self.element(array, self.narrow_count(index), expr)),
             Temporary(id, value, cleanup) => {
                 let lvalue = self.variable_lvalue(id);
                 self.initialise(lvalue, value);
@@ -206,7 +206,7 @@ impl<'a> Lowering<'_, 'a> {
             Lvalue::Register(register) => return self.builder.get(register),
             Lvalue::Memory(memory) => memory,
         };
-        let repr = self.cx.repr(memory.ty);
+        let repr = self.cx.lowered_repr(memory.ty);
         if matches!(repr, Repr::Aggregate | Repr::Void) {
             return self.address(memory);
         }
@@ -339,6 +339,11 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Builds the value of `expr` directly in `lvalue`, which `expr` must not read.
     pub(crate) fn initialise(&mut self, lvalue: Lvalue, expr: Expr<'a>) {
+        if let (Lvalue::Memory(memory), true) = (lvalue, self.is_wide(expr.ty)) {
+            let halves = self.wide(expr);
+            self.write_wide(memory, halves, self.cx.is_signed(expr.ty));
+            return;
+        }
         let (Lvalue::Memory(memory), Repr::Aggregate) = (lvalue, self.cx.repr(expr.ty)) else {
             let value = self.value(expr);
             if !expr.ty.is_void() {

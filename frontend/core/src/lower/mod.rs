@@ -12,6 +12,7 @@ mod interface;
 mod lvalue;
 mod stmt;
 mod symbols;
+mod wide;
 
 use gpuc_base::{Code, Span};
 use gpuc_middle::{self as ir, Block, Builder, Linkage, Module, Value, index};
@@ -149,7 +150,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
 
     /// The IR's type for a scalar, or an aggregate's address.
     pub(crate) fn value_type(&self, ty: Type) -> ir::Type {
-        match self.cx.repr(ty) {
+        match self.cx.lowered_repr(ty) {
             Repr::Void => ir::Type::I32,
             Repr::Bool => ir::Type::Pred,
             Repr::Aggregate => self.builder.address_type(ir::Space::Generic),
@@ -183,7 +184,7 @@ impl<'c, 'a> Lowering<'c, 'a> {
                     || !variable.is_constant
                     || owner.is_some_and(|owner| self.expanding.contains(&owner)) =>
             {
-                if variable.in_memory.get() || ty.is_volatile() || self.cx.repr(ty) == Repr::Aggregate {
+                if variable.in_memory.get() || ty.is_volatile() || self.cx.lowered_repr(ty) == Repr::Aggregate {
                     self.new_memory(ty, align, variable.span)
                 } else {
                     let pinned = variable.pinned.get();
@@ -227,6 +228,12 @@ impl<'c, 'a> Lowering<'c, 'a> {
 }
 
 impl Context<'_> {
+    /// How lowered code holds a type. That is its representation, except that 128-bit integers live in memory.
+    #[inline]
+    fn lowered_repr(&self, ty: Type) -> Repr {
+        Some(self.repr(ty)).filter(|repr| !repr.is_wide()).unwrap_or(Repr::Aggregate)
+    }
+
     /// The size of something that is copied or lives in local memory.
     fn value_size(&self, ty: Type, span: Span) -> u32 {
         let size = self.size_of(ty);

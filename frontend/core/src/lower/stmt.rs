@@ -107,7 +107,7 @@ impl<'a> Lowering<'_, 'a> {
             Some(self.cx.expr(crate::tree::ExprKind::Variable(id), self.cx.variables[id].ty, span))
         });
         let mut returned = Args::new();
-        self.full_expression(|this| match (value, this.cx.repr(ty), this.result_address) {
+        self.full_expression(|this| match (value, this.cx.lowered_repr(ty), this.result_address) {
             (Some(value), _, Some(address)) => this.initialise(this.pointed_to(address, ty), value),
             (Some(value), Repr::Void, _) => this.discard(value),
             (Some(value), ..) => returned.push(this.passed(value)),
@@ -226,7 +226,13 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     fn switch(&mut self, switch: &'a Switch<'a>) {
-        let value = self.full_expression(|this| this.passed(switch.value));
+        let value = if self.is_wide(switch.value.ty) {
+            let halves = self.full_expression(|this| this.wide(switch.value));
+            let default = self.block_of(switch.default);
+            self.switched_half(halves, self.cx.is_signed(switch.value.ty), default)
+        } else {
+            self.full_expression(|this| this.passed(switch.value))
+        };
         let mut cases: Vec<_> =
             switch.cases.iter().map(|&(first, last, label)| (first, last, self.block_of(label))).collect();
         let default = self.block_of(switch.default);

@@ -30,7 +30,7 @@ impl<'a> Context<'a> {
     }
 
     fn param_kind(&self, ty: Type, is_kernel: bool) -> ParamKind {
-        match self.repr(ty) {
+        match self.lowered_repr(ty) {
             Repr::Aggregate if is_kernel || !self.is_passed_by_reference(ty) => {
                 let span = self.as_record(ty).map_or(gpuc_base::Span::NONE, |id| self.records[id].span);
                 ParamKind::Bytes { size: self.value_size(ty, span).max(1), align: self.align_of(ty) }
@@ -142,7 +142,7 @@ impl<'a> Context<'a> {
             !function.built_in && self.module.functions[target].signature.params.len() == function.params.len();
         let described = function.params.iter().enumerate().filter(|_| is_described).map(|(position, &param)| {
             let ty = self.variables[param].ty;
-            let pointee = self.pointee(ty).or_else(|| self.referent(ty)).map(|target| self.repr(target));
+            let pointee = self.pointee(ty).or_else(|| self.referent(ty)).map(|target| self.lowered_repr(target));
             SourceParam {
                 name: self.text(self.variables[param].name).to_owned(),
                 type_text: function
@@ -162,6 +162,8 @@ impl<'a> Context<'a> {
         made.source_params = source_params;
         made.inline = function.inline;
         made.linkage = function.linkage;
+        made.is_merged = function.is_merged && !function.built_in;
+        made.is_file_local = function.is_file_local && function.linkage == Linkage::Exported;
         made.span = function.span;
         made.bounds = function.bounds.as_deref().cloned().unwrap_or_default();
     }
@@ -218,6 +220,7 @@ impl<'a> Context<'a> {
         let align = self.align_of(variable.ty).max(variable.align);
         let global = &mut self.module.globals[target];
         global.linkage = variable.linkage;
+        global.is_merged = variable.is_merged && variable.linkage != Linkage::Imported;
         global.managed = variable.is_managed;
         global.is_file_local = variable.is_file_local && variable.linkage == Linkage::Exported;
         let least_size = u64::from(global.linkage != Linkage::Imported && global.handle.is_none());
