@@ -62,12 +62,15 @@ def main() -> int:
     parser.add_argument("gpuc", type=Path)
     parser.add_argument("folders", type=Path, nargs="*", default=[HERE])
     parser.add_argument("--allow-refusals", action="store_true", help="fail only on what is silently wrong")
+    parser.add_argument("--cccl", action="store_true", help="put NVIDIA's CCCL on -I, as the cases in ../cccl need")
     options = parser.parse_intermixed_args()
     verdicts: Counter[str] = Counter()
     for source in sorted(path.resolve() for folder in options.folders for path in folder.rglob("*")):
         if source.suffix not in (".c", ".cu", ".pas", ".ptx"):
             continue
         says = dict(re.findall(r"(?m)^// (run|compile|right|matches): ?(.*)", source.read_text("latin-1")))
+        if options.cccl and "run" in says:
+            says["run"] += f" -I{vendor.toolkit('include/cccl')}"
         if "run" in says or "compile" in says:
             with tempfile.TemporaryDirectory() as work:
                 verdict, seen = judge(options.gpuc.resolve(), source, says, Path(work))

@@ -17,11 +17,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 import choices
+import constraints
 import lifetimes
 import numpy
 
 # Each gives one line: declarations, and a function `run`.
-KINDS: dict[str, Callable[[random.Random], str]] = {**choices.KINDS, **lifetimes.KINDS}
+KINDS: dict[str, Callable[[random.Random], str]] = {**choices.KINDS, **constraints.KINDS, **lifetimes.KINDS}
 CASES, NOTES = 200, 256
 # Patterns for the messages with which gpuc is known to refuse valid code.
 KNOWN_REFUSALS = [
@@ -38,31 +39,38 @@ HEAD = f"""#ifndef __CUDACC__
 D int *notes;
 D inline void note(int what) {{ if (++notes[0] < {NOTES}) notes[notes[0]] = what; }}
 {choices.HEAD}"""
+# The kinds that need C++20. The others are C++17.
+IN_CPP20 = ["concepts", "constants"]
 HOST_MAIN = f"""extern "C" long write(int, void *, unsigned long);
 int all[{CASES * NOTES}]; int main() {{ k(all); write(1, all, sizeof all); }}"""
 # Copies that the standard lets a compiler leave out are left in, as in gpuc.
-JUDGES = [["g++", "-fmax-errors=0"], ["clang", "-ferror-limit=0"]]
-STANDARD = ["-xc++", "-std=c++17", "-pedantic-errors", "-fno-exceptions", "-fno-elide-constructors"]
+JUDGES = [["g++", "-fmax-errors=0"], ["clang", "-ferror-limit=0", "--driver-mode=g++"]]
+STRICT = ["-xc++", "-fno-rtti", "-pedantic-errors", "-fno-exceptions", "-fno-elide-constructors"]
 
 
-def source(cases: dict[int, str]) -> str:
+def source(kind: str, cases: dict[int, str]) -> str:
     """Case N is on line 1000 + N."""
     lines = "".join(f"#line {1000 + n}\nnamespace c{n} {{ {text} }}\n" for n, text in cases.items())
     calls = "".join(f"notes = all + {n * NOTES}; c{n}::run();" for n in cases)
-    return f'{HEAD}{lines}#line 1\nextern "C" __global__ void k(int *all) {{ {calls} }}\n'
+    head = HEAD + constraints.HEAD * (kind in constraints.KINDS)
+    return f'{head}{lines}#line 1\nextern "C" __global__ void k(int *all) {{ {calls} }}\n'
+
+
+def standard(kind: str) -> str:
+    return "-std=c++20" if kind in IN_CPP20 else "-std=c++17"
 
 
 def notes_of(numbers: numpy.ndarray) -> list[list[int]]:
     return [row[1 : row[0] + 1].tolist() for row in numbers.reshape(CASES, NOTES)]
 
 
-def judged(cases: dict[int, str], work: Path) -> dict[int, list[int]]:
+def judged(kind: str, cases: dict[int, str], work: Path) -> dict[int, list[int]]:
     """The notes of each case on which the judges agree."""
     cases, results = dict(cases), []
     for judge in JUDGES:
-        command = [*judge, *STANDARD, "-", "-o", str(work / "host")]
+        command = [*judge, *STRICT, standard(kind), "-", "-o", str(work / "host")]
         while (
-            built := subprocess.run(command, input=source(cases) + HOST_MAIN, capture_output=True, text=True)
+            built := subprocess.run(command, input=source(kind, cases) + HOST_MAIN, capture_output=True, text=True)
         ).returncode:
             faulty = {
                 int(it) - 1000 for it in re.findall(r":(1\d\d\d):\d+: +(?:error|internal|required from)", built.stderr)
@@ -73,12 +81,23 @@ def judged(cases: dict[int, str], work: Path) -> dict[int, list[int]]:
     return {n: results[0][n] for n in cases if results[0][n] == results[1][n]}
 
 
-def on_emulator(gpuc: str, cases: dict[int, str], work: Path) -> dict[int, list[int] | str]:
+def on_emulator(gpuc: str, kind: str, cases: dict[int, str], work: Path) -> dict[int, list[int] | str]:
     """Each case's notes, or the reason why it is refused."""
     cases, outcomes = dict(cases), dict[int, list[int] | str]()
-    words = [gpuc, "run", "k.cu", "-w", "--error-format", "short", "--device", "cpu", f"i32x{CASES * NOTES}"]
+    words = [
+        gpuc,
+        "run",
+        "k.cu",
+        "-w",
+        standard(kind),
+        "--error-format",
+        "short",
+        "--device",
+        "cpu",
+        f"i32x{CASES * NOTES}",
+    ]
     while True:
-        (work / "k.cu").write_text(text := source(cases))
+        (work / "k.cu").write_text(text := source(kind, cases))
         done = subprocess.run([*words, "--out", "."], cwd=work, capture_output=True, text=True)
         if done.returncode == 0 and (work / "arg0.npy").exists():
             notes = notes_of(numpy.load(work / "arg0.npy"))
@@ -115,8 +134,8 @@ def main() -> int:
             chance = random.Random(seed)
             cases = {n: KINDS[kind](chance) for n in range(min(options.cases, CASES))}
             with tempfile.TemporaryDirectory() as work:
-                expected = judged(cases, Path(work))
-                found = on_emulator(options.gpuc, {n: cases[n] for n in expected}, Path(work))
+                expected = judged(kind, cases, Path(work))
+                found = on_emulator(options.gpuc, kind, {n: cases[n] for n in expected}, Path(work))
             for n, outcome in found.items():
                 verdict = verdict_on(outcome, expected[n])
                 verdicts[verdict] += 1
