@@ -3,9 +3,9 @@
 //! If such a header is not found, it is treated as empty, and device code that needs one of its names gets an error at
 //! that use. Any other header that is not found is an error at once.
 
-const CPP: &str = "algorithm any array atomic barrier bit bitset charconv chrono codecvt compare complex concepts \
+const CPP: &str = "algorithm any array atomic barrier bit bitset charconv chrono codecvt complex concepts \
     condition_variable deque exception execution filesystem format forward_list fstream functional future \
-    initializer_list iomanip ios iosfwd iostream istream iterator latch list locale map memory memory_resource mutex new \
+    iomanip ios iosfwd iostream istream iterator latch list locale map memory memory_resource mutex \
     numbers numeric optional ostream queue random ranges ratio regex scoped_allocator semaphore set shared_mutex \
     source_location span sstream stack stdexcept stop_token streambuf string string_view strstream syncstream \
     system_error thread tuple typeindex typeinfo unordered_map unordered_set valarray variant vector cxxabi.h \

@@ -116,6 +116,17 @@ pub fn header_alone(name: &str) -> Option<Headers> {
     header_bits(name).map(|(bit, _)| Headers(1 << bit))
 }
 
+/// The built-in headers that are only libraries, as are those under `cuda/`, `nv/` and `cooperative_groups/`.
+pub const LIBRARY_HEADERS: [&str; 5] =
+    ["cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h", "cooperative_groups.h", "cuComplex.h"];
+
+/// Whether this is a built-in header that describes the compiler itself or the C library, so that a toolkit's or a
+/// system's file of that name cannot replace it.
+pub fn stands_in_for_compiler(name: &str) -> bool {
+    let is_library = |bits| LIBRARY_HEADERS.iter().any(|library| header_bits(library) == Some(bits));
+    header_bits(name).is_some_and(|bits| !name.starts_with("cuda/") && !name.starts_with("nv/") && !is_library(bits))
+}
+
 /// The names of the headers in `included` that have declarations, and not only macros.
 pub fn declaring_headers(included: Headers) -> Vec<&'static str> {
     let declared = all_items().filter(|item| item.kind != Kind::Macro && item.is_visible(included));

@@ -21,6 +21,17 @@ pub const REFUSED: &str = "vector_size ext_vector_type matrix_type mode cleanup 
     error unavailable target_clones returns_twice noinit persistent overloadable enable_if address_space trivial_abi \
     pass_object_size randomize_layout empty_bases layout_version selectany thread property block_size local_maxnreg";
 
+/// The built-ins that C++ libraries call to ask about types and about constant evaluation.
+pub const TRAITS: &str = "__is_same __is_class __is_union __is_enum __is_function __is_base_of __is_empty __is_final \
+    __is_abstract __is_polymorphic __is_aggregate __is_pod __is_literal_type __is_standard_layout __is_trivial \
+    __is_trivially_copyable __is_constructible __is_trivially_constructible __is_nothrow_constructible __is_assignable \
+    __is_trivially_assignable __is_nothrow_assignable __is_destructible __is_trivially_destructible \
+    __is_nothrow_destructible __is_convertible_to __has_virtual_destructor __has_trivial_destructor \
+    __has_trivial_constructor __has_trivial_copy __has_trivial_assign __has_nothrow_constructor __has_nothrow_copy \
+    __has_nothrow_assign __has_unique_object_representations __underlying_type __make_integer_seq __type_pack_element \
+    __builtin_addressof __builtin_is_constant_evaluated __builtin_launder __builtin_bit_cast __builtin_LINE \
+    __builtin_COLUMN __builtin_FILE __builtin_FUNCTION";
+
 /// The standard's attributes, with the dates that `__has_cpp_attribute` gives.
 pub const STANDARD: [(&str, u32); 9] = [
     ("noreturn", 200809),
@@ -75,11 +86,15 @@ pub fn only_tunes_speed(token: &str) -> bool {
     matches!(token, "(" | ")" | ",") || token.trim_matches('"').split(',').all(is_harmless)
 }
 
-/// Answers `__has_builtin`.
-pub(crate) fn is_known_builtin(name: &str) -> bool {
-    const OWN: &str = "offsetof types_compatible_p bit_cast inf inff huge_val huge_valf nan nanf expect \
+/// Answers `__has_builtin`. NVRTC admits to few of gcc's functions, and libraries are tested only with those answers.
+pub(crate) fn is_known_builtin(name: &str, is_nvrtc: bool) -> bool {
+    const OWN: &str = "offsetof types_compatible_p inf inff huge_val huge_valf nan nanf expect \
         expect_with_probability assume_aligned assume prefetch constant_p choose_expr trap unreachable";
+    const IN_NVRTC: &str = "assume assume_aligned expect unreachable copysign isfinite isinf isnan";
     let is_in_library = |name| gpuc_stdlib::items(name).next().is_some();
-    name.strip_prefix("__builtin_")
-        .is_some_and(|bare| is_listed(OWN, bare) || is_in_library(name) || is_in_library(bare))
+    let is_function = |bare| match is_nvrtc {
+        true => is_listed(IN_NVRTC, bare),
+        false => is_listed(OWN, bare) || is_in_library(name) || is_in_library(bare),
+    };
+    is_listed(TRAITS, name) || name.strip_prefix("__builtin_").is_some_and(is_function)
 }

@@ -59,6 +59,9 @@ const OPTIONS: &[KnownOption] = &[
         set(&mut o.settings.device_by_default, true)
     }),
     option(&["minimal"], Nothing, |o, _| o.define("__CUDACC_RTC_MINIMAL__")),
+    option(&["device-int128"], Nothing, |o, _| o.define("__CUDACC_RTC_INT128__")),
+    option(&["builtin-move-forward"], BOOL, |o, on| o.keep_macro("__NV_BUILTIN_MOVE_FORWARD", on == "true")),
+    option(&["builtin-initializer-list"], BOOL, |o, on| o.keep_macro("__NV_BUILTIN_INITIALIZER_LIST", on == "true")),
     option(&["device-c", "dc"], Nothing, |o, _| set(&mut o.settings.relocatable, true)),
     option(&["device-w", "dw"], Nothing, |o, _| set(&mut o.settings.relocatable, false)),
     option(&["relocatable-device-code", "rdc"], BOOL, |o, on| set(&mut o.settings.relocatable, on == "true")),
@@ -87,8 +90,6 @@ const OPTIONS: &[KnownOption] = &[
     without_effect(&["frandom-seed"], Anything),
     without_effect(&["use-bundled-headers"], Anything),
     without_effect(&["no-source-include"], Nothing),
-    without_effect(&["builtin-move-forward"], BOOL),
-    without_effect(&["builtin-initializer-list"], BOOL),
     without_effect(&["pch"], Nothing),
     without_effect(&["create-pch"], Anything),
     without_effect(&["use-pch"], Anything),
@@ -99,8 +100,7 @@ const OPTIONS: &[KnownOption] = &[
     without_effect(&["Wreorder"], Nothing),
     without_effect(&["Wconversion"], Nothing),
     without_effect(&["fmax-errors"], Number),
-    // These only permit a type. gpuc refuses the type itself where it is used.
-    without_effect(&["device-int128"], Nothing),
+    // This only permits a type. gpuc refuses the type itself where it is used.
     without_effect(&["device-float128"], Nothing),
     without_effect(&["optimization-info", "opt-info"], Anything),
     without_effect(&["display-error-number", "err-no"], Nothing),
@@ -184,6 +184,13 @@ impl Options {
 
     fn define(&mut self, name: &str) -> Result<(), String> {
         self.settings.defines.push(name.into());
+        Ok(())
+    }
+
+    /// Keeps or removes a predefined macro.
+    fn keep_macro(&mut self, name: &str, is_kept: bool) -> Result<(), String> {
+        self.settings.undefines.retain(|removed| removed != name);
+        self.settings.undefines.extend((!is_kept).then(|| name.into()));
         Ok(())
     }
 

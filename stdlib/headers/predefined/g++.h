@@ -3,6 +3,7 @@
 #define __GNUG__ 12
 #define __GXX_ABI_VERSION 1017
 #define __GXX_EXPERIMENTAL_CXX0X__ 1
+#define __EXCEPTIONS 1
 #define __GXX_RTTI 1
 #define __GXX_WEAK__ 1
 #define __GLIBCXX__ 20220819

@@ -18,3 +18,12 @@ constexpr uint64_t __builtin_bswap64(uint64_t x) { return __gpuc_swapped_word(x)
 constexpr int __builtin_abs(int x) { return x < 0 ? -x : x; }
 double __builtin_sqrt(double x) { return sqrt(x); }
 double __builtin_fma(double a, double b, double c) { return fma(a, b, c); }
+
+// A signalling NaN. gcc puts the number that the text spells in its payload, and libraries pass none.
+constexpr float __builtin_nansf(const char *payload) { return __builtin_bit_cast(float, 0x7fa00000); }
+constexpr double __builtin_nans(const char *payload) { return __builtin_bit_cast(double, 0x7ff4000000000000); }
+
+template <class T> constexpr int __builtin_fpclassify(int nan, int infinite, int normal, int subnormal, int zero, T x)
+{
+    return x != x ? nan : isinf(x) ? infinite : isnormal(x) ? normal : x == 0 ? zero : subnormal;
+}

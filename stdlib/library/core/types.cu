@@ -69,6 +69,8 @@ struct $TAG;
 typedef $TAG *$NAME;
 #end
 
+enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf };
+
 // Declared so that a variable of these types can be refused by name.
 template <class T, int Dimensions = 1, int Mode = 0> struct texture {};
 template <class T, int Dimensions = 1> struct surface {};

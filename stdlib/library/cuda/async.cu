@@ -1,5 +1,6 @@
 // The barriers, pipelines and asynchronous copies of `cuda::`. A copy has finished when its call returns, which the
 // interface allows, so only threads need waiting for.
+#pragma header cuda/barrier
 
 namespace cuda {
 

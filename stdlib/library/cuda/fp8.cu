@@ -30,8 +30,6 @@ __nv_bfloat162_raw __nv_cvt_e8m0x2_to_bf162raw(__nv_fp8x2_storage_t pair)
     return {__nv_cvt_e8m0_to_bf16raw(pair).x, __nv_cvt_e8m0_to_bf16raw(pair >> 8).x};
 }
 
-enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRoundMinInf };
-
 // The sign is dropped, and the magnitude is rounded down unless the mode is `cudaRoundPosInf`.
 __nv_fp8_storage_t __nv_cvt_float_to_e8m0(float x, __nv_saturation_t saturation, cudaRoundMode mode)
 {

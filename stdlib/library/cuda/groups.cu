@@ -1,4 +1,4 @@
-// Cooperative groups: the grid, the cluster, the block, tiles of a warp, and the lanes that happen to run together.
+// Cooperative groups: the grid, the cluster, the block, tiles, and the lanes that happen to run together.
 #pragma header cooperative_groups.h
 
 namespace cooperative_groups {
@@ -16,20 +16,6 @@ void __gpuc_sync_block()
     __syncthreads();
 #endif
 }
-
-#for NAME in clusterid nclusterid cluster_ctaid cluster_nctaid
-dim3 __gpuc_$NAME()
-{
-    unsigned x, y, z;
-    asm("mov.u32 %0, %%$NAME.x;" : "=r"(x));
-    asm("mov.u32 %0, %%$NAME.y;" : "=r"(y));
-    asm("mov.u32 %0, %%$NAME.z;" : "=r"(z));
-    return dim3(x, y, z);
-}
-#end
-#for NAME in cluster_ctarank cluster_nctarank
-unsigned __gpuc_$NAME() { unsigned value; asm("mov.u32 %0, %%$NAME;" : "=r"(value)); return value; }
-#end
 
 // A value of any type, from another lane, a word at a time.
 #for NAME in shfl shfl_up shfl_down shfl_xor
@@ -104,22 +90,13 @@ public:
     }
 };
 
-template <unsigned Size, class Parent = void> class thread_block_tile : public thread_group {
-    static_assert(Size <= 32 && (Size & (Size - 1)) == 0, "a tile has 1, 2, 4, 8, 16 or 32 threads");
+template <unsigned Size> class __gpuc_warp_tile : public thread_group {
     static unsigned first_lane() { return Size == 32 ? 0 : __gpuc_lane() & -Size; }
 
 public:
-    unsigned __meta_rank, __meta_size;
-    thread_block_tile(unsigned rank, unsigned size)
-        : thread_group(0xffffffffu >> (32 - Size) << first_lane()), __meta_rank(rank), __meta_size(size) {}
-    template <class Other> thread_block_tile(const thread_block_tile<Size, Other> &other)
-        : thread_group(other.__mask), __meta_rank(other.__meta_rank), __meta_size(other.__meta_size) {}
+    __gpuc_warp_tile() : thread_group(0xffffffffu >> (32 - Size) << first_lane()) {}
     void sync() const { __syncwarp(__mask); }
-    static constexpr unsigned size() { return Size; }
-    static constexpr unsigned num_threads() { return Size; }
     static unsigned thread_rank() { return __gpuc_lane() & (Size - 1); }
-    unsigned meta_group_rank() const { return __meta_rank; }
-    unsigned meta_group_size() const { return __meta_size; }
     int any(int vote) const { return __any_sync(__mask, vote); }
     int all(int vote) const { return __all_sync(__mask, vote); }
     unsigned ballot(int vote) const { return __ballot_sync(__mask, vote) >> first_lane(); }
@@ -128,6 +105,83 @@ public:
 #for NAME in shfl shfl_up shfl_down shfl_xor
     template <class T> T $NAME(T value, int lane) const { return __gpuc_$NAME(__mask, value, lane, Size); }
 #end
+};
+
+// A tile of several warps. Its barrier is a count of the warps that have arrived, which lies in shared memory.
+template <unsigned Size> class __gpuc_wide_tile {
+    static unsigned *arrivals()
+    {
+        __shared__ unsigned counts[1024 / Size];
+        return counts + __gpuc_rank_in_block() / Size;
+    }
+
+    // Room for one value from each warp of this tile.
+    template <class T> static T *slots()
+    {
+        __shared__ __align__(alignof(T)) char bytes[32 * sizeof(T)];
+        return (T *)bytes + __gpuc_rank_in_block() / Size * (Size / 32);
+    }
+
+public:
+    static unsigned thread_rank() { return __gpuc_rank_in_block() & (Size - 1); }
+
+    template <class Parent> static void __start(const Parent &parent)
+    {
+        parent.sync();
+        if (thread_rank() == 0)
+            *arrivals() = 0;
+        parent.sync();
+    }
+
+    static void sync()
+    {
+        __syncwarp();
+        if (__gpuc_lane() == 0) {
+            __threadfence_block();
+            unsigned round = atomicAdd(arrivals(), 1u) / (Size / 32);
+            while (*(volatile unsigned *)arrivals() / (Size / 32) == round) {}
+            __threadfence_block();
+        }
+        __syncwarp();
+    }
+
+    // Combines the values of the warps from `first` up to `end`, which each warp's lane `giver` gives.
+    template <class T, class Op> static T __combined(T value, unsigned giver, unsigned first, unsigned end, Op op)
+    {
+        T *values = slots<T>();
+        if (__gpuc_lane() == giver)
+            memcpy(values + thread_rank() / 32, &value, sizeof(T));
+        sync();
+        T result = values[first];
+        for (unsigned warp = first + 1; warp < end; warp++)
+            result = op(result, values[warp]);
+        sync();
+        return result;
+    }
+
+    static int any(int vote) { return __combined(__any_sync(~0u, vote), 0, 0, Size / 32, bit_or<int>()); }
+    static int all(int vote) { return __combined(__all_sync(~0u, vote), 0, 0, Size / 32, bit_and<int>()); }
+
+    // Every thread must ask for the same rank.
+    template <class T> static T shfl(T value, unsigned rank)
+    {
+        return __combined(value, rank % 32, rank % Size / 32, 0, [](T first, T) { return first; });
+    }
+};
+
+template <unsigned Size, class Parent = void>
+class thread_block_tile : public std::conditional_t<(Size > 32), __gpuc_wide_tile<Size>, __gpuc_warp_tile<(Size > 32 ? 32 : Size)>> {
+    static_assert(Size > 0 && Size <= 1024 && (Size & (Size - 1)) == 0, "a tile's size is a power of two, up to 1024");
+
+public:
+    unsigned __meta_rank, __meta_size;
+    thread_block_tile(unsigned rank, unsigned size) : __meta_rank(rank), __meta_size(size) {}
+    template <class Other> thread_block_tile(const thread_block_tile<Size, Other> &other)
+        : __meta_rank(other.__meta_rank), __meta_size(other.__meta_size) {}
+    static constexpr unsigned size() { return Size; }
+    static constexpr unsigned num_threads() { return Size; }
+    unsigned meta_group_rank() const { return __meta_rank; }
+    unsigned meta_group_size() const { return __meta_size; }
 };
 
 // The driver gives a cooperative launch a word to count arrivals in. Each barrier flips its top bit.
@@ -157,8 +211,8 @@ public:
                     blockIdx.z * blockDim.z + threadIdx.z);
     }
 
-    static dim3 dim_clusters() { return __gpuc_nclusterid(); }
-    static dim3 cluster_index() { return __gpuc_clusterid(); }
+    static dim3 dim_clusters() { return __clusterGridDimInClusters(); }
+    static dim3 cluster_index() { return __clusterIdx(); }
 
     static unsigned long long num_clusters()
     {
@@ -200,14 +254,14 @@ public:
 class cluster_group {
 public:
     struct arrival_token {};
-    static arrival_token barrier_arrive() { asm volatile("barrier.cluster.arrive;" ::: "memory"); return {}; }
-    static void barrier_wait() { asm volatile("barrier.cluster.wait;" ::: "memory"); }
+    static arrival_token barrier_arrive() { __cluster_barrier_arrive(); return {}; }
+    static void barrier_wait() { __cluster_barrier_wait(); }
     static void barrier_wait(arrival_token &&) { barrier_wait(); }
     static void sync() { barrier_wait(barrier_arrive()); }
-    static dim3 block_index() { return __gpuc_cluster_ctaid(); }
-    static dim3 dim_blocks() { return __gpuc_cluster_nctaid(); }
-    static unsigned block_rank() { return __gpuc_cluster_ctarank(); }
-    static unsigned num_blocks() { return __gpuc_cluster_nctarank(); }
+    static dim3 block_index() { return __clusterRelativeBlockIdx(); }
+    static dim3 dim_blocks() { return __clusterDim(); }
+    static unsigned block_rank() { return __clusterRelativeBlockRank(); }
+    static unsigned num_blocks() { return __clusterSizeInBlocks(); }
     static unsigned thread_rank() { return block_rank() * __gpuc_block_size() + __gpuc_rank_in_block(); }
     static unsigned num_threads() { return num_blocks() * __gpuc_block_size(); }
     static unsigned size() { return num_threads(); }
@@ -224,19 +278,8 @@ public:
         return dim3(at.x * blockDim.x + threadIdx.x, at.y * blockDim.y + threadIdx.y, at.z * blockDim.z + threadIdx.z);
     }
 
-    static unsigned query_shared_rank(const void *address)
-    {
-        unsigned rank;
-        asm("getctarank.u64 %0, %1;" : "=r"(rank) : "l"(address));
-        return rank;
-    }
-
-    template <class T> static T *map_shared_rank(T *address, int rank)
-    {
-        unsigned long long mapped;
-        asm("mapa.u64 %0, %1, %2;" : "=l"(mapped) : "l"(address), "r"(rank));
-        return (T *)mapped;
-    }
+    static unsigned query_shared_rank(const void *address) { return __cluster_query_shared_rank(address); }
+    template <class T> static T *map_shared_rank(T *address, int rank) { return (T *)__cluster_map_shared_rank(address, rank); }
 };
 
 cluster_group this_cluster() { return cluster_group(); }
@@ -253,6 +296,8 @@ template <class Group> unsigned long long group_size(const Group &group) { retur
 
 template <unsigned Size, class Parent> thread_block_tile<Size, Parent> tiled_partition(const Parent &parent)
 {
+    if constexpr (Size > 32)
+        __gpuc_wide_tile<Size>::__start(parent);
     return thread_block_tile<Size, Parent>(parent.thread_rank() / Size, (parent.size() + Size - 1) / Size);
 }
 
@@ -306,6 +351,25 @@ template <class Group, class T, class Op> T exclusive_scan(const Group &group, T
     return group.thread_rank() == 0 ? T() : earlier;
 }
 
+// In a tile of several warps, each warp scans by itself, and then takes in the totals of the warps before it.
+template <unsigned Size, class Parent, class T, class Op, std::enable_if_t<(Size > 32), int> = 0>
+T inclusive_scan(const thread_block_tile<Size, Parent> &tile, T value, Op op)
+{
+    T own = inclusive_scan(thread_block_tile<32>(0, 1), value, op);
+    T earlier = tile.__combined(own, 31, 0, tile.thread_rank() / 32, op);
+    return tile.thread_rank() < 32 ? own : op(earlier, own);
+}
+
+template <unsigned Size, class Parent, class T, class Op, std::enable_if_t<(Size > 32), int> = 0>
+T exclusive_scan(const thread_block_tile<Size, Parent> &tile, T value, Op op)
+{
+    T own = inclusive_scan(thread_block_tile<32>(0, 1), value, op), before = __gpuc_shfl_up(~0u, own, 1, 32);
+    T earlier = tile.__combined(own, 31, 0, tile.thread_rank() / 32, op);
+    if (__gpuc_lane() == 0)
+        return tile.thread_rank() == 0 ? T() : earlier;
+    return tile.thread_rank() < 32 ? before : op(earlier, before);
+}
+
 #for NAME in inclusive_scan exclusive_scan
 template <class Group, class T> T $NAME(const Group &group, T value) { return $NAME(group, value, plus<T>()); }
 #end
@@ -313,9 +377,13 @@ template <class Group, class T> T $NAME(const Group &group, T value) { return $N
 template <unsigned Size, class Parent, class T, class Op>
 T reduce(const thread_block_tile<Size, Parent> &tile, T value, Op op)
 {
-    for (unsigned gap = Size / 2; gap > 0; gap /= 2)
-        value = op(value, tile.shfl_xor(value, gap));
-    return value;
+    if constexpr (Size > 32) {
+        return tile.__combined(reduce(thread_block_tile<32>(0, 1), value, op), 0, 0, Size / 32, op);
+    } else {
+        for (unsigned gap = Size / 2; gap > 0; gap /= 2)
+            value = op(value, tile.shfl_xor(value, gap));
+        return value;
+    }
 }
 
 template <class T, class Op> T reduce(const coalesced_group &group, T value, Op op)

@@ -53,11 +53,13 @@ template <class T> void __st$HINT(T *address, typename __gpuc_same<T>::type valu
 }
 #end
 
-#for NAME, SPACE, WORD in (Global, global, global) (Shared, shared, shared) (Constant, constant, const) \
-    (Local, local, local)
+#for SPACE in global shared constant local
 size_t __cvta_generic_to_$SPACE(const void *pointer) { return __builtin_to_$SPACE(pointer); }
 void *__cvta_${SPACE}_to_generic(size_t address) { return __builtin_from_$SPACE(address); }
+#end
 
+#for NAME, WORD in (Global, global) (Shared, shared) (Constant, const) (Local, local) (GridConstant, param) \
+    (CtaShared, shared::cta) (ClusterShared, shared::cluster)
 unsigned __is$NAME(const void *pointer)
 {
     unsigned is;
@@ -65,6 +67,10 @@ unsigned __is$NAME(const void *pointer)
     return is;
 }
 #end
+
+// The policy only guides the cache, so the pointer serves as it is.
+void *__nv_associate_access_property(const void *pointer, unsigned long long policy) { return (void *)pointer; }
+unsigned __nvvm_get_smem_pointer(void *pointer) { return __builtin_to_shared(pointer); }
 
 void *memcpy(void *to, const void *from, size_t size)
 {
@@ -95,6 +101,14 @@ int memcmp(const void *a, const void *b, size_t size)
         if (int difference = ((const unsigned char *)a)[i] - ((const unsigned char *)b)[i])
             return difference;
     return 0;
+}
+
+void *memchr(const void *bytes, int wanted, size_t size)
+{
+    for (size_t i = 0; i < size; i++)
+        if (((const unsigned char *)bytes)[i] == (unsigned char)wanted)
+            return (char *)bytes + i;
+    return nullptr;
 }
 
 size_t strlen(const char *text)

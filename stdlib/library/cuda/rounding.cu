@@ -29,3 +29,12 @@ double __hiloint2double(int high, int low)
 {
     return __builtin_bit_cast(double, (unsigned long long)(unsigned)high << 32 | (unsigned)low);
 }
+
+// These keep denormals, even under -ftz.
+#for R, MODE in (rn, rn) (rz, rz) (rd, rm) (ru, rp)
+float __fmaf_ieee_$R(float x, float y, float z)
+{
+    asm("fma.$MODE.f32 %0, %0, %1, %2;" : "+f"(x) : "f"(y), "f"(z));
+    return x;
+}
+#end

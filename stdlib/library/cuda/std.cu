@@ -60,9 +60,14 @@ template <class T> struct remove_cvref : remove_cv<remove_reference_t<T>> {};
 template <class T> using ${NAME}_t = typename $NAME<T>::type;
 #end
 
-template <class T> constexpr remove_reference_t<T> &&move(T &&value) { return static_cast<remove_reference_t<T> &&>(value); }
-template <class T> constexpr T &&forward(remove_reference_t<T> &value) { return static_cast<T &&>(value); }
-template <class T> T &&declval();
+template <class T> constexpr remove_reference_t<T> &&move(T &&value) noexcept { return static_cast<remove_reference_t<T> &&>(value); }
+template <class T> constexpr T &&forward(remove_reference_t<T> &value) noexcept { return static_cast<T &&>(value); }
+template <class T> constexpr T &&forward(remove_reference_t<T> &&value) noexcept { return static_cast<T &&>(value); }
+template <class T> constexpr conditional_t<!__is_nothrow_constructible(T, T &&) && __is_constructible(T, const T &), const T &, T &&>
+move_if_noexcept(T &value) noexcept { return move(value); }
+template <class T> constexpr const T &as_const(T &value) noexcept { return value; }
+template <class T> constexpr T *addressof(T &object) noexcept { return __builtin_addressof(object); }
+template <class T> T &&declval() noexcept;
 
 template <class T> constexpr void swap(T &a, T &b)
 {

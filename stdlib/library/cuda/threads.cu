@@ -1,6 +1,8 @@
 // Barriers, fences, clocks, and what the lanes of a warp do together.
 
 void __syncthreads() { __builtin_barrier(); }
+void __barrier_sync(unsigned barrier) { asm volatile("barrier.sync %0;" :: "r"(barrier) : "memory"); }
+void __barrier_sync_count(unsigned barrier, unsigned threads) { asm volatile("barrier.sync %0, %1;" :: "r"(barrier), "r"(threads) : "memory"); }
 void __trap() { __builtin_trap(); }
 void __brkpt() { asm volatile("brkpt;"); }
 void __nanosleep(unsigned time) { asm volatile("nanosleep.u32 %0;" :: "r"(time)); }

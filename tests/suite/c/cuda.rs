@@ -333,3 +333,24 @@ fn an_object_is_evaluated_even_where_its_member_needs_none() {
         }";
     gpuc_tests::assert_result(&["-O0", "-O3"], "k.cu", text, "i32x4", &[1, 7, -1, 1]);
 }
+
+#[test]
+fn a_tile_of_several_warps_works_apart_from_the_others() {
+    let text = "#include <cooperative_groups.h>
+        namespace cg = cooperative_groups;
+        __global__ void k(int *out) {
+            __shared__ cg::block_tile_memory<256> memory;
+            auto half = cg::tiled_partition<128>(cg::this_thread_block(memory));
+            auto quarter = cg::tiled_partition<64>(half);
+            int t = threadIdx.x, first = t / 128 * 128, rank = half.thread_rank(), wrong = 0;
+            for (int round = 0; round <= t / 64; round++) quarter.sync();
+            wrong += cg::reduce(half, (long long)t, cg::plus<long long>()) != 128 * first + 127 * 64;
+            wrong += cg::inclusive_scan(half, rank) != rank * (rank + 1) / 2;
+            wrong += cg::exclusive_scan(half, rank + 1) != rank * (rank + 1) / 2;
+            wrong += half.shfl(t, 77) != first + 77 || quarter.meta_group_rank() != rank / 64;
+            wrong += quarter.any(t == 100) != (t / 64 == 1) || half.all(t != 200) != (t < 128);
+            wrong += cg::reduce(cg::tiled_partition<32>(quarter), 1, cg::plus<int>()) != 32;
+            atomicAdd(out, wrong ? 1000 : 1);
+        }";
+    assert_result(PTX_ROUTES, "k.cu", text, "--block 256 i32x1", &[256]);
+}

@@ -55,3 +55,31 @@ fn the_users_header_wins_over_a_built_in_one_and_a_toolkits_does_not() {
     assert_eq!([pi("-I own"), pi("-I toolkit -I own"), pi("-I wrapper -I own")], [3.0; 3]);
     assert_eq!([pi(""), pi("-I toolkit"), pi("-I wrapper")], [std::f32::consts::PI; 3]);
 }
+
+#[test]
+fn a_toolkits_libraries_win_over_the_built_in_ones() {
+    let text = "#include <cuda_fp16.h>\n#include <cuda/barrier>\n__global__ void k(int *o) { *o = HALF + cuda::own; }";
+    let folder = Folder::with("k.cu", text)
+        .and("toolkit/cuda_fp16.h", "#include \"vector_types.h\"\n#define HALF int2{40, 0}.x")
+        .and("toolkit/cuda/barrier", "namespace cuda { const int own = 2; }")
+        .and("toolkit/vector_types.h", "#error not read")
+        .and("toolkit/driver_types.h", "")
+        .and("mixed.cu", "#include <cuda/barrier>\n__global__ void k() { cuda::make_pipeline(); }");
+    assert_eq!(folder.buffer::<i32>("k.cu i32x1 -I toolkit", 0), [42]);
+    folder.ok("check mixed.cu");
+    assert!(folder.gpuc("check mixed.cu -I toolkit").stderr.contains("make_pipeline"));
+}
+
+#[test]
+fn statements_are_chosen_by_the_target() {
+    let text = "#include <nv/target>
+        __global__ void k(int *o) {
+            NV_IF_TARGET(NV_IS_DEVICE, o[0] = 1;)
+            NV_IF_TARGET(NV_IS_HOST, (unknown();), (int a = 1, b = 1; o[1] = a + b;))
+            NV_IF_ELSE_TARGET(NV_HAS_FEATURE_SM_90a, o[2] = 3;, (NV_IF_TARGET(NV_IS_EXACTLY_SM_80, (o[2] = 4;))))
+            NV_DISPATCH_TARGET(NV_PROVIDES_SM_90, (o[3] = 5;), NV_PROVIDES_SM_80, (o[3] = 6;), NV_IS_HOST, (o[3] = 7;))
+        }";
+    let folder = Folder::with("k.cu", text);
+    let chosen = |arch: &str| folder.buffer::<i32>(&format!("k.cu i32x4 -arch {arch}"), 0);
+    assert_eq!([chosen("sm_75"), chosen("sm_80"), chosen("sm_90a")], [[1, 2, 0, 0], [1, 2, 4, 6], [1, 2, 3, 5]]);
+}

@@ -37,7 +37,10 @@ fn a_pipeline_copies_and_fills_with_zeros() {
 #[test]
 fn a_barrier_needs_independent_thread_scheduling() {
     for ty in ["barrier<cuda::thread_scope_block>", "pipeline_shared_state<cuda::thread_scope_block, 2>"] {
-        let folder = Folder::with("k.cu", format!("__global__ void k() {{\n__shared__ cuda::{ty} it; }}"));
+        let folder = Folder::with(
+            "k.cu",
+            format!("#include <cuda/barrier>\n__global__ void k() {{ __shared__ cuda::{ty} it; }}"),
+        );
         folder.ok("k.cu -arch sm_70 -o k.ptx");
         let refusal = folder.gpuc("k.cu -arch sm_61 -o k.ptx --error-format short").stderr;
         assert!(refusal.starts_with("k.cu:2:") && refusal.contains("need sm_70"), "{refusal}");

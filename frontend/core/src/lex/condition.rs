@@ -60,7 +60,7 @@ impl Preprocessor<'_, '_> {
                     }
                     "__has_attribute" | "__has_declspec_attribute" => extensions::is_known_attribute(&operand).into(),
                     "__has_cpp_attribute" | "__has_c_attribute" => extensions::bracketed_attribute_version(&operand),
-                    "__has_builtin" => extensions::is_known_builtin(&operand).into(),
+                    "__has_builtin" => extensions::is_known_builtin(&operand, self.cx.request.is_nvrtc).into(),
                     _ => 0,
                 };
                 return Token::new(TokenKind::Number, self.cx.names.intern(&value.to_string()), token.span);

@@ -1,7 +1,7 @@
 //! Finding and opening included files.
 //!
-//! The user's headers take priority over the built-in ones. The built-in ones replace the headers of a CUDA toolkit and
-//! of the system, so they take priority over files in such folders.
+//! The user's headers take priority over the built-in ones. The exception is the built-in headers that stand in for the
+//! compiler itself or for the C library: they take priority over files in the folders of a toolkit or of the system.
 
 use std::io::ErrorKind;
 use std::path::{Component, Path, PathBuf};
@@ -25,8 +25,8 @@ pub struct Known<'a> {
     files: FxHashMap<FileId, Included<'a>>,
     /// The files with `#pragma once`, keyed by their length.
     once: FxHashMap<usize, Vec<FileId>>,
-    /// For each `-I` folder examined so far, whether the built-in headers replace its own.
-    system_folders: FxHashMap<&'a Path, bool>,
+    /// For each folder examined so far, whether it is a system folder.
+    system_folders: FxHashMap<PathBuf, bool>,
     count: usize,
     bytes: usize,
 }
@@ -92,20 +92,27 @@ impl<'a> Context<'a> {
 
     fn read_beside(&mut self, name: &str, span: Span) -> Result<Option<FileId>> {
         let includer = self.sources.file_of(span).map_or("", |file| &self.sources.file(file).name);
-        let path = Path::new(includer).parent().unwrap_or(Path::new("")).join(name);
-        self.read_path(&path, span)
+        let folder = Path::new(includer).parent().unwrap_or(Path::new("")).to_owned();
+        if gpuc_stdlib::stands_in_for_compiler(name) && self.is_system_folder(&folder) {
+            return Ok(None);
+        }
+        self.read_path(&folder.join(name), span)
     }
 
-    fn is_system_folder(&mut self, folder: &'a Path) -> bool {
-        let files = self.request.files;
-        let has_marker = || SYSTEM_FILES.iter().any(|marker| files.exists(&folder.join(marker)));
-        *self.preprocessor.files.system_folders.entry(folder).or_insert_with(has_marker)
+    fn is_system_folder(&mut self, folder: &Path) -> bool {
+        let known = &mut self.preprocessor.files.system_folders;
+        if let Some(&is_system) = known.get(folder) {
+            return is_system;
+        }
+        let is_system = SYSTEM_FILES.iter().any(|marker| self.request.files.exists(&folder.join(marker)));
+        known.insert(folder.to_owned(), is_system);
+        is_system
     }
 
     /// Searches the `-I` folders. With `after`, the search starts after that file's folder, as `#include_next` does.
     fn read_in_folders(&mut self, name: &str, after: Option<FileId>, span: Span) -> Result<Option<FileId>> {
         let mut found = None;
-        let is_built_in = gpuc_stdlib::header(name).is_some();
+        let is_built_in = gpuc_stdlib::stands_in_for_compiler(name);
         for folder in self.request.include_folders {
             if is_built_in && self.is_system_folder(folder) {
                 continue;
@@ -185,10 +192,7 @@ impl<'a> Preprocessor<'_, 'a> {
         let name = &name.replace('\\', "/");
         match self.find_header(name, is_quoted, is_next, span) {
             Ok(Some(Found::File(file))) => self.open(file, span),
-            Ok(Some(Found::BuiltIn(headers))) => {
-                let named = gpuc_stdlib::header_alone(name).unwrap_or_default();
-                self.cx.preprocessor.headers.0 |= named.0 | without_foreign_headers(self.cx.request, headers).0;
-            }
+            Ok(Some(Found::BuiltIn(headers))) => self.include_built_in(name, headers, span),
             Ok(Some(Found::HostOnly)) => self.cx.preprocessor.missing_headers.push(self.cx.arena.alloc_str(name)),
             Ok(None) => {
                 let error = Diagnostic::error(Code::Input, span, format!("cannot find `{name}`"));
@@ -198,6 +202,24 @@ impl<'a> Preprocessor<'_, 'a> {
             }
             Err(_) => {}
         }
+    }
+
+    fn include_built_in(&mut self, name: &str, headers: Headers, span: Span) {
+        let mut added = without_foreign_headers(self.cx.request, headers).0;
+        // The header may include library headers, of which the user may have a copy too.
+        for library in gpuc_stdlib::LIBRARY_HEADERS {
+            let bit = gpuc_stdlib::header_alone(library).unwrap_or_default().0;
+            if added & bit != 0
+                && let Ok(Some(file)) = self.cx.read_in_folders(library, None, span)
+                && gpuc_stdlib::header_alone(name) != Some(Headers(bit))
+            {
+                added &= !bit;
+                self.open(file, span);
+            }
+        }
+        let namespace = name.starts_with("cuda/").then_some("cuda/barrier");
+        let named = namespace.into_iter().chain([name]).filter_map(gpuc_stdlib::header_alone);
+        self.cx.preprocessor.headers.0 |= named.fold(added, |all, header| all | header.0);
     }
 
     fn is_open(&self, file: FileId) -> bool {

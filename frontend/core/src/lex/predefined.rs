@@ -33,6 +33,7 @@ pub(super) fn first_headers(request: &Request) -> Headers {
         ("predefined/cuda.h", is_cuda),
         ("cuda_runtime.h", is_cuda),
         ("predefined/nvcc.h", is_cuda && has_host_compiler),
+        ("predefined/nvrtc.h", is_cuda && request.is_nvrtc),
         ("predefined/gcc.h", is_gcc),
         ("predefined/g++.h", is_gcc && is_cuda),
         (if is_wide { "predefined/gcc-64.h" } else { "predefined/gcc-32.h" }, is_gcc),
@@ -53,6 +54,21 @@ pub(super) fn without_foreign_headers(request: &Request, headers: Headers) -> He
 }
 
 impl Preprocessor<'_, '_> {
+    /// The value of one of the conditions that `<nv/target>` names.
+    fn target_condition(&self, name: &str) -> Option<bool> {
+        let (test, target) = name.strip_prefix("__GPUC_")?.split_once('_')?;
+        let wanted: u32 = target.trim_end_matches(['a', 'f']).parse().ok()?;
+        let arch = self.cx.options.arch;
+        let number = u32::from(arch.number);
+        match test {
+            "PROVIDES" => Some(number >= wanted),
+            "IS" => Some(number == wanted),
+            "HAS" if target.ends_with('a') => Some(arch.suffix == Some('a') && number == wanted),
+            "HAS" => Some(arch.suffix.is_some() && number / 10 == wanted / 10 && number >= wanted),
+            _ => None,
+        }
+    }
+
     /// What follows the name in the definition of a macro whose value depends on the options.
     pub(super) fn predefined(&self, name: &str) -> Option<Cow<'static, str>> {
         let options = self.cx.options;
@@ -70,6 +86,8 @@ impl Preprocessor<'_, '_> {
             "__CUDA_ARCH_SPECIFIC__" if arch.suffix == Some('a') => return arch_number(),
             "__CUDA_ARCH_FAMILY_SPECIFIC__" if arch.suffix.is_some() => return arch_number(),
             _ if arch.suffix == Some('a') && name == format!("__CUDA_ARCH_FEAT_SM{}_ALL", arch.number) => " 1",
+            "__GPUC_SM__" => return Some(format!(" {}", arch.number).into()),
+            _ if let Some(truth) = self.target_condition(name) => flag(truth),
             "_WIN64" if is_wide && !is_linux => " 1",
             "NULL" if self.cx.request.language == Language::Pascal && self.mode == Mode::Pascal => return None,
             "NULL" if self.is_cpp() => by_size(" 0L", " 0LL"),
