@@ -23,10 +23,18 @@ impl From<bool> for Number {
 impl Preprocessor<'_, '_> {
     /// Evaluates the condition in `line`, whose last token is `End`.
     pub(super) fn condition(&mut self, line: &[Token]) -> bool {
+        // Most conditions are this one.
+        if let [defined, open, name, close, _] = *line
+            && [defined.name, open.name, close.name] == [n::DEFINED, n::LPAREN, n::RPAREN]
+            && name.kind == TokenKind::Identifier
+        {
+            return self.is_defined(name.name);
+        }
         let mut tokens = self.expand_all(&line[..line.len() - 1], Self::resolve_test);
         tokens.push(line[line.len() - 1]);
         let mut reader = Reader { cx: self.cx, tokens: &tokens, at: 0 };
         let value = reader.binary(0, true).and_then(|value| reader.expect(n::EMPTY).map(|()| value));
+        self.recycle(tokens);
         value.is_ok_and(|value| value.bits != 0)
     }
 

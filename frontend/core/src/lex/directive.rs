@@ -37,7 +37,7 @@ fn branch_of(name: Name) -> Option<Branch> {
 impl<'a> Preprocessor<'_, 'a> {
     /// Reads the rest of the line as C tokens, including the final `End`.
     pub(super) fn line_tokens(&mut self, scanner: &mut Scanner<'a>) -> Vec<Token> {
-        let mut tokens = Vec::with_capacity(16);
+        let mut tokens = self.buffer();
         while tokens.last().is_none_or(|last: &Token| last.kind != TokenKind::End) {
             tokens.push(scanner.next(Mode::C, true, &mut self.cx.names));
         }
@@ -49,6 +49,10 @@ impl<'a> Preprocessor<'_, 'a> {
         let tokens = self.line_tokens(&mut scanner);
         self.current.scanner = scanner;
         tokens
+    }
+
+    fn skip_line(&mut self) {
+        while self.directive_word().kind != TokenKind::End {}
     }
 
     pub(super) fn directive_word(&mut self) -> Token {
@@ -64,7 +68,7 @@ impl<'a> Preprocessor<'_, 'a> {
                 if !self.branch(branch, span, |this| this.c_condition(word)) {
                     self.skip_groups();
                 } else if branch != Branch::If {
-                    self.rest_of_line();
+                    self.skip_line();
                 }
             }
             n::DEFINE => {
@@ -121,7 +125,8 @@ impl<'a> Preprocessor<'_, 'a> {
     }
 
     fn macro_name(&mut self) -> Option<Name> {
-        let name = self.rest_of_line()[0];
+        let name = self.directive_word();
+        self.skip_line();
         if name.kind != TokenKind::Identifier {
             self.cx.error(Code::Preprocessor, name.span, "expected the name of a macro");
             return None;
@@ -132,7 +137,9 @@ impl<'a> Preprocessor<'_, 'a> {
     fn c_condition(&mut self, word: Token) -> bool {
         if matches!(word.name, n::IF | n::ELIF) {
             let line = self.rest_of_line();
-            return self.condition(&line);
+            let truth = self.condition(&line);
+            self.recycle(line);
+            return truth;
         }
         self.macro_name().is_some_and(|name| self.is_defined(name) == matches!(word.name, n::IFDEF | n::ELIFDEF))
     }
@@ -164,7 +171,12 @@ impl<'a> Preprocessor<'_, 'a> {
     /// Skips text up to the next group that is taken, or the end of the conditional.
     pub(super) fn skip_groups(&mut self) {
         let mut depth = 0u32;
+        let mut group = self.jump_over_known_group();
         loop {
+            if self.mode == Mode::C {
+                self.current.scanner.skip_to_directive(&mut self.cx.names);
+            }
+            let start = self.current.scanner.at;
             let token = self.current.scanner.next(self.mode, false, &mut self.cx.names);
             let (word, branch) = match token.kind {
                 TokenKind::End => return,
@@ -180,15 +192,30 @@ impl<'a> Preprocessor<'_, 'a> {
             match branch {
                 Some(Branch::If) => depth += 1,
                 Some(Branch::EndIf) if depth > 0 => depth -= 1,
-                Some(branch) if depth == 0 && self.branch(branch, token.span.to(word.span), test) => {
-                    if !is_pascal {
-                        self.rest_of_line();
+                Some(branch) if depth == 0 => {
+                    self.cx.preprocessor.skipped.extend(group.map(|group| (group, start)));
+                    if self.branch(branch, token.span.to(word.span), test) {
+                        if !is_pascal {
+                            self.skip_line();
+                        }
+                        return;
                     }
-                    return;
+                    group = self.jump_over_known_group();
                 }
                 _ => {}
             }
         }
+    }
+
+    /// Moves to the end of the group that starts here, if it has been skipped before, since some headers are included
+    /// hundreds of times. Otherwise returns the key under which its end is to be noted.
+    fn jump_over_known_group(&mut self) -> Option<usize> {
+        let scanner = &mut self.current.scanner;
+        let key = (self.mode == Mode::C && !self.is_library).then_some(scanner.base as usize + scanner.at)?;
+        let Some(&end) = self.cx.preprocessor.skipped.get(&key) else { return Some(key) };
+        scanner.at = end;
+        scanner.flags = Token::STARTS_LINE;
+        None
     }
 
     /// Ends the current file, and returns whether there is an including file to go on with.

@@ -8,6 +8,7 @@
 //! The output has no macro left to expand. Tokens from a macro's body take the span of the macro's use.
 
 use gpuc_base::{Code, Span, with_stack};
+use smallvec::SmallVec;
 
 use super::macros::{Macro, Slot};
 use super::{Preprocessor, scanner};
@@ -25,8 +26,9 @@ pub struct Expansion<'a> {
 #[derive(Default)]
 struct Arguments {
     tokens: Vec<Token>,
-    ends: Vec<usize>,
-    expanded: Vec<Option<Vec<Token>>>,
+    ends: SmallVec<[usize; 8]>,
+    /// The arguments that have been expanded, each with its position.
+    expanded: SmallVec<[(usize, Vec<Token>); 4]>,
 }
 
 impl Arguments {
@@ -86,11 +88,12 @@ impl<'a> Preprocessor<'_, 'a> {
                 self.pending.push(next);
                 return false;
             }
+            arguments.tokens = self.buffer();
             if !self.read_arguments(name, definition, &mut arguments) {
                 return true;
             }
         }
-        let mut result = Vec::with_capacity(definition.body.len() + arguments.tokens.len());
+        let mut result = self.buffer();
         self.substitute(definition, definition.body, &mut arguments, name.span, &mut result);
         if let Some(first) = result.first_mut() {
             let spacing = Token::SPACE_BEFORE | Token::STARTS_LINE;
@@ -100,6 +103,11 @@ impl<'a> Preprocessor<'_, 'a> {
             definition.is_active.set(true);
             self.expansions.push(Expansion { definition, floor: self.pending.len() });
             self.pending.extend(result.iter().rev());
+        }
+        self.recycle(result);
+        self.recycle(arguments.tokens);
+        for (_, expanded) in arguments.expanded {
+            self.recycle(expanded);
         }
         true
     }
@@ -159,7 +167,6 @@ impl<'a> Preprocessor<'_, 'a> {
                 format!("the macro `{text}` takes {wanted} arguments, not {given}"),
             );
         }
-        arguments.expanded.resize(given, None);
         given == wanted && self.count_tokens(arguments.tokens.len(), name.span)
     }
 
@@ -169,7 +176,7 @@ impl<'a> Preprocessor<'_, 'a> {
         tokens: &[Token],
         mut step: impl FnMut(&mut Self, Token) -> Token,
     ) -> Vec<Token> {
-        let mut result = Vec::with_capacity(tokens.len());
+        let mut result = self.buffer();
         let span = tokens.first().map_or(Span::NONE, |first| first.span);
         if self.stopped || self.cx.descend(span).is_err() {
             self.stopped = true;
@@ -266,10 +273,16 @@ impl<'a> Preprocessor<'_, 'a> {
     }
 
     fn expanded_argument<'t>(&mut self, arguments: &'t mut Arguments, position: usize) -> &'t [Token] {
-        if arguments.expanded[position].is_none() {
-            arguments.expanded[position] = Some(self.expand_all(arguments.raw(position), |_, token| token));
+        if let Some(at) = arguments.expanded.iter().position(|expanded| expanded.0 == position) {
+            return &arguments.expanded[at].1;
         }
-        arguments.expanded[position].as_deref().unwrap_or(&[])
+        let table = self.table();
+        if arguments.raw(position).iter().all(|it| it.kind != TokenKind::Identifier || table.is_known_plain(it.name)) {
+            return arguments.raw(position);
+        }
+        let expanded = self.expand_all(arguments.raw(position), |_, token| token);
+        arguments.expanded.push((position, expanded));
+        &arguments.expanded[arguments.expanded.len() - 1].1
     }
 
     pub(super) fn spelling(&self, token: Token) -> &'a str {
@@ -298,7 +311,9 @@ impl<'a> Preprocessor<'_, 'a> {
     }
 
     fn paste(&mut self, left: Token, right: Token, span: Span) -> Token {
-        let joined = [self.spelling(left), self.spelling(right)].concat();
+        let mut joined = String::with_capacity(self.spelling(left).len() + self.spelling(right).len());
+        joined += self.spelling(left);
+        joined += self.spelling(right);
         match (!joined.is_empty()).then(|| scanner::shape(&joined, 0, Mode::C)) {
             Some((kind, end, _)) if end == joined.len() => {
                 let flags = left.flags & !Token::NEVER_EXPANDS | Token::FROM_MACRO;

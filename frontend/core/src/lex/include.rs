@@ -22,6 +22,8 @@ use crate::token::{Mode, TokenKind};
 pub struct Known<'a> {
     /// Each path that has been tried.
     paths: FxHashMap<PathBuf, Option<FileId>>,
+    /// The file that the `-I` folders have given for each name.
+    found: FxHashMap<&'a str, FileId>,
     files: FxHashMap<FileId, Included<'a>>,
     /// The files with `#pragma once`, keyed by their length.
     once: FxHashMap<usize, Vec<FileId>>,
@@ -171,7 +173,13 @@ impl<'a> Preprocessor<'_, 'a> {
         {
             return Ok(Some(Found::File(file)));
         }
+        if !is_next && let Some(&file) = self.cx.preprocessor.files.found.get(name) {
+            return Ok(Some(Found::File(file)));
+        }
         if let Some(file) = self.cx.read_in_folders(name, is_next.then_some(self.current.file), span)? {
+            if !is_next {
+                self.cx.preprocessor.files.found.insert(self.cx.arena.alloc_str(name), file);
+            }
             return Ok(Some(Found::File(file)));
         }
         if let Some(headers) = gpuc_stdlib::header(name) {
@@ -291,24 +299,24 @@ impl<'a> Preprocessor<'_, 'a> {
     }
 
     fn find_guard(&mut self, mut scanner: Scanner<'a>) -> Option<Name> {
-        let mut next = || scanner.next(Mode::C, false, &mut self.cx.names);
-        let [hash, word, guard] = [(); 3].map(|()| next());
+        let names = &mut self.cx.names;
+        let [hash, word, guard] = [(); 3].map(|()| scanner.next(Mode::C, false, names));
         let mut depth = i32::from(hash.name == n::HASH && word.name == n::IFNDEF);
         if depth == 0 {
             return None;
         }
         while depth > 0 {
-            match next() {
-                token if token.kind == TokenKind::End => return None,
-                token if token.name != n::HASH => {}
-                _ => match next().name {
-                    n::IF | n::IFDEF | n::IFNDEF => depth += 1,
-                    n::ENDIF => depth -= 1,
-                    n::ELSE | n::ELIF | n::ELIFDEF | n::ELIFNDEF if depth == 1 => return None,
-                    _ => {}
-                },
+            scanner.skip_to_directive(names);
+            if scanner.next(Mode::C, false, names).name != n::HASH {
+                return None;
+            }
+            match scanner.next(Mode::C, true, names).name {
+                n::IF | n::IFDEF | n::IFNDEF => depth += 1,
+                n::ENDIF => depth -= 1,
+                n::ELSE | n::ELIF | n::ELIFDEF | n::ELIFNDEF if depth == 1 => return None,
+                _ => {}
             }
         }
-        (next().kind == TokenKind::End).then_some(guard.name)
+        (scanner.next(Mode::C, false, names).kind == TokenKind::End).then_some(guard.name)
     }
 }

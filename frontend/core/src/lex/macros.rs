@@ -194,6 +194,7 @@ impl<'a> Preprocessor<'_, 'a> {
         }
         let definition =
             Macro { params, is_variadic, body: self.cx.list(body), is_active: Cell::new(false), span: name.span };
+        self.recycle(line);
         Ok((name.name, self.cx.arena.alloc(definition)))
     }
 

@@ -44,6 +44,10 @@ pub struct State<'a> {
     files: include::Known<'a>,
     library_files: Vec<Option<FileId>>,
     counter: u32,
+    /// For each skipped group of C, by its offset in the source map, the offset in its file of the `#` that ends it.
+    skipped: rustc_hash::FxHashMap<usize, usize>,
+    /// Empty lists of tokens, which are kept for their capacity.
+    buffers: Vec<Vec<Token>>,
     expanded_tokens: usize,
     pasted_bytes: usize,
 }
@@ -104,6 +108,18 @@ impl<'c, 'a> Preprocessor<'c, 'a> {
             if let Some(token) = made {
                 return token;
             }
+        }
+    }
+
+    /// An empty list, which should go back through [`Self::recycle`].
+    fn buffer(&mut self) -> Vec<Token> {
+        self.cx.preprocessor.buffers.pop().unwrap_or_else(|| Vec::with_capacity(32))
+    }
+
+    fn recycle(&mut self, mut buffer: Vec<Token>) {
+        if (1..=4096).contains(&buffer.capacity()) {
+            buffer.clear();
+            self.cx.preprocessor.buffers.push(buffer);
         }
     }
 

@@ -33,7 +33,14 @@ impl Preprocessor<'_, '_> {
             return None;
         }
         let quoted = self.cx.text(text.name);
-        let inner = quoted[quoted.find('"')? + 1..quoted.len() - 1].replace("\\\"", "\"").replace("\\\\", "\\");
+        let inner = &quoted[quoted.find('"')? + 1..quoted.len() - 1];
+        // Libraries repeat such pragmas thousands of times.
+        if inner.starts_with("GCC diagnostic ")
+            || inner.starts_with("nv_") && is_listed(HARMLESS, inner.split(' ').next()?)
+        {
+            return None;
+        }
+        let inner = inner.replace("\\\"", "\"").replace("\\\\", "\\");
         let tokens = self.cx.lex_text(&inner, Mode::C, operator.span);
         self.pragma(&tokens, operator.span)
     }

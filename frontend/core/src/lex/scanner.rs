@@ -123,6 +123,31 @@ impl<'a> Scanner<'a> {
         Token { kind, mode, flags: std::mem::take(&mut self.flags), name, span: self.span(start, end) }
     }
 
+    /// Skips C up to the next `#` that starts a line, or to the end. Only literals are read as tokens.
+    pub(crate) fn skip_to_directive(&mut self, names: &mut Names<'a>) {
+        let bytes = self.text.as_bytes();
+        while !self.skip_blanks(Mode::C, false) && self.at < bytes.len() {
+            if bytes[self.at] == b'#' && self.flags & Token::STARTS_LINE != 0 {
+                return;
+            }
+            let stop = run_end(bytes, self.at, |byte| !matches!(byte, b'\n' | b'"' | b'\'' | b'/' | b'\\'));
+            if matches!(byte_at(bytes, stop), b'"' | b'\'') {
+                // The quote may follow a prefix, or be a separator in a number.
+                let is_in_word = |byte: &&u8| NAME_BYTES[usize::from(**byte)] != 0 || **byte == b'.';
+                self.at = stop - bytes[self.at..stop].iter().rev().take_while(is_in_word).count();
+                while self.at <= stop {
+                    match shape(self.text, self.at, Mode::C).1 {
+                        end if byte_at(bytes, end) == b'\\' => _ = self.next(Mode::C, true, names),
+                        end => self.at = end,
+                    }
+                }
+            } else {
+                self.at = stop.max(self.at + 1);
+            }
+            self.flags = 0;
+        }
+    }
+
     /// Reads a token that touches a backslash and newline, from a copy without them.
     #[cold]
     fn spliced(&self, mode: Mode, is_string: bool, names: &mut Names<'a>) -> (TokenKind, usize, Name) {
@@ -278,7 +303,7 @@ fn prefixed_literal(text: &str, start: usize, quote: usize) -> (TokenKind, usize
 /// Scans a quoted literal. An unclosed one is a `Stray` token that runs to the end of the line or to a line splice.
 fn quoted(bytes: &[u8], open: usize) -> (TokenKind, usize) {
     let mut at = open + 1;
-    while at < bytes.len() && bytes[at] != b'\n' && splice_end(bytes, at).is_none() {
+    while at < bytes.len() && bytes[at] != b'\n' && (bytes[at] != b'\\' || splice_end(bytes, at).is_none()) {
         if bytes[at] == bytes[open] {
             return (if bytes[open] == b'"' { TokenKind::String } else { TokenKind::Character }, at + 1);
         }
