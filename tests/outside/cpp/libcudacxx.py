@@ -45,7 +45,7 @@ def judge(options: argparse.Namespace, common: Path, test: Path) -> Outcome:
     def fails_with_nvrtc() -> bool:
         theirs = suites.compile_with_nvrtc(test, flags, only_cached=options.nvrtc == "cached")
         return theirs is not None and bool(
-            theirs.returncode or suites.emulated(options.gpuc, theirs.stdout, launch).returncode
+            theirs.returncode or suites.emulated(options, theirs.stdout, launch).returncode
         )
 
     if options.nvrtc == "always" and fails_with_nvrtc():
@@ -53,7 +53,7 @@ def judge(options: argparse.Namespace, common: Path, test: Path) -> Outcome:
     ours = suites.compile_with(options.gpuc, test, flags)
     if ours.returncode:
         outcome = suites.failure(ours)
-    elif (ran := suites.emulated(options.gpuc, ours.stdout, launch)).returncode:
+    elif (ran := suites.emulated(options, ours.stdout, launch)).returncode:
         again = f"{shlex.join(ours.args)} >k.ptx && {options.gpuc} run k.ptx {' '.join(launch)}"
         outcome = Outcome(WRONG, suites.failure(ran).reason, again)
     else:

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Runs the self-checking C and C++ programs of llvm-test-suite, each `main` as a kernel.
 
-FOLDER is a copy of llvm/llvm-test-suite at 3c0a28f12. A program counts if the host's compiler builds it, and it then
-ends well. gpuc may refuse it, but what gpuc compiles must print the same.
+FOLDER is a copy of llvm/llvm-test-suite at 3c0a28f12. gpuc may refuse a program. One that it compiles must
+end well and print the same, if it does so under both gcc and clang.
 """
 
 import argparse
@@ -31,19 +31,32 @@ HEAD = """#include <stdio.h>
 ENDINGS = """{linkage} void test_abort(void) {{ __trap(); }}
 {linkage} void test_exit(int status) {{ if (status) __trap(); asm volatile("exit;"); }}
 """
-# A device's `long double` has the precision of a `double`, and its `printf` has no `%n` and returns another count.
-DIFFERENT = r"long\s+double|\bL?DBL_|\d[lL]\b.*e[-+]?\d{3}|%h*l*n\b|%p"
+# A device's `long double` has the precision of a `double`, and its addresses are not the host's.
+DIFFERENT = r"long\s+double|%p"
+LEFT_OUT = {
+    r"20001011-1": "it checks the name of `main`, which has been renamed",
+    r"20021127-1": "it defines `llabs` and expects that not to be called",
+    r"v?printf(-chk)?-1": "a device's `printf` returns the number of arguments",
+    r"array|cppfield2": "it passes 64 bits for `%d` or `%x`, and a device reads the next argument from the rest",
+    r"pr28982b": "it passes more bytes than PTX allows a call",
+}
+
+
+def output_on_host(compiler: list[str], program: Path) -> str | None:
+    with tempfile.TemporaryDirectory() as work:
+        built = suites.call([*compiler, "-w", program, "-o", f"{work}/host", "-lm"])
+        ran = built if built.returncode else suites.call(["env", "-C", work, "./host"], 10)
+    return None if ran.returncode else ran.stdout
 
 
 def expected_output(program: Path) -> str | None:
-    """What the program prints on the host, if it ends well."""
-    kept = WORK / hashlib.sha256(program.read_bytes()).hexdigest()
+    """What the program prints on the host, if it counts."""
+    kept = WORK / f"{hashlib.sha256(program.read_bytes()).hexdigest()}.json"
     if not kept.exists():
-        compiler = ["gcc", "-std=gnu11"] if program.suffix == ".c" else ["g++", "-std=gnu++17"]
-        with tempfile.TemporaryDirectory() as work:
-            built = suites.call([*compiler, "-w", program, "-o", f"{work}/host", "-lm"])
-            ran = built if built.returncode else suites.call(["env", "-C", work, "./host"], 10)
-        kept.write_text(json.dumps(None if ran.returncode else ran.stdout))
+        is_c = program.suffix == ".c"
+        by_gcc = output_on_host(["gcc", "-std=gnu11"] if is_c else ["g++", "-std=gnu++17"], program)
+        clang = ["clang", "-O1", *(["-std=gnu11"] if is_c else ["--driver-mode=g++", "-std=gnu++17"])]
+        kept.write_text(json.dumps(by_gcc if by_gcc is not None and by_gcc == output_on_host(clang, program) else None))
     output: str | None = json.loads(kept.read_text())
     return output
 
@@ -51,7 +64,7 @@ def expected_output(program: Path) -> str | None:
 def judge(options: argparse.Namespace, program: Path) -> Outcome:
     text = program.read_text("latin-1")
     start = re.search(r"(?m)^(\w[\w \t]*\s+)?main\s*\(([^)]*)\)", text)
-    if not start:
+    if not start or any(re.fullmatch(name, program.stem) for name in LEFT_OUT):
         return Outcome(SKIPPED)
     is_c = program.suffix == ".c"
     count = 0 if start[2].strip() in ("", "void") else start[2].count(",") + 1
@@ -66,9 +79,8 @@ def judge(options: argparse.Namespace, program: Path) -> Outcome:
     else:
         built = suites.compile_with(options.gpuc, source, ["-w", "-default-device", "-device-int128"])
     if built.returncode:
-        outcome = suites.failure(built)
-        return outcome if outcome.verdict == WRONG or expected_output(program) is not None else Outcome(SKIPPED)
-    ran = suites.emulated(options.gpuc, built.stdout, ["test_kernel"])
+        return suites.failure(built)
+    ran = suites.emulated(options, built.stdout, ["test_kernel"])
     again = f"{shlex.join(built.args)} >k.ptx && {options.gpuc} run k.ptx test_kernel"
     if not ran.returncode and not ran.stdout and "printf" not in text:
         return Outcome(RIGHT)
@@ -78,7 +90,7 @@ def judge(options: argparse.Namespace, program: Path) -> Outcome:
     if not ran.returncode and ran.stdout == expected:
         return Outcome(RIGHT)
     reason = suites.failure(ran).reason if ran.returncode else "it prints something else"
-    if re.search(DIFFERENT, text) or "timeout" in ran.stderr.lower():
+    if re.search(DIFFERENT, text):
         return Outcome(SKIPPED)
     return Outcome(REFUSED if re.search(r"not defined|no definition|never defined", reason) else WRONG, reason, again)
 

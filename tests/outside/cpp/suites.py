@@ -43,6 +43,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(description=description, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("gpuc", type=lambda text: Path(text).resolve())
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
+    parser.add_argument("--emulator", type=Path, help="another gpuc to run the PTX, such as a faster build")
     parser.add_argument("--only", default="", help="a pattern that the cases' paths must have")
     parser.add_argument("--sample", type=int, help="take this many cases; a larger sample holds a smaller one")
     parser.add_argument("--seed", type=int, default=1)
@@ -100,7 +101,8 @@ def assembled(ptx: str, made_by: Done) -> Outcome:
     return Outcome(WRONG, reason, shlex.join(made_by.args)) if done.returncode else Outcome(RIGHT)
 
 
-def emulated(gpuc: Path, ptx: str, launch: Sequence[str]) -> Done:
+def emulated(options: argparse.Namespace, ptx: str, launch: Sequence[str]) -> Done:
+    gpuc = options.emulator or options.gpuc
     with tempfile.NamedTemporaryFile("w", suffix=".ptx") as file:
         file.write(ptx)
         file.flush()
