@@ -19,6 +19,7 @@ mod numeric;
 mod program;
 mod ptx;
 mod runtime;
+mod tensor_map;
 mod texture;
 mod watch;
 
@@ -28,6 +29,7 @@ pub use launch::{Launch, Limits, Outcome, Statistics};
 pub use memory::Memory;
 pub use module::{Kernel, Module, Parameter, ParameterKind, Settings, Variable, Watch};
 pub use program::Class;
+pub use tensor_map::{TensorElement, TensorMap};
 pub use texture::{Addressing, Channel, Texture};
 pub use watch::analysis::{AccessKind, Analysis, BranchEvent, Event, MemoryEvent, MemorySpace};
 pub use watch::check::{Finding, Related};

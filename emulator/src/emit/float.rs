@@ -71,6 +71,15 @@ impl Builder {
         });
     }
 
+    /// The 16-bit float at a position in a word, as a single.
+    pub fn widened(&mut self, word: Reg, position: u32, format: Format) -> Reg {
+        let result = self.scratch();
+        self.scalar32(result, &[word], move |[bits, ..]| {
+            Format::F32.encode(format.decode((bits >> position & 0xffff).into()), Rounding::Nearest) as u32
+        });
+        result
+    }
+
     /// Applies the modifiers `|a|` and `-a`, in that order, to a float whose sign is this word's top bit.
     pub fn with_sign(&mut self, word: Reg, absolute: bool, negate: bool) -> Reg {
         const SIGN: u32 = 1 << 31;

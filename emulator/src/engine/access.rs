@@ -224,7 +224,7 @@ pub struct Load<const BYTES: u32, const WORDS: usize, const KIND: u8 = FAR>;
 impl<const BYTES: u32, const WORDS: usize> Load<BYTES, WORDS> {
     pub fn handler(space: Space, level: Level) -> Handler {
         match space {
-            Space::Generic | Space::Global => handler::<Self>(level),
+            Space::Generic | Space::Global | Space::Remote(_) => handler::<Self>(level),
             Space::Shared | Space::Bank(_) => handler::<Load<BYTES, WORDS, FLAT>>(level),
             Space::Local => handler::<Load<BYTES, WORDS, LOCAL>>(level),
         }
@@ -295,7 +295,7 @@ pub struct Store<const BYTES: u32, const WORDS: usize, const KIND: u8 = FAR>;
 impl<const BYTES: u32, const WORDS: usize> Store<BYTES, WORDS> {
     pub fn handler(space: Space, level: Level) -> Handler {
         match space {
-            Space::Generic | Space::Global => handler::<Self>(level),
+            Space::Generic | Space::Global | Space::Remote(_) => handler::<Self>(level),
             Space::Shared => handler::<Store<BYTES, WORDS, FLAT>>(level),
             Space::Local | Space::Bank(_) => handler::<Store<BYTES, WORDS, LOCAL>>(level),
         }

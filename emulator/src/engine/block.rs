@@ -13,13 +13,13 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHasher;
 
-use super::cluster::ClusterBarrier;
+use super::cluster::Cluster;
 use super::groups::Groups;
 use super::locks::Locks;
 use super::stack::Stack;
-use super::{Arrival, Context, Pause, SharedWatcher, Votes, Warp, lanes_of};
+use super::{ALL_BARRIERS, Arrival, Context, Pause, SharedWatcher, Votes, Warp, barrier_index, lanes_of};
 use crate::fault::{Fault, FaultKind, Flow, Trap};
-use crate::memory::Bytes;
+use crate::memory::{Bytes, Span};
 use crate::program::Policy;
 use crate::{Statistics, Whereabouts, limits};
 
@@ -113,9 +113,9 @@ pub struct Resident<'a> {
     position: [u32; 3],
     /// The block's shared memory, or `None` if the host had no memory for it.
     shared: Option<Bytes>,
-    cluster_barrier: Option<Rc<RefCell<ClusterBarrier>>>,
+    cluster: Option<Rc<RefCell<Cluster>>>,
     locks: Rc<Locks>,
-    barriers: [Barrier; limits::BARRIERS],
+    barriers: [Barrier; ALL_BARRIERS],
     /// The warps' register files. A warp gets one when it first runs, and gives it back when it ends. So without
     /// barriers, one file serves all warps and stays in the cache.
     runners: Vec<Runner<'a>>,
@@ -135,7 +135,7 @@ impl<'a> Resident<'a> {
             number: 0,
             position: [0; 3],
             shared: Bytes::zeroed(context.shared_bytes as usize),
-            cluster_barrier: None,
+            cluster: None,
             locks: Rc::default(),
             barriers: Default::default(),
             runners: Vec::new(),
@@ -148,9 +148,10 @@ impl<'a> Resident<'a> {
         }
     }
 
-    pub fn start(&mut self, number: u64, cluster_barrier: Option<Rc<RefCell<ClusterBarrier>>>) {
-        self.cluster_barrier = cluster_barrier;
+    pub fn start(&mut self, number: u64, cluster: Option<Rc<RefCell<Cluster>>>) {
+        self.cluster = cluster;
         self.number = number;
+        self.lend_shared(self.shared.as_ref().map_or(Span::EMPTY, |shared| shared.span(0)));
         self.position = self.context.block_position(number);
         if let Some(shared) = &mut self.shared {
             shared.as_mut_slice().fill(0);
@@ -162,6 +163,13 @@ impl<'a> Resident<'a> {
         self.unfinished = !u32::MAX.unbounded_shl(self.context.thread_indices.len() as u32);
         if let Some(watcher) = &self.watcher {
             watcher.borrow_mut().start_block(self.block_slot, number);
+        }
+    }
+
+    /// Sets the shared memory that the cluster's other blocks see of this one.
+    fn lend_shared(&self, shared: Span) {
+        if let Some(cluster) = &self.cluster {
+            cluster.borrow_mut().shared[self.context.rank_in_cluster(self.number) as usize] = shared;
         }
     }
 
@@ -227,6 +235,7 @@ impl<'a> Resident<'a> {
         if let Some(watcher) = &self.watcher {
             watcher.borrow_mut().finish_block(self.block_slot);
         }
+        self.lend_shared(Span::EMPTY);
         Ok(Progress::Finished)
     }
 
@@ -239,7 +248,7 @@ impl<'a> Resident<'a> {
         };
         let runner = &mut self.runners[slot];
         let pause = runner.run()?;
-        if runner.warp.cluster_barrier.is_some()
+        if runner.warp.cluster.is_some()
             && runner.warp.retire_from_cluster()
             && let Some(watcher) = &self.watcher
         {
@@ -255,12 +264,12 @@ impl<'a> Resident<'a> {
                 self.spare.push(slot);
                 self.unfinished &= !(1 << index);
                 if self.waiting != 0 {
-                    for id in 0..limits::BARRIERS {
+                    for id in 0..ALL_BARRIERS {
                         self.open_if_complete(id);
                     }
                 }
             }
-            Pause::Barrier(Arrival { id, .. }) if id as usize >= limits::BARRIERS => {
+            Pause::Barrier(Arrival { id, .. }) if barrier_index(id).is_none() => {
                 return Err(runner.trap(FaultKind::Trap, format!("there is no barrier {id}")));
             }
             Pause::Barrier(arrival) => self.arrive(index, arrival),
@@ -282,7 +291,7 @@ impl<'a> Resident<'a> {
         })?;
         let Runner { warp, control } = &mut self.runners[slot];
         warp.start(self.number, self.position, index, shared);
-        warp.cluster_barrier.clone_from(&self.cluster_barrier);
+        warp.cluster.clone_from(&self.cluster);
         match control {
             Control::Independent(groups) => groups.start(warp),
             Control::Stack(stack) => stack.start(warp),
@@ -291,14 +300,15 @@ impl<'a> Resident<'a> {
     }
 
     fn arrive(&mut self, index: usize, arrival: Arrival) {
-        let barrier = &mut self.barriers[arrival.id as usize];
+        let Some(id) = barrier_index(arrival.id) else { return };
+        let barrier = &mut self.barriers[id];
         barrier.arrived += 1;
         barrier.threads = arrival.threads;
         barrier.votes.yes += arrival.votes.yes;
         barrier.votes.cast += arrival.votes.cast;
         barrier.waiting |= u32::from(arrival.wait) << index;
         self.waiting |= barrier.waiting;
-        self.open_if_complete(arrival.id as usize);
+        self.open_if_complete(id);
     }
 
     fn open_if_complete(&mut self, id: usize) {
@@ -319,7 +329,10 @@ impl<'a> Resident<'a> {
     fn deadlock(&self) -> Fault {
         let index = self.waiting.trailing_zeros() as usize;
         let id = self.barriers.iter().position(|barrier| barrier.waiting >> index & 1 != 0).unwrap_or(0);
-        let message = format!("deadlock: barrier {id} waits for threads that never come to it");
+        let message = match id {
+            ..limits::BARRIERS => format!("deadlock: barrier {id} waits for threads that never come to it"),
+            _ => "deadlock: only some of the warpgroup's four warps come to this instruction".to_owned(),
+        };
         self.fault(index, *self.runners[self.assigned[index].unwrap_or(0)].trap(FaultKind::Deadlock, message))
     }
 

@@ -1,22 +1,56 @@
-//! Clusters of blocks: where each block lies in its cluster, and the barrier that they share.
+//! Clusters of blocks: where each block lies in its cluster, and the barrier and the memory that they share.
 //!
 //! One host thread runs all the blocks of a cluster, so the barrier needs no lock.
 
 use super::{Context, Touch, Warp};
+use crate::memory::{Span, WINDOW_BYTES};
+use crate::program::Space;
 
-/// The state of `barrier.cluster`. It opens once every thread has arrived or finished.
-pub struct ClusterBarrier {
+/// The top byte of a shared address is a tag, which says in which block of the cluster it lies.
+#[derive(Clone, Copy)]
+pub struct BlockTags {
+    /// The tag of the block that has rank 0. The others follow.
+    pub first: u8,
+    pub own: u8,
+    count: u8,
+}
+
+impl BlockTags {
+    /// In machine code the tag is the rank. In PTX a variable's address has the tag 0 in every block, and means that
+    /// block's own variable, so ranks are counted from another number.
+    pub const FIRST_IN_PTX: u8 = 0x40;
+
+    pub(super) fn of(context: &Context<'_>, rank: u32) -> BlockTags {
+        let first = if context.program.machine.is_some() { 0 } else { BlockTags::FIRST_IN_PTX };
+        BlockTags { first, own: first + rank as u8, count: context.cluster_blocks() as u8 }
+    }
+
+    /// The space of a shared address that may be in any block of the cluster, and the offset there.
+    pub fn resolve(self, address: u32) -> (Space, u64) {
+        let offset = (address % WINDOW_BYTES).into();
+        match (address / WINDOW_BYTES) as u8 {
+            tag if tag == self.own => (Space::Shared, offset),
+            tag if tag.wrapping_sub(self.first) < self.count => (Space::Remote(tag - self.first), offset),
+            _ => (Space::Shared, address.into()),
+        }
+    }
+}
+
+/// A running cluster. Its barrier opens once every thread has arrived or finished.
+pub struct Cluster {
+    /// The shared memory of each block that has not finished, by rank.
+    pub(super) shared: Vec<Span>,
     /// For each warp of the cluster, the lanes that have not finished.
     live: Vec<u32>,
     /// For each warp of the cluster, the lanes that have arrived since the barrier last opened.
     arrived: Vec<u32>,
 }
 
-impl ClusterBarrier {
-    pub(super) fn new(context: &Context<'_>) -> ClusterBarrier {
+impl Cluster {
+    pub(super) fn new(context: &Context<'_>) -> Cluster {
         let warps = (0..context.thread_indices.len()).map(|warp| context.lanes_in(warp));
         let live = warps.collect::<Vec<u32>>().repeat(context.cluster_blocks() as usize);
-        ClusterBarrier { arrived: vec![0; live.len()], live }
+        Cluster { shared: vec![Span::EMPTY; context.cluster_blocks() as usize], arrived: vec![0; live.len()], live }
     }
 
     fn open_if_complete(&mut self) {
@@ -67,10 +101,15 @@ impl Context<'_> {
 impl Warp<'_> {
     /// Calls `action` with the cluster's barrier and this warp's position in the cluster, if the kernel uses that
     /// barrier.
-    fn at_cluster_barrier<R>(&self, action: impl FnOnce(&mut ClusterBarrier, usize) -> R) -> Option<R> {
-        let barrier = self.cluster_barrier.as_ref()?;
+    fn at_cluster_barrier<R>(&self, action: impl FnOnce(&mut Cluster, usize) -> R) -> Option<R> {
+        let barrier = self.cluster.as_ref()?;
         let first = self.context.rank_in_cluster(self.block) as usize * self.context.thread_indices.len();
         Some(action(&mut barrier.borrow_mut(), first + self.index))
+    }
+
+    /// The shared memory of the cluster's block with this rank.
+    pub(super) fn shared_of(&self, rank: u8) -> Span {
+        self.cluster.as_ref().map_or(Span::EMPTY, |cluster| cluster.borrow().shared[usize::from(rank)])
     }
 
     pub fn arrive_in_cluster(&mut self) {
@@ -89,7 +128,7 @@ impl Warp<'_> {
     /// Stops the cluster's barrier from waiting for lanes that have finished. Returns whether any have finished since
     /// the last call.
     pub(super) fn retire_from_cluster(&self) -> bool {
-        let retire = |barrier: &mut ClusterBarrier, position: usize| {
+        let retire = |barrier: &mut Cluster, position: usize| {
             let has_changed = std::mem::replace(&mut barrier.live[position], self.live) != self.live;
             if has_changed {
                 barrier.open_if_complete();

@@ -18,7 +18,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use gpuc_base::AddressSize;
 
 use super::block::{Progress, Resident};
-use super::cluster::ClusterBarrier;
+use super::cluster::Cluster;
 use super::locks::Locks;
 use super::{Row, SharedWatcher, row};
 use crate::memory::{Memory, Span, WINDOW_BYTES};
@@ -227,12 +227,12 @@ fn run_clusters<'a>(context: &'a Context<'a>, watcher: Option<SharedWatcher<'a>>
                 stalls = 0;
             }
             if let Some(cluster) = has_room.then(|| context.claim_cluster()).flatten() {
-                let barrier = context.kernel.has_cluster_barrier.then(|| ClusterBarrier::new(context));
-                let barrier = barrier.map(|barrier| Rc::new(RefCell::new(barrier)));
+                let is_needed = context.kernel.has_cluster_barrier || context.cluster != [1; 3];
+                let state = is_needed.then(|| Rc::new(RefCell::new(Cluster::new(context))));
                 for rank in (0..context.cluster_blocks()).rev() {
                     let new = || Resident::new(context, watcher.clone(), running.len());
                     let mut block = idle.pop().unwrap_or_else(new);
-                    block.start(context.block_in_cluster(cluster, rank), barrier.clone());
+                    block.start(context.block_in_cluster(cluster, rank), state.clone());
                     running.push_front(block);
                 }
             } else if are_all_stalled && let Some(first) = running.iter().min_by_key(|block| block.number()) {

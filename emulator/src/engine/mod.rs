@@ -15,6 +15,7 @@ mod stack;
 mod warp;
 
 pub use arithmetic::Kind;
+pub use cluster::BlockTags;
 pub use grid::{Context, run, run_watched};
 use op::Op;
 pub use op::{Chain, Chains, Link, Unlinked};
@@ -94,3 +95,18 @@ const TIME_SLICE: u32 = 1 << 14;
 
 /// How many times in a row the same lanes may poll memory that others change before they yield.
 const POLL_LIMIT: u32 = 128;
+
+/// A block's named barriers, and then one for each warpgroup, at which its warps meet after a matrix product.
+pub const ALL_BARRIERS: usize = crate::limits::BARRIERS + WARPGROUPS as usize;
+const WARPGROUPS: u32 = crate::limits::BLOCK_THREADS / 128;
+
+/// The number of the first warpgroup's barrier, which is far from any that a program may name.
+pub const WARPGROUP_BARRIER: u32 = 0x7717_0000;
+
+/// The position of a barrier among all of a block's.
+pub fn barrier_index(id: u32) -> Option<usize> {
+    match id.wrapping_sub(WARPGROUP_BARRIER) {
+        group @ ..WARPGROUPS => Some(crate::limits::BARRIERS + group as usize),
+        _ => Some(id as usize).filter(|&id| id < crate::limits::BARRIERS),
+    }
+}

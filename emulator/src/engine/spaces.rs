@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicU16, AtomicU32, AtomicU64};
 use portable_atomic::AtomicU128;
 
 use super::simd::{Portable, Simd};
-use super::{Op, Row, Warp, lanes_of, row};
+use super::{BlockTags, Op, Row, Warp, lanes_of, row};
 use crate::fault::{FaultKind, Flow, Trap};
 use crate::memory::local::{STACK_FLOOR, is_tagged};
-use crate::memory::{GLOBAL_START, Heap, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, Span, WINDOW_BYTES};
+use crate::memory::{CLUSTER_WINDOW, GLOBAL_START, Heap, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, Span, WINDOW_BYTES};
 use crate::program::{BANKS, Reg, Space};
 use crate::{AccessKind as Use, Watch, limits};
 
@@ -47,14 +47,16 @@ enum Location {
 
 /// The space that an address is really in, and the address there.
 #[inline]
-pub fn resolve(space: Space, address: u64) -> (Space, u64) {
+pub fn resolve(space: Space, address: u64, tags: BlockTags) -> (Space, u64) {
     let offset = address % u64::from(WINDOW_BYTES);
     match (space, u32::try_from(address - offset)) {
         (Space::Generic, Ok(SHARED_WINDOW)) => (Space::Shared, offset),
         (Space::Generic, Ok(LOCAL_WINDOW)) => (Space::Local, offset),
         (Space::Generic, Ok(PARAMETER_WINDOW)) => (Space::Bank(0), offset),
         (Space::Generic, _) if is_tagged(address) => (Space::Local, offset),
+        (Space::Generic, _) if address >> 32 == u64::from(CLUSTER_WINDOW) => tags.resolve(address as u32),
         (Space::Generic | Space::Global, _) => (Space::Global, address),
+        (Space::Shared, _) if (address >> 24) as u8 == tags.own => (Space::Shared, offset),
         _ => (space, address & 0xffff_ffff),
     }
 }
@@ -88,6 +90,10 @@ impl Warp<'_> {
             let window = Span { start: SHARED_WINDOW.into(), ..self.shared };
             return (op.space == Space::Generic && window.contains(address)).then_some(window);
         }
+        if address >> 32 == u64::from(CLUSTER_WINDOW) {
+            let start = u64::from(CLUSTER_WINDOW) << 32 | u64::from(self.tags.own) << 24;
+            return Some(Span { start, ..self.shared }).filter(|own| op.space == Space::Generic && own.contains(address));
+        }
         let span = self.context.memory.span(address)?;
         // A piece of the heap may be freed at any time.
         if !Heap::owns(address) {
@@ -107,10 +113,11 @@ impl Warp<'_> {
     fn locate(&mut self, space: Space, lane: usize, address: u64, bytes: u32, usage: Use) -> Flow<Location> {
         assert!(bytes.is_power_of_two() && bytes as usize <= size_of::<Row>());
         self.touch(Touch::Access { lane, space, address, bytes, kind: usage });
-        let (space, address) = resolve(space, address);
+        let (space, address) = resolve(space, address, self.tags);
         let location = match space {
             Space::Local => self.has_local(lane, address, bytes).then_some(Location::Local(address as u32)),
             Space::Bank(_) if usage != Use::Read => None,
+            Space::Remote(rank) => self.shared_of(rank).locate(address, bytes.into()).map(Location::Host),
             Space::Shared | Space::Bank(_) => self.flat_span(space).locate(address, bytes.into()).map(Location::Host),
             Space::Generic | Space::Global => {
                 let cached = Some(self.spans[0]).filter(|span| span.contains(address));
@@ -148,7 +155,8 @@ impl Warp<'_> {
         if self.outgrows_stack(space, address) {
             return Err(Trap::new(FaultKind::StackOverflow, lane, "the stack has outgrown local memory"));
         }
-        if self.context.program.script.as_ref().is_some_and(|script| script.watch == Watch::Check) {
+        let is_checked = self.context.program.script.as_ref().is_some_and(|script| script.watch == Watch::Check);
+        if is_checked && !matches!(space, Space::Remote(_)) {
             let sink = self.row_mut(Reg::LINKED_SINK);
             *sink = [0; 32];
             return Ok(Location::Host(sink.as_mut_ptr().cast()));
@@ -167,6 +175,10 @@ impl Warp<'_> {
             Space::Generic | Space::Global => self.context.memory.describe(address),
             Space::Local => within("local memory", self.row(Reg::LINKED_LOCAL_END)[lane].into()),
             Space::Shared => within("shared memory", self.shared.len),
+            Space::Remote(rank) if self.shared_of(rank).host.is_null() => {
+                format!("in the shared memory of the cluster's block {rank}, which has finished")
+            }
+            Space::Remote(rank) => within(&format!("the shared memory of the cluster's block {rank}"), self.shared.len),
             Space::Bank(0) => within("the read-only parameter bank", self.flat_span(space).len),
             Space::Bank(_) => within("constant memory", self.flat_span(space).len),
         }
@@ -241,6 +253,20 @@ impl Warp<'_> {
         Ok(old)
     }
 
+    /// As [`Self::update`], for 16 bytes.
+    pub fn update_quad(&mut self, space: Space, lane: usize, address: u64, change: &dyn Fn(u128) -> u128) -> Flow<u128> {
+        let Location::Host(host) = self.locate(space, lane, address, 16, Use::Update)? else {
+            return Err(Trap::new(FaultKind::OutOfBounds, lane, "an atomic of 16 bytes in local memory"));
+        };
+        // SAFETY: `locate` has checked the bounds and the alignment.
+        let cell = unsafe { AtomicU128::from_ptr(host.cast()) };
+        let (Ok(old) | Err(old)) = cell.fetch_update(SeqCst, SeqCst, |old| Some(change(old)));
+        if change(old) != old {
+            self.touch(Touch::Changed);
+        }
+        Ok(old)
+    }
+
     fn address(&self, op: &Op, position: usize, lane: usize) -> u64 {
         let low = self.operand(op, position)[lane];
         let high = self.operand(op, position + 1)[lane];
@@ -250,7 +276,7 @@ impl Warp<'_> {
     /// The local address of an access, if it is valid and the same in all active lanes.
     fn common_local(&self, op: &Op, position: usize, bytes: u32) -> Option<u32> {
         let first = self.first_lane();
-        let (space, address) = resolve(op.space, self.address(op, position, first));
+        let (space, address) = resolve(op.space, self.address(op, position, first), self.tags);
         if space != Space::Local || !address.is_multiple_of(bytes.into()) || !self.has_local(first, address, bytes) {
             return None;
         }

@@ -5,7 +5,7 @@ use std::hash::{Hash, Hasher};
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::cluster::ClusterBarrier;
+use super::cluster::{BlockTags, Cluster};
 use super::frames::Frames;
 use super::locks::Locks;
 use super::simd::{Portable, Simd};
@@ -51,7 +51,8 @@ pub struct Warp<'a> {
     /// This warp's position in its block.
     pub index: usize,
     pub(super) shared: Span,
-    pub(super) cluster_barrier: Option<Rc<RefCell<ClusterBarrier>>>,
+    pub(super) cluster: Option<Rc<RefCell<Cluster>>>,
+    pub tags: BlockTags,
     pub(super) locks: Rc<Locks>,
     /// The lanes that hold a lock.
     pub(super) locking: u32,
@@ -106,7 +107,8 @@ impl<'a> Warp<'a> {
             block: 0,
             index: 0,
             shared: Span::EMPTY,
-            cluster_barrier: None,
+            cluster: None,
+ tags: BlockTags::of(context, 0),
             locks,
             locking: 0,
             spans: [Span::EMPTY; Op::CACHE_SLOTS],
@@ -136,6 +138,9 @@ impl<'a> Warp<'a> {
         self.block = block;
         self.index = index;
         self.shared = shared;
+        if context.cluster != [1; 3] {
+            self.tags = BlockTags::of(context, context.rank_in_cluster(block));
+        }
         self.live = context.lanes_in(index);
         for &(reg, preset) in &context.varying_presets {
             *self.row_mut(reg) = match preset {

@@ -69,6 +69,11 @@ impl Format {
     /// E4M3, which has no infinity, and one NaN for each sign.
     pub const E4M3: Format = Format { exponent: 4, fraction: 3 };
 
+    /// The 6-bit and 4-bit floats, which have neither an infinity nor a NaN.
+    pub const E3M2: Format = Format { exponent: 3, fraction: 2 };
+    pub const E2M3: Format = Format { exponent: 2, fraction: 3 };
+    pub const E2M1: Format = Format { exponent: 2, fraction: 1 };
+
     pub fn width(self) -> u32 {
         1 + self.exponent + self.fraction
     }
@@ -83,7 +88,16 @@ impl Format {
 
     /// The bits of the greatest finite value.
     pub fn greatest(self) -> u64 {
-        if self == Format::E4M3 { 0x7e } else { self.sign() - (1 << self.fraction) - 1 }
+        match self {
+            Format::E4M3 => 0x7e,
+            _ if self.width() < 8 => self.sign() - 1,
+            _ => self.sign() - (1 << self.fraction) - 1,
+        }
+    }
+
+    /// The bits of what an overflow gives: infinity, or in a format without it NaN, or else the greatest value.
+    fn overflow(self) -> u64 {
+        (self.greatest() + 1).min(self.sign() - 1)
     }
 
     pub fn is_subnormal(self, bits: u64) -> bool {
@@ -124,14 +138,14 @@ impl Format {
         }
         let sign = if value.is_sign_negative() { self.sign() } else { 0 };
         if value.is_infinite() {
-            return sign | (self.greatest() + 1);
+            return sign | self.overflow();
         }
         let exponent = ((value.to_bits() >> 52 & 0x7ff) as i32 - 1023).max(1 - self.bias());
         let significand = rounding.to_integer(value * power_of_two(self.fraction as i32 - exponent)).abs() as u64;
         // The significand's leading one adds itself to the exponent.
         let magnitude = (((exponent + self.bias() - 1) as u64) << self.fraction) + significand;
         let stays_finite = matches!((rounding, sign), (Rounding::Zero, _) | (Rounding::Down, 0) | (Rounding::Up, 1..));
-        sign | magnitude.min(self.greatest() + u64::from(!stays_finite))
+        sign | magnitude.min(if stays_finite { self.greatest() } else { self.overflow() })
     }
 
     pub fn encode_integer(self, value: i128, rounding: Rounding) -> u64 {

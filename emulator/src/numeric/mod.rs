@@ -4,4 +4,5 @@
 pub mod approximate;
 pub mod bits;
 pub mod float;
+pub mod narrow;
 pub mod video;

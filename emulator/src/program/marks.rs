@@ -81,6 +81,10 @@ pub enum Mark {
     ReadOnly,
     /// A `cp.async`, which has not finished until it is waited for.
     AsyncCopy,
+    /// A bulk copy into shared memory, which is asynchronous too.
+    BulkLoad,
+    /// A bulk copy or reduction into global memory.
+    BulkStore,
     /// An atomic, or an access that PTX orders as one.
     Strong,
     Exchange,

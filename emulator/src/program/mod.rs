@@ -85,6 +85,8 @@ pub enum Space {
     Global,
     Shared,
     Local,
+    /// The shared memory of the block with this rank in the cluster. Only resolving an address gives it.
+    Remote(u8),
     /// A bank of constants. Bank 0 holds the kernel's parameters.
     Bank(u8),
 }
@@ -97,6 +99,17 @@ pub struct Address {
     pub space: Space,
     pub base: Pair,
     pub offset: i32,
+}
+
+impl Address {
+    /// One lane's address in a custom operation, which reads the base as its two operands from `position`.
+    pub fn of_lane(&self, inputs: &[Row], position: usize, lane: usize) -> u64 {
+        wide(inputs, position, lane).wrapping_add_signed(self.offset.into())
+    }
+
+    pub fn further(self, bytes: usize) -> Address {
+        Address { offset: self.offset + bytes as i32, ..self }
+    }
 }
 
 /// The value that a register has before the warp starts, and keeps.

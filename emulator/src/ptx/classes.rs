@@ -24,7 +24,7 @@ fn class(it: &Current) -> Class {
         "bar" | "barrier" | "mbarrier" | "membar" | "fence" => Class::Barrier,
         "vote" | "shfl" | "match" | "redux" | "elect" | "activemask" => Class::Warp,
         "tex" | "tld4" | "txq" | "suq" | "suld" | "sust" | "sured" => Class::Texture,
-        "mma" | "wmma" | "movmatrix" => Class::Matrix,
+        "mma" | "wmma" | "wgmma" | "movmatrix" => Class::Matrix,
         "rcp" | "sqrt" | "rsqrt" | "sin" | "cos" | "lg2" | "ex2" | "tanh" => Class::Special,
         _ if it.opcode.types.is_empty() => Class::Other,
         _ => match it.ty() {

@@ -1,84 +1,54 @@
-//! PTX's clusters of blocks: their special registers, their barrier, and addresses in their shared memory.
+//! PTX's instructions for clusters of blocks: their barrier, and addresses in their shared memory.
 
 use super::Decoded;
 use super::instruction::Current;
 use super::kernel::Decoder;
-use crate::engine::{Kind, lanes_of, row};
-use crate::fault::{FaultKind, Trap};
-use crate::program::{Builder, Cond, Exit, Mark, Preset, Reg};
-
-impl Builder {
-    /// Divides a count of blocks along an axis by the cluster's extent there.
-    pub(super) fn per_cluster(&mut self, division: Kind, blocks: fn(u8) -> Preset, axis: u8) -> Reg {
-        let reads = [self.preset(blocks(axis)), self.preset(Preset::ClusterShape(axis))];
-        self.compute(division, &reads)
-    }
-
-    pub(super) fn rank_in_cluster(&mut self) -> Reg {
-        (0..3).rev().fold(Reg::ZERO, |outer, axis| {
-            let extent = self.preset(Preset::ClusterShape(axis));
-            let position = self.per_cluster(Kind::RemUnsigned, Preset::Block, axis);
-            self.compute(Kind::MulAdd, &[outer, extent, position])
-        })
-    }
-
-    pub(super) fn cluster_blocks(&mut self) -> Reg {
-        let [width, height, depth] = [0, 1, 2].map(|axis| self.preset(Preset::ClusterShape(axis)));
-        let layer = self.compute(Kind::Mul, &[width, height]);
-        self.compute(Kind::Mul, &[layer, depth])
-    }
-}
+use crate::engine::{BlockTags, Kind};
+use crate::memory::{CLUSTER_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
+use crate::program::{Pair, Reg};
 
 impl<'a> Decoder<'a> {
     /// Decodes `barrier.cluster`. Its guard must have been turned into a branch.
     pub fn cluster_barrier(&mut self, it: &Current<'a>) {
         self.has_cluster_barrier = true;
-        let builder = &mut self.builder;
-        if it.has("arrive") {
-            if !it.has("relaxed") {
-                builder.fence();
-            }
-            builder.custom(&[], &[], |warp, _, _| {
-                warp.arrive_in_cluster();
-                Ok(())
-            });
-            builder.mark_last(Mark::ClusterArrive);
-            return;
+        if !it.has("arrive") {
+            return self.builder.wait_for_cluster();
         }
-        let retry = builder.label();
-        builder.bind(retry);
-        let is_waiting = builder.scratch();
-        builder.custom(&[is_waiting], &[], |warp, _, outputs| {
-            let waiting = warp.waiting_in_cluster();
-            outputs[0] = row!(lane => waiting >> lane & 1);
-            Ok(())
-        });
-        builder.mark_last(Mark::ClusterWait);
-        builder.mark_polling();
-        builder.guard = builder.is_nonzero(is_waiting);
-        builder.exit(Exit::Jump(retry));
-        builder.guard = Cond::ALWAYS;
+        if !it.has("relaxed") {
+            self.builder.fence();
+        }
+        self.builder.arrive_in_cluster();
     }
 
-    /// Decodes `mapa` and `getctarank`. No address in another block's shared memory is ever made, so every address is
-    /// the block's own.
+    /// Decodes `mapa` and `getctarank`. The low word of a generic address from `mapa` is also its shared address.
     pub fn cluster_address(&mut self, it: &Current<'a>) -> Decoded {
         let to = self.destination(it)?;
-        let own_rank = self.builder.rank_in_cluster();
+        let address = self.source(it, 1)?;
+        let first = u32::from(BlockTags::FIRST_IN_PTX);
         if it.name() == "getctarank" {
-            self.builder.copy(to[0], own_rank);
+            let own = self.builder.rank_in_cluster();
+            self.builder.scalar32(to[0], &[address[0], own], move |[address, own, ..]| {
+                (address / WINDOW_BYTES).checked_sub(first).unwrap_or(own)
+            });
             return Ok(());
         }
-        let address = self.source(it, 1)?;
         let rank = self.word(it, 2)?;
-        self.builder.custom(&[], &[rank, own_rank], |warp, inputs, _| {
-            let Some(lane) = lanes_of(warp.mask).find(|&lane| inputs[0][lane] != inputs[1][lane]) else {
-                return Ok(());
-            };
-            let message = "the emulator cannot run `mapa` for another block: it has no distributed shared memory";
-            Err(Trap::new(FaultKind::Unsupported, lane, message))
+        self.builder.scalar32(to[0], &[address[0], rank], move |[address, rank, ..]| {
+            (first + rank.min(first)) * WINDOW_BYTES + address % WINDOW_BYTES
         });
-        self.builder.copy_pair(to, address);
+        let high = self.builder.constant(if it.has("shared::cluster") { 0 } else { CLUSTER_WINDOW });
+        self.builder.copy(to[1], high);
         Ok(())
+    }
+
+    /// Decodes `cvta` to or from shared memory, where the address may have come from `mapa`.
+    pub fn shared_window(&mut self, it: &Current<'a>, to: Pair, address: Pair) {
+        let builder = &mut self.builder;
+        let first = builder.constant(u32::from(BlockTags::FIRST_IN_PTX) * WINDOW_BYTES);
+        let is_mapped = builder.test(Kind::LessSigned, &[address[0], first]).negated_if(true);
+        let window = builder.number_if(is_mapped.negated_if(true), SHARED_WINDOW);
+        let high = if it.has("to") { Reg::ZERO } else { builder.number_if(is_mapped, CLUSTER_WINDOW) };
+        builder.emit(if it.has("to") { Kind::Sub } else { Kind::Add }, &to[..1], &[address[0], window]);
+        builder.copy(to[1], high);
     }
 }

@@ -4,7 +4,7 @@ use gpuc_isa_ptx::Ty;
 use gpuc_isa_ptx::syntax::OperandKind;
 
 use super::Decoded;
-use super::halves::{format_of, relu};
+use super::halves::format_of;
 use super::instruction::Current;
 use super::kernel::Decoder;
 use super::operands::int;
@@ -12,9 +12,18 @@ use crate::emit::convert::{Conversion, Number};
 use crate::engine::Kind;
 use crate::numeric::bits::{Int, low_bits};
 use crate::numeric::float::Format;
+use crate::numeric::narrow::{Element, Narrowing};
 
 pub fn number(ty: Ty) -> Option<Number> {
     if ty.is_int() || ty.is_untyped() { Some(Number::Int(int(ty))) } else { Some(Number::Float(format_of(ty)?.0)) }
+}
+
+/// What a float type's parts hold, and how many it packs.
+fn element(ty: Ty) -> Option<(Element, u32)> {
+    match ty {
+        Ty::Ue8m0x2 => Some((Element::Scale, 2)),
+        _ => format_of(ty).map(|(format, count)| (Element::Float(format), count)),
+    }
 }
 
 impl<'a> Decoder<'a> {
@@ -24,15 +33,15 @@ impl<'a> Decoder<'a> {
         if it.has("pack") {
             return self.pack_integers(it);
         }
-        let is_special = it.has("rs") || it.has("scaled::n2::ue8m0");
-        let (Some(to), Some(from), false) = (number(wanted), number(given), is_special) else {
+        if it.has("rs") || it.has("scaled::n2::ue8m0") {
             return self.refuse(it);
-        };
-        if let (Some(wanted), Some(given)) = (format_of(wanted), format_of(given))
-            && (wanted.1 > 1 || wanted.0 == Format::TF32 || it.has("relu") || it.has("satfinite"))
+        }
+        if let (Some(wanted), Some(given)) = (element(wanted), element(given))
+            && (wanted.1 > 1 || wanted.0 == Element::Float(Format::TF32) || it.has("relu") || it.has("satfinite"))
         {
             return self.narrow_floats(it, wanted, given);
         }
+        let (Some(to), Some(from)) = (number(wanted), number(given)) else { return self.refuse(it) };
         let result = self.destination(it)?;
         let mut value = self.source(it, 1)?;
         if let OperandKind::Selected([_, selector]) = it.operand(1).kind
@@ -50,26 +59,17 @@ impl<'a> Decoder<'a> {
     fn narrow_floats(
         &mut self,
         it: &Current<'a>,
-        (to, count): (Format, u32),
-        (from, packed): (Format, u32),
+        (to, count): (Element, u32),
+        (from, packed): (Element, u32),
     ) -> Decoded {
         let result = self.destination(it)?;
         let operands = self.sources(it)?;
         let rounding = it.mode().rounding;
-        let rectify = it.has("relu");
-        let finite = it.has("satfinite");
-        let convert = move |bits: u64| {
-            let value = from.decode(bits & low_bits(from.width()));
-            let mut bits = to.encode(value, rounding);
-            if finite && !value.is_nan() {
-                bits = bits & to.sign() | (bits & !to.sign()).min(to.greatest());
-            }
-            if rectify { relu(to, bits) } else { bits }
-        };
+        let narrowing = Narrowing { to, from, rounding, rectifies: it.has("relu"), stays_finite: it.has("satfinite") };
         self.builder.scalar(result, &operands, move |[a, b, ..]| match (count, packed) {
-            (1, _) => convert(a) << if to == Format::TF32 { 13 } else { 0 },
-            (_, 1) => convert(a) << to.width() | convert(b),
-            _ => convert(a >> from.width()) << to.width() | convert(a),
+            (1, _) => narrowing.one(a),
+            (_, 1) => narrowing.two(a, b),
+            _ => narrowing.packed(a),
         });
         Ok(())
     }

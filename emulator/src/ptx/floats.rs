@@ -5,11 +5,13 @@ use std::num::FpCategory;
 use gpuc_isa_ptx::Ty;
 
 use super::Decoded;
+use super::halves::format_of;
 use super::instruction::Current;
 use super::kernel::Decoder;
 use crate::engine::Kind;
 use crate::numeric::approximate::Function;
 use crate::numeric::float::{Format, Operation};
+use crate::numeric::narrow::Extreme;
 use crate::program::{Pair, Reg};
 
 pub fn operation(name: &str) -> Option<Operation> {
@@ -40,19 +42,14 @@ pub fn function(name: &str) -> Option<Function> {
 
 /// `min` or `max` with all their modifiers but `.ftz`.
 pub fn extreme(it: &Current, format: Format) -> impl Fn(u64, u64) -> u64 + use<> {
-    let greatest = it.name() == "max";
-    let keeps_nan = it.has("NaN");
-    let absolute = it.has("abs");
-    let xor_sign = it.has("xorsign");
-    move |a, b| {
-        let is_nan = |bits| format.decode(bits).is_nan();
-        let cleared = if absolute { format.sign() } else { 0 };
-        match format.extreme(greatest, a & !cleared, b & !cleared) {
-            _ if keeps_nan && (is_nan(a) || is_nan(b)) => format.sign() - 1,
-            result if xor_sign && !is_nan(result) => result | (a ^ b) & format.sign(),
-            result => result,
-        }
-    }
+    let extreme = Extreme {
+        format,
+        greatest: it.name() == "max" || it.has("max"),
+        keeps_nan: it.has("NaN"),
+        absolute: it.has("abs"),
+        xor_sign: it.has("xorsign"),
+    };
+    move |a, b| extreme.of(a, b)
 }
 
 impl<'a> Decoder<'a> {
@@ -70,6 +67,22 @@ impl<'a> Decoder<'a> {
                 self.single(it, to[0], &operands.iter().map(|pair| pair[0]).collect::<Vec<_>>())
             }
             _ => self.double(it, to, &operands),
+        }
+        Ok(())
+    }
+
+    /// Decodes arithmetic on two singles in a pair, or on a single and narrower factors or terms.
+    pub fn mixed_float(&mut self, it: &Current<'a>) -> Decoded {
+        let to = self.destination(it)?;
+        let mut operands = self.sources(it)?;
+        if let Some((format, _)) = format_of(it.last_type()) {
+            let narrow = operands.len() - 1;
+            for operand in &mut operands[..narrow] {
+                operand[0] = self.builder.widened(operand[0], 0, format);
+            }
+        }
+        for half in 0..it.ty().bytes() as usize / 4 {
+            self.single(it, to[half], &operands.iter().map(|pair| pair[half]).collect::<Vec<_>>());
         }
         Ok(())
     }

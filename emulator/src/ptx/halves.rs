@@ -6,6 +6,7 @@ use super::instruction::Current;
 use super::kernel::Decoder;
 use super::{Decoded, floats};
 use crate::numeric::float::{Format, Rounding};
+use crate::numeric::narrow::rectified;
 
 /// The format of a float type's elements, and how many it packs.
 pub fn format_of(ty: Ty) -> Option<(Format, u32)> {
@@ -21,13 +22,14 @@ pub fn format_of(ty: Ty) -> Option<(Format, u32)> {
         Ty::Bf16x2 => (Format::BF16, 2),
         Ty::E4m3x2 => (Format::E4M3, 2),
         Ty::E5m2x2 => (Format::E5M2, 2),
+        Ty::E3m2 => (Format::E3M2, 1),
+        Ty::E2m3 => (Format::E2M3, 1),
+        Ty::E2m1 => (Format::E2M1, 1),
+        Ty::E3m2x2 => (Format::E3M2, 2),
+        Ty::E2m3x2 => (Format::E2M3, 2),
+        Ty::E2m1x2 => (Format::E2M1, 2),
         _ => return None,
     })
-}
-
-/// Turns a negative number into zero.
-pub fn relu(format: Format, bits: u64) -> u64 {
-    if bits & format.sign() != 0 { 0 } else { bits }
 }
 
 impl<'a> Decoder<'a> {
@@ -55,7 +57,7 @@ impl<'a> Decoder<'a> {
             let element = |position: u32| {
                 let result = flushed(compute([a, b, c].map(|bits| flushed(bits >> (16 * position) & 0xffff))));
                 let result = if mode.saturate { format.saturate(result) } else { result };
-                (if rectify { relu(format, result) } else { result }) << (16 * position)
+                (if rectify { rectified(format, result) } else { result }) << (16 * position)
             };
             (0..count).map(element).sum()
         });

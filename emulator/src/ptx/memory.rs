@@ -10,16 +10,12 @@ use super::kernel::Decoder;
 use super::operands::as_pair;
 use super::scopes::Words;
 use super::{Decoded, wrong};
-use crate::emit::atomic::Update;
-use crate::engine::{Kind, lanes_of, row};
+use crate::emit::atomic::{Reduction, Update};
+use crate::engine::{Kind, row};
 use crate::memory::local::{is_tagged, owner_tag};
 use crate::memory::{GLOBAL_START, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
 use crate::numeric::bits::Int;
-use crate::program::{Address, Builder, Mark, Pair, Preset, Reg, Space, wide};
-
-fn further(address: Address, bytes: usize) -> Address {
-    Address { offset: address.offset + bytes as i32, ..address }
-}
+use crate::program::{Address, Builder, Mark, Pair, Preset, Reg, Space};
 
 impl<'a> Decoder<'a> {
     /// Lays elements of `width` bits side by side in words.
@@ -94,7 +90,7 @@ impl<'a> Decoder<'a> {
 
     pub fn load(&mut self, it: &Current<'a>) -> Decoded {
         let targets = self.vector(it, 0, true)?;
-        let address = self.address(it.operand(1), it.opcode.space())?;
+        let address = self.accessed(it, 1)?;
         let element = Int { width: it.ty().bits(), signed: it.ty().is_signed() };
         let bytes = it.ty().bytes() * targets.len() as u32;
         let is_extended = targets.len() == 1 && !element.signed;
@@ -111,7 +107,7 @@ impl<'a> Decoder<'a> {
             false => (0..bytes.div_ceil(4)).map(|_| self.builder.scratch()).collect(),
         };
         for (part, words) in words.chunks(4).enumerate() {
-            self.builder.load(words, further(address, 16 * part), bytes.min(16), volatile);
+            self.builder.load(words, address.further(16 * part), bytes.min(16), volatile);
         }
         if !is_direct {
             self.split_elements(&targets, &words, element, is_extended);
@@ -131,10 +127,10 @@ impl<'a> Decoder<'a> {
     }
 
     pub fn store(&mut self, it: &Current<'a>) -> Decoded {
-        if it.has("async") || it.has("bulk") {
-            return self.refuse(it);
+        if it.has("bulk") {
+            return self.clear_bulk(it);
         }
-        let address = self.address(it.operand(0), it.opcode.space())?;
+        let address = self.accessed(it, 0)?;
         let values = self.vector(it, 1, false)?;
         let bytes = it.ty().bytes() * values.len() as u32;
         if it.has("release") {
@@ -143,18 +139,19 @@ impl<'a> Decoder<'a> {
         let is_volatile = it.opcode.choice(&["volatile", "relaxed", "release", "wt", "cg"]).is_some();
         let store = if is_volatile { Builder::volatile_store } else { Builder::store };
         for (part, words) in self.join_elements(&values, it.ty().bits()).chunks(4).enumerate() {
-            store(&mut self.builder, words, further(address, 16 * part), bytes.min(16));
+            store(&mut self.builder, words, address.further(16 * part), bytes.min(16));
         }
-        Ok(())
+        self.complete_async(it, bytes)
     }
 
     pub fn atomic(&mut self, it: &Current<'a>) -> Decoded {
-        let (Some(number), false) = (number(it.ty()), it.has("async") || it.ty() == Ty::B128) else {
-            return self.refuse(it);
-        };
+        if it.ty() == Ty::B128 {
+            return self.exchange_quad(it);
+        }
+        let Some(number) = number(it.ty()) else { return self.refuse(it) };
         let update = Update::ALL[it.opcode.choice(&Update::NAMES).unwrap_or(0)];
         let at = usize::from(it.name() == "atom");
-        let address = self.address(it.operand(at), it.opcode.space())?;
+        let address = self.accessed(it, at)?;
         let values = self.vector(it, at + 1, false)?;
         let second = if update == Update::CompareAndSwap { self.source(it, at + 2)? } else { [Reg::ZERO; 2] };
         let bytes = it.ty().bytes();
@@ -164,8 +161,10 @@ impl<'a> Decoder<'a> {
         let mut olds = Vec::new();
         for (position, value) in values.iter().enumerate() {
             let old = self.builder.scratch_pair();
-            let address = further(address, position * bytes as usize);
-            self.builder.update(old, address, update, number, bytes, [as_pair(value, Reg::ZERO), second]);
+            let address = address.further(position * bytes as usize);
+            let flush = address.space != Space::Shared && !it.has("noftz");
+            let reduction = Reduction { update, number, bytes, flush };
+            self.builder.reduce(old, address, reduction, [as_pair(value, Reg::ZERO), second]);
             olds.push(old);
         }
         if at == 1 {
@@ -174,6 +173,32 @@ impl<'a> Decoder<'a> {
                     self.builder.copy(to, from);
                 }
             }
+        }
+        self.complete_async(it, bytes)
+    }
+
+    fn exchange_quad(&mut self, it: &Current<'a>) -> Decoded {
+        let old = self.target(it.operand(0), Ty::B128)?;
+        let address = self.accessed(it, 1)?;
+        let first = self.words(it.operand(2), Ty::B128)?;
+        if it.has("release") || it.has("acq_rel") {
+            self.builder.fence();
+        }
+        if it.has("cas") {
+            let new = self.words(it.operand(3), Ty::B128)?;
+            self.builder.exchange_quad(&old, address, Some(&first), &new);
+        } else {
+            self.builder.exchange_quad(&old, address, None, &first);
+        }
+        Ok(())
+    }
+
+    /// Tells the `mbarrier` of a `st.async` or a `red.async` that its bytes are written.
+    fn complete_async(&mut self, it: &Current<'a>, bytes: u32) -> Decoded {
+        if it.has("mbarrier::complete_tx::bytes") {
+            let barrier = self.accessed(it, 2)?;
+            let bytes = self.builder.constant(bytes);
+            self.builder.complete_transaction(barrier, bytes);
         }
         Ok(())
     }
@@ -189,6 +214,18 @@ impl<'a> Decoder<'a> {
                 _ => (0, u64::MAX - GLOBAL_START),
             },
         };
+        if it.name() == "isspacep" && self.unit.target >= 90 && (start == 0 || start == u64::from(SHARED_WINDOW)) {
+            let address = self.computed(it.operand(1))?;
+            let is_global = start == 0;
+            let is_any_block = it.has("shared::cluster");
+            self.builder.test_space(to[0], address, move |space, offset| match space {
+                Space::Global => is_global && offset >= GLOBAL_START,
+                Space::Shared => !is_global,
+                Space::Remote(_) => is_any_block,
+                _ => false,
+            });
+            return Ok(());
+        }
         if it.name() == "isspacep" {
             let address = self.computed(it.operand(1))?;
             let address = self.untagged(address);
@@ -199,6 +236,10 @@ impl<'a> Decoder<'a> {
             return Ok(());
         }
         let address = self.source(it, 1)?;
+        if start == u64::from(SHARED_WINDOW) && self.unit.target >= 90 && it.ty().bytes() == 8 {
+            self.shared_window(it, to, address);
+            return Ok(());
+        }
         let is_local = start == u64::from(LOCAL_WINDOW);
         let address = if is_local && it.has("to") { self.untagged(address) } else { address };
         let mut moved = self.offset_by(address, if it.has("to") { start.wrapping_neg() } else { start } as i64);
@@ -252,9 +293,6 @@ impl<'a> Decoder<'a> {
 
     /// Decodes `cp.async`. The copy happens at once, so only the checker has anything to wait for.
     pub fn copy_async(&mut self, it: &Current<'a>) -> Decoded {
-        if it.has("bulk") {
-            return self.refuse(it);
-        }
         if it.opcode.choice(&["ca", "cg"]).is_none() {
             if !it.has("wait_group") {
                 self.builder.marker(Mark::CommitCopies, &[]);
@@ -277,28 +315,7 @@ impl<'a> Decoder<'a> {
         } else {
             self.word(it, 3)?
         };
-        self.builder.custom(
-            &[],
-            &[to.base[0], to.base[1], from.base[0], from.base[1], wanted],
-            move |warp, inputs, _| {
-                for lane in lanes_of(warp.mask) {
-                    let mut data = [0; 16];
-                    let wanted = bytes.min(inputs[4][lane] as usize);
-                    let source = wide(inputs, 2, lane).wrapping_add_signed(from.offset.into());
-                    for (part, at) in data[..wanted].chunks_mut(if wanted == bytes { bytes } else { 1 }).zip(0..) {
-                        warp.read(from.space, lane, source.wrapping_add(at), part)?;
-                    }
-                    warp.store(
-                        to.space,
-                        lane,
-                        wide(inputs, 0, lane).wrapping_add_signed(to.offset.into()),
-                        &data[..bytes],
-                    )?;
-                }
-                Ok(())
-            },
-        );
-        self.builder.mark_last(Mark::AsyncCopy);
+        self.builder.copy_async(to, from, bytes, wanted);
         Ok(())
     }
 }

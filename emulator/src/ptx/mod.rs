@@ -1,6 +1,7 @@
 //! The PTX decoder. `unit` reads what a module declares and `data` puts its variables in memory. Then `kernel`
 //! decodes each kernel with the functions that it reaches, one `instruction` at a time.
 
+mod bulk;
 mod calls;
 mod classes;
 mod clusters;

@@ -177,6 +177,12 @@ impl<'a> Decoder<'a> {
         Ok(Address { space, base, offset: near.unwrap_or(0) })
     }
 
+    /// The address in an operand, in the space that the instruction names.
+    pub fn accessed(&mut self, it: &Current<'a>, position: usize) -> Decoded<Address> {
+        let address = self.address(it.operand(position), it.opcode.space())?;
+        Ok(if it.has("shared::cluster") { self.builder.in_cluster(address) } else { address })
+    }
+
     pub fn source(&mut self, it: &Current<'a>, position: usize) -> Decoded<Pair> {
         Ok(as_pair(&self.words(it.operand(position), it.operand_type(position))?, Reg::ZERO))
     }

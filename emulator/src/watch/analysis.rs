@@ -99,7 +99,7 @@ impl MemorySpace {
     pub(crate) fn of(space: Space) -> MemorySpace {
         match space {
             Space::Generic | Space::Global => MemorySpace::Global,
-            Space::Shared => MemorySpace::Shared,
+            Space::Shared | Space::Remote(_) => MemorySpace::Shared,
             Space::Local => MemorySpace::Local,
             Space::Bank(_) => MemorySpace::Constant,
         }

@@ -16,7 +16,7 @@ use std::rc::Rc;
 
 use crate::engine::{self, Context, Kind, Row, Touch, Warp};
 use crate::fault::{Flow, Trap};
-use crate::program::{BlockId, BlockScript, Exit, Mark, Part, Script};
+use crate::program::{BlockId, BlockScript, Exit, Mark, Part, Script, Space};
 use crate::{Outcome, Watch};
 use analysis::{Analysis, Reporter};
 use check::Checker;
@@ -175,6 +175,14 @@ impl<'a> Watcher<'a> {
             self.observe_piece(warp, request, &piece, true, part);
             return Ok(());
         }
+        let is_remote = |&lane: &usize| matches!(request.address(lane).0, Space::Remote(_));
+        let remote: u32 = engine::lanes_of(request.lanes).filter(is_remote).map(|lane| 1 << lane).sum();
+        if let Some(checker) = self.checker.as_mut().filter(|_| remote != 0) {
+            checker.access_remote(warp, request, remote);
+        }
+        let mut request = *request;
+        request.lanes &= !remote;
+        let request = &request;
         let (pieces, stray) = request.split(warp, &mut self.regions);
         for (position, piece) in pieces.iter().enumerate() {
             let is_first = pieces[..position]
@@ -211,13 +219,25 @@ impl<'a> Watcher<'a> {
                 checker.observe_touch(warp, &mut self.regions, source, touch);
             }
         }
+        // One lane makes all the accesses of a bulk copy, so there is nothing to gather among them.
+        if matches!(mark, Mark::BulkLoad | Mark::BulkStore) {
+            let mark = if mark == Mark::BulkLoad { Mark::AsyncCopy } else { Mark::Plain };
+            for touch in touches.drain(..) {
+                self.observe_touches(warp, &mut vec![touch], source, mark)?;
+            }
+        }
+        self.observe_touches(warp, &mut touches, source, mark)?;
+        self.spare_touches = touches;
+        Ok(())
+    }
+
+    fn observe_touches(&mut self, warp: &Warp<'a>, touches: &mut Vec<Touch>, source: u32, mark: Mark) -> Flow {
         while !touches.is_empty() {
             let mut addresses = [[0; 32]; 2];
-            if let Some(request) = Request::of_touches(&mut touches, &mut addresses, source, mark) {
+            if let Some(request) = Request::of_touches(touches, &mut addresses, source, mark, warp.tags) {
                 self.observe(warp, &request, Part { is_first: true, is_last: true })?;
             }
         }
-        self.spare_touches = touches;
         Ok(())
     }
 

@@ -97,6 +97,7 @@ impl<'a> Regions<'a> {
         match space {
             Space::Shared => Some(SHARED),
             Space::Local => Some(LOCAL),
+            Space::Remote(_) => None,
             Space::Bank(bank) => Some(FIRST_BANK + usize::from(bank)),
             Space::Generic | Space::Global => {
                 let recent = self.recent[source as usize] as usize;

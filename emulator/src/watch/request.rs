@@ -5,9 +5,10 @@ use std::rc::Rc;
 use super::piece::{Pattern, Piece};
 use super::regions::{LOCAL, Regions};
 use crate::AccessKind;
-use crate::engine::{Row, Simd, Touch, Vectorised, Warp, lanes_of, resolve};
+use crate::engine::{BlockTags, Row, Simd, Touch, Vectorised, Warp, lanes_of, resolve};
 use crate::program::{Mark, Space, Step};
 
+#[derive(Clone, Copy)]
 pub struct Request<'r> {
     pub source: u32,
     pub mark: Mark,
@@ -15,6 +16,7 @@ pub struct Request<'r> {
     pub bytes: u32,
     pub lanes: u32,
     space: Space,
+    tags: BlockTags,
     low: &'r Row,
     high: &'r Row,
     offset: i32,
@@ -65,7 +67,7 @@ impl<'r> Request<'r> {
         let mark = step.mark;
         let space = step.space;
         let step = Some(step);
-        (lanes != 0).then_some(Request { source, mark, kind, bytes, lanes, space, low, high, offset, step })
+        (lanes != 0).then_some(Request { source, mark, kind, bytes, lanes, space, tags: warp.tags, low, high, offset, step })
     }
 
     /// Builds a request by taking each lane's first touch out of `touches`, among those that are like the very first.
@@ -74,6 +76,7 @@ impl<'r> Request<'r> {
         rows: &'r mut [Row; 2],
         source: u32,
         mark: Mark,
+        tags: BlockTags,
     ) -> Option<Request<'r>> {
         let mut sort = None;
         let mut lanes = 0;
@@ -88,7 +91,7 @@ impl<'r> Request<'r> {
         });
         let (space, bytes, kind) = sort?;
         let [low, high] = &*rows;
-        Some(Request { source, mark, kind, bytes, lanes, space, low, high, offset: 0, step: None })
+        Some(Request { source, mark, kind, bytes, lanes, space, tags, low, high, offset: 0, step: None })
     }
 
     /// The space that a lane's access is really in, and the address there.
@@ -99,7 +102,7 @@ impl<'r> Request<'r> {
 
     #[inline(always)]
     fn resolved(&self, low: u32, high: u32) -> (Space, u64) {
-        resolve(self.space, (u64::from(high) << 32 | u64::from(low)).wrapping_add_signed(self.offset.into()))
+        resolve(self.space, (u64::from(high) << 32 | u64::from(low)).wrapping_add_signed(self.offset.into()), self.tags)
     }
 
     pub fn is_generic(&self) -> bool {

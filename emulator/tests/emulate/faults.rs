@@ -59,8 +59,8 @@ fn each_kind_of_fault_is_told_apart() {
 
 #[test]
 fn an_instruction_that_is_not_emulated_is_refused_by_name() {
-    let fault = kernel(1, "wgmma.fence.sync.aligned;").fault();
-    assert_eq!(fault.message, "the emulator cannot run `wgmma.fence.sync.aligned`");
+    let fault = kernel(1, "tcgen05.wait::ld.sync.aligned;").fault();
+    assert_eq!(fault.message, "the emulator cannot run `tcgen05.wait::ld.sync.aligned`");
 }
 
 #[test]

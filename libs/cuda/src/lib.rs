@@ -23,6 +23,7 @@ mod occupancy;
 mod pointer;
 mod status;
 mod streams;
+mod tensor_maps;
 #[cfg(test)]
 mod tests;
 mod textures;

@@ -1,6 +1,5 @@
 //! PTX's instructions on matrices that are spread over a warp.
 
-mod fragment;
 mod moves;
 mod multiply;
 
@@ -9,8 +8,6 @@ use gpuc_isa_ptx::Ty;
 use super::instruction::Current;
 use super::kernel::Decoder;
 use super::{Decoded, wrong};
-use crate::engine::{ALL_LANES, Row, Warp};
-use crate::fault::Flow;
 use crate::program::Reg;
 
 /// The numbers in a modifier such as `m16n8k16`.
@@ -27,7 +24,7 @@ impl<'a> Decoder<'a> {
     pub fn matrix(&mut self, it: &Current<'a>) -> Decoded {
         self.builder.branch_on_guard();
         match (it.name(), shape(it)) {
-            ("mma" | "wmma", Some(shape)) if it.count() == 4 => self.multiply(it, shape),
+            ("mma" | "wmma", Some(shape)) if it.count() == if it.has("block_scale") { 8 } else { 4 } => self.multiply(it, shape),
             ("wmma", Some(shape)) => self.move_tile(it, shape),
             ("ldmatrix" | "stmatrix" | "movmatrix", _) if it.has("m8n8") => self.move_rows(it),
             _ => self.refuse(it),
@@ -51,20 +48,6 @@ impl<'a> Decoder<'a> {
                 wrong(it.operand(position).span, format!("this fragment must have {} bits", 32 * wanted))
             }
             _ => Ok(words),
-        }
-    }
-
-    /// Runs `routine` once the whole warp is here.
-    fn in_whole_warp(
-        &mut self,
-        to: &[Reg],
-        reads: &[Reg],
-        routine: impl Fn(&mut Warp<'_>, &[Row], &mut [Row]) -> Flow + Send + Sync + 'static,
-    ) {
-        let everyone = self.builder.constant(ALL_LANES);
-        let results = self.builder.collective(everyone, reads, to.len(), routine);
-        for (&to, result) in to.iter().zip(results) {
-            self.builder.copy(to, result);
         }
     }
 }

@@ -1,21 +1,19 @@
-//! `mma` and `wmma.mma`. Products are summed in double precision and rounded once, which is within what the
-//! manual allows, though a GPU's last bit may differ.
+//! `mma`, `wmma.mma` and `wgmma`.
 
 use gpuc_isa_ptx::Ty;
 
-use super::fragment::{Fragment, Layout, Role};
-use crate::numeric::bits::Int;
-use crate::numeric::float::{Format, Operation, Rounding};
-use crate::ptx::Decoded;
-use crate::ptx::halves::format_of;
+use crate::emit::matrix::{Fragment, GroupProduct, Layout, LeftFactor, Product, Role, Scales};
 use crate::ptx::instruction::Current;
 use crate::ptx::kernel::Decoder;
+use crate::ptx::operands::as_pair;
+use crate::program::Reg;
+use crate::ptx::{Decoded, wrong};
 
 impl<'a> Decoder<'a> {
     pub(super) fn multiply(&mut self, it: &Current<'a>, shape: [usize; 3]) -> Decoded {
         let types = match it.opcode.types[..] {
             [d, c] => [d, Ty::F16, Ty::F16, c],
-            [d, a, b, c] if !it.opcode.text.contains("kind::") => [d, a, b, c],
+            [d, a, b, c, ..] => [d, a, b, c],
             _ => return self.refuse(it),
         };
         let by_rows: Vec<bool> = it
@@ -33,7 +31,7 @@ impl<'a> Decoder<'a> {
             _ => Layout::Mma,
         };
         let roles = [Role::Sum, Role::A, Role::B, Role::Sum];
-        let fragments @ [d, a, b, c] =
+        let fragments =
             [0, 1, 2, 3].map(|at| Fragment::new(roles[at], layout(roles[at]), types[at], shape));
         if !fragments.iter().all(Fragment::fits) {
             return self.refuse(it);
@@ -42,41 +40,49 @@ impl<'a> Decoder<'a> {
         for (position, fragment) in fragments.iter().enumerate() {
             words.push(self.fragment_words(it, position, fragment.ty, position == 0, Some(fragment.words()))?);
         }
-        let differs = it.has("xor");
-        let finite = it.has("satfinite");
+        let count = it.opcode.choice(&["scale_vec::1X", "scale_vec::2X", "scale_vec::4X"]);
+        let count = 1 << count.unwrap_or(it.has("kind::mxf4").into());
+        let scales = it.has("block_scale").then_some(Scales { ty: it.last_type(), count });
+        for position in (4..it.count()).step_by(2) {
+            let selectors = self.elements(it.operand(position + 1), Some(Ty::B16), false)?;
+            let [byte, lanes] = &selectors[..] else { return wrong(it.operand(position + 1).span, "two selectors are needed here") };
+            words.push(vec![self.word(it, position)?, byte[0], lanes[0]]);
+        }
         let rounding = it.mode().rounding;
-        let accumulate = move |sum: f64, x: f64, y: f64| match rounding {
-            _ if differs => sum + f64::from(x != y),
-            _ if d.ty != Ty::F64 => sum + x * y,
-            Rounding::Nearest => x.mul_add(y, sum),
-            _ => f64::from_bits(Format::F64.compute(Operation::Fma, [x, y, sum].map(f64::to_bits), rounding)),
-        };
-        self.in_whole_warp(&words[0], &words[1..].concat(), move |_, inputs, outputs| {
-            let left = a.gather(inputs);
-            let right = b.gather(&inputs[a.words()..]);
-            let sums = c.gather(&inputs[a.words() + b.words()..]);
-            let [m, n, k] = shape;
-            for (lane, index) in d.elements() {
-                let (row, column) = d.position(lane, index);
-                let terms = left[row * k..][..k].iter().zip(right[row / m * k * n + column..].iter().step_by(n));
-                let sum = terms.fold(sums[row * n + column], |sum, (&x, &y)| accumulate(sum, x, y));
-                d.set_bits(outputs, lane, index, encode(d.ty, sum, finite));
-            }
-            Ok(())
-        });
+        let product = Product { fragments, differs: it.has("xor"), stays_finite: it.has("satfinite"), rounding, scales };
+        self.builder.multiply_matrices(product, &words[0], &words[1..].concat());
         Ok(())
     }
-}
 
-fn encode(ty: Ty, sum: f64, finite: bool) -> u64 {
-    match format_of(ty) {
-        None if finite => Int::S32.saturate(sum as i128) as u64,
-        None => sum as i64 as u64,
-        Some(_) if finite && sum.is_nan() => 0,
-        Some((format, _)) if finite => {
-            let greatest = format.decode(format.greatest());
-            format.encode(sum.clamp(-greatest, greatest), Rounding::Nearest)
+    /// Decodes `wgmma`. A product is complete at once, so its fences and waits have nothing to do.
+    pub fn group_multiply(&mut self, it: &Current<'a>) -> Decoded {
+        if !it.has("mma_async") {
+            return Ok(());
         }
-        Some((format, _)) => format.encode(sum, Rounding::Nearest),
+        let (Some([_, n, k]), &[sum, a, b], false) = (super::shape(it), &it.opcode.types[..], it.has("sp")) else {
+            return self.refuse(it);
+        };
+        self.builder.branch_on_guard();
+        let left = match self.vector_length(it.operand(1))? {
+            1 => LeftFactor::Descriptor(as_pair(&self.words(it.operand(1), Ty::B64)?, Reg::ZERO)),
+            _ => LeftFactor::Registers(self.fragment_words(it, 1, a, false, Some(4))?),
+        };
+        let options = (4..it.count()).map(|position| it.immediate(position)).collect::<Decoded<Vec<u64>>>()?;
+        let (signs, transposed) = options.split_at(options.len().min(2));
+        let transposed = match *transposed {
+            [left, right] => [left != 0, right != 0],
+            [right] => [false, right != 0],
+            _ => [false; 2],
+        };
+        let negates = signs.iter().filter(|&&sign| (sign as i32) < 0).count() == 1;
+        let product = GroupProduct { types: [sum, a, b], n, k, transposed, negates, stays_finite: it.has("satfinite") };
+        if !product.is_valid() {
+            return wrong(it.syntax.span, format!("`{}` has no such shape or layout for its types", it.opcode.text));
+        }
+        let sums = self.fragment_words(it, 0, sum, true, Some(product.sum_words()))?;
+        let right = self.source(it, 2)?;
+        let accumulates = self.condition(it.operand(3))?;
+        self.builder.multiply_in_group(product, &sums, left, right, &sums, accumulates);
+        Ok(())
     }
 }

@@ -34,7 +34,7 @@ use crate::fault::{Flow, Trap};
 use crate::memory::Bits;
 use crate::memory::local::Local;
 use crate::program::{BlockId, Class, Declared, Exit, Instruction, Mark, Part, Scope, Script, Space, Step, Tail};
-use crate::{AccessKind, Fault, FaultKind, limits};
+use crate::{AccessKind, Fault, FaultKind};
 use copies::Copies;
 pub use findings::{Finding, Related};
 use findings::{Findings, Spot, Subject, Text};
@@ -74,7 +74,7 @@ struct BlockState {
     copies: FxHashMap<u64, Value>,
     async_copies: Copies,
     order: Order,
-    arrivals: [Vec<Arrival>; limits::BARRIERS],
+    arrivals: [Vec<Arrival>; crate::engine::ALL_BARRIERS],
     absences: Vec<Absence>,
 }
 
@@ -211,6 +211,30 @@ impl<'a> Checker<'a> {
                     u64::from(request.kind != AccessKind::Read && waits::may_change(warp, regions, request, piece));
             }
         }
+    }
+
+    /// Follows the lanes that access another block's shared memory. What they write there counts as written, and an
+    /// atomic publishes as any other does. Races between blocks are not looked for there.
+    pub fn access_remote(&mut self, warp: &Warp<'_>, request: &Request<'_>, lanes: u32) {
+        if request.kind == AccessKind::Read {
+            return;
+        }
+        let context = self.context;
+        for lane in crate::engine::lanes_of(lanes) {
+            let (Space::Remote(rank), offset) = request.address(lane) else { continue };
+            let is_target = |block: &&mut BlockState| {
+                context.cluster_of(block.number) == context.cluster_of(warp.block)
+                    && context.rank_in_cluster(block.number) == u32::from(rank)
+            };
+            for block in self.blocks.iter_mut().filter(is_target) {
+                block.shared.written.get_or_insert_default().set(offset, request.bytes.into());
+            }
+        }
+        if request.kind == AccessKind::Update {
+            let block = &mut self.blocks[warp.block_slot];
+            block.order.release(context, self.layout.block_of(block.number), warp.index, &mut self.published);
+        }
+        self.changes += 1;
     }
 
     /// Follows an operation that has no handler of its own.

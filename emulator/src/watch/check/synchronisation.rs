@@ -5,7 +5,7 @@
 
 use super::Checker;
 use super::findings::{Spot, Subject, Text};
-use crate::engine::{ALL_LANES, Row, Warp, lanes_of};
+use crate::engine::{ALL_LANES, Row, Warp, barrier_index, lanes_of};
 use crate::fault::{FaultKind, Flow};
 use crate::program::{BlockId, BlockScript, Custom, Exit, Mark, Policy, Reg, Script, Tail};
 
@@ -92,8 +92,8 @@ impl<'a> Checker<'a> {
             time: state.order.tick(),
             is_for_all: warp.row(threads)[first] == 0,
         };
-        if let Some(arrivals) = state.arrivals.get_mut(warp.row(id)[first] as usize) {
-            arrivals.push(arrival);
+        if let Some(index) = barrier_index(warp.row(id)[first]) {
+            state.arrivals[index].push(arrival);
         }
         // Fermi's barrier lets a warp through without lanes that are still to run.
         if state.warps[warp.index].absent[0] & lanes != 0 {

@@ -7,7 +7,35 @@ use crate::engine::Row;
 use crate::numeric::bits::{Int, insert, low_bits};
 use crate::numeric::float::Format;
 use crate::program::{set_wide, wide};
-use crate::ptx::halves::format_of;
+use crate::numeric::narrow::Element;
+
+/// The format of an element, unless it is an integer.
+pub fn format_of(ty: Ty) -> Option<Format> {
+    Some(match ty {
+        Ty::F64 => Format::F64,
+        Ty::F32 => Format::F32,
+        Ty::Tf32 => Format::TF32,
+        Ty::F16 => Format::F16,
+        Ty::Bf16 => Format::BF16,
+        Ty::E4m3 | Ty::Ue4m3 => Format::E4M3,
+        Ty::E5m2 => Format::E5M2,
+        Ty::E3m2 => Format::E3M2,
+        Ty::E2m3 => Format::E2M3,
+        Ty::E2m1 => Format::E2M1,
+        _ => return None,
+    })
+}
+
+/// The value of an element. A double holds every one exactly.
+#[inline]
+pub fn value_of(ty: Ty, bits: u64) -> f64 {
+    match (ty, format_of(ty)) {
+        (Ty::Ue8m0, _) => Element::Scale.decode(bits),
+        (Ty::Ue4m3, _) => Format::E4M3.decode(bits & 0x7f),
+        (_, Some(format)) => Element::Float(format).decode(bits),
+        (_, None) => Int { width: ty.bits(), signed: ty.is_signed() || ty == Ty::S4 }.value(bits) as f64,
+    }
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Role {
@@ -32,6 +60,8 @@ pub struct Fragment {
     pub role: Role,
     pub layout: Layout,
     pub ty: Ty,
+    /// The bits that an element takes in a register.
+    pub width: u32,
     pub rows: usize,
     pub columns: usize,
 }
@@ -43,7 +73,9 @@ impl Fragment {
             Role::B => (k, n),
             Role::Sum => (m, n),
         };
-        Fragment { role, layout, ty, rows, columns }
+        // A 4-bit float takes a whole byte in the shapes that 8-bit floats have too.
+        let width = if ty == Ty::E2m1 && k <= 32 { 8 } else { ty.bits() };
+        Fragment { role, layout, ty, width, rows, columns }
     }
 
     pub fn products(&self) -> usize {
@@ -59,14 +91,14 @@ impl Fragment {
     }
 
     pub fn words(&self) -> usize {
-        (self.len() * self.ty.bits() as usize).div_ceil(32)
+        (self.len() * self.width as usize).div_ceil(32)
     }
 
     /// The row and the column of a lane's element.
     pub fn position(&self, lane: usize, index: usize) -> (usize, usize) {
         let group = lane / 4;
         let member = lane % 4;
-        let packed = (32 / self.ty.bits() as usize).max(1);
+        let packed = (32 / self.width as usize).max(1);
         let register = index / packed;
         let along = member * packed + index % packed;
         let bands = self.rows.div_ceil(8);
@@ -95,8 +127,8 @@ impl Fragment {
     }
 
     pub fn bits(&self, rows: &[Row], lane: usize, index: usize) -> u64 {
-        let width = self.ty.bits();
-        let start = index * self.ty.bits() as usize;
+        let width = self.width;
+        let start = index * self.width as usize;
         if width == 64 {
             wide(rows, start / 32, lane)
         } else {
@@ -105,8 +137,8 @@ impl Fragment {
     }
 
     pub fn set_bits(&self, rows: &mut [Row], lane: usize, index: usize, bits: u64) {
-        let width = self.ty.bits();
-        let start = index * self.ty.bits() as usize;
+        let width = self.width;
+        let start = index * self.width as usize;
         if width == 64 {
             return set_wide(rows, start / 32, lane, bits);
         }
@@ -114,18 +146,14 @@ impl Fragment {
         *word = insert(bits, (*word).into(), start as u32 % 32, width) as u32;
     }
 
-    /// The whole matrix, row by row. A double holds every element exactly.
+    /// The whole matrix, row by row.
     pub fn gather(&self, rows: &[Row]) -> Vec<f64> {
         let mut matrix = vec![0.0; self.products() * self.rows * self.columns];
-        let int = Int { width: self.ty.bits(), signed: self.ty.is_signed() || self.ty == Ty::S4 };
+        // A 4-bit float lies in the middle of its byte.
+        let padding = (self.width - self.ty.bits()) / 2;
         for (lane, index) in self.elements() {
-            let bits = self.bits(rows, lane, index);
             let (row, column) = self.position(lane, index);
-            matrix[row * self.columns + column] = match format_of(self.ty) {
-                Some((Format::TF32, _)) => Format::TF32.decode(bits >> 13),
-                Some((format, _)) => format.decode(bits),
-                None => int.value(bits) as f64,
-            };
+            matrix[row * self.columns + column] = value_of(self.ty, self.bits(rows, lane, index) >> padding);
         }
         matrix
     }
