@@ -34,6 +34,7 @@ const ALL: &[&[Call]] = &[
     occupancy::CALLS,
     status::CALLS,
     streams::CALLS,
+    tensor_maps::CALLS,
     textures::CALLS,
     unsupported::CALLS,
 ];
