@@ -38,6 +38,8 @@ pub enum FaultKind {
     Stopped,
     /// The host has no memory left for the threads' own state.
     OutOfMemory,
+    /// An instruction that needs the whole warp, or that changes what all its lanes share, runs in only some of them.
+    DivergentWarp,
     /// Only the checker finds this and the following kinds.
     UseAfterFree,
     UnsetRead,
@@ -66,6 +68,7 @@ impl FaultKind {
             FaultKind::Unsupported => "unsupported",
             FaultKind::Stopped => "stopped",
             FaultKind::OutOfMemory => "out-of-memory",
+            FaultKind::DivergentWarp => "divergent-warp",
             FaultKind::UseAfterFree => "use-after-free",
             FaultKind::UnsetRead => "unset-read",
             FaultKind::DataRace => "data-race",

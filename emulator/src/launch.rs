@@ -8,8 +8,8 @@ use gpuc_base::{Abi, Arch};
 
 use crate::engine::{self, Context};
 use crate::memory::{Bytes, Span};
-use crate::program::{BANKS, Preset};
-use crate::{Analysis, Error, Fault, Finding, Kernel, Memory, Profile, Whereabouts, fermi, limits, watch};
+use crate::program::BANKS;
+use crate::{Analysis, Error, Fault, Finding, Kernel, Memory, Profile, Whereabouts, fermi, limits, modern, watch};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Launch<'a> {
@@ -90,6 +90,8 @@ impl Default for Launch<'_> {
 pub struct Statistics {
     pub warp_instructions: u64,
     pub thread_instructions: u64,
+    /// The cycles that each warp would take alone, summed. It is zero unless the code is for sm_75 or later.
+    pub warp_cycles: u64,
 }
 
 impl Sum for Statistics {
@@ -97,6 +99,7 @@ impl Sum for Statistics {
         parts.fold(Statistics::default(), |total, part| Statistics {
             warp_instructions: total.warp_instructions + part.warp_instructions,
             thread_instructions: total.thread_instructions + part.thread_instructions,
+            warp_cycles: total.warp_cycles + part.warp_cycles,
         })
     }
 }
@@ -121,7 +124,7 @@ impl Kernel {
     /// Whether the kernel, or a function that it calls, reads the address of a cooperative launch's workspace, as
     /// `grid.sync()` does.
     pub fn needs_cooperative_launch(&self) -> bool {
-        self.program.presets.iter().any(|(_, preset)| matches!(preset, Preset::Workspace(_)))
+        self.workspace.is_some()
     }
 
     /// Runs the kernel to its end. `memory` is the one that its module was loaded into.
@@ -158,13 +161,16 @@ impl Kernel {
         }
         let header = match self.program.machine.and_then(gpuc_base::Arch::instruction_set) {
             Some(gpuc_base::InstructionSet::Fermi) => fermi::launch_header(launch),
-            _ => Vec::new(),
+            Some(gpuc_base::InstructionSet::Modern) => modern::launch_header(self, launch),
+            None => Vec::new(),
         };
         let parameters = Bytes::copy_of(&[&header, &launch.parameters[..self.parameter_bytes as usize]].concat());
         let parameters = parameters.ok_or_else(|| Error::Memory("the host has no memory left".to_owned()))?;
         banks[0] = parameters.span(0);
-        let shared_bytes =
-            self.static_shared_bytes + script.map_or(0, |script| script.facts.shared_gaps) + launch.shared_bytes;
+        let shared_bytes = self.reserved_shared_bytes
+            + self.static_shared_bytes
+            + script.map_or(0, |script| script.facts.shared_gaps)
+            + launch.shared_bytes;
         // SAFETY: the banks lie in `memory` and in `parameters`, which both outlive the context.
         let context = unsafe { Context::new(self, memory, launch, banks, shared_bytes) };
         let outcome = match script {

@@ -1,6 +1,6 @@
-//! Runs PTX text and Fermi cubins on the CPU.
+//! Runs PTX text and cubins on the CPU.
 //!
-//! Two decoders, `ptx` and `fermi`, turn a kernel into a `program` of operations on whole warps, with the help of
+//! Three decoders, `ptx`, `fermi` and `modern`, turn a kernel into a `program` of operations on whole warps, with the help of
 //! `emit`. The `engine` runs it against a [`Memory`]. Nothing here knows the compiler's IR, so the emulator can judge
 //! the compiler. The module `watch` checks, profiles and traces a program that was decoded for watching.
 //!
@@ -11,9 +11,11 @@ mod emit;
 mod engine;
 mod fault;
 mod fermi;
+mod image;
 mod launch;
 pub mod limits;
 mod memory;
+mod modern;
 mod module;
 mod numeric;
 mod program;

@@ -61,6 +61,8 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     pub parameter_bytes: u32,
     pub static_shared_bytes: u32,
+    /// The shared memory that machine code for sm_90 and later keeps for the system, before its own.
+    pub(crate) reserved_shared_bytes: u32,
     /// From `.maxntid`.
     pub most_threads: Option<u32>,
     /// From `.reqntid`.
@@ -113,7 +115,7 @@ impl Module {
     }
 
     pub fn from_cubin(name: &str, bytes: &[u8], memory: &mut Memory, settings: &Settings) -> Result<Module, Error> {
-        Module::load(memory, |module, memory| crate::fermi::load(module, name, bytes, memory, settings))
+        Module::load(memory, |module, memory| crate::image::load(module, name, bytes, memory, settings))
     }
 
     fn load(

@@ -117,7 +117,8 @@ impl Field {
     }
 
     fn get(self, words: &Words) -> u64 {
-        let [low, high] = self.parts().map(|(word, position, length)| u64::from(words[word as usize] >> position) & low_bits(length));
+        let [low, high] =
+            self.parts().map(|(word, position, length)| u64::from(words[word as usize] >> position) & low_bits(length));
         match self {
             Field::Stride(_) => (high << 32 | low) << 4,
             Field::Extent(_) | Field::Step(_) | Field::BoxExtent(_) => low + 1,
@@ -176,7 +177,8 @@ impl TensorMap {
             return Err("a swizzle of parts wider than 16 bytes");
         }
         let rank = Field::Rank.get(words) as u32 + 1;
-        let along = |field: fn(u32) -> Field| [0, 1, 2, 3, 4].map(|axis| if axis < rank { field(axis).get(words) } else { 1 });
+        let along =
+            |field: fn(u32) -> Field| [0, 1, 2, 3, 4].map(|axis| if axis < rank { field(axis).get(words) } else { 1 });
         let map = TensorMap {
             address: Field::Address.get(words),
             rank: rank as usize,

@@ -1,9 +1,9 @@
 //! Atomic operations on memory.
 
 use super::convert::Number;
+use crate::engine::lanes_of;
 use crate::numeric::bits::{Int, low_bits};
 use crate::numeric::float::{Format, Operation, Rounding};
-use crate::engine::lanes_of;
 use crate::program::{Address, Builder, Mark, Pair, Reg, Space, set_wide, wide};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,14 +83,26 @@ impl Reduction {
 
 impl Builder {
     /// Emits an atomic update. Its `bytes` may hold two floats of 16 bits.
-    pub fn update(&mut self, old: Pair, address: Address, update: Update, number: Number, bytes: u32, operands: [Pair; 2]) {
+    pub fn update(
+        &mut self,
+        old: Pair,
+        address: Address,
+        update: Update,
+        number: Number,
+        bytes: u32,
+        operands: [Pair; 2],
+    ) {
         self.reduce(old, address, Reduction { update, number, bytes, flush: address.space != Space::Shared }, operands);
     }
 
     pub fn reduce(&mut self, old: Pair, address: Address, reduction: Reduction, operands: [Pair; 2]) {
         match reduction {
-            Reduction { update: Update::Add, number: Number::Int(_), bytes: 4, .. } => self.atomic_add(old[0], address, operands[0][0]),
-            _ => self.atomic(old, address, reduction.bytes, operands, move |old, first, second| reduction.apply(old, first, second)),
+            Reduction { update: Update::Add, number: Number::Int(_), bytes: 4, .. } => {
+                self.atomic_add(old[0], address, operands[0][0])
+            }
+            _ => self.atomic(old, address, reduction.bytes, operands, move |old, first, second| {
+                reduction.apply(old, first, second)
+            }),
         }
         self.mark_update(reduction.update);
     }

@@ -40,7 +40,13 @@ fn receivers(warp: &Warp<'_>, space: Space, address: u64, blocks: Option<u32>) -
 }
 
 /// Writes one part of a copy, or combines it with what is there.
-fn deposit(warp: &mut Warp<'_>, lane: usize, (space, address): (Space, u64), part: &[u8], reduction: Option<Reduction>) -> Flow {
+fn deposit(
+    warp: &mut Warp<'_>,
+    lane: usize,
+    (space, address): (Space, u64),
+    part: &[u8],
+    reduction: Option<Reduction>,
+) -> Flow {
     let Some(reduction) = reduction else { return warp.store(space, lane, address, part) };
     let size = reduction.bytes as usize;
     for (element, offset) in part.chunks(size).zip((0..).step_by(size)) {
@@ -80,11 +86,15 @@ impl Transfer {
         }
         let corner = [0, 1, 2, 3, 4].map(|axis| inputs.get(4 + axis).map_or(0, |row| row[lane] as i32));
         if !shared.is_multiple_of(128) {
-            let message = format!("a tensor copy needs shared memory aligned to 128 bytes, not at offset {}", shared as u32 % WINDOW_BYTES);
+            let message = format!(
+                "a tensor copy needs shared memory aligned to 128 bytes, not at offset {}",
+                shared as u32 % WINDOW_BYTES
+            );
             return Err(Trap::new(FaultKind::Misaligned, lane, message));
         }
         if map.box_bytes() > warp.shared().len {
-            let message = format!("the tensor map's box has {} bytes, which is more than all shared memory", map.box_bytes());
+            let message =
+                format!("the tensor map's box has {} bytes, which is more than all shared memory", map.box_bytes());
             return Err(Trap::new(FaultKind::OutOfBounds, lane, message));
         }
         Ok(Transfer { map, corner, lane })
@@ -142,7 +152,8 @@ impl Transfer {
     fn store(&self, warp: &mut Warp<'_>, (space, start): (Space, u64), update: Option<Update>) -> Flow {
         let element = self.map.element;
         let flush = element == TensorElement::FlushedF32;
-        let reduction = update.map(|update| Reduction { update, number: element.number(), bytes: element.bytes(), flush });
+        let reduction =
+            update.map(|update| Reduction { update, number: element.number(), bytes: element.bytes(), flush });
         self.for_pieces(|offset, bytes, address| {
             let Some(address) = address else { return Ok(()) };
             let mut part = [0; PART];
@@ -171,7 +182,14 @@ impl Builder {
     }
 
     /// Emits a copy of a run of bytes. With no source, it writes zeros.
-    pub fn copy_bulk(&mut self, to: Address, from: Option<Address>, bytes: Reg, reduction: Option<Reduction>, completion: Option<Completion>) {
+    pub fn copy_bulk(
+        &mut self,
+        to: Address,
+        from: Option<Address>,
+        bytes: Reg,
+        reduction: Option<Reduction>,
+        completion: Option<Completion>,
+    ) {
         let blocks = completion.and_then(|completion| completion.blocks);
         let reads = [&to.base[..], &from.unwrap_or(to).base, &[bytes], blocks.as_slice()].concat();
         let unit = if from.is_some() { PART } else { 8 };
@@ -186,7 +204,8 @@ impl Builder {
                     let message = format!("a bulk copy of {bytes} bytes, which is more than all shared memory");
                     return Err(Trap::new(FaultKind::OutOfBounds, lane, message));
                 }
-                let receivers = receivers(warp, to.space, to.of_lane(inputs, 0, lane), inputs.get(5).map(|row| row[lane]));
+                let receivers =
+                    receivers(warp, to.space, to.of_lane(inputs, 0, lane), inputs.get(5).map(|row| row[lane]));
                 for offset in (0..bytes).step_by(unit) {
                     let part = &mut [0; PART][..unit];
                     if let Some(from) = from {

@@ -11,14 +11,6 @@ impl Builder {
         self.compute(division, &reads)
     }
 
-    pub fn rank_in_cluster(&mut self) -> Reg {
-        (0..3).rev().fold(Reg::ZERO, |outer, axis| {
-            let extent = self.preset(Preset::ClusterShape(axis));
-            let position = self.per_cluster(Kind::RemUnsigned, Preset::Block, axis);
-            self.compute(Kind::MulAdd, &[outer, extent, position])
-        })
-    }
-
     pub fn cluster_blocks(&mut self) -> Reg {
         let [width, height, depth] = [0, 1, 2].map(|axis| self.preset(Preset::ClusterShape(axis)));
         let layer = self.compute(Kind::Mul, &[width, height]);
@@ -53,7 +45,9 @@ impl Builder {
     /// The generic form of a shared address that may lie in any block of the cluster.
     pub fn in_cluster(&mut self, address: Address) -> Address {
         match address.space {
-            Space::Shared => Address { space: Space::Generic, base: [address.base[0], self.constant(CLUSTER_WINDOW)], ..address },
+            Space::Shared => {
+                Address { space: Space::Generic, base: [address.base[0], self.constant(CLUSTER_WINDOW)], ..address }
+            }
             _ => address,
         }
     }

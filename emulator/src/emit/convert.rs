@@ -23,7 +23,7 @@ pub struct Conversion {
 }
 
 impl Conversion {
-    fn apply(&self, bits: u64) -> u64 {
+    pub fn apply(&self, bits: u64) -> u64 {
         let Mode { rounding, flush, saturate } = self.mode;
         let flushed = |format: Format, bits| if flush && format == Format::F32 { format.flush(bits) } else { bits };
         let result = match (self.to, self.from) {

@@ -46,6 +46,38 @@ impl Builder {
         });
     }
 
+    /// Emits a product of two values, or a fused multiply-add of three. Only the former is scaled. With `zero_wins`, a
+    /// zero times anything is zero.
+    pub fn scaled_product(&mut self, to: Reg, values: &[Reg], mode: Mode, scale: f64, zero_wins: bool) {
+        let operation = if values.len() == 3 { Operation::Fma } else { Operation::Mul };
+        if scale == 1.0 && !zero_wins {
+            return self.single(operation, to, values, mode);
+        }
+        self.single_with(to, values, mode, |builder, to, values| {
+            builder.scalar32(to, values, move |[a, b, c, _]| {
+                let [a, b] = if zero_wins && (a << 1 == 0 || b << 1 == 0) { [0, 0] } else { [a, b] }.map(u64::from);
+                (match operation {
+                    Operation::Mul => {
+                        Format::F32.encode(Format::F32.decode(a) * scale * Format::F32.decode(b), mode.rounding)
+                    }
+                    _ => Format::F32.compute(operation, [a, b, c.into()], mode.rounding),
+                }) as u32
+            });
+        });
+    }
+
+    /// An angle in turns, as radians between -pi and pi.
+    pub fn radians(&mut self, turns: Reg) -> Reg {
+        let radians = self.scratch();
+        self.scalar32(radians, &[turns], |[turns, ..]| {
+            let turns = f32::from_bits(Format::F32.flush(turns.into()) as u32);
+            ((turns - turns.round()).copysign(if turns == 0.0 { turns } else { turns - turns.round() })
+                * std::f32::consts::TAU)
+                .to_bits()
+        });
+        radians
+    }
+
     pub fn double(&mut self, operation: Operation, to: Pair, operands: &[Pair], rounding: Rounding) {
         let kinds = [Kind::AddF64, Kind::SubF64, Kind::MulF64, Kind::FmaF64, Kind::DivF64, Kind::SqrtF64];
         match rounding {
@@ -83,6 +115,9 @@ impl Builder {
     /// Applies the modifiers `|a|` and `-a`, in that order, to a float whose sign is this word's top bit.
     pub fn with_sign(&mut self, word: Reg, absolute: bool, negate: bool) -> Reg {
         const SIGN: u32 = 1 << 31;
+        if let Some(bits) = self.constant_value(word) {
+            return self.constant((if absolute { bits & !SIGN } else { bits }) ^ if negate { SIGN } else { 0 });
+        }
         match (absolute, negate) {
             (false, false) => word,
             (false, true) => self.compute_with(Kind::Xor, word, SIGN),

@@ -50,7 +50,10 @@ impl Across {
             Across::Elect => (members.trailing_zeros(), members.trailing_zeros() == lane as u32),
             Across::Vote(vote) => {
                 let yes = lanes_where(members, |lane| inputs[0][lane] != 0);
-                (yes, if *vote == Vote::Any { yes != 0 } else { yes == members || (*vote == Vote::Uniform && yes == 0) })
+                (
+                    yes,
+                    if *vote == Vote::Any { yes != 0 } else { yes == members || (*vote == Vote::Uniform && yes == 0) },
+                )
             }
             Across::MatchAny => (equals(), true),
             Across::MatchAll if equals() == members => (members, true),

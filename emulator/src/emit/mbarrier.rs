@@ -84,7 +84,9 @@ impl Builder {
 
     /// The arrivals that a barrier in this state still waited for.
     pub fn pending_arrivals(&mut self, to: Reg, state: Pair) {
-        self.scalar([to, Reg::SINK], &[state], |[state, ..]| field(state, PENDING).wrapping_neg() & low_bits(PENDING.1));
+        self.scalar([to, Reg::SINK], &[state], |[state, ..]| {
+            field(state, PENDING).wrapping_neg() & low_bits(PENDING.1)
+        });
     }
 
     /// Sets a predicate if the phase whose parity is the top bit of `phase` is over.

@@ -5,7 +5,7 @@
 use super::access::{AtomicAdd, Load, Store};
 use super::op::{Handler, Op, Vectorised, handler, scalar_handler};
 use super::simd::{Level, Simd};
-use super::{Row, Warp, each_lane, frames, locks, spaces};
+use super::{Row, Warp, each_lane, frames, locks, spaces, uniform};
 use crate::fault::Flow;
 use crate::program::Space;
 
@@ -172,6 +172,13 @@ operations! {
         And(a: u32, b: u32) -> u32 = a & b;
         Or(a: u32, b: u32) -> u32 = a | b;
         Xor(a: u32, b: u32) -> u32 = a ^ b;
+        AndNot(a: u32, b: u32) -> u32 = a & !b;
+        Xor3(a: u32, b: u32, c: u32) -> u32 = a ^ b ^ c;
+        // Each bit of the first operand chooses between the other two.
+        Choose(mask: u32, yes: u32, no: u32) -> u32 = no ^ (mask & (yes ^ no));
+        Majority(a: u32, b: u32, c: u32) -> u32 = (a & b) | (c & (a | b));
+        Permute(low: u32, high: u32, selector: u32) -> u32 = picked_byte(low, high, selector) | picked_byte(low, high, selector >> 4) << 8
+            | picked_byte(low, high, selector >> 8) << 16 | picked_byte(low, high, selector >> 12) << 24;
         MinUnsigned(a: u32, b: u32) -> u32 = a.min(b);
         MaxUnsigned(a: u32, b: u32) -> u32 = a.max(b);
         MinSigned(a: i32, b: i32) -> i32 = a.min(b);
@@ -218,6 +225,7 @@ operations! {
         SubF32(a: f32, b: f32) -> f32 = a - b;
         MulF32(a: f32, b: f32) -> f32 = a * b;
         FmaF32(a: f32, b: f32, c: f32) -> f32 = a.mul_add(b, c);
+        NegatedFmaF32(a: f32, b: f32, c: f32) -> f32 = (-a).mul_add(b, c);
         DivF32(a: f32, b: f32) -> f32 = a / b;
         SqrtF32(a: f32) -> f32 = a.sqrt();
         RsqrtF32(a: f32) -> f32 = 1.0 / a.sqrt();
@@ -236,6 +244,7 @@ operations! {
         LessF32(a: f32, b: f32) -> bool = a < b;
         AtMostF32(a: f32, b: f32) -> bool = a <= b;
         UnorderedF32(a: f32, b: f32) -> bool = a.is_nan() | b.is_nan();
+        IsHardQuotientF32(a: u32, b: u32) -> bool = is_hard_quotient(a, b);
 
         AddF64(a: f64, b: f64) -> f64 = a + b;
         SubF64(a: f64, b: f64) -> f64 = a - b;
@@ -258,6 +267,12 @@ operations! {
     }
     special(space, level) {
         Select(1, 3, true) = handler::<Select>(level);
+        Lookup(1, 3, true) = handler::<Lookup>(level);
+        SetUniform(1, 1, false) = handler::<uniform::SetUniform>(level);
+        SetUniformPredicate(1, 1, false) = scalar!(uniform::set_predicate);
+        ActiveLanes(1, 0, true) = handler::<uniform::ActiveLanes>(level);
+        HasDiverged(1, 1, true) = scalar!(uniform::has_diverged);
+        Break(1, 0, false) = scalar!(uniform::leave_barrier);
         Logic(1, 3, true) = scalar!(logic);
         Unanimous(1, 1, true) = scalar!(unanimous);
         Load1(1, 2, false) = Load::<1, 1>::handler(space, level);
@@ -297,6 +312,34 @@ fn unsigned_product(a: u32, b: u32) -> Halves {
 #[inline(always)]
 fn signed_product(a: i32, b: i32) -> Halves {
     Halves(a.wrapping_mul(b) as u32, ((a as i64 * b as i64) >> 32) as u32)
+}
+
+/// The byte of eight that the low three bits of `selector` pick. With the fourth bit, it is filled with its sign.
+#[inline(always)]
+fn picked_byte(low: u32, high: u32, selector: u32) -> u32 {
+    let top = (if selector & 4 != 0 { high } else { low }) << ((!selector & 3) * 8);
+    (if selector & 8 != 0 { (top as i32 >> 31) as u32 } else { top }) >> 24
+}
+
+/// Whether the short sequence for a division might overflow, or lose bits to an underflow.
+#[inline(always)]
+fn is_hard_quotient(a: u32, b: u32) -> bool {
+    let a = (a >> 23 & 0xff) as i32 - 127;
+    let b = (b >> 23 & 0xff) as i32 - 127;
+    (a <= -103) | (a >= 128) | (b <= -126) | (b >= 125) | (a - b <= -125) | (a - b >= 127)
+}
+
+/// Any function of three words' bits. The immediate is its truth table.
+struct Lookup;
+
+impl Vectorised for Lookup {
+    #[inline(always)]
+    fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> bool {
+        let [a, b, c] = [warp.operand(op, 1), warp.operand(op, 2), warp.operand(op, 3)];
+        let result = super::row!(lane => crate::numeric::bits::lookup(op.immediate, a[lane], b[lane], c[lane]));
+        warp.write(op, 0, S::of(&result));
+        true
+    }
 }
 
 struct Select;

@@ -202,9 +202,14 @@ impl<'a> Resident<'a> {
         let runner = &self.runners[self.assigned[index].unwrap_or(0)];
         let mut message =
             "deadlock: this loop never ends, since no thread that can run changes what it waits for".to_owned();
-        if self.context.program.policy != Policy::Independent && runner.warp.mask != runner.warp.live {
-            message += "; before sm_70 a warp runs in step, so its other lanes cannot run until the loop ends";
-        }
+        message += match self.context.program.policy {
+            _ if runner.warp.mask == runner.warp.live => "",
+            Policy::InStep | Policy::Stack => {
+                "; before sm_70 a warp runs in step, so its other lanes cannot run until the loop ends"
+            }
+            Policy::Explicit => "; the warp's other lanes can run only if the loop has a `YIELD`",
+            Policy::Independent => "",
+        };
         self.fault(index, *runner.trap(FaultKind::Deadlock, message))
     }
 
@@ -282,7 +287,7 @@ impl<'a> Resident<'a> {
         let shared = self.shared.as_ref()?.span(0);
         let slot = self.spare.pop().or_else(|| {
             let control = match self.context.program.policy {
-                Policy::Independent | Policy::InStep => Control::Independent(Groups::default()),
+                Policy::Independent | Policy::InStep | Policy::Explicit => Control::Independent(Groups::default()),
                 Policy::Stack => Control::Stack(Stack::default()),
             };
             let warp = Warp::new(self.context, self.locks.clone(), self.watcher.clone(), self.block_slot)?;

@@ -69,8 +69,9 @@ impl<'a> Context<'a> {
             let threads = row!(lane => 32 * warp + lane as u32);
             [threads.map(|at| at % width), threads.map(|at| at / width % height), threads.map(|at| at / width / height)]
         };
-        let varies =
-            |(_, preset): &&(Reg, Preset)| matches!(preset, Preset::Thread(_) | Preset::Block(_) | Preset::Warp);
+        let varies = |(_, preset): &&(Reg, Preset)| {
+            matches!(preset, Preset::Thread(_) | Preset::Block(_) | Preset::RankInCluster | Preset::Warp)
+        };
         let block_threads = width * height * depth;
         let program = &kernel.program;
         let local_bytes = launch.limits.stack_bytes.saturating_add(kernel.local_bytes).min(limits::LOCAL_BYTES);
@@ -120,7 +121,7 @@ impl<'a> Context<'a> {
             }
             Preset::DynamicShared => self.launch.shared_bytes,
             Preset::StaticShared => self.shared_bytes - self.launch.shared_bytes,
-            Preset::Thread(_) | Preset::Block(_) | Preset::Lane | Preset::Warp => 0,
+            Preset::Thread(_) | Preset::Block(_) | Preset::RankInCluster | Preset::Lane | Preset::Warp => 0,
         }
     }
 

@@ -17,10 +17,10 @@ use crate::fault::{FaultKind, Flow, Trap};
 use crate::program::{Block, BlockId, Custom, Exit, Policy};
 
 #[derive(Clone, Copy, Hash)]
-struct Group {
-    block: BlockId,
-    depth: u32,
-    lanes: u32,
+pub(super) struct Group {
+    pub block: BlockId,
+    pub depth: u32,
+    pub lanes: u32,
 }
 
 impl Group {
@@ -29,7 +29,7 @@ impl Group {
         (self.depth, !self.block.0)
     }
 
-    fn first_lane(&self) -> usize {
+    pub(super) fn first_lane(&self) -> usize {
         self.lanes.trailing_zeros() as usize
     }
 }
@@ -37,25 +37,33 @@ impl Group {
 #[derive(Default)]
 pub struct Groups {
     /// The groups that can run, by rising priority.
-    ready: Vec<Group>,
+    pub(super) ready: Vec<Group>,
     /// The groups that have yielded, until the warp's next turn.
-    yielded: Vec<Group>,
+    pub(super) yielded: Vec<Group>,
     /// The groups that wait at a collective operation, such as a shuffle, for the other lanes in its mask.
-    at_collective: Vec<Group>,
-    at_barrier: Vec<Group>,
+    pub(super) at_collective: Vec<Group>,
+    pub(super) at_barrier: Vec<Group>,
+    /// The groups that wait at a convergence barrier. This and the next two fields are for machine code.
+    pub(super) at_join: Vec<Group>,
+    /// The running group has seemed to spin, and gives way when the code next allows it.
+    pub(super) should_yield: bool,
+    /// Groups do not merge unless the code says so, and the last to become ready runs first.
+    is_explicit: bool,
     /// How often lanes have polled memory that others change, since they last yielded.
-    polls: u32,
+    pub(super) polls: u32,
     /// The lane that ran last, and its source location.
     pub last: (usize, u32),
 }
 
-fn block_of<'a>(warp: &Warp<'a>, group: &Group) -> &'a Block {
+pub(super) fn block_of<'a>(warp: &Warp<'a>, group: &Group) -> &'a Block {
     &warp.context.program.blocks[group.block.0 as usize]
 }
 
 impl Groups {
     pub fn start(&mut self, warp: &Warp<'_>) {
         self.polls = 0;
+        self.should_yield = false;
+        self.is_explicit = warp.context.program.policy == Policy::Explicit;
         self.ready.push(Group { block: warp.context.program.entry, depth: 0, lanes: warp.live });
     }
 
@@ -63,16 +71,20 @@ impl Groups {
     pub fn hash_state(&self, hasher: &mut impl Hasher) {
         (&self.ready, &self.yielded, &self.at_collective, &self.at_barrier, self.polls.min(8 * POLL_LIMIT))
             .hash(hasher);
+        (&self.at_join, self.should_yield).hash(hasher);
     }
 
     #[inline(always)]
-    fn schedule(&mut self, group: Group) {
+    pub(super) fn schedule(&mut self, group: Group) {
         if group.lanes != 0 {
             self.insert(group);
         }
     }
 
     fn insert(&mut self, group: Group) {
+        if self.is_explicit {
+            return self.ready.push(group);
+        }
         let position = self.ready.iter().rposition(|other| other.priority() <= group.priority());
         match position {
             Some(same) if self.ready[same].priority() == group.priority() => self.ready[same].lanes |= group.lanes,
@@ -81,6 +93,9 @@ impl Groups {
     }
 
     pub fn run(&mut self, warp: &mut Warp<'_>) -> Flow<Pause> {
+        if self.is_explicit {
+            return self.run_explicit(warp);
+        }
         while let Some(group) = self.yielded.pop() {
             self.schedule(group);
         }
@@ -164,7 +179,7 @@ impl Groups {
         Ok(())
     }
 
-    fn take_exit(&mut self, warp: &mut Warp<'_>, group: Group) -> Flow {
+    pub(super) fn take_exit(&mut self, warp: &mut Warp<'_>, group: Group) -> Flow {
         let tail = &block_of(warp, &group).tail;
         let mut lanes = group.lanes;
         match tail.exit {
@@ -194,13 +209,15 @@ impl Groups {
             Exit::Barrier { .. } => self.at_barrier.push(group),
             Exit::Collective { .. } if awaited(warp, &group) & !lanes == 0 => self.exchange(warp, &[group])?,
             Exit::Collective { .. } => self.at_collective.push(group),
-            Exit::Push(..) => unreachable!("PTX has no reconvergence stack"),
+            Exit::Push(..) | Exit::Return(_) | Exit::Join(_) | Exit::Split(_) | Exit::Yield => {
+                unreachable!("not an exit of PTX")
+            }
         }
         Ok(())
     }
 
     /// Completes a collective operation whose member lanes have all arrived, perhaps at different instructions.
-    fn complete_collective(&mut self, warp: &mut Warp<'_>) -> Flow<bool> {
+    pub(super) fn complete_collective(&mut self, warp: &mut Warp<'_>) -> Flow<bool> {
         let present = self.at_collective.iter().fold(0, |lanes, group| lanes | group.lanes);
         for lane in lanes_of(present) {
             let wanted = |lane: usize| {
@@ -211,7 +228,13 @@ impl Groups {
             // A member whose mask names other lanes is still at an earlier collective operation.
             if lanes_of(members).all(|member| wanted(member) == Some(members)) {
                 let parts = self.at_collective.iter().map(|group| Group { lanes: group.lanes & members, ..*group });
-                let parts: Vec<Group> = parts.filter(|group| group.lanes != 0).collect();
+                let mut parts: Vec<Group> = parts.filter(|group| group.lanes != 0).collect();
+                parts.sort_by_key(Group::priority);
+                parts.dedup_by(|later, kept| {
+                    let is_same = later.priority() == kept.priority();
+                    kept.lanes |= if is_same { later.lanes } else { 0 };
+                    is_same
+                });
                 for group in &mut self.at_collective {
                     group.lanes &= !members;
                 }
@@ -255,7 +278,7 @@ impl Groups {
     }
 
     /// Finds out why no lane can run: the warp spins, has finished, is at a barrier or has deadlocked.
-    fn pause(&mut self, warp: &Warp<'_>) -> Flow<Pause> {
+    pub(super) fn pause(&mut self, warp: &Warp<'_>) -> Flow<Pause> {
         let stuck = |group: &Group, message: String| {
             Err(Trap::new(FaultKind::Deadlock, group.first_lane(), message).at(block_of(warp, group).tail.source))
         };

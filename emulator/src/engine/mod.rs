@@ -4,6 +4,8 @@ mod access;
 mod arithmetic;
 mod block;
 mod cluster;
+mod convergence;
+mod cycles;
 mod frames;
 mod grid;
 mod groups;
@@ -12,6 +14,7 @@ mod op;
 mod simd;
 mod spaces;
 mod stack;
+mod uniform;
 mod warp;
 
 pub use arithmetic::Kind;
@@ -21,6 +24,7 @@ use op::Op;
 pub use op::{Chain, Chains, Link, Unlinked};
 pub use simd::{Level, Portable, Simd, Vectorised};
 pub use spaces::{Touch, resolve};
+pub use uniform::FIRST_UNIFORM_PREDICATE;
 pub use warp::{SharedWatcher, Warp};
 
 pub(crate) use crate::memory::Row;

@@ -9,7 +9,9 @@ use super::simd::{Portable, Simd};
 use super::{BlockTags, Op, Row, Warp, lanes_of, row};
 use crate::fault::{FaultKind, Flow, Trap};
 use crate::memory::local::{STACK_FLOOR, is_tagged};
-use crate::memory::{CLUSTER_WINDOW, GLOBAL_START, Heap, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, Span, WINDOW_BYTES};
+use crate::memory::{
+    CLUSTER_WINDOW, GLOBAL_START, Heap, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, Span, WINDOW_BYTES,
+};
 use crate::program::{BANKS, Reg, Space};
 use crate::{AccessKind as Use, Watch, limits};
 
@@ -52,7 +54,7 @@ pub fn resolve(space: Space, address: u64, tags: BlockTags) -> (Space, u64) {
     match (space, u32::try_from(address - offset)) {
         (Space::Generic, Ok(SHARED_WINDOW)) => (Space::Shared, offset),
         (Space::Generic, Ok(LOCAL_WINDOW)) => (Space::Local, offset),
-        (Space::Generic, Ok(PARAMETER_WINDOW)) => (Space::Bank(0), offset),
+        (Space::Generic | Space::Global, Ok(PARAMETER_WINDOW)) => (Space::Bank(0), offset),
         (Space::Generic, _) if is_tagged(address) => (Space::Local, offset),
         (Space::Generic, _) if address >> 32 == u64::from(CLUSTER_WINDOW) => tags.resolve(address as u32),
         (Space::Generic | Space::Global, _) => (Space::Global, address),
@@ -92,7 +94,8 @@ impl Warp<'_> {
         }
         if address >> 32 == u64::from(CLUSTER_WINDOW) {
             let start = u64::from(CLUSTER_WINDOW) << 32 | u64::from(self.tags.own) << 24;
-            return Some(Span { start, ..self.shared }).filter(|own| op.space == Space::Generic && own.contains(address));
+            return Some(Span { start, ..self.shared })
+                .filter(|own| op.space == Space::Generic && own.contains(address));
         }
         let span = self.context.memory.span(address)?;
         // A piece of the heap may be freed at any time.
@@ -254,7 +257,13 @@ impl Warp<'_> {
     }
 
     /// As [`Self::update`], for 16 bytes.
-    pub fn update_quad(&mut self, space: Space, lane: usize, address: u64, change: &dyn Fn(u128) -> u128) -> Flow<u128> {
+    pub fn update_quad(
+        &mut self,
+        space: Space,
+        lane: usize,
+        address: u64,
+        change: &dyn Fn(u128) -> u128,
+    ) -> Flow<u128> {
         let Location::Host(host) = self.locate(space, lane, address, 16, Use::Update)? else {
             return Err(Trap::new(FaultKind::OutOfBounds, lane, "an atomic of 16 bytes in local memory"));
         };

@@ -167,7 +167,7 @@ impl Stack {
                 self.active &= !taken;
                 warp.live &= !taken;
             }
-            Exit::Barrier { .. } | Exit::Collective { .. } => unreachable!("not an operation on the stack"),
+            _ => unreachable!("not an operation on the stack"),
         }
         Ok(())
     }

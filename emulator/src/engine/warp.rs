@@ -6,6 +6,7 @@ use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::cluster::{BlockTags, Cluster};
+use super::cycles::Cycles;
 use super::frames::Frames;
 use super::locks::Locks;
 use super::simd::{Portable, Simd};
@@ -60,6 +61,9 @@ pub struct Warp<'a> {
     pub(super) last_loads: [usize; Op::CACHE_SLOTS],
     /// What is left of the warp's turn.
     pub(super) fuel: i64,
+    /// The uniform registers that lanes which are not running still need, a bit for each.
+    pub(super) needed_uniforms: u128,
+    pub cycles: Cycles,
     pub(super) local: Local,
     pub(super) frames: Frames,
     pub(super) inputs: Vec<Row>,
@@ -108,12 +112,14 @@ impl<'a> Warp<'a> {
             index: 0,
             shared: Span::EMPTY,
             cluster: None,
- tags: BlockTags::of(context, 0),
+            tags: BlockTags::of(context, 0),
             locks,
             locking: 0,
             spans: [Span::EMPTY; Op::CACHE_SLOTS],
             last_loads: [0; Op::CACHE_SLOTS],
             fuel: 0,
+            needed_uniforms: 0,
+            cycles: Cycles::default(),
             local: Local::default(),
             frames: Frames::default(),
             inputs: Vec::new(),
@@ -141,11 +147,13 @@ impl<'a> Warp<'a> {
         if context.cluster != [1; 3] {
             self.tags = BlockTags::of(context, context.rank_in_cluster(block));
         }
+        self.cycles.restart();
         self.live = context.lanes_in(index);
         for &(reg, preset) in &context.varying_presets {
             *self.row_mut(reg) = match preset {
                 Preset::Thread(axis) => context.thread_indices[index][axis as usize],
                 Preset::Block(axis) => [position[axis as usize]; 32],
+                Preset::RankInCluster => [(self.tags.own - self.tags.first).into(); 32],
                 _ => [index as u32; 32],
             };
         }

@@ -48,26 +48,11 @@ impl Decoder<'_> {
 
     fn multiplication(&mut self, it: &Instruction, to: Reg) {
         let values: Vec<Reg> = it.operands[1..].iter().map(|operand| self.float(operand)).collect();
-        let operation = if values.len() == 3 { Operation::Fma } else { Operation::Mul };
         let mode = mode(it);
         let scales =
             [(Mod::D2, 0.5), (Mod::D4, 0.25), (Mod::D8, 0.125), (Mod::M2, 2.0), (Mod::M4, 4.0), (Mod::M8, 8.0)];
         let scale = scales.into_iter().find(|(name, _)| *name == it.get(Key::Mode)).map_or(1.0, |(_, scale)| scale);
-        let zero_wins = it.has(Mod::Fmz);
-        if scale == 1.0 && !zero_wins {
-            return self.builder.single(operation, to, &values, mode);
-        }
-        self.builder.single_with(to, &values, mode, |builder, to, values| {
-            builder.scalar32(to, values, move |[a, b, c, _]| {
-                let [a, b] = if zero_wins && (a << 1 == 0 || b << 1 == 0) { [0, 0] } else { [a, b] }.map(u64::from);
-                (match operation {
-                    Operation::Mul => {
-                        Format::F32.encode(Format::F32.decode(a) * scale * Format::F32.decode(b), mode.rounding)
-                    }
-                    _ => Format::F32.compute(operation, [a, b, c.into()], mode.rounding),
-                }) as u32
-            });
-        });
+        self.builder.scaled_product(to, &values, mode, scale, it.has(Mod::Fmz));
     }
 
     fn special_function(&mut self, it: &Instruction, to: Reg) {

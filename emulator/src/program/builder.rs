@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use gpuc_base::Arch;
+use gpuc_isa_hazards::Timing;
 use rustc_hash::FxHashMap;
 
 use super::{Address, BlockId, Cond, Custom, Draft, Exit, Facts, Mark, Pair, Policy, Preset, Reg, Space, Step, Tail};
@@ -45,6 +46,8 @@ pub struct Builder {
     /// The mark of the operations that are emitted, until the instruction ends.
     pub mark: Mark,
     pub facts: Facts,
+    /// The uniform registers and predicates, by their numbers.
+    pub(super) uniforms: Vec<Reg>,
 }
 
 impl Builder {
@@ -68,6 +71,7 @@ impl Builder {
             watch,
             mark: Mark::Plain,
             facts: Facts::default(),
+            uniforms: Vec::new(),
         }
     }
 
@@ -128,7 +132,7 @@ impl Builder {
     pub fn label(&mut self) -> BlockId {
         let id = BlockId(self.blocks.len() as u32);
         let tail = Tail { instructions: 0, guard: Cond::ALWAYS, exit: Exit::Finish, next: id, source: self.source() };
-        self.blocks.push(Draft { steps: Vec::new(), tail });
+        self.blocks.push(Draft { steps: Vec::new(), timings: Vec::new(), tail });
         id
     }
 
@@ -190,6 +194,21 @@ impl Builder {
         self.guard = guard;
     }
 
+    /// Gives the instruction that has just begun its schedule.
+    pub fn time(&mut self, timing: Timing) {
+        self.blocks[self.current.0 as usize].timings.push(timing);
+    }
+
+    /// The block that is being written, and how many operations it has so far.
+    pub fn position(&self) -> (BlockId, usize) {
+        (self.current, self.blocks[self.current.0 as usize].steps.len())
+    }
+
+    /// Lets the indirect jump that ends the present block reach these blocks, in the control-flow graph.
+    pub fn may_reach(&mut self, blocks: Vec<BlockId>) {
+        self.indirect_edges.insert(self.current, blocks);
+    }
+
     /// Turns the guard into a branch, for an instruction that spans several blocks.
     pub fn branch_on_guard(&mut self) {
         if self.guard != Cond::ALWAYS {
@@ -213,7 +232,7 @@ impl Builder {
         self.places.len().saturating_sub(1) as u32
     }
 
-    fn push(&mut self, kind: Kind, writes: &[Reg], reads: &[Reg], immediate: u32) -> &mut Step {
+    pub(super) fn push(&mut self, kind: Kind, writes: &[Reg], reads: &[Reg], immediate: u32) -> &mut Step {
         if writes.contains(&self.guard.reg) {
             // The rest of the instruction must still see the guard's old value.
             let old = std::mem::replace(&mut self.guard, Cond::ALWAYS);
@@ -443,6 +462,19 @@ impl Builder {
         self.scalar([to, Reg::SINK], &reads, move |[a, b, c, d]| {
             function([a as u32, b as u32, c as u32, d as u32]).into()
         });
+    }
+
+    /// As [`Self::trap`], at an earlier position and under another guard.
+    pub fn trap_at(&mut self, (block, position): (BlockId, usize), guard: Cond, kind: FaultKind, message: String) {
+        let present = (std::mem::replace(&mut self.current, block), std::mem::replace(&mut self.guard, guard));
+        self.trap(kind, message);
+        self.blocks[block.0 as usize].steps[position..].rotate_right(1);
+        (self.current, self.guard) = present;
+    }
+
+    /// Sets `to` from any function of three words' bits, which `table` gives as PTX's `lop3` does.
+    pub fn lookup(&mut self, to: Reg, reads: [Reg; 3], table: u32) {
+        self.push(Kind::Lookup, &[to], &reads, table);
     }
 
     /// Faults in any lane that gets here.

@@ -63,7 +63,13 @@ pub(super) fn edges(builder: &Builder) -> Vec<Edges> {
                     None => {}
                 }
             }
-            Exit::Indirect { .. } | Exit::Barrier { .. } | Exit::Collective { .. } => next.push((tail.next, top)),
+            Exit::Return(_) => returns.push((block, entries[top].block)),
+            Exit::Indirect { .. }
+            | Exit::Barrier { .. }
+            | Exit::Collective { .. }
+            | Exit::Join(_)
+            | Exit::Split(_)
+            | Exit::Yield => next.push((tail.next, top)),
             Exit::Finish => {}
         }
         if tail.guard != Cond::ALWAYS {

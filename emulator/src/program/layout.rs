@@ -52,11 +52,11 @@ enum Visit {
     EndOfLoop(usize),
 }
 
-fn successors(builder: &Builder, block: BlockId) -> impl Iterator<Item = BlockId> {
+pub(super) fn successors(builder: &Builder, block: BlockId) -> impl Iterator<Item = BlockId> {
     let tail = builder.blocks[block.0 as usize].tail;
     let (taken, returns) = match tail.exit {
         Exit::Jump(target) => (Some(target), false),
-        Exit::Finish | Exit::Pop(_) | Exit::Indirect { call: false, .. } => (None, false),
+        Exit::Finish | Exit::Pop(_) | Exit::Return(_) | Exit::Indirect { call: false, .. } => (None, false),
         _ => (None, true),
     };
     let cases = builder.indirect_edges.get(&block).into_iter().flatten().copied();

@@ -89,6 +89,7 @@ impl Builder {
             return Err(Error::Launch(format!("the kernel uses more than {} registers", limits::REGISTERS)));
         }
         self.mark_unset_registers();
+        let live_uniforms = self.live_uniforms();
         tidy::tidy(&mut self);
         let order = match self.machine {
             None => layout::order(&mut self),
@@ -146,7 +147,9 @@ impl Builder {
             let polls = draft.steps.iter().any(|step| step.polls && step.writes.first() != Some(&Reg::LINKED_SINK));
             let chain = chains.first().copied();
             let more = chains.into_iter().skip(1).collect();
-            program.blocks.push(Block { chain, more, polls, tail: draft.tail });
+            let timings = std::mem::take(&mut draft.timings).into();
+            let live_uniforms = live_uniforms.get(block.0 as usize).copied().unwrap_or(0);
+            program.blocks.push(Block { chain, more, polls, tail: draft.tail, timings, live_uniforms });
         }
         program.script = script;
         rows.describe(&mut program);

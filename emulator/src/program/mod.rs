@@ -1,4 +1,4 @@
-//! A kernel in the form that both decoders produce: blocks of lane operations on 32-bit registers.
+//! A kernel in the form that all decoders produce: blocks of lane operations on 32-bit registers.
 //!
 //! A 64-bit value is two registers, and a predicate is a register whose first word holds one bit for each lane.
 //! Constants, parameters and thread indices are registers too, filled before a warp starts, so an operation has
@@ -13,9 +13,11 @@ mod marks;
 mod notes;
 mod script;
 mod tidy;
+mod uniform;
 
 use std::sync::Arc;
 
+use gpuc_isa_hazards::Timing;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -129,6 +131,7 @@ pub enum Preset {
     IsExplicitCluster,
     /// The low or the high half of the address of a cooperative launch's workspace. Other launches have zero.
     Workspace(u8),
+    RankInCluster,
     Lane,
     Warp,
     /// The sizes of the two parts of shared memory. The dynamic part follows the static one.
@@ -184,6 +187,14 @@ pub enum Exit {
     },
     Push(Token, BlockId),
     Pop(Token),
+    /// A jump to the address in a register, which returns from a call.
+    Return(Reg),
+    /// Waits for the lanes in a convergence barrier, whose mask each of them has in this register.
+    Join(Reg),
+    /// Lanes that have different values in the register go on apart.
+    Split(Reg),
+    /// Lets the warp's other lanes run, if these seem to be waiting for something.
+    Yield,
 }
 
 /// An operation before linking.
@@ -207,6 +218,7 @@ pub struct Step {
 #[derive(Clone)]
 struct Draft {
     steps: Vec<Step>,
+    timings: Vec<Timing>,
     tail: Tail,
 }
 
@@ -227,6 +239,10 @@ pub struct Block {
     pub more: Box<[Chain]>,
     pub polls: bool,
     pub tail: Tail,
+    /// The schedule of each instruction, for machine code that has one.
+    pub timings: Box<[Timing]>,
+    /// The uniform registers that lanes which wait to run this block still need, a bit for each.
+    pub live_uniforms: u128,
 }
 
 /// How the lanes of a warp diverge and reconverge.
@@ -238,6 +254,8 @@ pub enum Policy {
     InStep,
     /// The code says where lanes rejoin, with entries on a reconvergence stack.
     Stack,
+    /// The code says where lanes rejoin, with convergence barriers, as it does from sm_70 on.
+    Explicit,
 }
 
 /// The registers that a recursive function saves on entry.
@@ -269,10 +287,12 @@ impl Tail {
         let mut all: SmallVec<[&mut Reg; 4]> = SmallVec::new();
         all.push(&mut self.guard.reg);
         match &mut self.exit {
-            Exit::Indirect { target, .. } => all.push(target),
+            Exit::Indirect { target: reg, .. } | Exit::Return(reg) | Exit::Join(reg) | Exit::Split(reg) => {
+                all.push(reg)
+            }
             Exit::Barrier { id, threads, vote, .. } => all.extend([id, threads, &mut vote.reg]),
             Exit::Collective { members, .. } => all.push(members),
-            Exit::Jump(_) | Exit::Call(_) | Exit::Finish | Exit::Push(..) | Exit::Pop(_) => {}
+            Exit::Jump(_) | Exit::Call(_) | Exit::Finish | Exit::Push(..) | Exit::Pop(_) | Exit::Yield => {}
         }
         all
     }

@@ -129,7 +129,7 @@ fn coalesce(builder: &mut Builder, usage: &mut [Usage]) {
     let mut read_at = vec![0; count];
     let mut last_write = vec![0; count];
     let mut start = 1;
-    for Draft { steps, tail } in &mut builder.blocks {
+    for Draft { steps, tail, .. } in &mut builder.blocks {
         for (step, now) in steps.iter().zip(start..) {
             for reg in step.writes.iter() {
                 last_write[reg.index()] = now;

@@ -37,7 +37,9 @@ impl<'a> Decoder<'a> {
             return Ok(());
         }
         let is_unmodelled = |word: &&str| {
-            word.starts_with("im2col") || word.starts_with("tile::") || ["ignore_oob", "cp_mask", "cta_group::2"].contains(word)
+            word.starts_with("im2col")
+                || word.starts_with("tile::")
+                || ["ignore_oob", "cp_mask", "cta_group::2"].contains(word)
         };
         if it.opcode.modifiers.iter().any(is_unmodelled) {
             return self.refuse(it);
@@ -50,7 +52,8 @@ impl<'a> Decoder<'a> {
         let bytes = self.word(it, 2)?;
         let completion = (!it.has("bulk_group")).then(|| self.completion(it, 3)).transpose()?;
         let reduction = update(it).zip(number(it.ty()));
-        let reduction = reduction.map(|(update, number)| Reduction { update, number, bytes: it.ty().bytes(), flush: true });
+        let reduction =
+            reduction.map(|(update, number)| Reduction { update, number, bytes: it.ty().bytes(), flush: true });
         self.builder.copy_bulk(to, Some(from), bytes, reduction, completion);
         Ok(())
     }
@@ -112,7 +115,9 @@ impl<'a> Decoder<'a> {
         let constant = self.builder.constant_value(value[0]);
         let field = match (fields.into_iter().find(|(name, _)| it.has(name)), constant) {
             (None, Some(0)) => return Ok(()),
-            (None, _) | (Some((_, Field::Element)), Some(13..)) | (Some((_, Field::Swizzle)), Some(4..)) => return self.refuse(it),
+            (None, _) | (Some((_, Field::Element)), Some(13..)) | (Some((_, Field::Swizzle)), Some(4..)) => {
+                return self.refuse(it);
+            }
             (Some((_, field)), _) => field,
         };
         self.builder.custom(&[], &[address.base, value].concat(), move |warp, inputs, _| {

@@ -5,7 +5,7 @@ use super::instruction::Current;
 use super::kernel::Decoder;
 use crate::engine::{BlockTags, Kind};
 use crate::memory::{CLUSTER_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
-use crate::program::{Pair, Reg};
+use crate::program::{Pair, Preset, Reg};
 
 impl<'a> Decoder<'a> {
     /// Decodes `barrier.cluster`. Its guard must have been turned into a branch.
@@ -26,7 +26,7 @@ impl<'a> Decoder<'a> {
         let address = self.source(it, 1)?;
         let first = u32::from(BlockTags::FIRST_IN_PTX);
         if it.name() == "getctarank" {
-            let own = self.builder.rank_in_cluster();
+            let own = self.builder.preset(Preset::RankInCluster);
             self.builder.scalar32(to[0], &[address[0], own], move |[address, own, ..]| {
                 (address / WINDOW_BYTES).checked_sub(first).unwrap_or(own)
             });

@@ -93,11 +93,7 @@ impl<'a> Decoder<'a> {
         let seed = self.unit.settings.disturb;
         match (function(it.name()).filter(|_| it.has("approx")), operation(it.name())) {
             (Some(function), _) if it.has("2pi") => {
-                let radians = builder.scratch();
-                builder.scalar32(radians, operands, |[turns, ..]| {
-                    let turns = f32::from_bits(Format::F32.flush(turns.into()) as u32);
-                    ((turns - turns.round()) * std::f32::consts::TAU).to_bits()
-                });
+                let radians = builder.radians(operands[0]);
                 builder.approximate(function, to, radians, mode, seed)
             }
             (Some(function), _) => builder.approximate(function, to, operands[0], mode, seed),

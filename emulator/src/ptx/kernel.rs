@@ -146,6 +146,7 @@ pub fn decode<'a>(unit: &'a Unit<'a>, index: usize) -> Decoded<Kernel> {
         parameters,
         parameter_bytes,
         static_shared_bytes,
+        reserved_shared_bytes: 0,
         most_threads: shape("maxntid").map(|extents| extents.into_iter().fold(1, u32::saturating_mul)),
         required_block: shape("reqntid"),
         required_cluster: shape("reqnctapercluster"),

@@ -8,7 +8,8 @@ use crate::program::Reg;
 
 impl<'a> Decoder<'a> {
     pub fn memory_barrier(&mut self, it: &Current<'a>) -> Decoded {
-        if it.opcode.choice(&["layout::v1", "check_layout", "phase_type::primary", "phase_type::conditional"]).is_some() {
+        if it.opcode.choice(&["layout::v1", "check_layout", "phase_type::primary", "phase_type::conditional"]).is_some()
+        {
             return self.refuse(it);
         }
         if it.has("inval") {

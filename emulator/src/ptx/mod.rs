@@ -28,6 +28,7 @@ use gpuc_base::{Code, Diagnostic, Diagnostics, ErrorFormat, SourceMap, Span, ren
 use gpuc_isa_ptx::{Bump, parse_module};
 
 use crate::launch::WORKSPACE_BYTES;
+use crate::program::Preset;
 use crate::{Error, Memory, Module, Settings};
 
 type Decoded<T = ()> = Result<T, Diagnostic>;
@@ -63,7 +64,7 @@ pub fn load(
         for (index, function) in unit.functions.iter().enumerate() {
             if function.syntax.is_kernel && function.syntax.body.is_some() {
                 let mut kernel = kernel::decode(&unit, index)?;
-                if kernel.needs_cooperative_launch() {
+                if kernel.program.presets.iter().any(|(_, preset)| matches!(preset, Preset::Workspace(_))) {
                     let workspace = module.allocate(memory, "the grid's workspace", WORKSPACE_BYTES.into());
                     let failure =
                         |error: Error| Diagnostic::error(Code::Limit, function.syntax.name.span, error.to_string());

@@ -32,7 +32,7 @@ impl Decoder<'_> {
             "clusterid" => return Ok([builder.per_cluster(Kind::DivUnsigned, Preset::Block, axis), Reg::ZERO]),
             "nclusterid" => return Ok([builder.per_cluster(Kind::DivUnsigned, Preset::GridShape, axis), Reg::ZERO]),
             "cluster_ctaid" => return Ok([builder.per_cluster(Kind::RemUnsigned, Preset::Block, axis), Reg::ZERO]),
-            "cluster_ctarank" => return Ok([builder.rank_in_cluster(), Reg::ZERO]),
+            "cluster_ctarank" => Preset::RankInCluster,
             "cluster_nctarank" => return Ok([builder.cluster_blocks(), Reg::ZERO]),
             "envreg1" => Preset::Workspace(1),
             "envreg2" => Preset::Workspace(0),

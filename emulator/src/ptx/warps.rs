@@ -3,11 +3,11 @@
 use gpuc_isa_ptx::Ty;
 
 use super::Decoded;
+use super::floats::extreme;
 use super::instruction::Current;
 use super::kernel::Decoder;
 use super::operands::int;
 use crate::emit::atomic::Update;
-use super::floats::extreme;
 use crate::emit::lanes::{Across, Shuffle, Vote};
 use crate::engine::Kind;
 use crate::numeric::float::Format;
@@ -74,7 +74,9 @@ fn across_lanes(it: &Current) -> Across {
     match it.name() {
         "activemask" => Across::ActiveMask,
         "elect" => Across::Elect,
-        "vote" => Across::Vote(it.opcode.choice(&["all", "any"]).map_or(Vote::Uniform, |which| [Vote::All, Vote::Any][which])),
+        "vote" => {
+            Across::Vote(it.opcode.choice(&["all", "any"]).map_or(Vote::Uniform, |which| [Vote::All, Vote::Any][which]))
+        }
         "match" if it.has("any") => Across::MatchAny,
         "match" => Across::MatchAll,
         "redux" if it.ty() == Ty::F32 => Across::Reduce(Box::new(extreme(it, Format::F32))),

@@ -138,7 +138,7 @@ impl<'a> Watcher<'a> {
                 engine::lanes_of(taken).any(|lane| warp.row(target)[lane] != warp.row(target)[taken.ilog2() as usize])
             };
             let diverges = (taken != 0 && taken != warp.mask)
-                || matches!(tail.exit, Exit::Indirect { target, .. } if parts_ways(target));
+                || matches!(tail.exit, Exit::Indirect { target, .. } | Exit::Return(target) if parts_ways(target));
             if let Some(profiler) = &mut self.profiler {
                 profiler.leave(warp, block, taken, diverges);
             }

@@ -67,7 +67,19 @@ impl<'r> Request<'r> {
         let mark = step.mark;
         let space = step.space;
         let step = Some(step);
-        (lanes != 0).then_some(Request { source, mark, kind, bytes, lanes, space, tags: warp.tags, low, high, offset, step })
+        (lanes != 0).then_some(Request {
+            source,
+            mark,
+            kind,
+            bytes,
+            lanes,
+            space,
+            tags: warp.tags,
+            low,
+            high,
+            offset,
+            step,
+        })
     }
 
     /// Builds a request by taking each lane's first touch out of `touches`, among those that are like the very first.

@@ -60,7 +60,7 @@ fn nominal_latency(instruction: &Instruction, arch: Arch) -> u16 {
 }
 
 /// One warp's time.
-#[derive(Clone, Copy, Debug, Default)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub struct WarpClock {
     now: u64,
     /// When each scoreboard becomes free.
@@ -84,6 +84,11 @@ impl WarpClock {
         }
         self.now += u64::from(timing.stall);
         self.now - before
+    }
+
+    /// The same state of the scoreboards, with the time set back to zero.
+    pub fn rewound(self) -> WarpClock {
+        WarpClock { now: 0, free_at: self.free_at.map(|time| time.saturating_sub(self.now)) }
     }
 
     /// The cycles since the warp started.

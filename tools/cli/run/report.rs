@@ -106,6 +106,9 @@ fn statistics(outcome: &Outcome) -> String {
     if let Some(counts) = outcome.statistics {
         object["warp_instructions"] = counts.warp_instructions.into();
         object["thread_instructions"] = counts.thread_instructions.into();
+        if counts.warp_cycles > 0 {
+            object["warp_cycles"] = counts.warp_cycles.into();
+        }
     }
     format!("{object}\n")
 }

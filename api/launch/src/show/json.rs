@@ -44,7 +44,7 @@ fn figures(it: &Figures, is_line: bool) -> Value {
         }
         (space.name(), object)
     });
-    json!({
+    let mut object = json!({
         "warp_instructions": it.warp_instructions,
         "thread_instructions": it.thread_instructions,
         "active_lanes": it.active_lanes(),
@@ -54,7 +54,11 @@ fn figures(it: &Figures, is_line: bool) -> Value {
         "memory": spaces.collect::<Value>(),
         "other_block_loads": it.other_block_loads,
         "block_parallelism": it.block_parallelism(),
-    })
+    });
+    if it.warp_cycles > 0 {
+        object["warp_cycles"] = it.warp_cycles.into();
+    }
+    object
 }
 
 fn histogram(it: &Histogram) -> Value {

@@ -14,7 +14,7 @@ use super::Place;
 pub use faults::{finding_json, findings, whereabouts};
 pub use json::profile_json;
 pub use page::profile_page;
-pub use table::{COLUMNS, cells, profile_table, summary};
+pub use table::{cells, columns, profile_table, summary};
 
 /// Source lines are cut to this length, because a generated file may be one huge line.
 const LONGEST_LINE: usize = 200;

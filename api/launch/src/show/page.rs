@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use gpuc_graph::{Edge, Graph, Line, Node, escaped};
 
-use super::table::{COLUMNS, cells, describe, heading, summary};
+use super::table::{cells, columns, describe, heading, summary};
 use super::{SourceLines, counted, grouped};
 use crate::{AccessKind, Figures, FlowNode, Histogram, Place, Profile};
 
@@ -45,8 +45,10 @@ fn heat_map(profile: &Profile, texts: &mut SourceLines) -> String {
     }
     let code: BTreeMap<&Place, &str> =
         profile.flow.iter().flat_map(|node| &node.instructions).map(|(place, text)| (place, &**text)).collect();
-    let headings: String =
-        COLUMNS.iter().map(|(name, meaning)| format!("<th title=\"{}\">{name}", escaped(meaning))).collect();
+    let headings: String = columns(&profile.total)
+        .iter()
+        .map(|(name, meaning)| format!("<th title=\"{}\">{name}", escaped(meaning)))
+        .collect();
     let table = |((is_code, name), lines): ((bool, &str), BTreeMap<u32, &Figures>)| {
         let source = if is_code { &[] } else { texts.lines(name) };
         let is_near =
@@ -73,7 +75,7 @@ fn heat_map(profile: &Profile, texts: &mut SourceLines) -> String {
 
 fn row(profile: &Profile, label: &str, text: &str, figures: Option<&Figures>) -> String {
     let ending = format!("<td class=number>{label}<td class=text>{}\n", escaped(text));
-    let Some(figures) = figures else { return format!("<tr><td colspan={}>{ending}", COLUMNS.len()) };
+    let Some(figures) = figures else { return format!("<tr><td colspan={}>{ending}", columns(&profile.total).len()) };
     let heat = figures.warp_instructions as f64 / profile.lines[0].1.warp_instructions.max(1) as f64;
     let all: String = describe(figures).iter().map(|(name, text)| format!("{name}: {}&#10;", escaped(text))).collect();
     let cells: String = cells(figures, &profile.total).iter().map(|cell| format!("<td>{cell}")).collect();

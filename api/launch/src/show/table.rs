@@ -7,30 +7,38 @@ const LINES_SHOWN: usize = 10;
 const SOURCE_WIDTH: usize = 48;
 
 /// The headings of [`cells`], each with what it means.
-pub const COLUMNS: [(&str, &str); 6] = [
+const COLUMNS: [(&str, &str); 7] = [
     ("instructions", "executed by warps"),
     ("share", "of the kernel's instructions"),
     ("lanes", "active, on average"),
     ("diverged", "branches that diverged, of all"),
     ("segments", "of 128 bytes, for each request to global memory"),
     ("conflicts", "further passes over shared memory's banks"),
+    ("cycles", "that warps would take here, each alone"),
 ];
+
+/// The columns that a profile has. Only machine code for sm_75 and later has cycles.
+pub fn columns(total: &Figures) -> &'static [(&'static str, &'static str)] {
+    &COLUMNS[..COLUMNS.len() - usize::from(total.warp_cycles == 0)]
+}
 
 pub(super) fn percent(part: u64, whole: u64) -> String {
     format!("{:.1}%", 100.0 * part as f64 / whole.max(1) as f64)
 }
 
-pub fn cells(line: &Figures, total: &Figures) -> [String; 6] {
+pub fn cells(line: &Figures, total: &Figures) -> Vec<String> {
     let [global, shared] = [MemorySpace::Global, MemorySpace::Shared].map(|space| line.traffic(space).sum());
     let unless_none = |count: u64, text: String| if count == 0 { String::new() } else { text };
-    [
+    let cells = [
         grouped(line.warp_instructions),
         percent(line.warp_instructions, total.warp_instructions),
         format!("{:.1}", line.active_lanes()),
         unless_none(line.branches, format!("{}/{}", grouped(line.divergent_branches), grouped(line.branches))),
         unless_none(global.requests, format!("{:.2}", global.segments_per_request())),
         unless_none(shared.requests, grouped(shared.bank_conflicts)),
-    ]
+        grouped(line.warp_cycles),
+    ];
+    cells[..columns(total).len()].to_vec()
 }
 
 pub(super) fn heading(profile: &Profile) -> String {
@@ -54,6 +62,9 @@ pub(super) fn describe(figures: &Figures) -> Vec<(&'static str, String)> {
             format!("{}, of which {} diverged", grouped(figures.branches), grouped(figures.divergent_branches)),
         ),
     ];
+    if figures.warp_cycles > 0 {
+        rows.insert(1, ("cycles", format!("{} for all warps, each alone", grouped(figures.warp_cycles))));
+    }
     for (space, traffic) in
         MemorySpace::ALL.into_iter().zip(figures.memory).filter(|(_, traffic)| traffic.working_set > 0)
     {
@@ -94,16 +105,21 @@ pub fn summary(profile: &Profile) -> Vec<(&'static str, String)> {
 pub fn profile_table(profile: &Profile, texts: &mut SourceLines) -> String {
     let mut text = format!("profile of {}\n", heading(profile));
     text.extend(summary(profile).iter().map(|(name, sentence)| format!("  {name:<16}{sentence}\n")));
-    let mut rows = vec![("line".to_owned(), COLUMNS.map(|column| column.0.to_owned()), String::new())];
+    let mut rows: Vec<(String, Vec<String>, String)> = vec![(
+        "line".to_owned(),
+        columns(&profile.total).iter().map(|column| column.0.to_owned()).collect(),
+        String::new(),
+    )];
     for (place, line) in profile.lines.iter().take(LINES_SHOWN) {
         let source = texts.at(place).unwrap_or_default().chars().take(SOURCE_WIDTH).collect();
         let name = place.to_string().rsplit(['/', '\\']).next().unwrap_or_default().to_owned();
         rows.push((name, cells(line, &profile.total), source));
     }
     let first = rows.iter().map(|row| row.0.chars().count()).max().unwrap_or(0);
-    let widths = [0, 1, 2, 3, 4, 5].map(|column| rows.iter().map(|row| row.1[column].len()).max().unwrap_or(0));
+    let width = |column: usize| rows.iter().map(|row| row.1[column].len()).max().unwrap_or(0);
+    let widths: Vec<usize> = (0..rows[0].1.len()).map(width).collect();
     for (name, cells, source) in &rows {
-        let cells: String = cells.iter().zip(widths).map(|(cell, width)| format!("  {cell:>width$}")).collect();
+        let cells: String = cells.iter().zip(&widths).map(|(cell, width)| format!("  {cell:>width$}")).collect();
         text += format!("\n{name:<first$}{cells}  {source}").trim_end();
     }
     match profile.lines.len().saturating_sub(LINES_SHOWN) {

@@ -6,8 +6,8 @@ use gpuc_isa_ptx::Ty;
 use crate::engine::Row;
 use crate::numeric::bits::{Int, insert, low_bits};
 use crate::numeric::float::Format;
-use crate::program::{set_wide, wide};
 use crate::numeric::narrow::Element;
+use crate::program::{set_wide, wide};
 
 /// The format of an element, unless it is an integer.
 pub fn format_of(ty: Ty) -> Option<Format> {

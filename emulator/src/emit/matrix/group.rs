@@ -48,8 +48,10 @@ impl Descriptor {
     /// The address of the 16 bytes that are `part` along a row. The rows of a transposed factor are counted along `k`.
     fn address(&self, transposed: bool, row: u64, part: u64) -> u64 {
         let parts = 1 << self.swizzle;
-        let [across_rows, across_parts] = if transposed && self.swizzle == 0 { [self.leading, self.stride] } else { [self.stride, self.leading] };
-        let address = self.start + row / 8 * across_rows + row % 8 * 16 * parts + part / parts * across_parts + part % parts * 16;
+        let [across_rows, across_parts] =
+            if transposed && self.swizzle == 0 { [self.leading, self.stride] } else { [self.stride, self.leading] };
+        let address =
+            self.start + row / 8 * across_rows + row % 8 * 16 * parts + part / parts * across_parts + part % parts * 16;
         address ^ ((address >> 7).wrapping_sub(self.base) & low_bits(self.swizzle)) << 4
     }
 }
@@ -73,21 +75,38 @@ impl GroupProduct {
 
     /// Reads the rows of `a`, or the columns of `b`, from `first` on. `put` gets each element with its place among
     /// those and along `k`.
-    fn read(&self, warp: &mut Warp<'_>, factor: usize, descriptor: u64, first: usize, mut put: impl FnMut(usize, usize, f64)) -> Flow {
+    fn read(
+        &self,
+        warp: &mut Warp<'_>,
+        factor: usize,
+        descriptor: u64,
+        first: usize,
+        mut put: impl FnMut(usize, usize, f64),
+    ) -> Flow {
         let descriptor = Descriptor::new(descriptor);
         let ty = self.types[1 + factor];
         let transposed = self.transposed[factor];
         let count = [16, self.n][factor];
         let in_part = 128 / ty.bits() as usize;
-        let (rows, along) = if transposed { (0..self.k, first..first + count) } else { (first..first + count, 0..self.k) };
+        let (rows, along) =
+            if transposed { (0..self.k, first..first + count) } else { (first..first + count, 0..self.k) };
         for row in rows {
             for start in along.clone().step_by(in_part) {
                 let mut part = [0; 16];
-                warp.read(Space::Shared, row % 32, descriptor.address(transposed, row as u64, (start / in_part) as u64), &mut part)?;
+                warp.read(
+                    Space::Shared,
+                    row % 32,
+                    descriptor.address(transposed, row as u64, (start / in_part) as u64),
+                    &mut part,
+                )?;
                 let part = u128::from_le_bytes(part);
                 for index in 0..in_part {
                     let value = value_of(ty, (part >> (index as u32 * ty.bits())) as u64 & low_bits(ty.bits()));
-                    if transposed { put(start + index - first, row, value) } else { put(row - first, start + index, value) }
+                    if transposed {
+                        put(start + index - first, row, value)
+                    } else {
+                        put(row - first, start + index, value)
+                    }
                 }
             }
         }
@@ -97,7 +116,15 @@ impl GroupProduct {
 
 impl Builder {
     /// Emits a product, to which `addend` is added where `accumulates` holds. The guard must have been turned into a branch.
-    pub fn multiply_in_group(&mut self, product: GroupProduct, to: &[Reg], left: LeftFactor, right: Pair, addend: &[Reg], accumulates: Cond) {
+    pub fn multiply_in_group(
+        &mut self,
+        product: GroupProduct,
+        to: &[Reg],
+        left: LeftFactor,
+        right: Pair,
+        addend: &[Reg],
+        accumulates: Cond,
+    ) {
         let is_described = matches!(left, LeftFactor::Descriptor(_));
         let left = match left {
             LeftFactor::Descriptor(descriptor) => descriptor.to_vec(),
@@ -118,7 +145,9 @@ impl Builder {
             let own = &inputs[2 + c.words()..];
             let mut left = if is_described { vec![0.0; 16 * k] } else { a.gather(own) };
             if is_described {
-                product.read(warp, 0, wide(own, 0, 0), warp.index % 4 * 16, |row, along, value| left[row * k + along] = value)?;
+                product.read(warp, 0, wide(own, 0, 0), warp.index % 4 * 16, |row, along, value| {
+                    left[row * k + along] = value
+                })?;
             }
             for value in left.iter_mut().filter(|_| product.negates) {
                 *value = -*value;

@@ -24,7 +24,9 @@ impl<'a> Decoder<'a> {
     pub fn matrix(&mut self, it: &Current<'a>) -> Decoded {
         self.builder.branch_on_guard();
         match (it.name(), shape(it)) {
-            ("mma" | "wmma", Some(shape)) if it.count() == if it.has("block_scale") { 8 } else { 4 } => self.multiply(it, shape),
+            ("mma" | "wmma", Some(shape)) if it.count() == if it.has("block_scale") { 8 } else { 4 } => {
+                self.multiply(it, shape)
+            }
             ("wmma", Some(shape)) => self.move_tile(it, shape),
             ("ldmatrix" | "stmatrix" | "movmatrix", _) if it.has("m8n8") => self.move_rows(it),
             _ => self.refuse(it),

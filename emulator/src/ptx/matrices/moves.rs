@@ -23,24 +23,28 @@ impl<'a> Decoder<'a> {
         let natural = if by_rows { fragment.columns } else { fragment.rows };
         let stride = if it.count() > 2 { self.word(it, 2)? } else { self.builder.constant(natural as u32) };
         let (to, stored) = if loads { (&words[..], &[][..]) } else { (&[][..], &words[..]) };
-        self.builder.in_whole_warp(to, &[&address.base[..], &[stride], stored].concat(), move |warp, inputs, outputs| {
-            let start = wide(inputs, 0, warp.first_lane()).wrapping_add_signed(address.offset.into());
-            let bytes = fragment.ty.bytes();
-            let stride = u64::from(inputs[2][warp.first_lane()]);
-            for (lane, index) in fragment.elements() {
-                let (row, column) = fragment.position(lane, index);
-                let (major, minor) = if by_rows { (row, column) } else { (column, row) };
-                let bit = (major as u64 * stride + minor as u64) * u64::from(fragment.ty.bits());
-                if loads {
-                    let bits = warp.read_number(address.space, lane, start.wrapping_add(bit / 8), bytes)?;
-                    fragment.set_bits(outputs, lane, index, bits >> (bit % 8));
-                } else {
-                    let bits = fragment.bits(&inputs[3..], lane, index).to_le_bytes();
-                    warp.store(address.space, lane, start.wrapping_add(bit / 8), &bits[..bytes as usize])?;
+        self.builder.in_whole_warp(
+            to,
+            &[&address.base[..], &[stride], stored].concat(),
+            move |warp, inputs, outputs| {
+                let start = wide(inputs, 0, warp.first_lane()).wrapping_add_signed(address.offset.into());
+                let bytes = fragment.ty.bytes();
+                let stride = u64::from(inputs[2][warp.first_lane()]);
+                for (lane, index) in fragment.elements() {
+                    let (row, column) = fragment.position(lane, index);
+                    let (major, minor) = if by_rows { (row, column) } else { (column, row) };
+                    let bit = (major as u64 * stride + minor as u64) * u64::from(fragment.ty.bits());
+                    if loads {
+                        let bits = warp.read_number(address.space, lane, start.wrapping_add(bit / 8), bytes)?;
+                        fragment.set_bits(outputs, lane, index, bits >> (bit % 8));
+                    } else {
+                        let bits = fragment.bits(&inputs[3..], lane, index).to_le_bytes();
+                        warp.store(address.space, lane, start.wrapping_add(bit / 8), &bits[..bytes as usize])?;
+                    }
                 }
-            }
-            Ok(())
-        });
+                Ok(())
+            },
+        );
         Ok(())
     }
 

@@ -3,10 +3,10 @@
 use gpuc_isa_ptx::Ty;
 
 use crate::emit::matrix::{Fragment, GroupProduct, Layout, LeftFactor, Product, Role, Scales};
+use crate::program::Reg;
 use crate::ptx::instruction::Current;
 use crate::ptx::kernel::Decoder;
 use crate::ptx::operands::as_pair;
-use crate::program::Reg;
 use crate::ptx::{Decoded, wrong};
 
 impl<'a> Decoder<'a> {
@@ -31,8 +31,7 @@ impl<'a> Decoder<'a> {
             _ => Layout::Mma,
         };
         let roles = [Role::Sum, Role::A, Role::B, Role::Sum];
-        let fragments =
-            [0, 1, 2, 3].map(|at| Fragment::new(roles[at], layout(roles[at]), types[at], shape));
+        let fragments = [0, 1, 2, 3].map(|at| Fragment::new(roles[at], layout(roles[at]), types[at], shape));
         if !fragments.iter().all(Fragment::fits) {
             return self.refuse(it);
         }
@@ -45,11 +44,14 @@ impl<'a> Decoder<'a> {
         let scales = it.has("block_scale").then_some(Scales { ty: it.last_type(), count });
         for position in (4..it.count()).step_by(2) {
             let selectors = self.elements(it.operand(position + 1), Some(Ty::B16), false)?;
-            let [byte, lanes] = &selectors[..] else { return wrong(it.operand(position + 1).span, "two selectors are needed here") };
+            let [byte, lanes] = &selectors[..] else {
+                return wrong(it.operand(position + 1).span, "two selectors are needed here");
+            };
             words.push(vec![self.word(it, position)?, byte[0], lanes[0]]);
         }
         let rounding = it.mode().rounding;
-        let product = Product { fragments, differs: it.has("xor"), stays_finite: it.has("satfinite"), rounding, scales };
+        let product =
+            Product { fragments, differs: it.has("xor"), stays_finite: it.has("satfinite"), rounding, scales };
         self.builder.multiply_matrices(product, &words[0], &words[1..].concat());
         Ok(())
     }

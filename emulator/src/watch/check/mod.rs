@@ -125,8 +125,7 @@ impl<'a> Checker<'a> {
             regions: Vec::new(),
             layout: Layout::new(context),
             published: Published::default(),
-            is_in_step: context.program.machine.is_some_and(|arch| arch.target().warps_run_in_step)
-                && !script.facts.notes.exist(),
+            is_in_step: context.program.machine.is_some() && !script.facts.notes.exist(),
             has_narrow_atomics: narrow().any(|one| is_access(one) && !one.opcode.starts_with("cp")),
             has_narrow_fences: narrow().any(|one| one.class == Class::Barrier),
             has_read_only_loads: steps.any(|step| step.mark == Mark::ReadOnly),

@@ -168,7 +168,7 @@ impl Taints {
                 lanes_of(taint.lanes).filter(|&lane| !taint.values[lane].is_masked).map(|lane| 1 << lane).sum()
             }),
             (Kind::Or | Kind::ShiftAdd, _) if step.mark != Mark::Plain => 0,
-            (Kind::Custom, Mark::Merging | Mark::Passing) => 0,
+            (Kind::Custom, Mark::Merging | Mark::Passing) | (Kind::Lookup | Kind::Choose | Kind::Permute, _) => 0,
             _ => !0,
         }
     }
@@ -238,8 +238,8 @@ impl Checker<'_> {
         let mut result = taints.union(step.reads.iter().enumerate().map(deciding));
         for lane in lanes_of(result.lanes) {
             let value = &mut result.values[lane];
-            value.is_masked =
-                step.kind == Kind::And || (value.is_masked && matches!(step.kind, Kind::Move | Kind::ShiftLeft));
+            value.is_masked = matches!(step.kind, Kind::And | Kind::AndNot)
+                || (value.is_masked && matches!(step.kind, Kind::Move | Kind::ShiftLeft));
             if !only_copies(step) {
                 *value = origins.read_at(*value, step.source);
             }

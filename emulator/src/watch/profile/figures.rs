@@ -34,6 +34,8 @@ pub struct Count {
 pub struct Figures {
     pub warp_instructions: u64,
     pub thread_instructions: u64,
+    /// The cycles that warps spend here by the cycle model. It is zero unless the code is for sm_75 or later.
+    pub warp_cycles: u64,
     /// The count for each class, in the order of [`Class::ALL`].
     pub classes: [Count; Class::ALL.len()],
     pub branches: u64,
@@ -158,6 +160,7 @@ impl Figures {
     pub(super) fn add_counts(&mut self, other: &Figures) {
         self.warp_instructions += other.warp_instructions;
         self.thread_instructions += other.thread_instructions;
+        self.warp_cycles += other.warp_cycles;
         self.branches += other.branches;
         self.divergent_branches += other.divergent_branches;
         self.other_block_loads += other.other_block_loads;

@@ -83,6 +83,12 @@ impl<'a> Profiler<'a> {
     #[inline]
     pub fn leave(&mut self, warp: &Warp<'_>, block: BlockId, taken: u32, diverges: bool) {
         let index = block.0 as usize;
+        let mut clock = warp.cycles.clock();
+        for (timing, &source) in
+            self.context.program.blocks[index].timings.iter().zip(&self.script.blocks[index].instructions)
+        {
+            self.line(source).figures.warp_cycles += clock.issue(timing);
+        }
         let block_slot = entry(&mut self.block_slots, warp.block_slot);
         let runs = &mut self.runs[index];
         runs.count += Count { warps: 1, threads: warp.mask.count_ones().into() };

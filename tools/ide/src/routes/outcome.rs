@@ -44,7 +44,7 @@ fn profile(profile: &Profile, own_file: &str) -> Value {
         json!({ "span": span, "place": name, "share": share, "cells": show::cells(figures, &profile.total) })
     };
     let rows: Vec<Value> = profile.lines.iter().take(limits::PROFILE_LINES).map(row).collect();
-    json!({ "columns": show::COLUMNS, "rows": rows, "totals": show::summary(profile) })
+    json!({ "columns": show::columns(&profile.total), "rows": rows, "totals": show::summary(profile) })
 }
 
 fn buffers(outcome: &Outcome) -> Vec<Value> {

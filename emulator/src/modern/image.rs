@@ -1,0 +1,114 @@
+//! Links the code of a cubin: gives each function an address, and one to each routine that only the driver has.
+
+use gpuc_isa_cubin::{Cubin, Function, Space};
+
+use super::kernel::{self, Code, Linked};
+use crate::image::{Loader, Symbols};
+use crate::launch::WORKSPACE_BYTES;
+use crate::memory::CODE_WINDOW;
+use crate::{Error, Kernel, Settings};
+
+/// The attributes of the info records that are read here.
+const CLUSTER_SHAPE: u8 = 0x3d;
+const EXPLICIT_CLUSTER: u8 = 0x3e;
+const MOST_CLUSTER_BLOCKS: u8 = 0x3f;
+
+/// From sm_90 on, a kernel's shared memory starts with this many bytes for the system.
+const RESERVED_SHARED_BYTES: u32 = 1024;
+
+/// The words of a function's records with this attribute.
+pub fn recorded(function: &Function, attribute: u8) -> Option<Vec<u32>> {
+    let mut records = function.records.iter().filter(|record| record.attribute == attribute).peekable();
+    records.peek()?;
+    Some(records.flat_map(|record| record.data.as_chunks().0).map(|&word| u32::from_le_bytes(word)).collect())
+}
+
+/// The names that relocations use and that the cubin does not define.
+fn undefined(cubin: &Cubin, defined: &Symbols) -> Vec<String> {
+    let segments = || cubin.segments.iter().chain(cubin.functions.iter().flat_map(|function| &function.segments));
+    let variables = segments().flat_map(|segment| &segment.variables).map(|variable| variable.name.as_str());
+    let data: rustc_hash::FxHashSet<&str> =
+        variables.chain(cubin.handles.iter().map(|handle| handle.name.as_str())).collect();
+    let in_code = cubin.functions.iter().flat_map(|function| &function.relocations);
+    let used = segments().flat_map(|segment| &segment.relocations).chain(in_code).map(|relocation| &relocation.symbol);
+    let is_undefined = |name: &&String| {
+        !(name.is_empty() || name.starts_with('.') || defined.contains_key(*name) || data.contains(name.as_str()))
+    };
+    let mut names: Vec<String> = used.filter(is_undefined).cloned().collect();
+    names.sort();
+    names.dedup();
+    names
+}
+
+pub fn load(loader: &mut Loader<'_>, cubin: &Cubin, settings: &Settings) -> Result<(), Error> {
+    let mut next = u64::from(CODE_WINDOW);
+    let mut starts = Vec::new();
+    for function in &cubin.functions {
+        starts.push(next as u32);
+        loader.symbols.insert(function.name.clone(), [next; 2]);
+        for routine in &function.routines {
+            loader.symbols.entry(routine.name.clone()).or_insert([next.wrapping_add(routine.offset); 2]);
+        }
+        next += (function.code.len() as u64 + 1).next_multiple_of(128);
+    }
+    let routines: Vec<(String, u32)> =
+        undefined(cubin, &loader.symbols).into_iter().zip((next as u32..).step_by(16)).collect();
+    loader.symbols.extend(routines.iter().map(|(name, address)| (name.clone(), [u64::from(*address); 2])));
+    let places = loader.place_module(cubin)?;
+    let functions = || cubin.functions.iter().zip(starts.iter().copied());
+    let library = functions().filter(|(function, _)| !function.is_kernel);
+    let library = library.map(|(function, start)| code(loader, cubin, function, start, &Symbols::default()));
+    let library = library.collect::<Result<Vec<Code>, Error>>()?;
+    let linked = Linked { cubin, library: &library, routines: &routines, settings };
+    for (function, start) in functions().filter(|(function, _)| function.is_kernel) {
+        let kernel = kernel(loader, &linked, function, start, &places)?;
+        loader.module.kernels.push(kernel);
+    }
+    Ok(())
+}
+
+fn code<'f>(
+    loader: &Loader<'_>,
+    cubin: &Cubin,
+    function: &'f Function,
+    start: u32,
+    own: &Symbols,
+) -> Result<Code<'f>, Error> {
+    let mut bytes = function.code.clone();
+    loader.relocate(&mut bytes, &function.relocations, own)?;
+    Ok(Code::read(function, start, &bytes, cubin.arch))
+}
+
+fn kernel(
+    loader: &mut Loader<'_>,
+    linked: &Linked<'_>,
+    function: &Function,
+    start: u32,
+    common: &[(Space, u64)],
+) -> Result<Kernel, Error> {
+    let cubin = linked.cubin;
+    if let Some(offset) = function.unusual_param_offset {
+        let usual = cubin.arch.target().parameter_offset;
+        return Err(
+            loader.error(format!("the parameters of `{}` start at {offset:#x}, and not at {usual:#x}", function.name))
+        );
+    }
+    let mut own = Symbols::default();
+    let places = loader.place(&function.segments, &mut own)?;
+    loader.fill(&function.segments, &own, &places)?;
+    let decoded = kernel::decode(linked, &code(loader, cubin, function, start, &own)?)?;
+    let mut kernel = loader.describe(cubin, function, decoded.program, &[common, &places].concat())?;
+    if cubin.arch.number >= 90 {
+        kernel.reserved_shared_bytes = RESERVED_SHARED_BYTES;
+        kernel.static_shared_bytes = kernel.static_shared_bytes.saturating_sub(RESERVED_SHARED_BYTES);
+    }
+    kernel.required_cluster = recorded(function, CLUSTER_SHAPE).and_then(|shape| shape.try_into().ok());
+    kernel.most_cluster_blocks = recorded(function, MOST_CLUSTER_BLOCKS).and_then(|words| words.first().copied());
+    kernel.needs_cluster = recorded(function, EXPLICIT_CLUSTER).is_some();
+    kernel.has_cluster_barrier = decoded.has_cluster_barrier;
+    if decoded.reads_workspace {
+        kernel.workspace =
+            Some(loader.module.allocate(loader.memory, "the grid's workspace", WORKSPACE_BYTES.into())?);
+    }
+    Ok(kernel)
+}
