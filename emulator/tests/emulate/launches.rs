@@ -69,11 +69,12 @@ fn the_cluster_barrier_waits_for_every_thread_that_has_not_left() {
 }
 
 #[test]
-fn another_blocks_shared_memory_is_refused_by_name() {
-    let test = kernel(1, "mov.u32 %r0, s; mapa.shared::cluster.u32 %r0, %r0, 0;").declaring(".shared .u32 s;");
+fn the_shared_memory_of_a_block_that_has_finished_is_gone() {
+    let body = "mov.u32 %r0, s; mapa.shared::cluster.u32 %r0, %r0, 0; ld.shared::cluster.u32 %x, [%r0];";
+    let test = kernel(1, body).declaring(".shared .u32 s;");
     let fault = Test { directives: ".reqnctapercluster 2", ..test.in_blocks(2) }.fault();
-    assert_eq!((fault.kind, fault.block), (FaultKind::Unsupported, [1, 0, 0]));
-    assert!(fault.message.contains("distributed shared memory"));
+    assert_eq!((fault.kind, fault.block), (FaultKind::OutOfBounds, [1, 0, 0]));
+    assert!(fault.message.ends_with("the cluster's block 0, which has finished"), "{fault}");
 }
 
 #[test]
