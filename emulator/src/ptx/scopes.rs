@@ -114,7 +114,7 @@ impl<'a> Decoder<'a> {
 
     /// Allocates a shared variable. Under the checker, gaps separate the variables, so that an overrun of one does not
     /// reach the next.
-    fn place_shared(&mut self, variable: &Variable) -> Decoded<u32> {
+    pub(super) fn place_shared(&mut self, variable: &Variable) -> Decoded<u32> {
         const ALL_GAPS: u32 = 1 << 20;
         if !self.builder.is_checked() {
             return data::append(&mut self.shared_bytes, variable, limits::SHARED_BYTES);

@@ -1,7 +1,8 @@
 //! PTX's special registers. The emulated chip has one multiprocessor.
 
 use gpuc_base::Span;
-use gpuc_isa_ptx::SpecialRegister;
+use gpuc_isa_ptx::syntax::{Linkage, Name, Variable};
+use gpuc_isa_ptx::{SpecialRegister, StateSpace, Ty};
 
 use super::kernel::Decoder;
 use super::{Decoded, wrong};
@@ -10,6 +11,32 @@ use crate::engine::Kind;
 use crate::program::{Pair, Preset, Reg};
 
 impl Decoder<'_> {
+    /// An offset in the kilobyte of shared memory that the system reserves, where NVIDIA's cooperative groups keep the
+    /// barriers of large tiles. Only a kernel that asks gets that memory, as one more variable.
+    fn reserved_offset(&mut self, part: &str, span: Span) -> Decoded<u32> {
+        const BYTES: u32 = 1024;
+        let reserved = Variable {
+            name: Name { text: "reserved shared memory", span },
+            linkage: Linkage::Internal,
+            space: StateSpace::Shared,
+            ty: Ty::B64,
+            lanes: (BYTES / 8) as u8,
+            align: None,
+            managed: false,
+            count: None,
+            dimensions: &[],
+            initial: None,
+        };
+        let start = self.reserved_shared.map_or_else(|| self.place_shared(&reserved), Ok)?;
+        self.reserved_shared = Some(start);
+        Ok(match part {
+            "cap" => BYTES,
+            "end" => start + BYTES,
+            "1" => start + BYTES / 2,
+            _ => start,
+        })
+    }
+
     pub fn special(&mut self, name: &str, axis: Option<&str>, span: Span) -> Decoded<Pair> {
         let Some(register) = SpecialRegister::parse(name) else {
             return wrong(span, format!("`{name}` is not declared"));
@@ -19,6 +46,10 @@ impl Decoder<'_> {
             None if register.has_axes => return wrong(span, format!("`{name}` is read through .x, .y or .z")),
             axis => axis.unwrap_or(0) as u8,
         };
+        if let Some(part) = name.strip_prefix("%reserved_smem_offset_") {
+            let offset = self.reserved_offset(part, span)?;
+            return Ok([self.builder.preset(Preset::Constant(offset)), Reg::ZERO]);
+        }
         let builder = &mut self.builder;
         if let Some(which) = LANE_MASKS.iter().position(|&relation| name.strip_prefix("%lanemask_") == Some(relation)) {
             return Ok([builder.lane_mask(which), Reg::ZERO]);

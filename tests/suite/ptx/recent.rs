@@ -71,3 +71,11 @@ fn the_version_follows_the_instructions() {
     let refusal = errors("e.ptx", &kernel("", "ld.volatile.local.u32 r0, [l0];"));
     assert!(refusal.starts_with("e.ptx:3:") && refusal.contains("9.1"), "{refusal}");
 }
+
+#[test]
+fn reserved_shared_memory_is_apart_from_the_kernels_own() {
+    let body = ".shared .u32 own; st.shared.u32 [own], 1; mov.u32 r0, %reserved_smem_offset_1; st.shared.u32 [r0], 2;
+        ld.shared.u32 r1, [own]; ld.shared.u32 r2, [r0]; st.global.v2.u32 [out], {r1, r2};";
+    let folder = gpuc_tests::Folder::with("k.ptx", super::kernel("", body).replace("sm_75", "sm_80"));
+    assert_eq!(folder.buffer::<u32>("k.ptx u32x2", 0), [1, 2]);
+}
