@@ -77,13 +77,13 @@ impl<'a> Parser<'_, 'a> {
     ) -> Result<AsmOperand<'a>> {
         let letter = |constraint: &'a str| constraint.trim_start_matches(['=', '+', '&']);
         let tied = written.constraint.parse().ok().and_then(|at: usize| outputs.get(at));
-        let &[constraint @ (b'c' | b'h' | b'r' | b'l' | b'f' | b'd' | b'n' | b'C')] =
+        let &[constraint @ (b'c' | b'h' | b'r' | b'l' | b'f' | b'd' | b'q' | b'n' | b'C')] =
             letter(tied.unwrap_or(written).constraint).as_bytes()
         else {
             return self.fail(
                 Code::Operand,
                 written.span,
-                "a constraint is one of `h`, `r`, `l`, `f`, `d`, `n` and `C`",
+                "a constraint is one of `h`, `r`, `l`, `f`, `d`, `q`, `n` and `C`",
             );
         };
         if is_output != written.constraint.starts_with(['=', '+']) || is_output && matches!(constraint, b'n' | b'C') {
@@ -108,6 +108,7 @@ impl<'a> Parser<'_, 'a> {
             b'c' | b'h' => bytes <= 2,
             b'r' => bytes <= 4,
             b'f' => bytes == 4,
+            b'q' => bytes == 16,
             b'n' => true,
             _ => bytes == 8,
         };
@@ -118,7 +119,7 @@ impl<'a> Parser<'_, 'a> {
                 format!("`{}` does not suit the constraint `{}`", self.type_text(expr.ty), char::from(constraint)),
             );
         }
-        let expr = if constraint == b'n' { self.cx.evaluate(expr)? } else { expr };
+        let expr = if constraint == b'n' { self.constant(expr)? } else { expr };
         Ok(AsmOperand { constraint, reads: !written.constraint.starts_with('='), writes: is_output, expr })
     }
 

@@ -3,10 +3,11 @@
 use gpuc_base::{Code, Diagnostic, Span, with_stack};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::names::{Name, n};
+use gpuc_frontend_core::scope::Symbol;
 use gpuc_frontend_core::token::plain_operator;
 use gpuc_frontend_core::token::{Token, TokenKind};
 
-use super::Parser;
+use super::{HasState, Parser};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Position {
@@ -90,13 +91,48 @@ impl<'a> Parser<'_, 'a> {
 
     #[cold]
     pub(super) fn unsupported<T>(&self, span: Span, message: &str) -> Result<T> {
-        Err(self.report_hard(Diagnostic::error(Code::Unsupported, span, message)))
+        self.fail(Code::Unsupported, span, message)
     }
 
     /// Whether the token is an identifier that is not a keyword.
     #[inline]
     pub(super) fn is_name(&self, token: Token) -> bool {
-        token.kind == TokenKind::Identifier && token.name > if self.cpp { n::XOR_EQ_WORD } else { n::PRAGMA_OPERATOR }
+        token.kind == TokenKind::Identifier && token.name > self.last_keyword
+    }
+
+    /// Whether the current token is this word, and the chosen standard has it as a keyword.
+    #[inline]
+    pub(super) fn is_keyword(&self, word: Name) -> bool {
+        self.is(word) && word <= self.last_keyword
+    }
+
+    /// The operator here. The scanner gives `<=>`, `.*` and `->*` as two tokens.
+    #[inline]
+    pub(super) fn operator_here(&self) -> Name {
+        match (self.token.name, self.token_at(self.at + 1)) {
+            (name, next) if !self.cpp || next.has(Token::SPACE_BEFORE) => name,
+            (n::LE, Token { name: n::GT, .. }) if self.request.standard >= 20 || self.is_library => n::SPACESHIP,
+            (n::DOT, Token { name: n::STAR, .. }) => n::DOT_STAR,
+            (n::ARROW, Token { name: n::STAR, .. }) => n::ARROW_STAR,
+            (name, _) => name,
+        }
+    }
+
+    #[inline]
+    pub(super) fn take_operator(&mut self) -> Name {
+        let sign = self.operator_here();
+        self.seek(self.at + 1 + usize::from(sign != self.token.name));
+        sign
+    }
+
+    #[inline]
+    pub(super) fn looking_ahead<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let start = self.position();
+        let mark = self.c().packs.mentions.len();
+        let result = read(self);
+        self.go_to(start);
+        self.cx.c_mut().packs.mentions.truncate(mark);
+        result
     }
 
     /// The current token's name for matching keywords. It is empty for an identifier, which in C includes C++'s
@@ -203,6 +239,7 @@ impl<'a> Parser<'_, 'a> {
         let start = self.position();
         let kept = self.diagnostics.borrow().as_slice().len();
         let errors = self.error_count();
+        let mark = self.c().packs.mentions.len();
         self.cx.tentative_depth += 1;
         let result = read(self);
         self.cx.tentative_depth -= 1;
@@ -210,6 +247,7 @@ impl<'a> Parser<'_, 'a> {
             Ok(value) if self.error_count() == errors => Ok(value),
             _ => {
                 self.go_to(start);
+                self.cx.c_mut().packs.mentions.truncate(mark);
                 Err(self.cx.diagnostics.get_mut().split_off(kept))
             }
         }
@@ -235,6 +273,13 @@ impl<'a> Parser<'_, 'a> {
                         return end + usize::from(next == n::SEMICOLON);
                     }
                 }
+                // The braces of a `requires` expression are no body.
+                n::REQUIRES
+                    if self.last_keyword == n::REQUIRES
+                        && matches!(before, n::REQUIRES | n::AMP_AMP | n::PIPE_PIPE) =>
+                {
+                    at = if self.token_at(at + 1).name == n::LPAREN { self.group_end(at + 1) } else { at + 1 };
+                }
                 n::TEMPLATE if self.token_at(at + 1).name == n::LT => at = self.angles_end(at + 1) - 1,
                 n::LPAREN if !(n::VOID..=n::GNU_EXTENSION).contains(&before) && before != n::ALIGNAS => {
                     needs_semicolon &= has_params || self.token_at(self.group_end(at)).name != n::LBRACE;
@@ -258,7 +303,8 @@ impl<'a> Parser<'_, 'a> {
             match self.token_at(at).name {
                 n::LT
                     if self.tokens[at - 1].kind == TokenKind::Identifier
-                        && self.token_at(at + 1).kind != TokenKind::Number =>
+                        && self.token_at(at + 1).kind != TokenKind::Number
+                        && !self.is_compared(at - 1) =>
                 {
                     depth += 1
                 }
@@ -271,6 +317,22 @@ impl<'a> Parser<'_, 'a> {
             at = self.group_end(at);
         }
         at
+    }
+
+    /// Whether the name at `at` is surely a value, so that a `<` after it compares.
+    fn is_compared(&self, at: usize) -> bool {
+        let name = self.tokens[at].name;
+        let after = self.token_at(at + 2).name;
+        name == n::OPERATOR
+            || name == n::VALUE && self.tokens[at - 1].name == n::SCOPE
+            || self.is_name(self.tokens[at])
+                && !self.is_template_name(at)
+                && (after == n::SIZEOF || self.is_bound_value(name))
+    }
+
+    fn is_bound_value(&self, name: Name) -> bool {
+        let nearest = self.scope_chain(self.scope).find_map(|scope| self.bound_in(scope, name));
+        nearest.is_some_and(|it| matches!(it.symbol, Symbol::Value(_) | Symbol::Variable(_)))
     }
 
     /// Skips the rest of the statement or declaration that began at `start` and had an error.

@@ -7,7 +7,7 @@ use gpuc_base::{Code, Diagnostic, Severity, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::entity::{FunctionId, VariableId};
 use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::scope::{Callable, Symbol};
+use gpuc_frontend_core::scope::{Callable, ScopeId, Symbol};
 use gpuc_frontend_core::token::{Token, TokenKind};
 use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -21,6 +21,11 @@ use crate::HasState;
 pub struct State<'a> {
     /// The host's functions, which are in no scope.
     pub functions: FxHashMap<Name, Span>,
+    /// The declarations of those that no substitution has asked for yet, and the functions of those that one has.
+    unread: FxHashMap<Name, Vec<Site<'a>>>,
+    read: FxHashMap<Name, Vec<Callable<'a>>>,
+    /// Where each of those stands among the bindings.
+    pub positions: FxHashMap<Callable<'a>, u32>,
     /// The *launchers*: kernel templates, and the host's templates that use them.
     pub launchers: FxHashSet<Name>,
     /// The host functions, each from its parameter list on. They are searched at the end, since one may name a launcher
@@ -61,10 +66,9 @@ impl<'a> Parser<'_, 'a> {
             .take_while(|&at| !matches!(self.token_at(at).name, n::RBRACE | n::EMPTY))
     }
 
-    /// Recognises C++20's `requires`. It is not a keyword here, but its brackets must not be taken for a parameter
-    /// list.
+    /// The brackets after C++20's `requires` must not be taken for a parameter list.
     fn is_requires(&self, token: Token) -> bool {
-        self.request.standard >= 20 && self.is_name(token) && self.text(token.name) == "requires"
+        token.name == n::REQUIRES && !self.is_name(token)
     }
 
     fn outline(&self) -> Outline {
@@ -102,11 +106,20 @@ impl<'a> Parser<'_, 'a> {
                     }
                 }
                 n::EQ if is_operator => {}
+                n::LBRACE
+                    if self.is_requires(before)
+                        || before.name == n::RPAREN && outline.params.is_none() && outline.is_template => {}
                 n::SEMICOLON | n::LBRACE | n::EQ | n::COLON | n::TYPEDEF | n::USING => break,
                 _ => {}
             }
         }
         outline
+    }
+
+    /// Whether the declaration here is a function's that only the host can call.
+    pub(super) fn is_for_host_alone(&self) -> bool {
+        let outline = self.outline();
+        outline.is_host && !outline.is_device && !outline.is_constexpr
     }
 
     /// Parses one of the user's declarations in a `.cu` file.
@@ -133,6 +146,7 @@ impl<'a> Parser<'_, 'a> {
             return self.declaration();
         }
         if let (Some(params), false) = (outline.params, outline.is_device || outline.is_constexpr)
+            && !self.at_deduction_guide_after_header()
             && self.host_function(params, &outline, &names)
         {
             return Ok(());
@@ -163,6 +177,15 @@ impl<'a> Parser<'_, 'a> {
                 Ok(())
             }
         }
+    }
+
+    fn at_deduction_guide_after_header(&mut self) -> bool {
+        self.looking_ahead(|this| {
+            if this.is(n::TEMPLATE) {
+                this.seek(this.angles_end(this.at + 1));
+            }
+            this.at_deduction_guide()
+        })
     }
 
     /// Whether these errors must be reported even in host code, as a false assertion or an exceeded limit must.
@@ -212,9 +235,47 @@ impl<'a> Parser<'_, 'a> {
             || matches!(self.bound_in(self.scope, name.name).map(|it| it.symbol), Some(Symbol::Functions(_)));
         let is_launcher = names.iter().any(|token| self.c().host.launchers.contains(&token.name));
         if !is_declared && !is_launcher {
+            let site = self.site();
+            self.cx.c_mut().host.unread.entry(name.name).or_default().push(site);
             self.seek(end);
         }
         !is_declared && !is_launcher
+    }
+
+    /// The host's functions of this name. Device code cannot call them, but a substitution sees them, as under nvcc.
+    pub(super) fn host_overloads(&mut self, name: Name) -> Vec<Callable<'a>> {
+        for site in self.cx.c_mut().host.unread.remove(&name).unwrap_or_default() {
+            let declare = |this: &mut Parser<'_, 'a>| match this.eat(n::TEMPLATE) {
+                true => this.with_header(|this, header| {
+                    let (specifiers, declarator) = this.function_head()?;
+                    Ok(Callable::Template(this.new_function_template(
+                        &specifiers,
+                        &declarator,
+                        header.site.scope,
+                        header,
+                    )))
+                }),
+                false => this.function_head().map(|(specifiers, declarator)| {
+                    Callable::Function(this.make_function(&specifiers, &declarator, this.scope))
+                }),
+            };
+            let hard_errors = self.c().hard_errors;
+            let found = self.visit_outside(site, |this| this.tentative(declare));
+            self.cx.c_mut().hard_errors = hard_errors;
+            let Ok(found) = found else { continue };
+            self.cx.c_mut().host.positions.insert(found, site.point_of_definition);
+            let signature = |this: &Self, it| {
+                this.declaration_of(it).map(|id| (this.functions[id].home, this.signature(id).params))
+            };
+            let is_new = self
+                .c()
+                .host
+                .read
+                .get(&name)
+                .is_none_or(|all| all.iter().all(|&known| signature(self, known) != signature(self, found)));
+            self.cx.c_mut().host.read.entry(name).or_default().extend(is_new.then_some(found));
+        }
+        self.c().host.read.get(&name).cloned().unwrap_or_default()
     }
 
     /// Reports a misspelt `__global__` or `__device__`, which would make the function the host's and have it skipped in
@@ -268,21 +329,33 @@ impl<'a> Parser<'_, 'a> {
         };
         let is_constructor = self.class_of_scope(home).is_some_and(|class| self.records[class].name == name);
         let span = self.tokens[params - 1].span;
-        let specifiers = Specifiers::of(self.function_type(Type::VOID, &[], true), span);
-        let id = Id::plain(if is_constructor { n::CONSTRUCTOR } else { name }, span);
-        let is_free = matches!(self.bound_in(home, id.name).map(|it| it.symbol), None | Some(Symbol::Functions(_)));
-        if is_free
-            && name != n::CONVERSION
-            && (name != self.tokens[params - 1].name || self.is_name(self.tokens[params - 1]))
-        {
-            let function =
-                self.make_function(&specifiers, &Declarator { id, ..self.blank_declarator(&specifiers) }, home);
-            let number = self.keep_diagnostics(diagnostics.to_vec());
-            let info = &mut self.cx.functions[function].cpp;
-            info.parse_errors = Some(number);
-            info.is_host = false;
-            let _ = self.add_callable(home, id.name, Callable::Function(function), span);
+        let key = if is_constructor { n::CONSTRUCTOR } else { name };
+        let is_free = matches!(self.bound_in(home, key).map(|it| it.symbol), None | Some(Symbol::Functions(_)));
+        if is_free && (name != self.tokens[params - 1].name || self.is_name(self.tokens[params - 1])) {
+            let function = self.unreadable_function(key, home, diagnostics.to_vec(), span);
+            let _ = self.add_callable(home, key, Callable::Function(function), span);
         }
+    }
+
+    /// Makes the placeholder for an overload that could not be parsed.
+    pub(super) fn unreadable_function(
+        &mut self,
+        name: Name,
+        home: ScopeId,
+        diagnostics: Vec<Diagnostic>,
+        span: Span,
+    ) -> FunctionId<'a> {
+        let specifiers = Specifiers::of(self.function_type(Type::VOID, &[], true), span);
+        let function = self.make_function(
+            &specifiers,
+            &Declarator { id: Id::plain(name, span), ..self.blank_declarator(&specifiers) },
+            home,
+        );
+        let number = self.keep_diagnostics(diagnostics);
+        let info = &mut self.cx.functions[function].cpp;
+        info.parse_errors = Some(number);
+        info.is_host = false;
+        function
     }
 
     /// Skips a declaration that could not be parsed. If `worth_binding`, its names are bound to the errors, for a later
@@ -327,8 +400,8 @@ impl<'a> Parser<'_, 'a> {
     /// Parses a member of a user's class. The class stays usable if a member other than a field cannot be parsed.
     pub(super) fn cuda_member(&mut self, id: RecordId<'a>, read: impl FnOnce(&mut Self) -> Result<()>) -> Result<()> {
         let start = self.at;
-        let outline = self.outline();
         let Err(diagnostics) = self.tentative(read) else { return Ok(()) };
+        let outline = self.outline();
         let has_no_room = self
             .top_level(start)
             .take(3)
@@ -399,6 +472,7 @@ impl<'a> Parser<'_, 'a> {
             .any(|known| known.span == diagnostic.span && known.message == diagnostic.message)
             && self.tentative_depth == 0
         {
+            self.note_hard_error();
             return Failed;
         }
         if diagnostic.code == Code::UnknownName
@@ -415,7 +489,7 @@ impl<'a> Parser<'_, 'a> {
         })
     }
 
-    pub(super) fn report_host_use(&self, name: &str, used: Span, declared: Span) -> Failed {
+    pub(super) fn report_host_use(&mut self, name: &str, used: Span, declared: Span) -> Failed {
         let diagnostic = Diagnostic::error(Code::Misplaced, used, format!("`{name}` is a host function"));
         self.report_hard(
             diagnostic.label(declared, "declared here").help("declare it `__device__`, or `__host__ __device__`"),

@@ -8,12 +8,11 @@
 use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::entity::FunctionId;
-use gpuc_frontend_core::entity::Storage;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::{Callable, Symbol};
 use gpuc_frontend_core::token::Mode;
 use gpuc_frontend_core::tree::{Expr, ExprKind};
-use gpuc_middle::{Linkage, Space};
+use gpuc_middle::Linkage;
 
 use super::expr::{Choice, Overloads, Purpose};
 use super::{Parser, Site, Symbol as Cpp, mangle};
@@ -24,6 +23,24 @@ impl<'a> Parser<'_, 'a> {
         if !self.c().host.instances.contains(&id) {
             self.cx.c_mut().host.instances.push(id);
         }
+    }
+
+    /// Keeps an instance that host code names.
+    fn keep_instance(&mut self, id: FunctionId<'a>) {
+        if self.functions[id].is_kernel {
+            self.cx.functions[id].linkage = Linkage::Exported;
+        } else if self.functions[id].cpp.is_host {
+            self.search_later(id);
+        }
+    }
+
+    /// Makes an explicitly instantiated function part of the module.
+    pub(super) fn export_instance(&mut self, id: FunctionId<'a>) {
+        let function = &mut self.cx.functions[id];
+        if !function.is_kernel && !function.cpp.is_host {
+            function.linkage = Linkage::Linkable;
+        }
+        self.keep_instance(id);
     }
 
     pub(super) fn find_launches(&mut self) {
@@ -39,13 +56,13 @@ impl<'a> Parser<'_, 'a> {
         let mut next = 0;
         while let Some(&id) = self.c().host.instances.get(next) {
             next += 1;
-            let Some(body) = self.functions[id].cpp.deferred.copied().or_else(|| self.instance_body(id)) else {
+            let Some(body) = self.tentative(|this| this.deferred_body(id)).ok().flatten() else {
                 continue;
             };
             self.visit_outside(body.site, |this| {
                 this.unevaluated(|this| {
                     this.in_new_scope(|this| {
-                        this.declare_params(body.params, body.empty_pack);
+                        this.declare_params(body.params, body.empty_packs);
                         this.skim_body();
                     })
                 })
@@ -57,11 +74,18 @@ impl<'a> Parser<'_, 'a> {
     /// Warns if a file's only kernels are templates with no instance, which would otherwise give an empty module in
     /// silence.
     pub(super) fn warn_of_no_instance(&mut self) {
-        let Some(template) = self.c().templates.values().find(|it| it.is_kernel && it.definition.is_some()) else {
+        let Some(template) = self
+            .c()
+            .templates
+            .values()
+            .find(|it| it.function.is_some_and(|it| self.functions[it.pattern].is_kernel && it.body.is_some()))
+        else {
             return;
         };
         // NVRTC's callers may compile a program once without name expressions, and NVRTC says nothing then.
-        if self.request.entries.is_empty() && !self.request.is_nvrtc && !self.functions.values().any(|it| it.is_kernel)
+        if self.request.entries.is_empty()
+            && !self.request.is_nvrtc
+            && !self.functions.values().any(|it| it.is_kernel && !it.cpp.is_pattern)
         {
             let name = self.text(template.name);
             let message = format!("nothing instantiates `{name}`, so this file gives no kernel");
@@ -86,7 +110,7 @@ impl<'a> Parser<'_, 'a> {
         let close = self.group_end(self.at) - 1;
         while self.at < close {
             self.bump();
-            let end = self.element_end(self.at, false);
+            let end = self.element_end(self.at);
             match self.tentative(Self::param_declarator) {
                 Ok(param) => {
                     let id = self.cx.new_local(param.id.name, param.ty, param.id.span);
@@ -167,7 +191,8 @@ impl<'a> Parser<'_, 'a> {
 
     fn skim_declaration(&mut self) {
         let start = self.position();
-        let declares = |this: &mut Self| Ok(matches!(this.token.name, n::USING | n::TYPEDEF) || this.starts_type()?);
+        let declares =
+            |this: &mut Self| Ok(matches!(this.token.name, n::USING | n::TYPEDEF) || this.starts_declaration()?);
         if self.tentative(declares).unwrap_or(true)
             && let Err(diagnostics) = self.tentative(|this| this.block_declaration(&mut Vec::new()))
         {
@@ -226,7 +251,7 @@ impl<'a> Parser<'_, 'a> {
             return Ok(function);
         }
         let instances = callables.iter().map(|&callable| match callable {
-            Callable::Template(template) => self.deduce_call(template, id.args.unwrap_or(&[]), &args),
+            Callable::Template(template) => self.deduce_call(template, id.args.unwrap_or(&[]), &args, true, id.span),
             Callable::Function(function) => id.args.is_none().then_some(function),
         });
         if let [only] = instances.flatten().collect::<Vec<_>>()[..] { Ok(only) } else { Err(Failed) }
@@ -236,7 +261,7 @@ impl<'a> Parser<'_, 'a> {
     fn known_arguments(&mut self) -> Vec<Expr<'a>> {
         let mut args = Vec::new();
         while !matches!(self.token.name, n::RPAREN | n::EMPTY | n::SEMICOLON | n::RBRACE | n::RBRACKET) {
-            let end = self.element_end(self.at, false);
+            let end = self.element_end(self.at);
             let span = self.token.span;
             let arg = self.tentative(Self::assignment).ok().filter(|_| self.at == end);
             args.push(arg.unwrap_or_else(|| self.error_expr(span)));
@@ -266,11 +291,7 @@ impl<'a> Parser<'_, 'a> {
                 Some(mangle::function_names(self.cx, id).0)
             }
             Ok(ExprKind::Variable(id)) => {
-                let variable = &mut self.cx.variables[id];
-                let is_on_device = matches!(variable.storage, Storage::Static(Space::Global | Space::Const));
-                if is_on_device && variable.linkage != Linkage::Imported {
-                    variable.linkage = Linkage::Exported;
-                }
+                self.export_variable(id);
                 Some(self.variables[id].symbol.unwrap_or(self.text(self.variables[id].name)).to_owned())
             }
             Err(diagnostics)
@@ -280,12 +301,9 @@ impl<'a> Parser<'_, 'a> {
                     .is_some_and(|name| self.c().host.launchers.contains(&name))
                     && entry.contains('<') =>
             {
-                let reason = self
-                    .cx
-                    .c_mut()
-                    .last_substitution_error
-                    .take()
-                    .or(diagnostics.into_iter().next())
+                let reason = diagnostics
+                    .into_iter()
+                    .next()
                     .map_or(String::new(), |diagnostic| format!(": {}", diagnostic.message));
                 self.error(Code::Arguments, Span::NONE, format!("`{entry}` cannot be instantiated{reason}"));
                 None

@@ -1,10 +1,14 @@
-//! C and CUDA C++: one recursive-descent parser that checks as it reads, and builds the typed tree.
+//! C and CUDA C++: a recursive-descent parser, and the checks that build the typed tree as it reads.
 //!
-//! Some code is parsed later than it appears: a template, a method's body, a default argument. It is kept as a
+//! Each check takes operands that have been checked, and never looks at tokens. If an operand depends on a template's
+//! parameters, the check makes a dependent node, and substitution runs it again later. See [`template`].
+//!
+//! Some code is parsed later than it appears: a body, a default argument, an instance's initialiser. It is kept as a
 //! [`Site`], which holds its tokens and its scope.
 //!
 //! This crate is internal to gpuc. Its interface may change in any release.
 
+mod ambiguity;
 mod asm;
 mod class;
 mod cursor;
@@ -13,8 +17,10 @@ mod expr;
 mod host;
 mod launch;
 mod library;
+mod lookup;
 mod mangle;
 mod name;
+mod print;
 mod stmt;
 mod template;
 
@@ -24,7 +30,7 @@ use gpuc_base::{Diagnostic, Span};
 use gpuc_frontend_core::Language;
 use gpuc_frontend_core::context::{Context, Result};
 use gpuc_frontend_core::cpp::{Access, Pragmas, Site, Symbol};
-use gpuc_frontend_core::entity::{FunctionId, Label};
+use gpuc_frontend_core::entity::{FunctionId, Label, VariableId};
 use gpuc_frontend_core::front_end::FrontEnd;
 use gpuc_frontend_core::language_state;
 use gpuc_frontend_core::names::{Name, n};
@@ -34,9 +40,11 @@ use gpuc_frontend_core::token::{Token, TokenKind};
 use gpuc_frontend_core::tree::{Expr, Stmt};
 use gpuc_frontend_core::types::{RecordId, Type};
 use rustc_hash::{FxHashMap, FxHashSet};
+use template::TemplateId;
 
 pub use library::{export_from_library, load_from_library};
-pub use mangle::{function_names, write_type_name};
+pub use mangle::function_names;
+pub use print::write_type_name;
 
 pub const FRONT_END: FrontEnd =
     FrontEnd { new_state: |_| Box::new(State::default()), declarations, statements, check_deferred };
@@ -54,18 +62,33 @@ struct State<'a> {
     externals: FxHashMap<Name, scope::Symbol<'a>>,
     /// Where each record declares each field.
     field_names: FxHashMap<(RecordId<'a>, Name), Span>,
-    /// The variables of structured bindings. They are held as references, but `decltype` does not report them as such.
-    part_names: FxHashSet<gpuc_frontend_core::entity::VariableId<'a>>,
-    /// The members that are not public, by class and name. Each overload of a function has its own entry.
-    restricted: FxHashMap<(RecordId<'a>, Name, Option<Callable<'a>>), Access>,
+    /// The variables of structured bindings, which are held as references, with the types that `decltype` gives.
+    part_names: FxHashMap<VariableId<'a>, Type>,
+    /// The access of the members that are neither public nor functions.
+    restricted: FxHashMap<(RecordId<'a>, Name), Access>,
+    /// The access of the functions that a using-declaration brings into a class.
+    brought: FxHashMap<(RecordId<'a>, Callable<'a>), Access>,
+    /// The function or template whose signature is being checked, for the sake of its friendships.
+    accessor: Option<Callable<'a>>,
+    /// Access is not checked, as in an explicit instantiation.
+    skips_access: bool,
+    /// The function whose outermost block each of these scopes is.
+    function_scopes: FxHashMap<ScopeId, FunctionId<'a>>,
     /// The friend functions that each class declares, which argument-dependent lookup finds.
     friends: FxHashMap<(RecordId<'a>, Name), Vec<Callable<'a>>>,
     /// The same functions by their namespace, where only a later declaration finds them.
     hidden_friends: FxHashMap<(ScopeId, Name), Vec<Callable<'a>>>,
     /// The functions that a block declares. Such a name gets no argument-dependent lookup.
     block_functions: FxHashSet<(ScopeId, Name)>,
-    /// The captures, by closure and name, that are declared with an initialiser.
-    init_captures: FxHashSet<(Type, Name)>,
+    closures: FxHashMap<RecordId<'a>, class::Closure<'a>>,
+    virtuals: class::Virtuals<'a>,
+    /// The name of the function for each operator's sign.
+    operator_names: Vec<Name>,
+    /// The last expression that was a name or a member access, with the type that `decltype` gives for it.
+    last_named: Option<(Expr<'a>, Type)>,
+    last_id: Option<name::LastId<'a>>,
+    /// Braces are only being tried for overload resolution, which ignores narrowing.
+    allows_narrowing: bool,
     /// How often an expression has used `this`.
     uses_of_this: u32,
     library: library::Loaded,
@@ -75,24 +98,39 @@ struct State<'a> {
 
     templates: template::Templates<'a>,
     template_names: FxHashSet<Name>,
-    /// Why the last function template that was tried did not fit, if its signature was wrong.
-    last_substitution_error: Option<Diagnostic>,
-    /// The last error that a substitution must not hide. See [`Parser::substitution`].
-    hard_error: std::cell::RefCell<Option<Diagnostic>>,
-    /// The template into whose signature arguments are being substituted. See `template::validity`.
-    substituted: Option<Name>,
+    packs: template::Packs,
+    has_packs: bool,
+    has_concepts: bool,
+    /// A constraint is being parsed. See `template::constraint`.
+    holds_names: bool,
+    /// Errors are failures of a substitution. See `template::outcome`.
+    is_substituting: bool,
+    /// How many errors there have been that no substitution may hide.
+    hard_errors: u32,
+    /// How many diagnostics there were after the last of those.
+    hard_end: usize,
+    rejection: template::Rejection<'a>,
+    /// Candidates are being tried again, to say in a message why each failed.
+    explains: bool,
+    /// How many leading parameters of the guide that is being deduced are its class's. Those never forward.
+    class_params: usize,
+    /// That number, for each guide that a constructor implies.
+    guide_params: FxHashMap<TemplateId, usize>,
+    /// The bases and fields of each class template without constructors.
+    aggregate_parts: FxHashMap<TemplateId, Vec<Type>>,
+    /// The call whose default argument is being read.
+    call_site: Option<Span>,
+    /// Where each instantiated function was first needed.
+    first_uses: FxHashMap<FunctionId<'a>, Span>,
+    /// The variables in templates whose declarations name no template parameter.
+    fixed_types: FxHashSet<VariableId<'a>>,
+    /// A definition from outside a class template is being read for one of its instances.
+    reads_outer_member: bool,
+    instantiated_classes: Vec<RecordId<'a>>,
+    /// The last declaration has been read, so a template that has no definition now will never have one.
+    is_finished: bool,
     /// While a deferred body that is no template's is checked, its position among the bindings.
     point_of_use: Option<u32>,
-    template_depth: u32,
-    instances: u32,
-    /// How many signatures are being read as patterns.
-    patterns: u32,
-    has_packs: bool,
-    /// The mangled form of each `Unknown` pattern that is plain arithmetic.
-    mangled_expressions: FxHashMap<u64, String>,
-    /// A cache of parsed names with template arguments, keyed by their first token's address, so that lookahead parses
-    /// each only once.
-    parsed_ids: FxHashMap<(*const Token, ScopeId), (name::Id<'a>, cursor::Position)>,
 }
 
 /// What C adds to the frame of the function that is being checked.
@@ -105,6 +143,16 @@ struct BodyState<'a> {
     guards: Vec<(usize, Expr<'a>)>,
     /// The parser is inside `sizeof`, `decltype` or host code, where anything may be named.
     is_unevaluated: bool,
+    /// The parser is inside `decltype`, where a call's result may be incomplete.
+    is_in_decltype: bool,
+    /// The class of the lambda whose body this is.
+    closure: Option<RecordId<'a>>,
+    /// The object that is about to be constructed is a base of this class.
+    derived: Option<Type>,
+    /// A defaulted constructor is only being tried, so default member initialisers are left unread.
+    skips_defaults: bool,
+    /// The function's result as it was declared, once a `return` has replaced its placeholder.
+    placeholder: Option<Type>,
 }
 
 struct Cases {
@@ -128,8 +176,16 @@ struct Parser<'c, 'a> {
     has_c_linkage: bool,
     /// The body of the library function whose head is being read.
     library_body: Option<&'static gpuc_stdlib::Item>,
-    /// The number of the next `auto` among a generic lambda's parameters.
-    next_auto: Option<u32>,
+    /// The greatest name that is a keyword.
+    last_keyword: Name,
+    /// The parameters of the template that is being declared.
+    header: template::OpenHeader<'a>,
+    /// The parser is among parameters where `auto` adds a parameter to that template.
+    invents_params: bool,
+    /// The name that is being parsed follows `typename`.
+    follows_typename: bool,
+    /// The specifiers that are being parsed must have a type, so a class's name does not start a constructor.
+    needs_type: bool,
 }
 
 impl<'a> Deref for Parser<'_, 'a> {
@@ -152,6 +208,11 @@ impl<'c, 'a> Parser<'c, 'a> {
     fn new(cx: &'c mut Context<'a>, tokens: &'a [Token]) -> Self {
         let is_library = cx.in_library();
         let cpp = is_library || cx.request.language == Language::Cuda;
+        let last_keyword = match cpp {
+            true if cx.request.standard >= 20 => n::REQUIRES,
+            true => n::XOR_EQ_WORD,
+            false => n::PRAGMA_OPERATOR,
+        };
         let mut parser = Parser {
             cx,
             tokens,
@@ -162,7 +223,11 @@ impl<'c, 'a> Parser<'c, 'a> {
             in_angles: false,
             has_c_linkage: false,
             library_body: None,
-            next_auto: None,
+            last_keyword,
+            header: Default::default(),
+            invents_params: false,
+            follows_typename: false,
+            needs_type: false,
         };
         parser.seek(0);
         parser
@@ -171,7 +236,8 @@ impl<'c, 'a> Parser<'c, 'a> {
     /// Captures the current token and scope for later parsing. The site sees only what has been declared so far.
     fn site(&self) -> Site<'a> {
         let point_of_definition = self.scopes.point_of_definition.min(self.scopes.position());
-        Site { tokens: self.rest(), scope: self.scope, point_of_definition, pragmas: self.c().pragmas }
+        let point_in_blocks = (self.scopes.position(), self.scope);
+        Site { tokens: self.rest(), scope: self.scope, point_of_definition, point_in_blocks, pragmas: self.c().pragmas }
     }
 
     /// Runs `read` at another site, and then comes back.
@@ -180,21 +246,43 @@ impl<'c, 'a> Parser<'c, 'a> {
             std::mem::replace(&mut self.cx.scope, site.scope),
             std::mem::replace(&mut self.cx.scopes.point_of_definition, site.point_of_definition),
             std::mem::replace(&mut self.cx.c_mut().pragmas, site.pragmas),
+            std::mem::replace(&mut self.cx.scopes.point_in_blocks, site.point_in_blocks),
         );
+        self.cx.c_mut().last_id = None;
         self.note_contraction();
         let result = gpuc_base::with_stack(|| read(&mut Parser::new(self.cx, site.tokens)));
-        (self.cx.scope, self.cx.scopes.point_of_definition, self.cx.c_mut().pragmas) = outer;
+        (self.cx.scope, self.cx.scopes.point_of_definition, self.cx.c_mut().pragmas, self.cx.scopes.point_in_blocks) =
+            outer;
+        self.cx.c_mut().last_id = None;
         result
     }
 
     /// As [`Self::visit`], outside any function or substitution, and with no nesting counted.
     fn visit_outside<R>(&mut self, site: Site<'a>, read: impl FnOnce(&mut Parser<'_, 'a>) -> R) -> R {
         let outer = (std::mem::take(&mut self.cx.frame), std::mem::take(&mut self.cx.c_mut().body));
-        let patterns = std::mem::take(&mut self.cx.c_mut().patterns);
-        let result =
-            self.cx.with_no_nesting(|cx| Parser::new(cx, NO_TOKENS).substituting(None, |this| this.visit(site, read)));
+        let state = self.cx.c_mut();
+        let modes = (
+            std::mem::take(&mut state.is_substituting),
+            std::mem::take(&mut state.holds_names),
+            std::mem::take(&mut state.skips_access),
+            std::mem::take(&mut state.allows_narrowing),
+            std::mem::take(&mut state.reads_outer_member),
+        );
+        let context =
+            (state.accessor.take(), std::mem::take(&mut state.packs), std::mem::take(&mut state.class_params));
+        let depth = self.cx.suspend_nesting();
+        let result = self.visit(site, read);
+        self.cx.resume_nesting(depth);
         (self.cx.frame, self.cx.c_mut().body) = outer;
-        self.cx.c_mut().patterns = patterns;
+        let state = self.cx.c_mut();
+        (
+            state.is_substituting,
+            state.holds_names,
+            state.skips_access,
+            state.allows_narrowing,
+            state.reads_outer_member,
+        ) = modes;
+        (state.accessor, state.packs, state.class_params) = context;
         result
     }
 
@@ -250,7 +338,12 @@ fn check_deferred<'a>(cx: &mut Context<'a>, function: FunctionId<'a>) {
 pub fn finish(cx: &mut Context) -> Vec<Option<String>> {
     let mut parser = Parser::new(cx, NO_TOKENS);
     if !parser.cpp {
+        parser.cx.c_mut().is_finished = true;
         return vec![None; parser.request.entries.len()];
+    }
+    parser.cx.c_mut().is_finished = true;
+    for class in std::mem::take(&mut parser.cx.c_mut().instantiated_classes) {
+        parser.export_members(class);
     }
     parser.find_launches();
     parser.warn_of_no_instance();

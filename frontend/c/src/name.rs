@@ -1,21 +1,20 @@
-//! Parses names, qualified or not, and looks them up by C++'s rules.
+//! Parses names, qualified or not.
 //!
-//! Lookup happens during parsing, because a name's meaning decides how the next tokens parse. It builds on the core's
-//! scopes, and adds C++'s rules for functions: overloads are gathered from all used namespaces, and from the library.
-//! In a template, a name is looked up at the point of definition first, and at the point of instantiation only if that
-//! finds nothing. The result is an [`Id`], whose symbol is `None` if the name is not declared.
+//! A name is looked up while it is parsed, because its meaning decides how the next tokens parse. The result is an
+//! [`Id`], whose symbol is `None` if the name is not declared.
 
 use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::scope::{self, Binding, Callable, ScopeId, ScopeKind, Symbol};
-use gpuc_frontend_core::token::TokenKind;
+use gpuc_frontend_core::scope::{self, Callable, ScopeId, ScopeKind, Symbol};
+use gpuc_frontend_core::token::{Token, TokenKind};
 use gpuc_frontend_core::types::{Type, TypeKind};
 use smallvec::SmallVec;
 
-use super::template::{Arg, Kind, Pattern};
+use super::template::{Arg, Args, Form, Kind, Mention, Sort, TemplateId};
 use super::{Parser, Symbol as Cpp};
 use crate::HasState;
+use crate::cursor::Position;
 
 /// A name as it was written, with what it means there.
 #[derive(Clone, Copy, Debug)]
@@ -27,7 +26,7 @@ pub struct Id<'a> {
     /// For a class, alias or variable template with arguments, the instance.
     pub symbol: Option<Symbol<'a>>,
     pub args: Option<&'a [Arg<'a>]>,
-    /// The target type of a conversion function's name.
+    /// The type in the name of a conversion function or a destructor.
     pub converts_to: Option<Type>,
 }
 
@@ -37,114 +36,15 @@ impl Id<'_> {
     }
 }
 
-pub type Callables<'a> = SmallVec<[Callable<'a>; 16]>;
+/// The last name of several tokens that was parsed. Lookahead parses a name first, and so needs no second parse.
+pub struct LastId<'a> {
+    start: (*const Token, ScopeId),
+    id: Id<'a>,
+    end: Position,
+    mentions: SmallVec<[Mention; 2]>,
+}
 
 impl<'a> Parser<'_, 'a> {
-    /// Looks up an unqualified name. A template may use a later declaration if no earlier one is found.
-    #[inline]
-    pub(super) fn meaning(&mut self, name: Name) -> Option<Symbol<'a>> {
-        let Some(found) = self.cx.lookup(name) else {
-            return if self.scopes.point_of_definition == u32::MAX {
-                None
-            } else {
-                self.at_point_of_instantiation(|this| this.meaning(name))
-            };
-        };
-        match found.symbol {
-            Symbol::Functions(_) if self.cpp && !self.is_library => Some(self.visible_functions(found)),
-            symbol => Some(symbol),
-        }
-    }
-
-    pub(super) fn at_point_of_instantiation<R>(&mut self, look: impl FnOnce(&mut Self) -> R) -> R {
-        let point_of_definition = std::mem::replace(&mut self.cx.scopes.point_of_definition, u32::MAX);
-        let result = look(self);
-        self.cx.scopes.point_of_definition = point_of_definition;
-        result
-    }
-
-    /// Gathers the overloads of `found`'s name from every used namespace. At file scope, the built-ins are added too.
-    fn visible_functions(&mut self, found: Binding<'a>) -> Symbol<'a> {
-        if found.scope == self.scopes.library || self.scopes.all[found.scope].kind != ScopeKind::Namespace {
-            return found.symbol;
-        }
-        let mut homes = SmallVec::<[(ScopeId, ScopeId); 8]>::new();
-        let mut next = Some(self.scope);
-        while let Some(scope) = next {
-            for home in self.with_imports(scope) {
-                if self.scopes.all[home].kind == ScopeKind::Namespace && self.cx.find_own(home, found.name).is_some() {
-                    homes.push((self.level_of_import(scope, home), home));
-                }
-            }
-            next = self.scopes.all[scope].parent;
-            if scope != self.scopes.file && homes.iter().any(|it| it.0 == scope) {
-                let is_outermost = scope == self.scopes.library;
-                homes.retain(|it| it.0 == scope || is_outermost);
-                break;
-            }
-        }
-        homes.sort_by_key(|it| self.scopes.all[it.1].is_library);
-        let mut all = Callables::new();
-        self.add_functions(homes.iter().map(|it| it.1), found.name, &mut all);
-        Symbol::Functions(self.list(&all))
-    }
-
-    /// Adds the functions of this name in a scope and its imports. A namespace's own hide those of any that it uses.
-    pub(super) fn gather_functions(&mut self, scope: ScopeId, name: Name, all: &mut Callables<'a>) {
-        let scopes = &self.scopes.all;
-        let declares = |it: ScopeId| self.bound_in(it, name).is_some();
-        let is_part =
-            |it: ScopeId| scopes[it].is_inline || scopes[it].is_library || scopes[it].kind != ScopeKind::Namespace;
-        let mut homes = self.reached_from(scope, |user| {
-            let hides = declares(user) || scopes[user].imports.iter().any(|&it| scopes[it].is_inline && declares(it));
-            move |import| !hides || is_part(import)
-        });
-        homes.sort_by_key(|&it| self.scopes.all[it].is_library);
-        self.add_functions(homes.into_iter(), name, all);
-    }
-
-    /// Adds the functions of this name in exactly these scopes, except built-ins that a function in `all` replaces.
-    fn add_functions(&mut self, scopes: impl Iterator<Item = ScopeId>, name: Name, all: &mut Callables<'a>) {
-        for scope in scopes {
-            let Some(Binding { symbol: Symbol::Functions(found), .. }) = self.cx.find_own(scope, name) else {
-                continue;
-            };
-            let earlier = all.len();
-            for &callable in found {
-                let replaces = |known: &Callable<'a>| match (*known, callable) {
-                    (Callable::Function(own), Callable::Function(other))
-                        if self.functions[other].built_in && !self.functions[own].built_in =>
-                    {
-                        self.signature(own).params == self.signature(other).params
-                    }
-                    _ => *known == callable,
-                };
-                if !all[..earlier].iter().any(replaces) {
-                    all.push(callable);
-                }
-            }
-        }
-    }
-
-    pub(super) fn meaning_in(&mut self, scope: ScopeId, name: Name) -> Option<Symbol<'a>> {
-        let library = (scope == self.scopes.file).then_some(self.scopes.library);
-        let Some(found) = self.cx.find_in(scope, name).or_else(|| self.cx.find_in(library?, name)) else {
-            return if self.scopes.point_of_definition == u32::MAX {
-                None
-            } else {
-                self.at_point_of_instantiation(|this| this.meaning_in(scope, name))
-            };
-        };
-        if matches!(found.symbol, Symbol::Functions(_)) && self.scopes.all[scope].kind == ScopeKind::Namespace {
-            let mut all = Callables::new();
-            for scope in std::iter::once(scope).chain(library) {
-                self.gather_functions(scope, name, &mut all);
-            }
-            return Some(Symbol::Functions(self.list(&all)));
-        }
-        Some(found.symbol)
-    }
-
     /// Whether the name here takes more than one token.
     #[inline]
     pub(super) fn at_compound_id(&self) -> bool {
@@ -160,22 +60,66 @@ impl<'a> Parser<'_, 'a> {
             return self.compound_id();
         }
         let token = self.expect_name()?;
-        Ok(Id { symbol: self.meaning(token.name), ..Id::plain(token.name, token.span) })
+        Ok(Id { symbol: self.used_name(self.at - 1, token.name)?, ..Id::plain(token.name, token.span) })
+    }
+
+    /// The meaning of the unqualified name at `at`, as a use of it.
+    #[inline]
+    fn used_name(&mut self, at: usize, name: Name) -> Result<Option<Symbol<'a>>> {
+        let found = self.meaning(name);
+        let Some(symbol) = found.filter(|_| self.cpp && (self.c().has_packs || self.holds_names())) else {
+            return Ok(found);
+        };
+        let symbol = self.mention(at, symbol);
+        if self.holds_names() { self.held(name, symbol, self.tokens[at].span).map(Some) } else { Ok(Some(symbol)) }
+    }
+
+    /// Makes a name dependent, if an enclosing instance gave it its meaning.
+    fn held(&mut self, name: Name, symbol: Symbol<'a>, span: Span) -> Result<Symbol<'a>> {
+        let Some(home) = self.cx.lookup(name).map(|found| found.scope).filter(|&home| self.is_templated(home)) else {
+            return Ok(symbol);
+        };
+        let value = |this: &Self, arg| Symbol::Value(this.term(Form::Held, &[arg], &[], span));
+        Ok(match symbol {
+            // The class's own name may be followed by other arguments.
+            Symbol::Type(ty) if !self.is_dependent(ty) && !self.is(n::LT) => {
+                Symbol::Type(self.node(Form::Held, &[Arg::Type(ty)]))
+            }
+            Symbol::Value(held) if !self.is_dependent(held.ty) => value(self, self.arg_of(held)),
+            Symbol::Variable(variable) => value(self, Arg::Variable(variable)),
+            Symbol::Cpp(Cpp::Field(owner)) => {
+                self.implicit_field(owner, name, span).map(|field| value(self, self.arg_of(field)))?
+            }
+            Symbol::Cpp(Cpp::Template(template)) if self.scopes.all[home].kind == ScopeKind::Template => {
+                Symbol::Cpp(Cpp::OpenTemplate(self.node(Form::Held, &[Arg::Template(template)])))
+            }
+            _ => symbol,
+        })
+    }
+
+    pub(super) fn id_after_typename(&mut self, has_typename: bool) -> Result<Id<'a>> {
+        let outer = std::mem::replace(&mut self.follows_typename, has_typename);
+        let id = self.id();
+        self.follows_typename = outer;
+        id
     }
 
     fn compound_id(&mut self) -> Result<Id<'a>> {
-        let key = (self.rest().as_ptr(), self.scope);
-        if let Some(&(id, end)) = self.c().parsed_ids.get(&key) {
-            self.go_to(end);
+        let start = (self.rest().as_ptr(), self.scope);
+        if let Some(last) = self.cx.c_mut().last_id.take_if(|last| last.start == start) {
+            let id = last.id;
+            self.go_to(last.end);
+            self.cx.c_mut().packs.mentions.extend_from_slice(&last.mentions);
+            self.cx.c_mut().last_id = Some(last);
             return Ok(id);
         }
-        let start = self.at;
         let errors = self.error_count();
+        let mark = self.c().packs.mentions.len();
         let root = self.eat(n::SCOPE).then(|| if self.is_library { self.scopes.library } else { self.scopes.file });
         let id = self.nested(|this| this.id_parts(root))?;
-        if self.at > start + 3 && id.symbol.is_some() && self.error_count() == errors {
-            let end = self.position();
-            self.cx.c_mut().parsed_ids.insert(key, (id, end));
+        if id.symbol.is_some() && self.error_count() == errors {
+            let mentions = self.c().packs.mentions[mark..].into();
+            self.cx.c_mut().last_id = Some(LastId { start, id, end: self.position(), mentions });
         }
         Ok(id)
     }
@@ -183,13 +127,10 @@ impl<'a> Parser<'_, 'a> {
     fn id_parts(&mut self, root: Option<ScopeId>) -> Result<Id<'a>> {
         let start = self.token.span;
         let mut id = self.id_part(root)?;
-        while self.is(n::SCOPE) && !matches!(self.peek(1), n::NEW | n::DELETE) {
-            if self.peek(1) == n::STAR {
-                return self.unsupported(self.token.span, "pointers to members are not supported");
-            }
+        while self.is(n::SCOPE) && !matches!(self.peek(1), n::NEW | n::DELETE | n::STAR) && self.can_qualify(&id) {
             self.bump();
             id = match id.symbol {
-                Some(Symbol::Type(owner)) if self.c().patterns > 0 && self.is_dependent(owner) => {
+                Some(Symbol::Type(owner) | Symbol::Cpp(Cpp::OpenMember(owner))) if self.is_dependent(owner) => {
                     self.dependent_member(owner)?
                 }
                 _ => self.scope_of(&id).and_then(|scope| self.id_part(Some(scope)))?,
@@ -198,18 +139,69 @@ impl<'a> Parser<'_, 'a> {
         Ok(Id { span: self.since(start), ..id })
     }
 
+    /// In `decltype(1) ::f()` and `Concept ::x`, the `::` starts the next name.
+    fn can_qualify(&self, id: &Id<'a>) -> bool {
+        !matches!(id.symbol, Some(Symbol::Type(ty)) if id.name == n::DECLTYPE && ty.is_arithmetic() && !self.is_in_instance())
+    }
+
     fn dependent_member(&mut self, owner: Type) -> Result<Id<'a>> {
-        let has_args = self.eat(n::TEMPLATE);
-        let token = self.expect_name()?;
-        if has_args && self.is(n::LT) {
-            self.template_arguments()?;
+        let start = self.token.span;
+        let is_template = self.eat(n::TEMPLATE);
+        let (name, converts_to) = self.special_name()?;
+        // Without `template`, a `<` here is a comparison, unless only a type can stand here.
+        let has_args = self.is(n::LT)
+            && (is_template || self.token_at(self.angles_end(self.at)).name == n::SCOPE && self.follows_typename);
+        let args = has_args.then(|| self.template_arguments()).transpose()?;
+        let id = self.member_of(owner, name, args, self.since(start))?;
+        match id.symbol {
+            Some(Symbol::Cpp(Cpp::OpenMember(node))) if is_template && !has_args => {
+                Ok(Id { symbol: Some(Symbol::Cpp(Cpp::OpenTemplate(node))), ..id })
+            }
+            _ => Ok(Id { converts_to, ..id }),
         }
-        let ty = self.pattern(Pattern::Member(owner, token.name));
-        Ok(Id { symbol: Some(Symbol::Type(ty)), ..Id::plain(token.name, token.span) })
+    }
+
+    /// Looks up `owner::name<args>`, where the owner may be dependent.
+    pub(super) fn member_of(
+        &mut self,
+        owner: Type,
+        name: Name,
+        args: Option<&'a [Arg<'a>]>,
+        span: Span,
+    ) -> Result<Id<'a>> {
+        let mut id = Id::plain(name, span);
+        if self.is_dependent(owner) {
+            let parts: Args = std::iter::once(Arg::Type(owner.unqualified())).chain(args.map(Arg::Pack)).collect();
+            return Ok(Id {
+                symbol: Some(Symbol::Cpp(Cpp::OpenMember(self.node(Form::Member(name), &parts)))),
+                args,
+                ..id
+            });
+        }
+        let scope = self.scope_of(&Id { symbol: Some(Symbol::Type(owner)), ..id })?;
+        id.qualifier = Some(scope);
+        id.symbol = self.member_in(scope, name, span)?;
+        match (args, self.template_named(&id)) {
+            (Some(args), Some(template)) => self.apply(&mut id, template, args)?,
+            (Some(_), None) if matches!(id.symbol, None | Some(Symbol::Functions(_))) => id.args = args,
+            (Some(_), None) => return self.fail(Code::Type, span, format!("`{}` is not a template", self.text(name))),
+            (None, _) => {}
+        }
+        Ok(id)
+    }
+
+    /// Looks up a qualified name, and checks its access unless that depends on which overload is chosen.
+    pub(super) fn member_in(&mut self, scope: ScopeId, name: Name, span: Span) -> Result<Option<Symbol<'a>>> {
+        let Some(class) = self.class_of_scope(scope) else { return Ok(self.meaning_in(scope, name)) };
+        let Some(found) = self.find_member(class, name) else { return Ok(None) };
+        if !matches!(found.symbol, Symbol::Functions(_) | Symbol::Cpp(Cpp::Field(_) | Cpp::Ambiguous(_))) {
+            self.check_member_access(class, found, None, span)?;
+        }
+        Ok(Some(found.symbol))
     }
 
     /// The scope that a name before `::` stands for.
-    fn scope_of(&mut self, id: &Id<'a>) -> Result<ScopeId> {
+    pub(super) fn scope_of(&mut self, id: &Id<'a>) -> Result<ScopeId> {
         let members = match id.symbol {
             Some(Symbol::Namespace(scope)) => Some(scope),
             Some(Symbol::Type(ty)) => match self.kind(ty) {
@@ -218,9 +210,9 @@ impl<'a> Parser<'_, 'a> {
                     self.require_complete(ty, id.span).map(|()| self.records[record].members)?
                 }
                 TypeKind::Enum(id) => self.enums[id].members,
-                _ => None,
+                _ => return self.fail(Code::Type, id.span, format!("`{}` has no members", self.type_text(ty))),
             },
-            None | Some(Symbol::Error | Symbol::Cpp(Cpp::Unreadable(_))) => return Err(self.unusable(id)),
+            None | Some(Symbol::Error | Symbol::Cpp(_)) => return Err(self.unusable(id)),
             _ => None,
         };
         members.ok_or_else(|| {
@@ -236,21 +228,27 @@ impl<'a> Parser<'_, 'a> {
             return Ok(Id { symbol: Some(Symbol::Type(self.type_of_operand()?)), name: n::DECLTYPE, ..id });
         }
         self.eat(n::TEMPLATE);
+        let at = self.at;
         (id.name, id.converts_to) = self.special_name()?;
         let owner = qualifier.and_then(|scope| self.class_of_scope(scope));
-        if owner.is_some_and(|owner| self.records[owner].name == id.name) && self.is(n::LPAREN) {
+        if owner.is_some_and(|owner| self.records[owner].name == id.name)
+            && self.is(n::LPAREN)
+            && self.frame.function.is_none()
+        {
             id.name = n::CONSTRUCTOR;
         }
         id.span = self.since(start);
         id.symbol = match qualifier {
-            Some(scope) => self.meaning_in(scope, id.name),
-            None => self.meaning(id.name),
+            Some(scope) => self.member_in(scope, id.name, id.span)?,
+            None => self.used_name(at, id.name)?,
         };
-        if let Some(owner) = owner {
-            self.check_member(owner, id.name, id.span)?;
-        }
-        if self.is(n::SCOPE) && matches!(id.symbol, Some(Symbol::Variable(_) | Symbol::Functions(_))) {
-            id.symbol = self.cx.lookup(scope::tag(id.name)).map(|tag| tag.symbol).or(id.symbol);
+        if self.is(n::SCOPE)
+            && matches!(
+                id.symbol,
+                Some(Symbol::Variable(_) | Symbol::Functions(_) | Symbol::Value(_) | Symbol::Cpp(Cpp::Field(_)))
+            )
+        {
+            id.symbol = self.hidden_scope_name(id.name, qualifier).or(id.symbol);
         }
         if self.is(n::LT) {
             self.apply_arguments(&mut id)?;
@@ -258,11 +256,25 @@ impl<'a> Parser<'_, 'a> {
         Ok(id)
     }
 
+    /// A name before `::` means a type or a namespace, even if a variable or a function hides that.
+    fn hidden_scope_name(&mut self, name: Name, qualifier: Option<ScopeId>) -> Option<Symbol<'a>> {
+        let scopes: SmallVec<[ScopeId; 8]> =
+            qualifier.map_or_else(|| self.scope_chain(self.scope).collect(), |it| smallvec::smallvec![it]);
+        scopes.into_iter().find_map(|scope| {
+            let plain = self
+                .cx
+                .find_in(scope, name)
+                .map(|it| it.symbol)
+                .filter(|it| matches!(it, Symbol::Type(_) | Symbol::Namespace(_)));
+            plain.or_else(|| self.cx.find_in(scope, scope::tag(name)).map(|it| it.symbol))
+        })
+    }
+
     /// Parses a plain name, an operator's name or a destructor's name.
     pub(super) fn special_name(&mut self) -> Result<(Name, Option<Type>)> {
         if self.eat(n::TILDE) {
-            self.id_part(None)?;
-            return Ok((n::DESTRUCTOR, None));
+            let ty = if let Some(Symbol::Type(ty)) = self.id_part(None)?.symbol { Some(ty) } else { None };
+            return Ok((n::DESTRUCTOR, ty));
         }
         if self.keyword() != n::OPERATOR {
             return Ok((self.expect_name()?.name, None));
@@ -271,11 +283,18 @@ impl<'a> Parser<'_, 'a> {
         let name = match (self.token.name, self.token.kind) {
             (n::LPAREN, _) => self.parenthesised(|_| Ok(n::CALL_OPERATOR))?,
             (n::LBRACKET, _) => self.bracketed(n::LBRACKET, n::RBRACKET, |_| Ok(n::INDEX_OPERATOR))?,
-            (n::NEW | n::DELETE, _) | (_, TokenKind::String) => {
-                return self.unsupported(self.token.span, "overloading this operator is not supported");
+            (word @ (n::NEW | n::DELETE), _) => {
+                let is_array = self.peek(1) == n::LBRACKET && self.peek(2) == n::RBRACKET;
+                self.seek(self.at + if is_array { 3 } else { 1 });
+                crate::expr::heap_operator(word == n::NEW, is_array)
+            }
+            (_, TokenKind::String) => {
+                self.bump();
+                let suffix = self.bump().name;
+                self.literal_operator(self.text(suffix))
             }
             (sign, TokenKind::Punctuation) if sign != n::SCOPE => {
-                self.bump();
+                let sign = self.take_operator();
                 self.operator_name(sign)
             }
             _ => {
@@ -287,41 +306,102 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn operator_name(&mut self, sign: Name) -> Name {
-        let text = ["operator", self.text(sign)].concat();
-        self.cx.names.intern(&text)
+        let known = self.c().operator_names.get(sign.0 as usize).copied().unwrap_or(n::EMPTY);
+        if known != n::EMPTY {
+            return known;
+        }
+        let name = self.cx.names.intern(&["operator", self.cx.text(sign)].concat());
+        let names = &mut self.cx.c_mut().operator_names;
+        names.resize(names.len().max(sign.0 as usize + 1), n::EMPTY);
+        names[sign.0 as usize] = name;
+        name
+    }
+
+    pub(super) fn literal_operator(&mut self, suffix: &str) -> Name {
+        self.cx.names.intern(&["operator\"\"", suffix].concat())
+    }
+
+    pub(super) fn is_operator_name(&self, name: Name) -> bool {
+        self.text(name)
+            .strip_prefix("operator")
+            .is_some_and(|rest| rest.starts_with(|letter: char| !letter.is_alphanumeric() && letter != '_'))
+    }
+
+    /// The template that a name means before `<`. Inside a class template, that includes the class's own name.
+    fn template_named(&self, id: &Id<'a>) -> Option<Arg<'a>> {
+        let own = match id.symbol? {
+            Symbol::Cpp(Cpp::Template(template)) => return Some(Arg::Template(template)),
+            Symbol::Cpp(Cpp::OpenTemplate(node)) => return Some(Arg::OpenTemplate(node)),
+            Symbol::Type(ty) => self.template_of(ty)?,
+            _ => return None,
+        };
+        (self.template(own).name == id.name).then_some(Arg::Template(own))
+    }
+
+    fn template_of(&self, ty: Type) -> Option<TemplateId> {
+        match self.kind(ty) {
+            TypeKind::Record(record) => self.records[record].class.instance.map(|it| it.0),
+            TypeKind::Dependent(Form::Instance, &[Arg::Template(template), ..]) => Some(template),
+            TypeKind::Dependent(Form::Held, &[Arg::Type(held)]) => self.template_of(held),
+            _ => None,
+        }
     }
 
     /// Reads the `<...>` after a name, if it names a template.
     fn apply_arguments(&mut self, id: &mut Id<'a>) -> Result<()> {
-        let template = match id.symbol {
-            Some(Symbol::Cpp(Cpp::Template(template))) => template,
-            Some(Symbol::Type(ty)) => {
-                match (self.kind(ty), self.as_record(ty).and_then(|record| self.records[record].class.instance)) {
-                    (_, Some((template, _))) if self.c().templates[template].name == id.name => template,
-                    (TypeKind::Pattern(Pattern::Param(param)), _) => {
-                        let args = self.template_arguments()?;
-                        id.symbol = Some(Symbol::Type(self.pattern(Pattern::Applied(param, args))));
-                        return Ok(());
-                    }
-                    _ => return Ok(()),
-                }
+        if let Some(template) = self.template_named(id) {
+            let args = self.template_arguments()?;
+            id.span = self.since(id.span);
+            return self.apply(id, template, args);
+        }
+        let has_args = match id.symbol {
+            Some(Symbol::Functions(all)) => {
+                self.request.standard >= 20 || all.iter().any(|it| matches!(it, Callable::Template(_)))
             }
-            Some(Symbol::Functions(all)) if all.iter().any(|it| matches!(it, Callable::Template(_))) => {
-                id.args = Some(self.template_arguments()?);
-                return Ok(());
+            None if let Some(symbol) = self.builtin_template(id.name)? => {
+                id.symbol = Some(symbol);
+                false
             }
             // This may be a function template that only argument-dependent lookup will find.
-            None if self.is_template_name(self.at - 1) && self.token_at(self.angles_end(self.at)).name == n::LPAREN => {
-                id.args = Some(self.template_arguments()?);
-                return Ok(());
+            None => {
+                self.token_at(self.angles_end(self.at)).name == n::LPAREN
+                    && (self.request.standard >= 20 || self.is_template_name(self.at - 1))
             }
-            _ => return Ok(()),
+            _ => false,
         };
-        let args = self.template_arguments()?;
-        id.span = self.since(id.span);
-        id.symbol = Some(self.instance(template, args, id.span)?);
-        id.args = Some(args);
+        id.args = has_args.then(|| self.template_arguments()).transpose()?;
         Ok(())
+    }
+
+    /// A concept's arguments wait, since a type that it constrains may still come before them.
+    fn apply(&mut self, id: &mut Id<'a>, template: Arg<'a>, args: &'a [Arg<'a>]) -> Result<()> {
+        let mut args = Args::from_slice(args);
+        if let Arg::Template(template) = template {
+            // A class template's own name, which lookup took for the class, may be meant as the template.
+            for (arg, _) in args
+                .iter_mut()
+                .zip(self.template(template).header.params)
+                .filter(|(_, param)| param.sort == Sort::Template)
+            {
+                *arg = if let Arg::Type(ty) = *arg { self.template_of(ty).map_or(*arg, Arg::Template) } else { *arg };
+            }
+        }
+        id.args = Some(self.list(&args));
+        if !matches!(template, Arg::Template(concept) if self.template(concept).kind == Kind::Concept) {
+            id.symbol = Some(self.applied(template, &args, id.span)?);
+        }
+        Ok(())
+    }
+
+    /// The type that a name means, where only a type can stand.
+    pub(super) fn type_named(&mut self, id: &Id<'a>) -> Result<Type> {
+        match id.symbol {
+            Some(Symbol::Type(ty) | Symbol::Cpp(Cpp::OpenMember(ty))) => Ok(ty),
+            Some(Symbol::Variable(_) | Symbol::Functions(_) | Symbol::Value(_) | Symbol::Cpp(Cpp::Field(_))) => {
+                self.fail(Code::Type, id.span, format!("`{}` is not a type", self.text(id.name)))
+            }
+            _ => Err(self.unusable(id)),
+        }
     }
 
     /// Whether a `<` after the token at this position opens template arguments, as far as its spelling tells.
@@ -333,95 +413,16 @@ impl<'a> Parser<'_, 'a> {
         let before = self.token_at(at.saturating_sub(1)).name;
         let nearest = self.scope_chain(self.scope).find_map(|scope| self.bound_in(scope, token.name));
         match nearest.map(|binding| binding.symbol).filter(|_| !matches!(before, n::SCOPE | n::DOT | n::ARROW)) {
-            Some(
-                Symbol::Variable(_) | Symbol::Value(_) | Symbol::Cpp(Cpp::Field(_) | Cpp::Pack(_) | Cpp::Dependent(_)),
-            ) => false,
-            Some(Symbol::Type(_) | Symbol::Cpp(Cpp::Template(_))) => true,
+            Some(Symbol::Variable(_) | Symbol::Value(_) | Symbol::Cpp(Cpp::Field(_) | Cpp::Pack(Sort::Value, _))) => {
+                false
+            }
+            Some(Symbol::Type(_) | Symbol::Cpp(Cpp::Template(_) | Cpp::OpenTemplate(_) | Cpp::Pack(..))) => true,
             _ => {
                 before == n::TEMPLATE
                     || self.c().template_names.contains(&token.name)
                     || super::library::has_template(self.text(token.name))
             }
         }
-    }
-
-    /// Whether a type, or a declaration, starts here. `T(x)` and `T{x}` are expressions.
-    #[inline]
-    pub(super) fn starts_type(&mut self) -> Result<bool> {
-        self.starts_type_at(false)
-    }
-
-    /// Whether a statement here is a declaration. As a statement, `T(x);` declares `x`; elsewhere it is a cast.
-    pub(super) fn starts_declaration(&mut self) -> Result<bool> {
-        self.starts_type_at(true)
-    }
-
-    fn starts_type_at(&mut self, is_statement: bool) -> Result<bool> {
-        if self.token.kind != TokenKind::Identifier && !self.is(n::SCOPE) {
-            return Ok(false);
-        }
-        let end = match self.keyword() {
-            word if word.is_type_word() => self.at + 1,
-            n::GNU_EXTENSION => {
-                return self.looking_ahead(|this| {
-                    this.bump();
-                    this.nested(Self::starts_type)
-                });
-            }
-            word if word.is_among(n::C_BOOL, n::BUILTIN_VALUE)
-                || word.is_among(n::CONSTEXPR, n::THREAD_LOCAL)
-                || word == n::CLASS =>
-            {
-                return Ok(true);
-            }
-            n::TYPENAME => self.looking_ahead(|this| {
-                this.bump();
-                this.id().map(|_| this.at)
-            })?,
-            n::EMPTY | n::SCOPE | n::DECLTYPE if !(self.is(n::SCOPE) && matches!(self.peek(1), n::NEW | n::DELETE)) => {
-                let (id, end) = self.looking_ahead(|this| this.id().map(|id| (id, this.at)))?;
-                match id.symbol {
-                    Some(Symbol::Type(_)) if id.name != n::CONSTRUCTOR => end,
-                    Some(Symbol::Cpp(Cpp::Template(template)))
-                        if self.c().templates[template].kind != Kind::Variable =>
-                    {
-                        end
-                    }
-                    Some(Symbol::Cpp(Cpp::Pack([Symbol::Type(_), ..] | []))) => end,
-                    None if matches!(id.name, n::BOOL | n::WCHAR_T) => end,
-                    // Two names in a row can only be a declaration, and the first name is then reported as unknown.
-                    None | Some(Symbol::Error | Symbol::Cpp(Cpp::Unreadable(_))) => {
-                        return Ok(self.is_name(self.token_at(end)));
-                    }
-                    _ => return Ok(false),
-                }
-            }
-            _ => return Ok(false),
-        };
-        Ok(!self.cpp
-            || match self.token_at(end).name {
-                n::LBRACE => false,
-                n::LPAREN => {
-                    let is_pointer = matches!(self.token_at(end + 1).name, n::STAR | n::AMP);
-                    let name = end + 1 + usize::from(is_pointer);
-                    // `void(x);` can only be a cast that discards `x`.
-                    let declares = is_statement
-                        && self.token.name != n::VOID
-                        && self.is_name(self.token_at(name))
-                        && self.token_at(name + 1).name == n::RPAREN
-                        && matches!(self.token_at(name + 2).name, n::SEMICOLON | n::EQ | n::LBRACKET | n::COMMA);
-                    declares || is_pointer && matches!(self.token_at(self.group_end(end)).name, n::LPAREN | n::LBRACKET)
-                }
-                _ => true,
-            })
-    }
-
-    #[inline]
-    pub(super) fn looking_ahead<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
-        let start = self.position();
-        let result = read(self);
-        self.go_to(start);
-        result
     }
 
     /// Reports a name that is undeclared, or that cannot be used here.
@@ -433,10 +434,15 @@ impl<'a> Parser<'_, 'a> {
             (Some(Symbol::Cpp(Cpp::Template(_))), _) => {
                 self.error(Code::Arguments, id.span, format!("the template `{text}` needs arguments"))
             }
-            (Some(Symbol::Cpp(Cpp::Pack(_))), _) => {
-                self.error(Code::Misplaced, id.span, format!("the pack `{text}` must be expanded with `...`"))
-            }
+            (Some(Symbol::Cpp(Cpp::Ambiguous(class))), _) => self.error(
+                Code::AmbiguousName,
+                id.span,
+                format!("several bases of `{}` declare `{text}`", self.type_text(class)),
+            ),
             (Some(_), _) => self.error(Code::Misplaced, id.span, format!("`{text}` cannot be used like this")),
+            (None, Some(scope)) if self.omits_types && self.scopes.all[scope].kind != ScopeKind::Namespace => {
+                self.error(Code::UnknownName, id.span, "")
+            }
             (None, _) if let Some(&declared) = self.c().host.functions.get(&id.name) => {
                 self.report_host_use(text, id.span, declared)
             }
@@ -462,7 +468,7 @@ impl<'a> Parser<'_, 'a> {
             }
             (None, None) => {
                 let failed = self.unknown_name(id.name, id.span, gpuc_frontend_core::names::is_c_keyword);
-                self.c().hard_error.replace(self.diagnostics.borrow().as_slice().last().cloned());
+                self.note_hard_error();
                 failed
             }
         }

@@ -30,6 +30,8 @@ pub struct Context<'a> {
     pub diagnostics: RefCell<Diagnostics>,
     /// How many tentative parses are open. Their diagnostics may be dropped, so no costly help is computed for them.
     pub tentative_depth: u32,
+    /// A substitution is open whose errors nobody will read, so no time is spent on the names of types in them.
+    pub omits_types: bool,
     depth: u32,
     /// Signed arithmetic that overflows is not constant. Otherwise it wraps.
     pub rejects_overflow: bool,
@@ -72,6 +74,7 @@ impl<'a> Context<'a> {
             sources,
             diagnostics: RefCell::default(),
             tentative_depth: 0,
+            omits_types: false,
             depth: 0,
             rejects_overflow: false,
             names: Names::new(arena),
@@ -151,13 +154,22 @@ impl<'a> Context<'a> {
         self.depth -= 1;
     }
 
-    /// Runs `work` with the nesting count reset. Template instantiation uses this, since it has a depth limit of its
-    /// own.
+    /// Runs `work` with the count of nesting reset.
     pub fn with_no_nesting<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
-        let depth = std::mem::take(&mut self.depth);
+        let depth = self.suspend_nesting();
         let result = with_stack(|| work(self));
-        self.depth = depth;
+        self.resume_nesting(depth);
         result
+    }
+
+    /// Resets the count of nesting, and returns it for [`Self::resume_nesting`]. Template instantiation uses this,
+    /// since it has a depth limit of its own.
+    pub fn suspend_nesting(&mut self) -> u32 {
+        std::mem::take(&mut self.depth)
+    }
+
+    pub fn resume_nesting(&mut self, depth: u32) {
+        self.depth = depth;
     }
 
     /// What a `Stretch` or `Pragma` token stands for.

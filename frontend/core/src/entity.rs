@@ -84,7 +84,7 @@ pub enum Body<'a> {
     Checked(&'a [Stmt<'a>]),
 }
 
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub struct Function<'a> {
     pub name: Name,
     pub span: Span,
@@ -217,7 +217,7 @@ impl<'a> Context<'a> {
 
     #[inline]
     pub fn signature(&self, function: FunctionId<'a>) -> FunctionType<'a> {
-        let unknown = FunctionType { result: Type::ERROR, params: &[], variadic: false };
+        let unknown = FunctionType { result: Type::ERROR, params: &[], variadic: false, qualifiers: 0 };
         self.as_function(self.functions[function].ty).unwrap_or(unknown)
     }
 

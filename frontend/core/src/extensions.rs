@@ -22,7 +22,7 @@ pub const REFUSED: &str = "vector_size ext_vector_type matrix_type mode cleanup 
     pass_object_size randomize_layout empty_bases layout_version selectany thread property block_size local_maxnreg";
 
 /// The built-ins that C++ libraries call to ask about types and about constant evaluation.
-pub const TRAITS: &str = "__is_same __is_class __is_union __is_enum __is_function __is_base_of __is_empty __is_final \
+pub const TRAITS: &str = "__is_same __is_same_as __is_class __is_union __is_enum __is_function __is_base_of __is_empty __is_final \
     __is_abstract __is_polymorphic __is_aggregate __is_pod __is_literal_type __is_standard_layout __is_trivial \
     __is_trivially_copyable __is_constructible __is_trivially_constructible __is_nothrow_constructible __is_assignable \
     __is_trivially_assignable __is_nothrow_assignable __is_destructible __is_trivially_destructible \

@@ -16,10 +16,10 @@ pub(crate) const PASTED_BYTES: usize = 64 << 20;
 pub const OPERATOR_CHAIN: u32 = 100_000;
 
 /// The depth of nested template instantiations.
-pub const TEMPLATE_DEPTH: u32 = 256;
+pub const TEMPLATE_DEPTH: u32 = 1024;
 
 /// Instances of templates in one compile.
-pub const TEMPLATE_INSTANCES: u32 = 50_000;
+pub const TEMPLATE_INSTANCES: u32 = 400_000;
 
 /// This many arguments in a pack count as one more template instance.
 pub const PACKED_PER_INSTANCE: usize = 8;

@@ -16,7 +16,9 @@ impl Name {
     /// Whether this keyword is part of a basic type's name, as `int`, `unsigned` and `bool` are.
     #[inline]
     pub fn is_type_word(self) -> bool {
-        self.is_among(n::VOID, n::UNSIGNED) || self.is_among(n::BOOL, n::CHAR32_T)
+        self.is_among(n::VOID, n::UNSIGNED)
+            || self.is_among(n::BOOL, n::CHAR32_T)
+            || matches!(self, n::CHAR8_T | n::INT128)
     }
 }
 
@@ -36,7 +38,8 @@ known_names! {
     EMPTY ""
     LPAREN "(" RPAREN ")" LBRACKET "[" RBRACKET "]" LBRACE "{" RBRACE "}" COMMA "," SEMICOLON ";" COLON ":"
     QUESTION "?" DOT "." ELLIPSIS "..." ARROW "->" SCOPE "::" HASH "#" HASH_HASH "##" AT "@" DOT_DOT ".."
-    BECOMES ":=" DIFFERS "<>" STAR_STAR "**" SYMMETRIC_DIFFERENCE "><"
+    BECOMES ":=" DIFFERS "<>" STAR_STAR "**" SYMMETRIC_DIFFERENCE "><" SPACESHIP "<=>" DOT_STAR ".*"
+    ARROW_STAR "->*"
     PLUS "+" MINUS "-" STAR "*" SLASH "/" PERCENT "%" AMP "&" PIPE "|" CARET "^" TILDE "~" BANG "!" SHL "<<" SHR ">>"
     LT "<" GT ">" LE "<=" GE ">=" EQ_EQ "==" NE "!=" AMP_AMP "&&" PIPE_PIPE "||" PLUS_PLUS "++" MINUS_MINUS "--"
     EQ "=" PLUS_EQ "+=" MINUS_EQ "-=" STAR_EQ "*=" SLASH_EQ "/=" PERCENT_EQ "%=" AMP_EQ "&=" PIPE_EQ "|="
@@ -71,6 +74,9 @@ known_names! {
     BITOR_WORD "bitor" COMPL_WORD "compl" NOT_EQ_WORD "not_eq" AND_EQ_WORD "and_eq" OR_EQ_WORD "or_eq"
     XOR_EQ_WORD "xor_eq"
 
+    // Keywords since C++20.
+    CHAR8_T "char8_t" CONSTINIT "constinit" CONCEPT "concept" REQUIRES "requires"
+
     RESTRICT "restrict" FINAL "final" OVERRIDE "override" MAIN "main" STD "std" BEGIN "begin" END "end" X "x" Y "y"
     Z "z" THREAD_IDX "threadIdx" BLOCK_IDX "blockIdx" BLOCK_DIM "blockDim" GRID_DIM "gridDim" FUNC "__func__"
     FUNCTION "__FUNCTION__" PRETTY_FUNCTION "__PRETTY_FUNCTION__"
@@ -78,6 +84,9 @@ known_names! {
     // Names of members that no identifier spells.
     CONSTRUCTOR "(constructor)" DESTRUCTOR "(destructor)" CONVERSION "(conversion)" CAPTURED_THIS "(this)"
     CALL_OPERATOR "operator()" INDEX_OPERATOR "operator[]" ASSIGN_OPERATOR "operator="
+    NEW_OPERATOR "operator new" NEW_ARRAY_OPERATOR "operator new[]" DELETE_OPERATOR "operator delete"
+    DELETE_ARRAY_OPERATOR "operator delete[]" GUIDE "(deduction guide)" GET "get" VALUE "value" TYPE "type"
+    INITIALIZER_LIST "initializer_list"
 
     DEFINE "define" UNDEF "undef" INCLUDE "include" INCLUDE_NEXT "include_next" IFDEF "ifdef" IFNDEF "ifndef"
     ELIF "elif" ELIFDEF "elifdef" ELIFNDEF "elifndef" ENDIF "endif" LINE "line" ERROR "error" WARNING "warning"

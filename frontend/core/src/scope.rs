@@ -94,6 +94,8 @@ pub struct Scopes<'a> {
     /// Bindings in the user's namespaces are hidden from this position onwards. It is set while a deferred body, such
     /// as a template's, is parsed.
     pub point_of_definition: u32,
+    /// The same for blocks. It applies only to this scope and older ones, since the body's own blocks are newer.
+    pub point_in_blocks: (u32, ScopeId),
     bindings: Vec<Binding<'a>>,
     newest: FxHashMap<(ScopeId, Name), u32>,
     /// The spellings in each scope, keyed by their lower case. The index covers `bindings[..folded]`, and is brought up
@@ -122,6 +124,7 @@ impl<'a> Scopes<'a> {
             library,
             file,
             point_of_definition: u32::MAX,
+            point_in_blocks: (u32::MAX, file),
             bindings: Vec::with_capacity(100),
             newest: FxHashMap::with_capacity_and_hasher(100, Default::default()),
             spellings: FxHashMap::default(),
@@ -231,7 +234,12 @@ impl<'a> Context<'a> {
             return None;
         }
         let mut at = *self.scopes.newest.get(&(scope, name))?;
-        while at >= self.scopes.point_of_definition && data.kind == ScopeKind::Namespace && !data.is_library {
+        let hidden_from = match data.kind {
+            ScopeKind::Namespace if !data.is_library => self.scopes.point_of_definition,
+            ScopeKind::Block if scope <= self.scopes.point_in_blocks.1 => self.scopes.point_in_blocks.0,
+            _ => u32::MAX,
+        };
+        while at >= hidden_from {
             at = self.scopes.bindings[at as usize].replaced?;
         }
         Some(self.scopes.bindings[at as usize])
@@ -418,6 +426,12 @@ impl<'a> Context<'a> {
                 .label(second.span, "and the other here")
                 .help("write the exact spelling, or rename one of them"),
         )
+    }
+
+    /// The names that a scope has bound, in order.
+    pub fn names_in(&self, scope: ScopeId) -> Vec<Name> {
+        let first_bindings = self.scopes.bindings.iter().filter(|it| it.scope == scope && it.replaced.is_none());
+        first_bindings.map(|it| it.name).collect()
     }
 
     /// What these scopes have bound, newest first, without C's tags.

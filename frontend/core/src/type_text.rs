@@ -4,10 +4,18 @@ use gpuc_base::with_stack;
 
 use crate::context::Context;
 use crate::names::n;
-use crate::types::{Type, TypeKind};
+use crate::types::{FunctionType, Type, TypeKind};
 
 /// Text past this length is left out, since templates can make a name grow exponentially.
 const LONGEST: usize = 1000;
+
+const FUNCTION_QUALIFIERS: [(u32, &str); 5] = [
+    (Type::CONST, " const"),
+    (Type::VOLATILE, " volatile"),
+    (FunctionType::LVALUE, " &"),
+    (FunctionType::RVALUE, " &&"),
+    (FunctionType::NOEXCEPT, " noexcept"),
+];
 
 impl<'a> Context<'a> {
     pub fn type_text(&self, ty: Type) -> String {
@@ -17,20 +25,29 @@ impl<'a> Context<'a> {
     }
 
     pub fn write_type(&self, ty: Type, out: &mut String) {
-        if out.len() < LONGEST {
+        if out.len() < LONGEST && !self.omits_types {
             with_stack(|| self.write_declaration(ty, String::new(), out));
         }
     }
 
     /// Writes a type in C's declarator syntax, around the text `inner`.
     fn write_declaration(&self, ty: Type, inner: String, out: &mut String) {
-        let bracketed = |inner: String| if inner.starts_with(['*', '&']) { format!("({inner})") } else { inner };
+        let bracketed = |inner: String| {
+            if inner.starts_with(['*', '&']) || inner.contains("::*") { format!("({inner})") } else { inner }
+        };
         let qualifiers = ["", "const ", "volatile ", "const volatile "][ty.qualifiers() as usize & 3];
         match self.kind(ty) {
             _ if inner.len() > LONGEST => *out += "...",
             TypeKind::Pointer(to) => {
                 let qualifiers = if inner.is_empty() { qualifiers.trim_end() } else { qualifiers };
                 return self.write_declaration(to, ["*", qualifiers, &inner].concat(), out);
+            }
+            TypeKind::MemberPointer(class, member) => {
+                return self.write_declaration(
+                    member,
+                    [&self.type_text(class), "::*", qualifiers, &inner].concat(),
+                    out,
+                );
             }
             TypeKind::Reference(to) => return self.write_declaration(to, ["&", &inner].concat(), out),
             TypeKind::RvalueReference(to) => return self.write_declaration(to, ["&&", &inner].concat(), out),
@@ -48,11 +65,11 @@ impl<'a> Context<'a> {
                     inner += if at > 0 { ", " } else { "" };
                     self.write_type(param, &mut inner);
                 }
-                return self.write_declaration(
-                    function.result,
-                    inner + if function.variadic { ", ...)" } else { ")" },
-                    out,
-                );
+                inner += if function.variadic { ", ...)" } else { ")" };
+                for (bit, word) in FUNCTION_QUALIFIERS {
+                    inner += if function.qualifiers & bit != 0 { word } else { "" };
+                }
+                return self.write_declaration(function.result, inner, out);
             }
             kind => {
                 *out += qualifiers;
@@ -69,7 +86,7 @@ impl<'a> Context<'a> {
         match kind {
             TypeKind::Record(id) if self.records[id].name == n::EMPTY => *out += "(unnamed struct)",
             TypeKind::Enum(id) if self.enums[id].name == n::EMPTY => *out += "(unnamed enum)",
-            TypeKind::Record(_) | TypeKind::Enum(_) | TypeKind::Pattern(_) => {
+            TypeKind::Record(_) | TypeKind::Enum(_) | TypeKind::Dependent(..) => {
                 (self.front_ends.write_type_name)(self, ty, out)
             }
             TypeKind::Subrange { low, high, .. } => *out += &format!("{low}..{high}"),

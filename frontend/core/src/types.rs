@@ -168,8 +168,11 @@ pub enum TypeKind<'a> {
         storage: Type,
         first: i64,
     },
-    /// A dependent type, which appears only in the signatures of templates.
-    Pattern(cpp::Pattern<'a>),
+    /// `(class, member)`. A pointer to a data member is its offset, and null is -1. One to a method is the function's
+    /// address and the distance from the object to the function's class.
+    MemberPointer(Type, Type),
+    /// A type, an expression or a template that depends on a template's parameters.
+    Dependent(cpp::Form, &'a [cpp::Arg<'a>]),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -178,6 +181,14 @@ pub struct FunctionType<'a> {
     /// The parameters' types. A method's first parameter is `this`.
     pub params: &'a [Type],
     pub variadic: bool,
+    /// `const` and `volatile` as in [`Type`], and the constants below. A function's own type has none.
+    pub qualifiers: u32,
+}
+
+impl FunctionType<'_> {
+    pub const LVALUE: u32 = 8;
+    pub const RVALUE: u32 = 16;
+    pub const NOEXCEPT: u32 = 32;
 }
 
 /// A type's representation: how its values are held.
@@ -269,6 +280,10 @@ pub struct Enum {
     pub high: i64,
     /// C++'s `enum class`.
     pub is_scoped: bool,
+    /// An alignment above the underlying type's own, or 0. The size stays that type's.
+    pub align: u32,
+    /// The source states the underlying type.
+    pub is_fixed: bool,
     /// C++ promotes the enumeration to `int`, although its underlying type is `unsigned`.
     pub fits_int: bool,
     pub home: ScopeId,
@@ -276,14 +291,15 @@ pub struct Enum {
 }
 
 pub struct TypeTable<'a> {
-    entries: RefCell<Vec<(TypeKind<'a>, Repr)>>,
+    /// Each type, its representation, and whether it is dependent.
+    entries: RefCell<Vec<(TypeKind<'a>, Repr, bool)>>,
     known: RefCell<FxHashMap<TypeKind<'a>, Type>>,
 }
 
 impl TypeTable<'_> {
     pub fn new(options: &Options) -> Self {
         let mut entries = Vec::with_capacity(96);
-        entries.extend(BASIC.iter().map(|basic| (TypeKind::Basic, basic.1)));
+        entries.extend(BASIC.iter().map(|basic| (TypeKind::Basic, basic.1, false)));
         let long_bytes = options.abi.long_bytes(options.address_size) as u8;
         entries[Type::LONG.position()].1 = int(long_bytes, true);
         entries[Type::ULONG.position()].1 = int(long_bytes, false);
@@ -322,12 +338,37 @@ impl<'a> Context<'a> {
                 TypeKind::Array { .. } | TypeKind::Record(_) => Repr::Aggregate,
                 TypeKind::Enum(id) => self.repr(self.enums[id].storage),
                 TypeKind::Subrange { storage, .. } | TypeKind::Set { storage, .. } => self.repr(storage),
-                TypeKind::Basic | TypeKind::Function(_) | TypeKind::Pattern(_) => Repr::Void,
+                TypeKind::MemberPointer(_, member) if self.as_function(member).is_some() => Repr::Aggregate,
+                TypeKind::MemberPointer(..) => self.repr(self.difference_type()),
+                TypeKind::Basic | TypeKind::Function(_) | TypeKind::Dependent(..) => Repr::Void,
             };
+            let is_dependent = self.has_dependent_part(kind);
             let mut entries = self.types.entries.borrow_mut();
-            entries.push((kind, repr));
+            entries.push((kind, repr, is_dependent));
             Type((entries.len() as u32 - 1) << 3)
         })
+    }
+
+    fn has_dependent_part(&self, kind: TypeKind<'a>) -> bool {
+        match kind {
+            TypeKind::Pointer(inner)
+            | TypeKind::Reference(inner)
+            | TypeKind::RvalueReference(inner)
+            | TypeKind::Array { element: inner, .. } => self.is_dependent(inner),
+            TypeKind::Function(function) => {
+                self.is_dependent(function.result) || function.params.iter().any(|&param| self.is_dependent(param))
+            }
+            TypeKind::MemberPointer(class, member) => self.is_dependent(class) || self.is_dependent(member),
+            TypeKind::Dependent(cpp::Form::ConstrainedAuto, _) => false,
+            TypeKind::Dependent(cpp::Form::DeducedClass, parts) => !matches!(parts, [cpp::Arg::Template(_)]),
+            kind => matches!(kind, TypeKind::Dependent(..)),
+        }
+    }
+
+    /// Whether the type depends on a template's parameters. An expression is dependent if its type is.
+    #[inline]
+    pub fn is_dependent(&self, ty: Type) -> bool {
+        ty.position() > Type::UNTYPED.position() && self.types.entries.borrow()[ty.position()].2
     }
 
     #[inline]
@@ -349,7 +390,12 @@ impl<'a> Context<'a> {
     }
 
     pub fn function_type(&self, result: Type, params: &[Type], variadic: bool) -> Type {
-        self.intern_type(TypeKind::Function(FunctionType { result, params: self.list(params), variadic }))
+        self.intern_type(TypeKind::Function(FunctionType {
+            result,
+            params: self.list(params),
+            variadic,
+            qualifiers: 0,
+        }))
     }
 
     /// An array whose indices, of type `index`, start at `low`.
@@ -390,6 +436,8 @@ impl<'a> Context<'a> {
             low: 0,
             high: 0,
             is_scoped: false,
+            align: 0,
+            is_fixed: false,
             fits_int: false,
             home: self.scope,
             members: None,
@@ -468,6 +516,7 @@ impl<'a> Context<'a> {
                 }
                 (Repr::Aggregate, TypeKind::Set { storage, .. }) => self.size_of(storage),
                 (_, TypeKind::Record(id)) => self.records[id].size,
+                (_, TypeKind::MemberPointer(..)) => 2 * self.size_of(Type::NULLPTR),
                 _ => 1,
             };
             return count.saturating_mul(size);
@@ -479,6 +528,8 @@ impl<'a> Context<'a> {
             match self.kind(ty) {
                 TypeKind::Array { element: inner, .. } | TypeKind::Set { storage: inner, .. } => ty = inner,
                 TypeKind::Record(id) => return self.records[id].align,
+                TypeKind::MemberPointer(..) => ty = Type::NULLPTR,
+                TypeKind::Enum(id) if self.enums[id].align > 0 => return self.enums[id].align,
                 _ if ty.unqualified() == Type::LONG_DOUBLE => return self.long_double_layout().1,
                 _ => return self.size_of(ty) as u32,
             }

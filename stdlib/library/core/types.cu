@@ -75,3 +75,6 @@ enum cudaRoundMode { cudaRoundNearest, cudaRoundZero, cudaRoundPosInf, cudaRound
 template <class T, int Dimensions = 1, int Mode = 0> struct texture {};
 template <class T, int Dimensions = 1> struct surface {};
 enum cudaTextureReadMode { cudaReadModeElementType, cudaReadModeNormalizedFloat };
+
+typedef __int128 __int128_t;
+typedef unsigned __int128 __uint128_t;

@@ -76,11 +76,7 @@ fn each_mistake_is_named_at_its_place() {
         ),
         ("k.cu", "__device__ void f(int &);\n__global__ void k() { f(1); }", "2:25 `int` does not convert to `int &`"),
         ("k.cu", "__global__ void k(int n) { [] { return n; }(); }", "1:40 `n` belongs to another function"),
-        (
-            "k.cu",
-            "struct S { __device__ virtual void f() {} };\n__global__ void k() { S s; }",
-            "1:23 `virtual` is not supported",
-        ),
+        ("k.cu", "__global__ void k() { throw 1; }", "1:23 exceptions are not supported"),
         (
             "k.cu",
             "template <class T> __device__ T f(T t) { return t.x; }\n__global__ void k() { f(1); }",

@@ -46,4 +46,5 @@ programs! {
     order "order.cu"
     overloads "overloads.cu"
     templates "templates.cu"
+    wide "wide.c"
 }

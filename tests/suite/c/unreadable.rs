@@ -8,16 +8,14 @@ const KERNEL: &str = "__global__ void k(int *o)";
 fn a_signature_that_cannot_be_read_is_no_failed_substitution() {
     let fallback = "template <class T> __device__ int pick(T, long) { return 2; }
         struct S { __device__ void reset() {} };
-        template <class T> struct Inner { typedef typename T::missing type; };
-        int on_host(S);";
+        template <class T> struct Inner { typedef typename T::missing type; };";
     for test in [
-        "&T::reset",
-        "noexcept(t)",
-        "std::is_standard_layout<T>()",
-        "__is_pod(T)",
+        "typeid(t)",
+        "throw t",
+        "std::unknown_trait<T>()",
+        "__builtin_unknown(t)",
         "typename Inner<T>::type()",
-        "on_host(t)",
-        "static_cast<void (*)() noexcept>(nullptr)",
+        "static_cast<_Complex float>(t)",
     ] {
         let text = format!(
             "{fallback}\ntemplate <class T> __device__ auto pick(T t, int) -> decltype({test}, 1) {{ return 1; }}
@@ -32,10 +30,13 @@ fn a_signature_that_cannot_be_read_is_no_failed_substitution() {
 fn a_declaration_that_cannot_be_read_stays_among_its_rivals() {
     let point = "struct P { int x; };";
     for (declarations, call) in [
-        ("__host__ __device__ int f(long); __host__ __device__ int f(int, int P::* = nullptr);", "f(0)"),
-        ("__host__ __device__ int f(int, int P::* = nullptr); __host__ __device__ int f(long);", "f(0)"),
-        ("struct S { __host__ __device__ int f(long); __host__ __device__ int f(int, int P::* = 0); };", "S().f(0)"),
-        ("struct S { int v; __host__ __device__ S(long); __host__ __device__ S(int, int P::* = 0); };", "S(0).v"),
+        ("__host__ __device__ int f(long); __host__ __device__ int f(int, _Complex float = 0);", "f(0)"),
+        ("__host__ __device__ int f(int, _Complex float = 0); __host__ __device__ int f(long);", "f(0)"),
+        (
+            "struct S { __host__ __device__ int f(long); __host__ __device__ int f(int, _Complex float = 0); };",
+            "S().f(0)",
+        ),
+        ("struct S { int v; __host__ __device__ S(long); __host__ __device__ S(int, _Complex float = 0); };", "S(0).v"),
         (
             "template <class T> struct S { enum { v }; }; template <> struct S<mystery_t> { enum { v = 1 }; };",
             "S<int>::v",
@@ -50,24 +51,12 @@ fn a_declaration_that_cannot_be_read_stays_among_its_rivals() {
 #[test]
 fn a_rival_that_cannot_win_is_no_obstacle() {
     let text = "#include <string>
-        struct P { int x; };
         __host__ __device__ int exact(int) { return 1; }
-        __host__ __device__ int exact(int P::*) { return 0; }
+        __host__ __device__ int exact(_Complex float) { return 0; }
         __host__ __device__ int other(long) { return 2; }
         __host__ __device__ int other(const std::string &) { return 0; }
         template <class T> struct S { enum { v = 3 }; };
         template <> struct S<std::string> { enum { v }; };
         __global__ void k(int *o) { o[0] = exact(0); o[1] = other(0); o[2] = S<int>::v; }";
     assert_result(&["-O3"], "k.cu", text, "i32x3", &[1, 2, 3]);
-}
-
-#[test]
-fn a_lambda_as_a_function_pointer_is_no_failed_substitution() {
-    let text = format!(
-        "__device__ void take(int (*)());
-        template <class T> __device__ auto pick(T f, int) -> decltype(take(f), 1) {{ return 1; }}
-        template <class T> __device__ int pick(T, long) {{ return 2; }}
-        {KERNEL} {{ *o = pick([] {{ return 0; }}, 0); }}"
-    );
-    assert!(errors("k.cu", &text).contains("a lambda as a function pointer is not supported"));
 }

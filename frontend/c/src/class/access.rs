@@ -1,36 +1,33 @@
-//! Access to members and bases, and their ambiguity, after [class.access] and [class.member.lookup] in the C++ standard.
-//!
-//! Only a substitution checks these: see `template::validity`. A friend is recognised by its name alone.
+//! Access to members and bases, after [class.access] in the C++ standard.
 
-use gpuc_base::{Code, Span, with_stack};
+use gpuc_base::{Code, Diagnostic, Span, with_stack};
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::cpp::{Access, Special};
+use gpuc_frontend_core::cpp::{Access, Friend};
 use gpuc_frontend_core::entity::FunctionId;
-use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::scope::{Callable, Symbol};
-use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
-use rustc_hash::FxHashMap;
+use gpuc_frontend_core::names::n;
+use gpuc_frontend_core::scope::{Binding, Callable, ScopeKind, Symbol};
+use gpuc_frontend_core::types::{RecordId, Type};
+use smallvec::SmallVec;
 
-use crate::{HasState, Parser, Symbol as Cpp};
+use crate::{HasState, Parser};
 
-/// How a class reaches one of its bases.
-#[derive(Clone, Copy, Default)]
-struct Paths {
-    /// The number of subobjects, counted up to two.
-    count: u8,
-    is_accessible: bool,
+/// The classes and functions that the current code stands in.
+#[derive(Default)]
+struct Surroundings<'a> {
+    classes: SmallVec<[RecordId<'a>; 4]>,
+    functions: SmallVec<[Callable<'a>; 2]>,
 }
 
-/// The class whose declaration a member's name finds.
+/// A member, as far as its access goes.
 #[derive(Clone, Copy)]
-enum Owner<'a> {
-    None,
-    One(RecordId<'a>),
-    Several,
+struct Member<'a> {
+    owner: RecordId<'a>,
+    access: Access,
+    /// The class of the object through which a non-static member is used.
+    object: Option<Type>,
 }
 
 impl<'a> Parser<'_, 'a> {
-    /// Parses `public`, `protected` or `private`, if it stands here.
     pub(crate) fn access_specifier(&mut self) -> Option<Access> {
         let access = match self.keyword() {
             n::PUBLIC => Access::Public,
@@ -42,184 +39,216 @@ impl<'a> Parser<'_, 'a> {
         Some(access)
     }
 
-    /// Notes what the member declaration since the token `start` did to access. Its bindings start at `position`.
-    pub(crate) fn note_access(&mut self, class: RecordId<'a>, start: usize, position: u32) {
-        let access = self.records[class].class.access;
-        let tokens = &self.tokens[start..self.at.max(start)];
-        let head = &tokens[..tokens.iter().position(|token| token.name == n::LBRACE).unwrap_or(tokens.len())];
-        if let Some(at) = head.iter().position(|token| token.name == n::FRIEND) {
-            let is_function = head[at..].iter().any(|token| token.name == n::LPAREN);
-            return self.note_friend(class, start + at..start + head.len(), is_function);
-        }
-        if access == Access::Public {
-            return;
-        }
-        let own = self.scopes.bindings_since(position).iter().filter(|binding| binding.scope == self.scope);
-        let members: Vec<_> = own
-            .map(|binding| match binding.symbol {
-                Symbol::Functions(all) => (class, binding.name, all.last().copied()),
-                _ => (class, binding.name, None),
-            })
-            .collect();
-        self.cx.c_mut().restricted.extend(members.into_iter().map(|member| (member, access)));
+    pub(crate) fn without_access<R>(&mut self, work: impl FnOnce(&mut Self) -> R) -> R {
+        let outer = std::mem::replace(&mut self.cx.c_mut().skips_access, true);
+        let result = work(self);
+        self.cx.c_mut().skips_access = outer;
+        result
     }
 
-    fn note_friend(&mut self, class: RecordId<'a>, head: std::ops::Range<usize>, is_function: bool) {
-        for at in head {
-            let token = self.tokens[at];
-            let name = match self.nearest_symbol(at) {
-                _ if token.name == n::OPERATOR => self.operator_name(self.token_at(at + 1).name),
-                _ if !self.is_name(token) => continue,
-                _ if is_function && !matches!(self.token_at(at + 1).name, n::LPAREN | n::LT) => continue,
-                Some(Symbol::Type(ty)) if !is_function => {
-                    self.as_record(ty).map_or(token.name, |it| self.records[it].name)
+    pub(crate) fn befriend(&mut self, friend: Friend<'a>) {
+        if let Some(class) = self.class_of_scope(self.home_scope()) {
+            self.cx.records[class].class.friends.push(friend);
+        }
+    }
+
+    /// Records the access of the members that were bound from `position` on. A function keeps its own.
+    pub(crate) fn note_access(&mut self, id: RecordId<'a>, position: u32) {
+        let access = self.records[id].class.access;
+        if access != Access::Public {
+            let is_own = |it: &&Binding| {
+                Some(it.scope) == self.records[id].members && !matches!(it.symbol, Symbol::Functions(_))
+            };
+            let names: SmallVec<[_; 2]> =
+                self.scopes.bindings_since(position).iter().filter(is_own).map(|it| ((id, it.name), access)).collect();
+            self.cx.c_mut().restricted.extend(names);
+        }
+    }
+
+    fn surroundings(&self) -> Surroundings<'a> {
+        let mut found = Surroundings::default();
+        found.functions.extend(self.c().accessor);
+        for scope in self.scope_chain(self.scope) {
+            match self.scopes.all[scope].kind {
+                ScopeKind::Block => {
+                    found.functions.extend(self.c().function_scopes.get(&scope).map(|&id| Callable::Function(id)))
                 }
-                _ => token.name,
-            };
-            self.cx.records[class].class.friend_names.push(name);
-        }
-    }
-
-    /// Fails a substitution if `from` has the base `to` twice, or if that base is inaccessible.
-    #[inline]
-    pub(crate) fn check_base(&mut self, from: Type, to: Type, span: Span) -> Result<()> {
-        let classes = self.is_substituting().then(|| self.as_record(from).zip(self.as_record(to))).flatten();
-        classes.map_or(Ok(()), |(derived, base)| self.check_paths(derived, base, true, span))
-    }
-
-    fn check_paths(&mut self, derived: RecordId<'a>, base: RecordId<'a>, needs_one: bool, span: Span) -> Result<()> {
-        let problem = match self.paths(derived, base, &mut FxHashMap::default()) {
-            Paths { count: 2.., .. } if needs_one => "an ambiguous",
-            Paths { count: 1.., is_accessible: false } => "an inaccessible",
-            _ => return Ok(()),
-        };
-        let [derived, base] = [derived, base].map(|id| self.text(self.records[id].name));
-        self.fail(Code::Type, span, format!("`{base}` is {problem} base of `{derived}`"))
-    }
-
-    fn paths(&mut self, from: RecordId<'a>, to: RecordId<'a>, known: &mut FxHashMap<RecordId<'a>, Paths>) -> Paths {
-        if from == to {
-            return Paths { count: 1, is_accessible: true };
-        }
-        if let Some(&paths) = known.get(&from) {
-            return paths;
-        }
-        let mut all = Paths::default();
-        for at in 0..self.records[from].class.bases.len() {
-            let class = &self.records[from].class;
-            let Some(base) = self.as_record(class.bases[at].0) else { continue };
-            let access = class.base_access[at];
-            let further = with_stack(|| self.paths(base, to, known));
-            all.count = (all.count + further.count).min(2);
-            all.is_accessible |= further.is_accessible && self.has_access(from, access);
-        }
-        known.insert(from, all);
-        all
-    }
-
-    /// Fails a substitution if the member `name` of `class` is ambiguous or inaccessible. The access of a function is
-    /// left to [`Self::check_function_access`], since each overload has its own.
-    #[inline]
-    pub(crate) fn check_member(&mut self, class: RecordId<'a>, name: Name, span: Span) -> Result<()> {
-        if !self.is_substituting() || name == n::CONVERSION {
-            return Ok(());
-        }
-        let owner = match self.owner_of_member(class, name, &mut FxHashMap::default()) {
-            Owner::None => return Ok(()),
-            Owner::One(owner) => owner,
-            Owner::Several => {
-                return self.fail(Code::AmbiguousName, span, format!("several bases have a `{}`", self.text(name)));
+                _ => found.classes.extend(self.class_of_scope(scope)),
             }
+        }
+        found
+    }
+
+    /// Whether the current code is in a member or a friend of a class.
+    fn is_privileged(&self, class: RecordId<'a>, around: &Surroundings<'a>) -> bool {
+        let template_of = |class: RecordId<'a>| self.records[class].class.instance.map(|it| it.0);
+        let is_instance = |callable, template| match callable {
+            Callable::Function(id) => self.functions[id].cpp.instance.is_some_and(|it| it.0 == template),
+            Callable::Template(id) => id == template,
         };
-        let symbol = self.records[owner].members.and_then(|scope| self.bound_in(scope, name)).map(|it| it.symbol);
-        self.check_paths(class, owner, matches!(symbol, Some(Symbol::Cpp(Cpp::Field(_)))), span)?;
-        self.check_restriction((owner, name, None), span)
-    }
-
-    /// Fails a substitution if the member function that overload resolution chose is inaccessible.
-    #[inline]
-    pub(crate) fn check_function_access(&mut self, id: FunctionId<'a>, object: Option<Type>, span: Span) -> Result<()> {
-        let function = &self.functions[id];
-        let Some(owner) = function.cpp.owner.filter(|_| self.is_substituting()) else { return Ok(()) };
-        let name = function.name;
-        let callable = function.cpp.instance.map_or(Callable::Function(id), |it| Callable::Template(it.0));
-        // A using-declaration gives the function a new access in the derived class.
-        let class = object.and_then(|ty| self.as_record(ty)).unwrap_or(owner);
-        let declarer = match self.owner_of_member(class, name, &mut FxHashMap::default()) {
-            Owner::One(declarer) if name != n::CONVERSION => declarer,
-            _ => owner,
-        };
-        self.check_paths(class, declarer, self.functions[id].cpp.is_method, span)?;
-        self.check_restriction((declarer, name, Some(callable)), span)
-    }
-
-    /// Fails a substitution if this special member is declared `= default`, and is inaccessible.
-    #[inline]
-    pub(crate) fn check_defaulted_access(&mut self, ty: Type, member: Special, span: Span) -> Result<()> {
-        self.check_rule(span, "this special member is not accessible here", |this| {
-            let Some(class) = this.as_record(ty) else { return false };
-            let declared = this.records[class].class.defaulted_access.iter().find(|it| it.0 == member).copied();
-            declared.is_some_and(|(_, access)| !this.has_access(class, access))
-        })
-    }
-
-    fn check_restriction(&mut self, member: (RecordId<'a>, Name, Option<Callable<'a>>), span: Span) -> Result<()> {
-        match self.c().restricted.get(&member).copied() {
-            Some(access) if !self.has_access(member.0, access) => {
-                self.fail(Code::Misplaced, span, format!("`{}` is not accessible here", self.text(member.1)))
+        let is_here = |&friend: &Friend<'a>| match friend {
+            Friend::Class(friend) => around.classes.contains(&friend),
+            Friend::Function(friend) => around.functions.iter().any(|&it| {
+                it == Callable::Function(friend)
+                    || self.functions[friend].cpp.instance.is_some_and(|own| it == Callable::Template(own.0))
+            }),
+            Friend::Template(template) => {
+                around.classes.iter().any(|&it| template_of(it) == Some(template))
+                    || around.functions.iter().any(|&it| is_instance(it, template))
             }
-            _ => Ok(()),
-        }
+            Friend::MemberOf(template, _) => around.classes.iter().any(|&it| template_of(it) == Some(template)),
+        };
+        around.classes.contains(&class) || self.records[class].class.friends.iter().any(is_here)
     }
 
-    fn owner_of_member(
-        &self,
-        class: RecordId<'a>,
-        name: Name,
-        known: &mut FxHashMap<RecordId<'a>, Owner<'a>>,
-    ) -> Owner<'a> {
-        if self.records[class].members.is_some_and(|scope| self.bound_in(scope, name).is_some()) {
-            return Owner::One(class);
+    /// A member's access as a member of `class`, by the most open path. It is `None` if a private one is in the way.
+    fn inherited_access(&self, class: RecordId<'a>, member: Member<'a>) -> Option<Access> {
+        if class == member.owner {
+            return Some(member.access);
         }
-        if let Some(&owner) = known.get(&class) {
-            return owner;
-        }
-        let mut owner = Owner::None;
-        for base in self.records[class].class.bases.iter().filter_map(|base| self.as_record(base.0)) {
-            owner = match (owner, with_stack(|| self.owner_of_member(base, name, known))) {
-                (Owner::None, found) | (found, Owner::None) => found,
-                (Owner::One(first), Owner::One(second)) if self.mean_one_thing([first, second], name) => owner,
-                _ => Owner::Several,
-            };
-        }
-        known.insert(class, owner);
-        owner
+        let through = |(base, &access): (Type, &Access)| {
+            let inner = with_stack(|| self.inherited_access(self.as_record(base)?, member))?;
+            (inner != Access::Private).then_some(inner.max(access))
+        };
+        self.direct_bases(class).into_iter().zip(&self.records[class].class.base_access).filter_map(through).min()
     }
 
-    /// Whether a name is the same member in two classes, or names the same type in both.
-    fn mean_one_thing(&self, classes: [RecordId<'a>; 2], name: Name) -> bool {
-        let symbols = classes.map(|class| Some(self.bound_in(self.records[class].members?, name)?.symbol));
-        classes[0] == classes[1] || matches!(symbols, [Some(Symbol::Type(a)), Some(Symbol::Type(b))] if a == b)
+    fn derives(&self, class: RecordId<'a>, base: RecordId<'a>) -> bool {
+        class == base
+            || self
+                .direct_bases(class)
+                .into_iter()
+                .filter_map(|it| self.as_record(it))
+                .any(|it| with_stack(|| self.derives(it, base)))
     }
 
-    /// Whether the current scope may use what `class` declares with this access.
-    fn has_access(&mut self, class: RecordId<'a>, access: Access) -> bool {
-        if access == Access::Public {
+    /// Whether a protected member of `class` may be used from a class that derives from it, or from a friend of one.
+    fn has_protected_access(&self, class: RecordId<'a>, object: Option<Type>, around: &Surroundings<'a>) -> bool {
+        let Some(object) = object.and_then(|ty| self.as_record(ty)) else {
+            return around.classes.iter().any(|&it| self.derives(it, class));
+        };
+        self.derives(object, class)
+            && (self.is_privileged(object, around)
+                || self
+                    .direct_bases(object)
+                    .into_iter()
+                    .any(|base| with_stack(|| self.has_protected_access(class, Some(base), around))))
+    }
+
+    fn is_accessible(&self, class: RecordId<'a>, member: Member<'a>, around: &Surroundings<'a>) -> bool {
+        let is_direct = match self.inherited_access(class, member) {
+            Some(Access::Public) => true,
+            Some(Access::Protected) => {
+                self.is_privileged(class, around) || self.has_protected_access(class, member.object, around)
+            }
+            Some(Access::Private) => self.is_privileged(class, around),
+            None => false,
+        };
+        let through = |(base, &access): (Type, &Access)| {
+            let is_open = access == Access::Public
+                || self.is_privileged(class, around)
+                || access == Access::Protected && self.has_protected_access(class, None, around);
+            is_open
+                && self.as_record(base).is_some_and(|base| {
+                    self.derives(base, member.owner) && with_stack(|| self.is_accessible(base, member, around))
+                })
+        };
+        is_direct || self.direct_bases(class).into_iter().zip(&self.records[class].class.base_access).any(through)
+    }
+
+    fn may_use(&self, class: RecordId<'a>, member: Member<'a>) -> bool {
+        if self.inherited_access(class, member) == Some(Access::Public) || self.c().skips_access || !self.cpp {
             return true;
         }
-        let friends = &self.records[class].class.friend_names;
-        let around: Vec<_> = self.scope_chain(self.scope).filter_map(|scope| self.class_of_scope(scope)).collect();
-        let mut names = around.iter().map(|&id| self.records[id].name).chain(self.c().substituted);
-        let ty = self.intern_type(TypeKind::Record(class));
-        around.contains(&class)
-            || names.any(|name| friends.contains(&name))
-            || access == Access::Protected
-                && around.into_iter().any(|id| self.is_kind_of(self.intern_type(TypeKind::Record(id)), ty))
+        // A declaration outside functions and classes may turn out to be a member's or a friend's only after this name.
+        let is_undecided = !self.is_substituting()
+            && self.frame.function.is_none()
+            && self.scopes.all[self.home_scope()].kind == ScopeKind::Namespace
+            && self.declares_function_ahead();
+        is_undecided || self.c().host.is_skimming || self.is_accessible(class, member, &self.surroundings())
     }
 
-    /// Runs `work` with the access that an implicit member of the class has.
-    pub(super) fn as_member_of<T>(&mut self, ty: Type, work: impl FnOnce(&mut Self) -> T) -> T {
-        let members = self.as_record(ty).and_then(|id| self.records[id].members).filter(|_| self.is_substituting());
-        self.within(members.unwrap_or(self.scope), work)
+    fn declares_function_ahead(&self) -> bool {
+        let start = self.tokens[..self.at]
+            .iter()
+            .rposition(|it| matches!(it.name, n::SEMICOLON | n::RBRACE | n::LBRACE))
+            .map_or(0, |at| at + 1);
+        self.declared_name(start).is_some_and(|name| name.is_function || name.start < name.last)
+    }
+
+    pub(crate) fn is_accessible_base(&self, derived: Type, base: Type) -> bool {
+        self.as_record(derived)
+            .zip(self.as_record(base))
+            .is_none_or(|(class, owner)| self.may_use(class, Member { owner, access: Access::Public, object: None }))
+    }
+
+    fn refuse_access(
+        &self,
+        name: &str,
+        class: RecordId<'a>,
+        member: Member<'a>,
+        [span, declared]: [Span; 2],
+    ) -> Result<()> {
+        let word = match self.inherited_access(class, member) {
+            Some(Access::Protected) => "protected",
+            _ => "private",
+        };
+        let message = format!("`{name}` is {word} in `{}`", self.type_text(self.record_type(class)));
+        Err(self.report(self.with_user_label(
+            Diagnostic::error(Code::Misplaced, span, message),
+            declared,
+            "declared here",
+        )))
+    }
+
+    /// Checks the use of a member that is no function, which a lookup in `class` found.
+    pub(crate) fn check_member_access(
+        &self,
+        class: RecordId<'a>,
+        found: Binding<'a>,
+        object: Option<Type>,
+        span: Span,
+    ) -> Result<()> {
+        let Some(owner) = self.class_of_scope(found.scope) else { return Ok(()) };
+        let access = self.c().restricted.get(&(owner, found.name)).copied().unwrap_or(Access::Public);
+        let member = Member { owner, access, object };
+        if self.may_use(class, member) {
+            Ok(())
+        } else {
+            self.refuse_access(self.text(found.name), class, member, [span, found.span])
+        }
+    }
+
+    /// Checks the use of a function that a lookup in the class `naming` found.
+    pub(crate) fn check_function_access(
+        &mut self,
+        id: FunctionId<'a>,
+        naming: Option<Type>,
+        object: Option<Type>,
+        span: Span,
+    ) -> Result<()> {
+        let function = &self.functions[id];
+        let Some(owner) = function.cpp.owner.filter(|_| function.cpp.parse_errors.is_none()) else { return Ok(()) };
+        let class =
+            naming.and_then(|ty| self.as_record(ty)).filter(|&class| self.derives(class, owner)).unwrap_or(owner);
+        let mut member =
+            Member { owner, access: function.cpp.access, object: object.filter(|_| function.cpp.is_method) };
+        if self.may_use(class, member) && (class == owner || self.c().brought.is_empty()) {
+            return Ok(());
+        }
+        // A using-declaration gives the function the access that it has itself.
+        let callable = function.cpp.instance.map_or(Callable::Function(id), |it| Callable::Template(it.0));
+        let (name, declared) = (function.name, function.span);
+        let bringer = self.find_member(class, name).and_then(|found| self.class_of_scope(found.scope));
+        if let Some((owner, &access)) =
+            bringer.and_then(|owner| Some((owner, self.c().brought.get(&(owner, callable))?)))
+        {
+            member = Member { owner, access, ..member };
+        }
+        if self.may_use(class, member) {
+            Ok(())
+        } else {
+            self.refuse_access(&crate::print::own_name(self.cx, id), class, member, [span, declared])
+        }
     }
 }

@@ -1,214 +1,355 @@
-//! Lambdas. A closure is a class whose fields have the names of what it captures, so its body is an ordinary method.
-//! Implicit captures are found by a scan of the body's tokens, since a generic body is not read until it is called.
+//! Lambdas. A closure is a class whose `operator()` has the lambda's body.
 
 use gpuc_base::{Code, Span};
-use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::entity::Storage;
-use gpuc_frontend_core::names::{Name, n};
+use gpuc_frontend_core::context::{Failed, Result};
+use gpuc_frontend_core::cpp::{Deferred, Exceptions, FunctionInfo, Overloads};
+use gpuc_frontend_core::entity::{FunctionId, Storage};
+use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind, Symbol};
-use gpuc_frontend_core::tree::{Expr, ExprKind, Part};
-use gpuc_frontend_core::types::{Field, Type};
+use gpuc_frontend_core::token::Mode;
+use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Part, Stmt};
+use gpuc_frontend_core::types::{RecordId, Type};
 
-use crate::HasState;
-use crate::decl::{Declarator, Deferred, Specifiers};
+use super::Closure;
+use super::capture::{Capture, Captured};
+use crate::decl::{Declarator, Initialiser, Specifiers};
 use crate::name::Id;
-use crate::{Parser, Symbol as Cpp};
-
-struct Capture<'a> {
-    name: Name,
-    ty: Type,
-    value: Expr<'a>,
-    has_initialiser: bool,
-}
+use crate::template::{Arg, Form, Sort};
+use crate::{HasState, Parser, Symbol as Cpp};
 
 impl<'a> Parser<'_, 'a> {
-    pub(crate) fn lambda(&mut self) -> Result<Expr<'a>> {
-        let span = self.token.span;
-        let mut captures = Vec::new();
-        let mut by_reference = None;
-        self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
-            this.comma_list(n::RBRACKET, |this| this.capture(&mut captures, &mut by_reference))
-        })?;
-        let head = self.at;
-        let mut body = self.at;
-        while !matches!(self.token_at(body).name, n::LBRACE | n::SEMICOLON | n::EMPTY) {
-            body = self.group_end(body);
+    /// The position of the body of the lambda that starts here.
+    fn lambda_body(&self) -> usize {
+        let mut at = self.group_end(self.at);
+        loop {
+            at = match self.token_at(at).name {
+                n::LBRACE | n::SEMICOLON | n::EMPTY => return at,
+                n::REQUIRES if self.tokens[at - 1].name == n::REQUIRES => self
+                    .group_end(if self.token_at(at + 1).name == n::LPAREN { self.group_end(at + 1) } else { at + 1 }),
+                _ => self.group_end(at),
+            };
         }
-        let end = self.group_end(body);
-        if let Some(by_reference) = by_reference {
-            self.implicit_captures(head..end, by_reference, &mut captures)?;
-        }
-        let (record, ty) = self.cx.new_record(n::EMPTY, span);
-        let members = self.cx.new_scope(ScopeKind::Members(ty), self.cx.scope);
-        for capture in &captures {
-            self.cx.records[record].fields.push(Field {
-                name: capture.name,
-                ty: capture.ty,
-                offset: 0,
-                bits: None,
-                span,
-            });
-            self.cx.c_mut().init_captures.extend(capture.has_initialiser.then_some((ty, capture.name)));
-            self.cx.bind(members, capture.name, Symbol::Cpp(Cpp::Field(ty)), span);
-        }
-        self.cx.records[record].members = Some(members);
-        self.cx.records[record].class.is_closure = true;
-        self.lay_out_fields(record)?;
-        self.finish_class(record);
-        self.within(members, |this| this.call_operator(members, head..body))?;
-        self.seek(end);
-        let fields = self.records[record].fields.iter().zip(&captures);
-        let parts = self.arena.alloc_slice_fill_iter(fields.map(|(field, capture)| Part {
-            offset: field.offset,
-            bits: None,
-            value: capture.value,
-        }));
-        Ok(self.expr(ExprKind::Aggregate(parts), ty, self.since(span)))
     }
 
-    fn capture(&mut self, captures: &mut Vec<Capture<'a>>, default: &mut Option<bool>) -> Result<()> {
+    pub(crate) fn lambda(&mut self) -> Result<Expr<'a>> {
+        let span = self.token.span;
+        let body = self.lambda_body();
+        let end = self.group_end(body);
+        if self.c().has_packs && self.mention_packs_among(self.at..end) {
+            self.seek(end);
+            return Ok(self.term(Form::HeldPack, &[], &[], span));
+        }
+        if !self.header.params.is_empty() || self.holds_names() {
+            return self.unsupported(span, "a lambda in a template's signature or in a constraint is not supported");
+        }
+        let scope = self.cx.new_scope(ScopeKind::Block, self.cx.scope);
+        let (record, ty) = self.cx.new_record(n::EMPTY, span);
+        let members = self.cx.new_scope(ScopeKind::Members(ty), scope);
+        self.cx.records[record].members = Some(members);
+        self.cx.records[record].class.is_closure = true;
+        let closure = Closure {
+            captures: Vec::new(),
+            by_reference: None,
+            is_mutable: false,
+            parent: self.c().body.closure,
+            object: self.type_of_this(),
+        };
+        self.cx.c_mut().closures.insert(record, closure);
+        self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
+            this.comma_list(n::RBRACKET, |this| this.lambda_capture(record, scope))
+        })?;
+        let is_generic = self.is(n::LT)
+            || self.is(n::LPAREN)
+                && self.tokens[self.at..self.group_end(self.at)].iter().any(|token| token.name == n::AUTO);
+        let outer = (std::mem::take(&mut self.in_angles), std::mem::take(&mut self.needs_type));
+        let call = self.within(members, |this| {
+            if is_generic {
+                this.generic_call_operator(record, body..end)
+            } else {
+                this.plain_call_operator(record).map(Callable::Function)
+            }
+        });
+        (self.in_angles, self.needs_type) = outer;
+        self.seek(end);
+        let call = call?;
+        self.lay_out_fields(record)?;
+        self.finish_class(record)?;
+        if self.records[record].fields.is_empty() && self.c().closures[&record].by_reference.is_none() {
+            self.add_function_conversion(record, call)?;
+        }
+        self.closure_value(record, self.since(span))
+    }
+
+    fn lambda_capture(&mut self, closure: RecordId<'a>, scope: ScopeId) -> Result<()> {
+        let span = self.token.span;
         if matches!(self.token.name, n::AMP | n::EQ) && matches!(self.peek(1), n::COMMA | n::RBRACKET) {
-            *default = Some(self.bump().name == n::AMP);
+            let by_reference = self.bump().name == n::AMP;
+            self.cx.c_mut().closures.get_mut(&closure).ok_or(Failed)?.by_reference = Some(by_reference);
             return Ok(());
         }
         let is_copied_object = self.eat(n::STAR);
-        let by_reference = self.eat(n::AMP);
-        let token = self.token;
         if self.eat(n::THIS) {
-            let object = self
-                .implicit_object(None, token.span)
-                .ok_or_else(|| self.error(Code::Misplaced, token.span, "there is no `this` here"))?;
-            return self.captured(n::CAPTURED_THIS, object, !is_copied_object).map(|capture| captures.push(capture));
+            let ty = self.type_of_this().ok_or_else(|| self.error(Code::Misplaced, span, "there is no `this` here"))?;
+            return self.capture(closure, Captured::Object, ty, !is_copied_object, span).map(drop);
         }
-        let is_new = matches!(self.peek(1), n::EQ | n::LPAREN | n::LBRACE);
-        let value = if is_new {
-            self.expect_name()?;
-            let value = self
-                .initialiser()?
-                .single()
-                .ok_or_else(|| self.error(Code::Declaration, token.span, "a capture takes one value"))?;
-            if by_reference { value } else { self.rvalue(value)? }
-        } else {
-            self.cast_expression()?
-        };
-        let capture = self.captured(token.name, value, by_reference)?;
-        captures.push(Capture {
-            ty: if is_new { capture.ty.unqualified() } else { capture.ty },
-            has_initialiser: is_new,
-            ..capture
-        });
-        Ok(())
-    }
-
-    fn captured(&mut self, name: Name, value: Expr<'a>, by_reference: bool) -> Result<Capture<'a>> {
-        let ty = if by_reference { self.reference_to(value.ty) } else { value.ty.unqualified() };
-        let kept = if by_reference { 0 } else { value.ty.qualifiers() & Type::CONST };
-        let value = if self.element(ty).is_some() { self.copied(value) } else { self.converted(value, ty) }?;
-        Ok(Capture { name, ty: ty.with(kept), value, has_initialiser: false })
-    }
-
-    fn implicit_captures(
-        &mut self,
-        range: std::ops::Range<usize>,
-        by_reference: bool,
-        captures: &mut Vec<Capture<'a>>,
-    ) -> Result<()> {
-        let mut uses_this = false;
-        for at in range {
-            let token = self.tokens[at];
-            let is_member = matches!(self.tokens[at - 1].name, n::DOT | n::ARROW | n::SCOPE);
-            uses_this |= matches!(token.name, n::THIS | n::SCOPE);
-            if !self.is_name(token) || is_member || captures.iter().any(|capture| capture.name == token.name) {
-                continue;
+        let by_reference = self.eat(n::AMP);
+        if self.is(n::ELLIPSIS) || matches!(self.peek(1), n::EQ | n::LPAREN | n::LBRACE) {
+            return self.initialised_capture(closure, scope, by_reference);
+        }
+        self.expanded(Self::id, |this, id, _| match id.symbol {
+            Some(Symbol::Variable(variable))
+                if this.variables[variable].is_constant
+                    && !matches!(this.variables[variable].storage, Storage::Local(_)) =>
+            {
+                Ok(())
             }
-            let is_closure = |this: &Self, ty| this.class_of(ty).is_some_and(|class| class.is_closure);
-            let value = match self.cx.lookup(token.name).map(|found| found.symbol) {
-                Some(Symbol::Variable(id)) if self.is_capturable(id) => self.cx.variable(id, token.span),
-                Some(Symbol::Cpp(Cpp::Field(owner))) if is_closure(self, owner) => {
-                    self.implicit_field(owner, token.name, token.span)?
-                }
-                Some(Symbol::Cpp(Cpp::Field(_)) | Symbol::Functions(_)) => {
-                    uses_this = true;
-                    continue;
-                }
-                _ => continue,
-            };
-            captures.push(self.captured(token.name, value, by_reference)?);
+            Some(Symbol::Variable(variable)) if matches!(this.variables[variable].storage, Storage::Local(_)) => {
+                let ty = this.variables[variable].ty;
+                this.capture(
+                    closure,
+                    Captured::Variable(variable),
+                    this.referent(ty).unwrap_or(ty),
+                    by_reference,
+                    id.span,
+                )
+                .map(drop)
+            }
+            None | Some(Symbol::Error) => Err(this.unusable(&id)),
+            _ => this.fail(
+                Code::Misplaced,
+                id.span,
+                format!("`{}` is not a local variable, so it cannot be captured", this.text(id.name)),
+            ),
+        })
+    }
+
+    /// Parses `name = value`. The name is a variable that exists only as the closure's field.
+    fn initialised_capture(&mut self, closure: RecordId<'a>, scope: ScopeId, by_reference: bool) -> Result<()> {
+        let is_pack = self.eat(n::ELLIPSIS);
+        let name = self.expect_name()?;
+        let mut variables = Vec::new();
+        let mut add = |this: &mut Self, initialiser: Initialiser<'a>| {
+            let (ty, initialiser) = this.deduced_type(
+                if by_reference { this.reference_to(Type::AUTO) } else { Type::AUTO },
+                initialiser,
+                name.span,
+            )?;
+            let value = this.initial_value(ty, initialiser, name.span)?;
+            let variable = this.cx.new_local(name.name, ty, name.span);
+            variables.push(Arg::Variable(variable));
+            this.add_capture(closure, Capture { what: Captured::Variable(variable), value }, ty, name.span).map(drop)
+        };
+        let start = self.position();
+        let mark = self.c().packs.mentions.len();
+        let first = self.initialiser()?;
+        if is_pack {
+            self.repeat(start, mark, |this| this.initialiser().and_then(|it| add(this, it)))?;
+        } else {
+            add(self, first)?;
         }
-        let object = self
-            .implicit_object(None, Span::NONE)
-            .filter(|_| uses_this && captures.iter().all(|capture| capture.name != n::CAPTURED_THIS));
-        captures.extend(object.map(|object| self.captured(n::CAPTURED_THIS, object, true)).transpose()?);
+        let symbol = if is_pack {
+            Symbol::Cpp(Cpp::Pack(Sort::Value, self.list(&variables)))
+        } else {
+            self.symbol_of(variables[0], name.span)
+        };
+        self.cx.bind(scope, name.name, symbol, name.span);
         Ok(())
-    }
-
-    /// The scope in which `decltype(name)` looks the name up. It means a captured variable, and not the closure's field.
-    pub(crate) fn scope_outside_captures(&mut self, name: Name) -> ScopeId {
-        let mut scope = self.scope;
-        while let Some(found) = self.within(scope, |this| this.cx.lookup(name))
-            && let Symbol::Cpp(Cpp::Field(owner)) = found.symbol
-            && self.class_of(owner).is_some_and(|class| class.is_closure)
-            && !self.c().init_captures.contains(&(owner, name))
-            && let Some(outer) = self.scopes.all[found.scope].parent
-        {
-            scope = outer;
-        }
-        scope
-    }
-
-    fn is_capturable(&self, id: gpuc_frontend_core::entity::VariableId<'a>) -> bool {
-        let variable = &self.variables[id];
-        variable.storage == Storage::Local(self.frame.function)
-            && !variable.is_constant
-            && !self.has_auto(variable.ty)
-            && !variable.ty.is_error()
     }
 
     /// Parses what stands between a lambda's captures and its body.
-    pub(crate) fn lambda_head(&mut self) -> Result<(Specifiers, Declarator<'a>)> {
+    fn lambda_head(&mut self, closure: RecordId<'a>) -> Result<(Specifiers, Declarator<'a>)> {
         let specifiers = Specifiers { is_constexpr: true, ..Specifiers::of(Type::AUTO, self.token.span) };
-        let mut declarator = Declarator {
-            id: Id::plain(n::CALL_OPERATOR, self.token.span),
-            method_qualifiers: Type::CONST,
-            ..self.blank_declarator(&specifiers)
-        };
+        let mut declarator =
+            Declarator { id: Id::plain(n::CALL_OPERATOR, self.token.span), ..self.blank_declarator(&specifiers) };
         self.attributes(&mut declarator.attributes)?;
         // A lambda in host code belongs to the host too, unless it is marked `__device__`.
         declarator.attributes.is_host |= self.c().host.is_skimming && !declarator.attributes.is_device;
         declarator.attributes.is_device = true;
-        self.next_auto = Some(0);
-        declarator.ty = match self.is(n::LPAREN) {
-            true => self.function_suffix(Type::AUTO, &mut declarator)?,
-            false => {
-                self.next_auto = None;
-                let result = if self.method_suffixes(&mut declarator)? { self.type_name()? } else { Type::AUTO };
-                self.function_type(result, &[], false)
-            }
-        };
-        Ok((specifiers, declarator))
+        declarator.ty = self.unevaluated(|this| this.declared_function_suffix(Type::AUTO, &mut declarator))?;
+        self.finish_function_declarator(&mut declarator)?;
+        declarator.method_qualifiers = if declarator.is_mutable { 0 } else { Type::CONST };
+        self.cx.c_mut().closures.get_mut(&closure).ok_or(Failed)?.is_mutable = declarator.is_mutable;
+        if self.is(n::LBRACE) { Ok((specifiers, declarator)) } else { Err(self.expected("`{`")) }
     }
 
-    fn call_operator(&mut self, members: ScopeId, head: std::ops::Range<usize>) -> Result<()> {
-        if self.is(n::LT) {
-            return self.unsupported(self.token.span, "a lambda's template parameters are not supported");
+    fn plain_call_operator(&mut self, closure: RecordId<'a>) -> Result<FunctionId<'a>> {
+        let (specifiers, declarator) = self.lambda_head(closure)?;
+        let id = self.make_function(&specifiers, &declarator, self.scope);
+        self.cx.add_overload(self.cx.scope, n::CALL_OPERATOR, Callable::Function(id), declarator.id.span)?;
+        let body = Deferred {
+            site: self.site(),
+            params: declarator.params,
+            empty_packs: declarator.empty_packs,
+            library: None,
+        };
+        // The body is checked at once, since it decides what the closure holds.
+        let read = |this: &mut Self| {
+            this.function_body(id, &body);
+            Ok(id)
+        };
+        self.instantiating(Span::NONE, |_| None, read).map_err(|_| Failed)
+    }
+
+    fn generic_call_operator(&mut self, closure: RecordId<'a>, body: std::ops::Range<usize>) -> Result<Callable<'a>> {
+        let template = self.with_header(|this, _| {
+            let (specifiers, declarator) = this.lambda_head(closure)?;
+            let (scope, params) = (this.scope, this.list(&this.header.params));
+            this.cx.c_mut().templates.headers.insert(scope, params);
+            this.capture_names(closure, body, &declarator)?;
+            this.function_template(&specifiers, &declarator)
+        })?;
+        Ok(Callable::Template(template))
+    }
+
+    /// Captures each enclosing variable that a generic lambda's body names, and `this` if the body may need it.
+    fn capture_names(
+        &mut self,
+        closure: RecordId<'a>,
+        body: std::ops::Range<usize>,
+        declarator: &Declarator<'a>,
+    ) -> Result<()> {
+        let Some(by_reference) = self.c().closures[&closure].by_reference else { return Ok(()) };
+        let mut uses_this = false;
+        let mut at = body.start;
+        while at < body.end {
+            let token = self.tokens[at];
+            let is_plain = self.is_name(token)
+                && !matches!(self.tokens[at - 1].name, n::DOT | n::ARROW)
+                && declarator.params.iter().all(|param| param.name != token.name);
+            at = if matches!(token.name, n::DECLTYPE | n::SIZEOF) && self.token_at(at + 1).name == n::LPAREN {
+                self.group_end(at + 1)
+            } else {
+                at + 1
+            };
+            uses_this |= token.name == n::THIS;
+            let variables = match is_plain.then(|| self.cx.lookup(token.name)).flatten().map(|found| found.symbol) {
+                Some(Symbol::Variable(id)) => vec![Arg::Variable(id)],
+                Some(Symbol::Cpp(Cpp::Pack(_, members))) => members.to_vec(),
+                Some(Symbol::Cpp(Cpp::Field(_))) => {
+                    uses_this = true;
+                    continue;
+                }
+                Some(Symbol::Functions(all)) => {
+                    uses_this |=
+                        all.iter().filter_map(|&it| self.declaration_of(it)).any(|id| self.functions[id].cpp.is_method);
+                    continue;
+                }
+                _ => continue,
+            };
+            for variable in variables {
+                if let Arg::Variable(id) = variable
+                    && let data = &self.variables[id]
+                    && matches!(data.storage, Storage::Local(_))
+                    && !(data.is_constant || self.has_auto(data.ty) || data.ty.is_error())
+                    && self.is_reachable(id)
+                {
+                    self.capture(
+                        closure,
+                        Captured::Variable(id),
+                        self.referent(self.variables[id].ty).unwrap_or(self.variables[id].ty),
+                        by_reference,
+                        token.span,
+                    )?;
+                }
+            }
         }
-        let open = head.clone().find(|&at| self.tokens[at].name == n::LPAREN).unwrap_or(head.end);
-        let params = open..self.group_end(open).min(head.end);
-        let autos: Vec<usize> = params.filter(|&at| self.tokens[at].name == n::AUTO).collect();
-        if !autos.is_empty() {
-            return self.generic_call_operator(members, &autos);
+        let is_reachable = self.c().body.closure.is_none_or(|outer| self.can_capture(outer, Captured::Object));
+        match self.type_of_this().filter(|_| uses_this && is_reachable) {
+            Some(ty) => self.capture(closure, Captured::Object, ty, true, declarator.id.span).map(drop),
+            None => Ok(()),
         }
-        let (specifiers, declarator) = self.lambda_head()?;
-        if !self.is(n::LBRACE) {
-            return Err(self.expected("`{`"));
+    }
+
+    fn can_capture(&self, closure: RecordId<'a>, what: Captured<'a>) -> bool {
+        let data = &self.c().closures[&closure];
+        data.captures.iter().any(|it| it.what == what)
+            || data.by_reference.is_some() && !self.records[closure].is_complete
+    }
+
+    /// Whether the function around a lambda can use this variable.
+    fn is_reachable(&self, id: gpuc_frontend_core::entity::VariableId<'a>) -> bool {
+        !self.is_foreign_local(id)
+            || self.c().body.closure.is_some_and(|outer| self.can_capture(outer, Captured::Variable(id)))
+    }
+
+    fn closure_value(&mut self, closure: RecordId<'a>, span: Span) -> Result<Expr<'a>> {
+        let mut parts = Vec::new();
+        for (capture, field) in
+            self.c().closures[&closure].captures.clone().into_iter().zip(self.records[closure].fields.clone())
+        {
+            let value = match (capture.value, capture.what) {
+                (Some(value), _) => value,
+                (None, what) => {
+                    let source = match what {
+                        Captured::Variable(id) => self.named_variable(id, field.span)?,
+                        Captured::Object => self.implicit_object(None, field.span)?.ok_or(Failed)?,
+                    };
+                    if self.referent(field.ty).is_some() {
+                        self.retyped(self.address_of(source), field.ty)
+                    } else {
+                        self.copied(source).map(|it| self.simplified(it))?
+                    }
+                }
+            };
+            parts.push(Part { offset: field.offset, bits: None, value });
         }
-        let id = self.make_function(&specifiers, &declarator, members);
-        self.cx.add_overload(members, n::CALL_OPERATOR, Callable::Function(id), declarator.id.span)?;
-        self.defer(
-            id,
-            Deferred { site: self.site(), params: declarator.params, empty_pack: declarator.empty_pack, library: None },
+        Ok(self.expr(ExprKind::Aggregate(self.list(&parts)), self.record_type(closure), span))
+    }
+
+    /// Declares the conversion of a lambda without captures to a pointer to a function. Its body is written on demand.
+    fn add_function_conversion(&mut self, closure: RecordId<'a>, call: Callable<'a>) -> Result<()> {
+        let Callable::Function(call) = call else { return Ok(()) };
+        let (home, span) = (self.functions[call].home, self.functions[call].span);
+        let target = self.function_value_type(call);
+        let target = self
+            .with_function_qualifiers(target, self.as_function(target).map_or(0, |it| it.qualifiers & !Type::CONST));
+        let ty = self.function_type(
+            self.pointer_to(target),
+            &[self.pointer_to(self.record_type(closure).with(Type::CONST))],
+            false,
         );
-        // The body is checked at once, while the names around it still mean what the lambda sees.
-        self.require_definition(id, declarator.id.span)
+        let id = self.cx.new_function(n::CONVERSION, ty, Mode::C, span);
+        let function = &mut self.cx.functions[id];
+        function.home = home;
+        function.body = gpuc_frontend_core::entity::Body::Deferred;
+        function.cpp = FunctionInfo {
+            is_constexpr: true,
+            is_mangled: true,
+            is_method: true,
+            exceptions: Exceptions::Never,
+            owner: Some(closure),
+            ..FunctionInfo::default()
+        };
+        self.cx.add_overload(home, n::CONVERSION, Callable::Function(id), span)
+    }
+
+    /// Writes that conversion, and the function that it points to.
+    pub(crate) fn write_function_conversion(&mut self, id: FunctionId<'a>, closure: RecordId<'a>) -> Result<()> {
+        let (home, span) = (self.functions[id].home, self.functions[id].span);
+        let target = self.pointee(self.signature(id).result).ok_or(Failed)?;
+        let name = self.cx.names.intern("invoke");
+        let invoker = self.cx.new_function(name, self.with_function_qualifiers(target, 0), Mode::C, span);
+        self.cx.functions[invoker].cpp.is_constexpr = true;
+        self.write_body(invoker, home, |this, params, out| {
+            let ty = this.record_type(closure);
+            let is_lvalue = |param| matches!(this.kind(param), gpuc_frontend_core::types::TypeKind::Reference(_));
+            let args: Vec<Expr<'a>> = params
+                .iter()
+                .zip(this.signature(invoker).params)
+                .map(|(&it, &param)| if is_lvalue(param) { it } else { this.in_category(it, Category::Xvalue) })
+                .collect();
+            let operator = Overloads {
+                object: Some(this.zero(ty, span)),
+                ..Overloads::of(n::CALL_OPERATOR, this.methods(ty, n::CALL_OPERATOR))
+            };
+            let call = this.call_overloads(&operator, &args, span)?;
+            let result = this.signature(invoker).result;
+            out.push(Stmt::Return(Some(if result.is_void() { call } else { this.converted(call, result)? }), span));
+            Ok(())
+        })?;
+        self.write_body(id, home, |this, _, out| {
+            Ok(out
+                .push(Stmt::Return(Some(this.address_of(this.expr(ExprKind::Function(invoker), target, span))), span)))
+        })
     }
 }

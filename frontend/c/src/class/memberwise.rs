@@ -1,70 +1,82 @@
-//! Assigns and destroys objects. If a class does not define the operation itself, it is applied to each subobject.
+//! Copies, assigns and destroys objects, as wholes or by their subobjects.
 
-use gpuc_base::Span;
+use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::{Failed, Result};
+use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::Callable;
 use gpuc_frontend_core::tree::{BinaryOp, Category, CompareOp, Expr, ExprKind, Loop, Stmt};
-use gpuc_frontend_core::types::{Type, TypeKind};
+use gpuc_frontend_core::types::{Field, RecordId, Type, TypeKind};
 use gpuc_middle::Unroll;
 
 use crate::Parser;
 use crate::expr::{Overloads, Purpose};
 
 impl<'a> Parser<'_, 'a> {
-    /// Visits the matching bases, fields or elements of two objects of one type, each of which is evaluated once.
-    pub(super) fn for_each_part(
+    /// The bases and the fields of a class, in order, each with whether it is a base.
+    pub(super) fn parts(&self, class: RecordId<'a>, span: Span) -> Vec<(Field, bool)> {
+        let record = &self.records[class];
+        let bases = record
+            .class
+            .bases
+            .iter()
+            .map(|&(ty, offset)| (Field { name: n::EMPTY, ty, offset, bits: None, span }, true));
+        bases.chain(record.fields.iter().map(|&field| (field, false))).collect()
+    }
+
+    /// A field's own storage. A reference field is not followed to its referent.
+    pub(super) fn raw_field(&self, object: Expr<'a>, field: &Field) -> Expr<'a> {
+        let kind = field
+            .bits
+            .map_or(ExprKind::Field(object, field.offset), |bits| ExprKind::BitField(object, field.offset, bits));
+        let is_mutable = field.name != n::EMPTY
+            && self.class_of(object.ty).is_some_and(|class| class.mutables.contains(&field.name));
+        self.expr(
+            kind,
+            field.ty.with(object.ty.qualifiers() & if is_mutable { Type::VOLATILE } else { u32::MAX }),
+            object.span,
+        )
+    }
+
+    pub(crate) fn like_category(&self, part: Expr<'a>, whole: Expr<'a>) -> Expr<'a> {
+        self.in_category(part, if whole.category == Category::Lvalue { Category::Lvalue } else { Category::Xvalue })
+    }
+
+    /// Visits the matching elements of two arrays, each of which is evaluated once.
+    pub(super) fn for_each_element(
         &mut self,
-        objects: [Expr<'a>; 2],
+        arrays: [Expr<'a>; 2],
         is_reversed: bool,
         out: &mut Vec<Stmt<'a>>,
-        mut visit: impl FnMut(&mut Self, [Expr<'a>; 2], &mut Vec<Stmt<'a>>) -> Result<()>,
+        visit: impl FnOnce(&mut Self, [Expr<'a>; 2], &mut Vec<Stmt<'a>>) -> Result<()>,
     ) -> Result<()> {
-        let span = objects[0].span;
-        let objects = objects.map(|object| self.held_lvalue(object, out));
-        if let TypeKind::Array { length, .. } = self.kind(objects[0].ty) {
-            return self.counting(length.unwrap_or(0), is_reversed, span, out, |this, index, body| {
-                let elements = objects.map(|array| {
-                    this.expr(ExprKind::Index(array, index), this.element(array.ty).unwrap_or(Type::ERROR), span)
-                });
-                visit(this, elements, body)
+        let span = arrays[0].span;
+        let TypeKind::Array { length, .. } = self.kind(arrays[0].ty) else { return Err(Failed) };
+        let arrays = arrays.map(|array| self.held_lvalue(array, out));
+        self.counting(self.int(length.unwrap_or(0), self.size_type(), span), is_reversed, out, |this, index, body| {
+            let elements = arrays.map(|array| {
+                this.expr(ExprKind::Index(array, index), this.element(array.ty).unwrap_or(Type::ERROR), span)
             });
-        }
-        let record = &self.records[self.as_record(objects[0].ty).ok_or(Failed)?];
-        let bases = record.class.bases.iter().map(|&(ty, offset)| gpuc_frontend_core::types::Field {
-            name: n::EMPTY,
-            ty,
-            offset,
-            bits: None,
-            span,
-        });
-        let is_special =
-            |ty| self.class_of(ty).is_some_and(|class| class.is_passed_by_reference || class.needs_assignment);
-        let mut parts: Vec<_> = bases
-            .chain(record.fields.iter().copied())
-            .filter(|part| !self.is_empty_class(part.ty) || is_special(part.ty))
-            .collect();
-        if is_reversed {
-            parts.reverse();
-        }
-        self.as_member_of(objects[0].ty, |this| {
-            parts.iter().try_for_each(|part| {
-                this.nested(|this| visit(this, objects.map(|object| this.raw_field(object, part)), out))
-            })
+            visit(this, elements, body)
         })
     }
 
-    fn counting(
+    /// Adds a loop over the indices below `length`.
+    pub(crate) fn counting(
         &mut self,
-        length: u64,
+        length: Expr<'a>,
         is_reversed: bool,
-        span: Span,
         out: &mut Vec<Stmt<'a>>,
         build: impl FnOnce(&mut Self, Expr<'a>, &mut Vec<Stmt<'a>>) -> Result<()>,
     ) -> Result<()> {
-        let (first, end, op) =
-            if is_reversed { (length.wrapping_sub(1), u64::MAX, BinaryOp::Sub) } else { (0, length, BinaryOp::Add) };
-        let [first, end, one] = [first, end, 1].map(|number| self.int(number, self.difference_type(), span));
+        let span = length.span;
+        let ty = self.difference_type();
+        let length = self.convert(length, ty);
+        let [zero, one, before_first] = [0, 1, u64::MAX].map(|number| self.int(number, ty, span));
+        let (first, end, op) = match is_reversed {
+            true => (self.folded(ExprKind::Binary(BinaryOp::Sub, length, one), ty, span), before_first, BinaryOp::Sub),
+            false => (zero, length, BinaryOp::Add),
+        };
         let index = self.cx.hold(first, out);
         let mut body = Vec::new();
         let (labels, outer) = self.cx.enter_loop();
@@ -72,8 +84,8 @@ impl<'a> Parser<'_, 'a> {
         self.nested(|this| build(this, index, &mut body))?;
         let before = Some(self.expr(ExprKind::Compare(CompareOp::Ne, index, end), Type::BOOL, span));
         let step = Some(self.expr(
-            ExprKind::Update { lvalue: index, op, operand: one, through: self.difference_type(), gives_old: false },
-            self.difference_type(),
+            ExprKind::Update { lvalue: index, op, operand: one, through: ty, gives_old: false },
+            ty,
             span,
         ));
         out.push(Stmt::Loop(self.arena.alloc(Loop {
@@ -88,111 +100,219 @@ impl<'a> Parser<'_, 'a> {
         Ok(())
     }
 
-    /// The expression that destroys an object.
-    pub(crate) fn destruction(&mut self, lvalue: Expr<'a>) -> Result<Expr<'a>> {
-        self.check_defaulted_access(lvalue.ty, (n::DESTRUCTOR, None), lvalue.span)?;
-        let lvalue = self.retyped(lvalue, lvalue.ty.unqualified());
-        match self.as_record(lvalue.ty).map(|record| self.own_functions(record, n::DESTRUCTOR)) {
-            Some(&[Callable::Function(destructor)]) => self.call_function(destructor, Some(lvalue), &[], lvalue.span),
-            _ => self.parts_destruction(lvalue),
+    pub(crate) fn destructor_of(&mut self, class: RecordId<'a>) -> Option<FunctionId<'a>> {
+        self.declare_implicit_members(class);
+        if let &[Callable::Function(destructor), ..] = self.declared_functions(class, n::DESTRUCTOR) {
+            Some(destructor)
+        } else {
+            None
         }
     }
 
-    pub(super) fn parts_destruction(&mut self, lvalue: Expr<'a>) -> Result<Expr<'a>> {
+    /// The expression that destroys a complete object.
+    pub(crate) fn destruction(&mut self, lvalue: Expr<'a>) -> Result<Expr<'a>> {
+        self.destruction_as(lvalue, lvalue.ty, true)
+    }
+
+    /// As [`Self::destruction`], for an object whose own class may be a derived one.
+    pub(crate) fn dynamic_destruction(&mut self, lvalue: Expr<'a>) -> Result<Expr<'a>> {
+        self.destruction_as(lvalue, lvalue.ty, false)
+    }
+
+    pub(crate) fn explicit_destruction(&mut self, object: Expr<'a>, is_direct: bool) -> Result<Expr<'a>> {
+        let destruction = self.destruction_as(object, object.ty, is_direct)?;
+        Ok(if self.needs_destruction(object.ty) { destruction } else { self.after_effects(object, destruction) })
+    }
+
+    /// `whole` is the class of the object through which the destructor is used, which is a derived one for a base.
+    fn destruction_as(&mut self, lvalue: Expr<'a>, whole: Type, is_direct: bool) -> Result<Expr<'a>> {
+        let lvalue = self.retyped(lvalue, lvalue.ty.unqualified());
+        let span = lvalue.span;
         let mut out = Vec::new();
-        if self.needs_destruction(lvalue.ty) && !self.as_record(lvalue.ty).is_some_and(|id| self.records[id].is_union) {
-            self.for_each_part([lvalue, lvalue], true, &mut out, |this, [part, _], out| {
-                if this.needs_destruction(part.ty) {
-                    out.push(Stmt::Expr(this.destruction(part)?));
+        match self.as_record(lvalue.ty) {
+            _ if !self.declares_destructor(lvalue.ty) => {}
+            Some(class) => {
+                let destructor = self.destructor_of(class).ok_or(Failed)?;
+                self.check_function_access(destructor, None, Some(whole), span)?;
+                if self.needs_destruction(lvalue.ty) {
+                    return self.call_chosen(destructor, Some(lvalue), &[], is_direct, span);
                 }
-                Ok(())
-            })?;
+                self.use_function(destructor, span)?;
+            }
+            None => self.for_each_element([lvalue; 2], true, &mut out, |this, [element, _], out| {
+                this.destruction(element).map(|it| out.push(Stmt::Expr(it)))
+            })?,
         }
-        Ok(self.sequence(&out, self.zero(Type::VOID, lvalue.span)))
+        Ok(self.sequence(&out, self.zero(Type::VOID, span)))
+    }
+
+    pub(super) fn parts_destruction(&mut self, object: Expr<'a>) -> Result<Expr<'a>> {
+        let class = self.as_record(object.ty).ok_or(Failed)?;
+        let mut out = Vec::new();
+        for (part, is_base) in self.parts(class, object.span).into_iter().rev() {
+            let is_variant = self.records[class].is_union
+                || !is_base
+                    && part.name == n::EMPTY
+                    && self.as_record(part.ty).is_some_and(|it| self.records[it].is_union);
+            if self.declares_destructor(part.ty) && !is_variant {
+                let whole = if is_base { object.ty } else { part.ty };
+                out.push(Stmt::Expr(
+                    self.nested(|this| this.destruction_as(this.raw_field(object, &part), whole, true))?,
+                ));
+            }
+        }
+        Ok(self.sequence(&out, self.zero(Type::VOID, object.span)))
+    }
+
+    /// Copies or moves the object or array that `source` names.
+    pub(crate) fn copied(&mut self, source: Expr<'a>) -> Result<Expr<'a>> {
+        self.copied_as(source, true)
+    }
+
+    /// As [`Self::copied`]. Unless `is_direct`, no explicit constructor is used.
+    pub(crate) fn copied_as(&mut self, source: Expr<'a>, is_direct: bool) -> Result<Expr<'a>> {
+        match self.kind(source.ty) {
+            TypeKind::Record(_) => self.construct(source.ty, &[source], is_direct, source.span),
+            TypeKind::Array { .. } if self.class_of(source.ty).is_some_and(|class| class.needs_copying) => self
+                .constructed(source.ty, source.span, |this, array, out| {
+                    this.for_each_element([array, source], false, out, |this, [to, from], out| {
+                        this.copied_as(from, is_direct).map(|value| out.push(this.built_at(to, value)))
+                    })
+                }),
+            _ => Ok(source),
+        }
+    }
+
+    /// Adds the body of a defaulted copy or move constructor.
+    pub(super) fn copy_members(&mut self, object: Expr<'a>, source: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        let class = self.as_record(object.ty).ok_or(Failed)?;
+        if self.records[class].is_union {
+            out.push(self.built_at(object, source));
+            return Ok(());
+        }
+        for (part, is_base) in self.parts(class, object.span) {
+            let from = self.raw_field(source, &part);
+            if source.category == Category::Lvalue && matches!(self.kind(part.ty), TypeKind::RvalueReference(_)) {
+                return self.fail(Code::Type, part.span, "an rvalue reference cannot be copied");
+            }
+            let is_anonymous_union = !is_base
+                && part.name == n::EMPTY
+                && self.as_record(part.ty).is_some_and(|it| self.records[it].is_union);
+            let value =
+                if is_anonymous_union { from } else { self.for_part(object.ty, is_base, |this| this.copied(from))? };
+            self.build_part(object, (part, is_base), value, out)?;
+        }
+        self.set_tables(object, out)
+    }
+
+    /// Adds the body of a defaulted assignment operator.
+    pub(super) fn assign_members(&mut self, object: Expr<'a>, source: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        let class = self.as_record(object.ty).ok_or(Failed)?;
+        for (part, is_base) in self.parts(class, object.span) {
+            let [to, from] = [object, source].map(|whole| self.raw_field(whole, &part));
+            if self.referent(part.ty).is_some() || part.ty.is_const() && self.class_of(part.ty).is_none() {
+                return self.fail(Code::Type, part.span, "a reference or a `const` member cannot be assigned to");
+            }
+            if is_base && self.class_of(part.ty).is_some_and(|base| base.needs_copying) {
+                let overloads = Overloads {
+                    object: Some(to),
+                    ..Overloads::of(n::ASSIGN_OPERATOR, self.methods(part.ty, n::ASSIGN_OPERATOR))
+                };
+                let id = self.choose_or_report(&overloads, &[from], Purpose::Call, object.span)?;
+                self.check_function_access(id, Some(part.ty), Some(object.ty), object.span)?;
+                out.push(Stmt::Expr(self.call_chosen(id, Some(to), &[from], true, object.span)?));
+            } else if !self.records[class].is_union {
+                self.nested(|this| this.assign_part(to, from, out))?;
+            }
+        }
+        out.extend(self.records[class].is_union.then(|| Stmt::Expr(self.assign(object, source, object.span))));
+        Ok(())
+    }
+
+    pub(super) fn assign_part(&mut self, to: Expr<'a>, from: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+        let assignment = match self.kind(to.ty) {
+            TypeKind::Record(_) => self.assign_object(to, from, to.span)?,
+            TypeKind::Array { .. }
+                if self.class_of(to.ty).is_some_and(|class| class.needs_copying) || to.ty.is_const() =>
+            {
+                return self
+                    .for_each_element([to, from], false, out, |this, [to, from], out| this.assign_part(to, from, out));
+            }
+            _ => self.assign(to, from, to.span),
+        };
+        out.push(Stmt::Expr(assignment));
+        Ok(())
     }
 
     /// Checks `lvalue = value` for a class type.
     pub(crate) fn assign_object(&mut self, lvalue: Expr<'a>, value: Expr<'a>, span: Span) -> Result<Expr<'a>> {
         let ty = lvalue.ty.unqualified();
+        let class = self.as_record(ty).ok_or(Failed)?;
+        self.require_complete(ty, span)?;
+        let is_simple = !self.records[class].class.needs_copying && !lvalue.ty.is_const();
+        // C++ refuses to copy a `volatile` object, but CUDA's own headers allow it for their vectors.
+        let is_volatile = (lvalue.ty.is_volatile() || value.ty.is_volatile())
+            && (self.is_substituting()
+                || !self.declared_functions(class, n::ASSIGN_OPERATOR).is_empty()
+                    && !self.records[class].class.has_implicit_members);
+        if is_simple && (value.ty.unqualified() == ty && !is_volatile || self.records[class].members.is_none()) {
+            let source = self.converted(value, ty)?;
+            return self.assign_bytes(lvalue, source, span);
+        }
         let overloads = Overloads {
             object: Some(lvalue),
             ..Overloads::of(n::ASSIGN_OPERATOR, self.methods(ty, n::ASSIGN_OPERATOR))
         };
-        let bare = self.without_braces(value, ty);
-        let is_own = self.is_kind_of(bare.ty, ty);
-        let record = self.as_record(ty).ok_or(Failed)?;
-        for base in self.records[record].class.assigns_as.clone().into_iter().filter(|_| !is_own) {
-            let base = self.intern_type(TypeKind::Record(base));
-            let choice = self.choose(&overloads, &[value], Purpose::Call);
-            let given = self.without_braces(value, base).ty;
-            if self.is_kind_of(given, base)
-                && self.better_implicit_member((choice, Purpose::Call), &overloads, base, value).is_some()
-            {
-                let part = self.materialised(lvalue).map(|lvalue| self.as_base(lvalue, base))?;
-                return self.nested(|this| this.assign_object(part, value, span));
-            }
-        }
-        let is_plain =
-            value.ty.unqualified() == ty && !lvalue.ty.is_const() && self.has_no_rivals(record, n::ASSIGN_OPERATOR);
-        if !overloads.callables.is_empty() && !is_plain {
-            let choice = self.choose(&overloads, &[value], Purpose::Call);
-            // If nothing fits, memberwise assignment is tried. It either reports what is wrong, or accepts a `volatile`
-            // object as CUDA's vectors do.
-            let is_left = choice.functions().is_empty() && !self.has_own_transfer(record, n::ASSIGN_OPERATOR);
-            if !is_left && self.better_implicit_member((choice, Purpose::Call), &overloads, ty, value).is_none() {
-                return self
-                    .call_overloads(&overloads, &[value], span)
-                    .and_then(|call| self.right_to_left(lvalue, call));
-            }
-        }
-        let lvalue = self.materialised(lvalue).map(|lvalue| self.in_category(lvalue, Category::Lvalue))?;
-        self.require_assignable(lvalue)?;
-        let source = match is_own {
-            true => bare,
-            false if self.as_record(value.ty).is_none() => self.converted(value, ty)?,
-            false => {
-                let transfer = self.preferred_transfer(value, ty);
-                self.bound_object(value, self.parameter_for(n::ASSIGN_OPERATOR, transfer, ty))?
-            }
-        };
-        let source = if self.class_of(source.ty).is_some_and(|class| class.needs_destruction || class.needs_assignment)
+        if is_simple
+            && !self.is_substituting()
+            && matches!(self.choose(&overloads, &[value], Purpose::Call), crate::expr::Choice::None)
         {
-            self.materialised(source)?
-        } else {
-            source
-        };
-        let mut source = self.as_base(source, ty);
-        self.check_implicit_copy(source, n::ASSIGN_OPERATOR)?;
-        if self.records[record].class.needs_assignment {
-            source = self.as_source(source, record, n::ASSIGN_OPERATOR);
+            let source = self.converted(value, ty)?;
+            return self.assign_bytes(lvalue, source, span);
         }
-        self.assign_parts(lvalue, source, span)
+        if lvalue.ty.is_const()
+            && overloads
+                .callables
+                .iter()
+                .filter_map(|&it| self.declaration_of(it))
+                .all(|id| self.functions[id].cpp.is_defaulted)
+        {
+            self.require_assignable(self.in_category(lvalue, Category::Lvalue))?;
+        }
+        self.call_overloads(&overloads, &[value], span).and_then(|call| self.right_to_left(lvalue, call))
     }
 
-    fn assign_parts(&mut self, lvalue: Expr<'a>, source: Expr<'a>, span: Span) -> Result<Expr<'a>> {
-        let (needs_assignment, size) = match self.class_of(lvalue.ty) {
-            // The object may be a base, whose tail padding holds fields of a derived class.
-            Some(class) if self.as_record(lvalue.ty).is_some() && (class.lends_padding || class.shape.is_empty) => {
-                (class.needs_assignment, if class.shape.is_empty { 0 } else { class.data_size })
-            }
-            class => (class.is_some_and(|class| class.needs_assignment), self.size_of(lvalue.ty)),
+    /// The call of a trivial assignment operator.
+    pub(crate) fn trivial_assignment(
+        &mut self,
+        id: FunctionId<'a>,
+        object: Expr<'a>,
+        value: Expr<'a>,
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        let &[this, param] = self.signature(id).params else { return Err(Failed) };
+        let class = self.pointee(this).ok_or(Failed)?;
+        let source = self.bound_object(value, param)?;
+        let target = self.materialised(object).and_then(|object| self.unique_base(object, class))?;
+        self.assign_bytes(target, source, span)
+    }
+
+    fn assign_bytes(&mut self, lvalue: Expr<'a>, source: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        let lvalue = self.materialised(lvalue).map(|lvalue| self.in_category(lvalue, Category::Lvalue))?;
+        self.require_assignable(lvalue)?;
+        // The object may be a base, whose tail padding holds fields of a derived class.
+        let size = match self.class_of(lvalue.ty) {
+            Some(class) if class.shape.is_empty => 0,
+            Some(class) if class.lends_padding => class.data_size,
+            _ => self.size_of(lvalue.ty),
         };
-        if !needs_assignment && size == self.size_of(lvalue.ty) {
-            return Ok(self.in_category(self.assign(lvalue, source, span), Category::Lvalue));
+        if size == self.size_of(lvalue.ty) {
+            return Ok(self.in_category(self.retyped(self.assign(lvalue, source, span), lvalue.ty), Category::Lvalue));
         }
         let mut out = Vec::new();
-        let source = if self.is_settled(lvalue) { source } else { self.held_lvalue(source, &mut out) };
+        let source = if self.is_settled(lvalue) && size > 0 { source } else { self.held_lvalue(source, &mut out) };
         let lvalue = self.held_lvalue(lvalue, &mut out);
-        if needs_assignment {
-            self.for_each_part([lvalue, source], false, &mut out, |this, [to, from], out| {
-                let assignment = if this.as_record(to.ty).is_some() {
-                    this.assign_object(to, from, span)
-                } else {
-                    this.assign_parts(to, from, span)
-                };
-                assignment.map(|assignment| out.push(Stmt::Expr(assignment)))
-            })?;
-        } else {
+        if size > 0 {
             let bytes = self.array_of(Type::UCHAR, Some(size), span)?;
             let [to, from] = [lvalue, source].map(|whole| self.expr(ExprKind::Field(whole, 0), bytes, span));
             out.push(Stmt::Expr(self.assign(to, from, span)));

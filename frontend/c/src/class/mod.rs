@@ -1,18 +1,27 @@
-//! What C++ adds to records: bases, and the facts that decide how objects are made, copied and destroyed.
+//! What C++ adds to records, and the facts that decide how objects are made, copied and destroyed.
 
 mod access;
+mod base;
+mod capture;
+mod comparison;
 mod construct;
-mod implicit;
 mod lambda;
+mod list;
 mod memberwise;
+mod property;
+mod special;
+mod virtuals;
 
-use gpuc_base::{Abi, Code, Span};
+pub use capture::Closure;
+use gpuc_base::Abi;
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::cpp::{Access, Class};
+use gpuc_frontend_core::cpp::{Class, Special};
+use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind, Symbol};
-use gpuc_frontend_core::tree::{Expr, ExprKind};
 use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
+use smallvec::SmallVec;
+pub use virtuals::Virtuals;
 
 use super::Parser;
 
@@ -21,17 +30,29 @@ impl<'a> Parser<'_, 'a> {
         if let ScopeKind::Members(ty) = self.scopes.all[scope].kind { self.as_record(ty) } else { None }
     }
 
-    /// The class of an object, or of an array's elements.
+    pub(super) fn record_type(&self, id: RecordId<'a>) -> Type {
+        match self.records[id].members.map(|members| self.scopes.all[members].kind) {
+            Some(ScopeKind::Members(ty)) => ty,
+            _ => self.intern_type(TypeKind::Record(id)),
+        }
+    }
+
+    /// The record of an object, or of an array's elements.
     #[inline]
-    pub(super) fn class_of(&self, mut ty: Type) -> Option<&Class<'a>> {
+    pub(super) fn record_of(&self, mut ty: Type) -> Option<RecordId<'a>> {
         while !ty.is_arithmetic() {
             match self.kind(ty) {
                 TypeKind::Array { element, .. } => ty = element,
-                TypeKind::Record(id) => return Some(&self.records[id].class),
+                TypeKind::Record(id) => return Some(id),
                 _ => break,
             }
         }
         None
+    }
+
+    #[inline]
+    pub(super) fn class_of(&self, ty: Type) -> Option<&Class<'a>> {
+        self.record_of(ty).map(|id| &self.records[id].class)
     }
 
     pub(super) fn needs_construction(&self, ty: Type) -> bool {
@@ -42,8 +63,26 @@ impl<'a> Parser<'_, 'a> {
         self.class_of(ty).is_some_and(|class| class.needs_destruction)
     }
 
+    pub(super) fn declares_destructor(&self, ty: Type) -> bool {
+        self.class_of(ty).is_some_and(|class| class.declares_destructor)
+    }
+
     pub(super) fn has_mutable(&self, ty: Type) -> bool {
         self.class_of(ty).is_some_and(|class| !class.mutables.is_empty())
+    }
+
+    pub(super) fn has_member_pointers(&self, ty: Type) -> bool {
+        match self.kind(ty) {
+            TypeKind::MemberPointer(_, member) => self.as_function(member).is_none(),
+            TypeKind::Array { element, .. } => self.has_member_pointers(element),
+            TypeKind::Record(id) => self.records[id].class.has_member_pointers,
+            _ => false,
+        }
+    }
+
+    /// Whether `{}` does more for this type than fill it with zeros.
+    pub(super) fn needs_more_than_zeros(&self, ty: Type) -> bool {
+        self.needs_construction(ty) || self.has_member_pointers(ty)
     }
 
     pub(super) fn is_empty_class(&self, ty: Type) -> bool {
@@ -54,117 +93,97 @@ impl<'a> Parser<'_, 'a> {
         self.records[record].class.defaults.iter().any(|default| default.0 == field)
     }
 
-    pub(super) fn base_classes(&mut self, id: RecordId<'a>, members: ScopeId, default: Access) -> Result<()> {
-        if !self.eat(n::COLON) {
-            return Ok(());
-        }
-        self.comma_list(n::LBRACE, |this| {
-            let access = this.access_specifier().unwrap_or(default);
-            let start = this.at;
-            let base = this.specifiers()?;
-            this.require_complete(base.ty, base.span)?;
-            let record =
-                this.as_record(base.ty).ok_or_else(|| this.error(Code::Type, base.span, "a base must be a class"))?;
-            this.cx.records[id].class.bases.push((base.ty.unqualified(), 0));
-            this.cx.records[id].class.base_access.push(access);
-            let inherited = this.records[record].members;
-            let is_dependent = this.was_dependent(start);
-            let scope = &mut this.cx.scopes.all[members];
-            scope.dependent_bases |= u32::from(is_dependent) << scope.imports.len().min(31);
-            scope.imports.extend(inherited);
-            Ok(())
-        })
-    }
-
-    /// Where a base lies in a derived class, and how many derivations away it is.
-    pub(super) fn base_offset(&mut self, derived: Type, base: Type) -> Option<(u64, u32)> {
-        let id = self.as_record(derived)?;
-        self.as_record(base)?;
-        if !self.records[id].is_complete && derived.unqualified() != base.unqualified() {
-            let _ = self.tentative(|this| this.complete(derived, Span::NONE));
-        }
-        (0..self.records[id].class.bases.len()).find_map(|at| {
-            let (ty, offset) = self.records[id].class.bases[at];
-            let (further, distance) =
-                if ty == base.unqualified() { (0, 0) } else { gpuc_base::with_stack(|| self.base_offset(ty, base))? };
-            Some((offset + further, distance + 1))
-        })
-    }
-
-    /// Whether `ty` is `base`, or derives from it.
-    pub(super) fn is_kind_of(&mut self, ty: Type, base: Type) -> bool {
-        ty.unqualified() == base.unqualified() || self.base_offset(ty, base).is_some()
-    }
-
-    /// The subobject of type `base`, or the object itself if it has no such base.
-    pub(super) fn as_base(&mut self, object: Expr<'a>, base: Type) -> Expr<'a> {
-        match self.base_offset(object.ty, base) {
-            Some((offset, _)) => {
-                self.expr(ExprKind::Field(object, offset), base.unqualified().with(object.ty.qualifiers()), object.span)
-            }
-            None => object,
-        }
-    }
-
-    pub(super) fn inherit_constructors(&mut self, class: RecordId<'a>, base: RecordId<'a>) {
-        self.cx.records[class].class.inherits_constructors = Some(base);
-    }
-
-    fn own_functions(&self, id: RecordId<'a>, name: Name) -> &'a [Callable<'a>] {
+    /// The functions of this name that the class has so far, without its bases'.
+    pub(super) fn declared_functions(&self, id: RecordId<'a>, name: Name) -> &'a [Callable<'a>] {
         match self.records[id].members.and_then(|members| self.bound_in(members, name)).map(|found| found.symbol) {
             Some(Symbol::Functions(all)) => all,
             _ => &[],
         }
     }
 
-    pub(super) fn finish_class(&mut self, id: RecordId<'a>) {
+    /// The types of the direct bases and of the fields.
+    fn part_types(&self, id: RecordId<'a>) -> SmallVec<[Type; 8]> {
+        self.direct_bases(id).into_iter().chain(self.records[id].fields.iter().map(|field| field.ty)).collect()
+    }
+
+    pub(super) fn finish_class(&mut self, id: RecordId<'a>) -> Result<()> {
+        self.choose_destructor(id);
         let record = &self.records[id];
-        let parts = || {
-            record
-                .class
-                .bases
-                .iter()
-                .map(|base| base.0)
-                .chain(record.fields.iter().map(|field| field.ty))
-                .filter_map(|ty| self.class_of(ty))
+        let class = &record.class;
+        let parts = self.part_types(id);
+        let any_part = |has: fn(&Class) -> bool| parts.iter().filter_map(|&ty| self.class_of(ty)).any(has);
+        let [constructors, assignments, destructors] =
+            [n::CONSTRUCTOR, n::ASSIGN_OPERATOR, n::DESTRUCTOR].map(|name| self.declared_functions(id, name));
+        let declared = |all: &'a [Callable<'a>]| all.iter().filter_map(|&it| self.declaration_of(it));
+        let is_provided = |function: FunctionId<'a>| !self.functions[function].cpp.is_not_user_provided;
+        let has_fixed_field =
+            record.fields.iter().any(|field| field.ty.is_const() || self.referent(field.ty).is_some());
+        let has_constructors = !constructors.is_empty() || !class.inherits_constructors.is_empty();
+        let bars_aggregate = |function: FunctionId<'a>| {
+            self.request.standard >= 20 || is_provided(function) || self.functions[function].cpp.is_explicit
         };
-        let any_part = |has: fn(&Class) -> bool| !record.is_union && parts().any(has);
-        let has_constructors =
-            !self.own_functions(id, n::CONSTRUCTOR).is_empty() || record.class.inherits_constructors.is_some();
-        let needs_construction = has_constructors && !record.class.keeps_default_constructor
-            || !record.class.defaults.is_empty()
+        let is_not_aggregate = declared(constructors).any(bars_aggregate)
+            || !class.inherits_constructors.is_empty()
+            || class.has_private_fields
+            || class.is_dynamic
+            || class.is_closure
+            || class.base_access.iter().any(|&access| access != gpuc_frontend_core::cpp::Access::Public);
+        let declares_destructor = !destructors.is_empty() || any_part(|it| it.declares_destructor);
+        let needs_destruction = declared(destructors).any(|it| is_provided(it) || self.functions[it].cpp.is_virtual)
+            || any_part(|it| it.needs_destruction);
+        let may_copy = |&callable: &Callable<'a>| match callable {
+            Callable::Function(function) => {
+                self.is_transfer(function) || self.functions[function].cpp.parse_errors.is_some()
+            }
+            Callable::Template(_) => true,
+        };
+        let needs_copying = constructors.iter().chain(assignments).any(may_copy)
+            || declares_destructor
+            || has_fixed_field
+            || class.is_dynamic
+            || class.is_closure
+            || any_part(|it| it.needs_copying);
+        let needs_construction = has_constructors
+            || !class.defaults.is_empty()
+            || has_fixed_field
+            || class.is_dynamic
+            || declares_destructor
+            || class.is_closure
             || any_part(|it| it.needs_construction);
-        let needs_copying =
-            has_constructors && self.has_own_transfer(id, n::CONSTRUCTOR) || any_part(|it| it.needs_copying);
-        let needs_assignment = self.has_own_transfer(id, n::ASSIGN_OPERATOR) || any_part(|it| it.needs_assignment);
-        let needs_destruction =
-            !self.own_functions(id, n::DESTRUCTOR).is_empty() || any_part(|it| it.needs_destruction);
-        let is_plain = !(has_constructors
-            || needs_construction
-            || needs_assignment
+        let has_own_copy = declared(constructors).any(|it| is_provided(it) && self.is_transfer(it));
+        let is_passed_by_reference =
+            has_own_copy || needs_destruction || class.is_dynamic || any_part(|it| it.is_passed_by_reference);
+        // The ABI's plain data is that of C++03.
+        let has_own_assignment =
+            declared(assignments).any(|it| is_provided(it) && self.special_of(it) == Some(Special::CopyAssignment));
+        let has_reference = record.fields.iter().any(|field| self.referent(field.ty).is_some());
+        let is_plain = !(declared(constructors).any(bars_aggregate)
+            || !class.defaults.is_empty()
+            || has_own_assignment
             || needs_destruction
-            || record.class.has_private_fields);
-        let lends_padding = !is_plain
-            || self.options.abi == Abi::Windows
-            || !record.class.bases.is_empty()
-            || parts().any(|it| it.lends_padding);
-        let has_mutable = parts().any(|it| !it.mutables.is_empty());
-        let copies = [(n::CONSTRUCTOR, needs_copying), (n::ASSIGN_OPERATOR, needs_assignment)];
-        let takes_no_const = |&name: &Name| {
-            self.takes_only_mutable(id, name).unwrap_or_else(|| parts().any(|it| it.copy_only_mutable.contains(&name)))
-        };
-        let copy_only_mutable = copies.into_iter().filter(|it| it.1).map(|it| it.0).filter(takes_no_const).collect();
+            || class.has_private_fields
+            || class.is_dynamic
+            || has_reference);
+        let lends_padding =
+            !is_plain || self.options.abi == Abi::Windows || !class.bases.is_empty() || any_part(|it| it.lends_padding);
+        let has_mutable = any_part(|it| !it.mutables.is_empty());
+        let has_member_pointers =
+            parts.iter().take(if record.is_union { 1 } else { usize::MAX }).any(|&ty| self.has_member_pointers(ty));
         let position = self.scopes.position();
         let class = &mut self.cx.records[id].class;
         class.completed_at = position;
-        class.copy_only_mutable = copy_only_mutable;
         class.mutables.extend(has_mutable.then_some(n::EMPTY));
-        class.has_constructors = has_constructors;
+        class.is_not_aggregate = is_not_aggregate;
         class.needs_construction = needs_construction;
         class.needs_copying = needs_copying;
-        class.needs_assignment = needs_assignment;
+        class.declares_destructor = declares_destructor;
         class.needs_destruction = needs_destruction;
+        class.has_member_pointers = has_member_pointers;
         class.lends_padding = lends_padding;
-        class.is_passed_by_reference = needs_copying || needs_destruction;
+        class.is_passed_by_reference = is_passed_by_reference;
+        if class.is_dynamic {
+            self.declare_implicit_members(id);
+        }
+        self.declare_implicit_equality(id)
     }
 }

@@ -11,10 +11,11 @@ use gpuc_frontend_core::extensions::{
 use gpuc_frontend_core::limits;
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::token::{Token, TokenKind};
+use gpuc_frontend_core::types::Type;
 use gpuc_middle::{Inline, Space};
 
-use crate::HasState;
 use crate::Parser;
+use crate::template::{Arg, Args, Env, Form};
 
 /// The attributes that stand before or after a declarator.
 #[derive(Clone, Copy, Debug, Default)]
@@ -39,9 +40,11 @@ pub struct Attributes {
     pub cluster: [u32; 3],
     /// The kernel must be launched in clusters.
     pub has_clusters: bool,
+    /// The attributes whose arguments depend on a template's parameters, as one node.
+    pub dependent: Option<Type>,
 }
 
-impl Parser<'_, '_> {
+impl<'a> Parser<'_, 'a> {
     pub(crate) fn attributes(&mut self, found: &mut Attributes) -> Result<()> {
         while self.attribute(found)? {}
         Ok(())
@@ -147,11 +150,7 @@ impl Parser<'_, '_> {
             "packed" => found.is_packed = true,
             "ms_struct" => found.layout = Some(gpuc_base::Abi::Windows),
             "gcc_struct" => found.layout = Some(gpuc_base::Abi::Linux),
-            "aligned" => found.align = found.align.max(self.alignment()?),
-            "launch_bounds" => {
-                [found.max_threads, found.min_blocks, found.max_cluster_blocks] = self.attribute_numbers(0)?
-            }
-            "maxnreg" => [found.max_registers, ..] = self.attribute_numbers(0)?,
+            "aligned" if !self.is(n::LPAREN) => found.align = found.align.max(16),
             "cluster_dims" if self.options.arch.target().cluster_blocks == 1 => {
                 return self.fail(
                     Code::Architecture,
@@ -163,7 +162,22 @@ impl Parser<'_, '_> {
                 found.has_clusters = true;
                 self.skip_group();
             }
-            "cluster_dims" => (found.has_clusters, found.cluster) = (true, self.attribute_numbers(1)?),
+            word @ ("aligned" | "launch_bounds" | "maxnreg" | "cluster_dims") => {
+                let mut args = Args::new();
+                self.parenthesised(|this| {
+                    this.comma_list(n::RPAREN, |this| {
+                        this.expanded(
+                            |this| this.in_constant(Self::type_or_value),
+                            |this, arg, is_open| {
+                                args.push(if is_open { this.expansion_of(arg) } else { arg });
+                                Ok(())
+                            },
+                        )
+                    })
+                })?;
+                let word = self.cx.names.intern(word);
+                self.numeric_attribute(word, &args, span, found)?;
+            }
             "optimize" => {
                 let options = &self.tokens[self.at..self.group_end(self.at)];
                 if !options.iter().all(|option| only_tunes_speed(self.text(option.name))) {
@@ -191,47 +205,55 @@ impl Parser<'_, '_> {
         }
     }
 
-    fn attribute_numbers(&mut self, default: u32) -> Result<[u32; 3]> {
-        let mut numbers = [default; 3];
-        if self.c().patterns > 0 {
-            self.skip_group();
-            return Ok(numbers);
+    /// Applies an attribute whose arguments are constants, or keeps it if they are dependent.
+    fn numeric_attribute(&mut self, word: Name, args: &[Arg<'a>], span: Span, found: &mut Attributes) -> Result<()> {
+        if self.any_open(args) {
+            let earlier = found.dependent.map_or(Arg::Pack(&[]), Arg::Term);
+            found.dependent = Some(self.node(Form::Attribute(word), &[&[earlier], args].concat()));
+            return Ok(());
         }
-        self.parenthesised(|this| {
-            for number in &mut numbers {
-                let (value, span) = this.integer_constant()?;
-                *number = u32::try_from(value)
-                    .map_err(|_| this.error(Code::Range, span, format!("{value} is out of range here")))?;
-                if !this.eat(n::COMMA) {
-                    break;
-                }
+        let mut numbers = Vec::new();
+        for &arg in args {
+            let value = match arg {
+                Arg::Type(ty) => self.measure_type(n::ALIGNOF, ty, span)?,
+                _ => self.value_of(arg, span).and_then(|value| self.integer_operand(value))?,
+            };
+            let number = self.integer_value(value)?;
+            let is_alignment = self.text(word) == "aligned";
+            if is_alignment && (number.count_ones() > 1 || !(0..=limits::ALIGNMENT.into()).contains(&number)) {
+                return self.fail(
+                    Code::Range,
+                    span,
+                    format!("an alignment is a power of two, up to {}", limits::ALIGNMENT),
+                );
             }
-            Ok(numbers)
-        })
+            numbers.push(
+                u32::try_from(number)
+                    .map_err(|_| self.error(Code::Range, span, format!("{number} is out of range here")))?,
+            );
+        }
+        let three = |default| [0, 1, 2].map(|at| numbers.get(at).copied().unwrap_or(default));
+        match self.text(word) {
+            "aligned" => found.align = numbers.iter().copied().fold(found.align, u32::max),
+            _ if numbers.is_empty() || numbers.len() > 3 => {
+                return self.fail(Code::Arguments, span, "this attribute takes one to three numbers");
+            }
+            "launch_bounds" => [found.max_threads, found.min_blocks, found.max_cluster_blocks] = three(0),
+            "maxnreg" => found.max_registers = numbers[0],
+            _ => (found.has_clusters, found.cluster) = (true, three(1)),
+        }
+        Ok(())
     }
 
-    fn alignment(&mut self) -> Result<u32> {
-        if !self.is(n::LPAREN) {
-            return Ok(16);
-        }
-        if self.c().patterns > 0 {
-            self.skip_group();
-            return Ok(0);
-        }
-        self.parenthesised(|this| {
-            if this.starts_type()? {
-                let span = this.token.span;
-                let ty = this.nested(Self::type_name)?;
-                return this.require_complete(ty, span).map(|()| this.align_of(ty));
-            }
-            match this.integer_constant()? {
-                (bytes, _) if bytes.count_ones() <= 1 && (0..=limits::ALIGNMENT.into()).contains(&bytes) => {
-                    Ok(bytes as u32)
-                }
-                (_, span) => {
-                    this.fail(Code::Range, span, format!("an alignment is a power of two, up to {}", limits::ALIGNMENT))
-                }
-            }
-        })
+    /// Applies the attributes that [`Attributes::dependent`] kept.
+    pub(crate) fn instance_attributes(
+        &mut self,
+        kept: Arg<'a>,
+        env: Env<'_, 'a>,
+        found: &mut Attributes,
+    ) -> Result<()> {
+        let Some((Form::Attribute(word), &[earlier, ref args @ ..])) = self.form_of(kept) else { return Ok(()) };
+        self.instance_attributes(earlier, env, found)?;
+        self.substitute_list(args, env).and_then(|args| self.numeric_attribute(word, &args, env.span, found))
     }
 }

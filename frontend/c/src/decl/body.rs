@@ -11,8 +11,9 @@ use gpuc_frontend_core::types::Type;
 use gpuc_middle::Linkage;
 use smallvec::SmallVec;
 
-use super::Param;
+use super::{Attributes, Param};
 use crate::HasState;
+use crate::template::{Arg, Env, Sort};
 use crate::{BodyState, Parser, Site, Symbol as Cpp};
 
 impl<'a> Parser<'_, 'a> {
@@ -36,42 +37,95 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    pub(crate) fn check_deferred(&mut self, id: FunctionId<'a>) {
-        let span = self.functions[id].span;
-        let Some(mut deferred) = self.functions[id].cpp.deferred.copied().or_else(|| self.instance_body(id)) else {
-            // The template's definition may still come.
-            if self.scopes.point_of_definition == u32::MAX && self.frame.function.is_none() && self.tentative_depth == 0
-            {
-                self.error(
-                    Code::Undefined,
-                    span,
-                    format!("the template `{}` is used, and never defined", self.text(self.functions[id].name)),
-                );
-            }
-            return;
-        };
-        if let Some(item) = deferred.library {
-            let Ok(tokens) = self.cx.tokenize_library(item.file, item.body()) else { return };
-            deferred.site.tokens = tokens;
+    /// The body that an instance takes from its template, or a member from a definition outside its class template.
+    pub(crate) fn deferred_body(&mut self, id: FunctionId<'a>) -> Result<Option<Deferred<'a>>> {
+        if !self.has_definition(id) {
+            return Ok(None);
         }
-        let errors = self.error_count();
-        let ty = self.functions[id].ty;
-        let point = self.point_of_use(id, deferred.site);
-        let outer = std::mem::replace(&mut self.cx.c_mut().point_of_use, point);
-        let _ = self.instantiating(span, |this| {
-            this.visit_outside(deferred.site, |this| this.function_body(id, &deferred));
-            Ok(())
-        });
-        self.cx.c_mut().point_of_use = outer;
-        if self.error_count() > errors {
-            self.note_instance(id, errors);
-            self.c().hard_error.replace(self.diagnostics.borrow().as_slice().last().cloned());
-            // A tentative parse may drop its diagnostics, so the body stays deferred, and the next use finds them
-            // again.
+        let info = self.functions[id].cpp;
+        match (info.deferred, info.instance.and_then(|(template, _)| self.template(template).function?.body)) {
+            (None, Some(body)) => self.for_instance(id, body).map(Some),
+            (own, _) => Ok(own.copied()),
+        }
+    }
+
+    pub(crate) fn has_definition(&mut self, id: FunctionId<'a>) -> bool {
+        let is_known = |this: &Self| {
+            let info = &this.functions[id].cpp;
+            info.deferred.is_some()
+                || info.is_defaulted
+                || info.instance.and_then(|(template, _)| this.template(template).function?.body).is_some()
+        };
+        if let (false, Some(owner)) = (is_known(self), self.functions[id].cpp.owner) {
+            let _ = self.read_outer_members(owner, self.functions[id].name);
+        }
+        is_known(self)
+    }
+
+    /// Gives an instance what later declarations of its template have added, and its dependent attributes.
+    pub(crate) fn update_instance(&mut self, id: FunctionId<'a>) -> Result<()> {
+        let Some((template, args)) = self.functions[id].cpp.instance.filter(|_| self.functions[id].cpp.is_instantiated)
+        else {
+            return Ok(());
+        };
+        let function = self.template(template).function.ok_or(Failed)?;
+        self.cx.functions[id].inline = self.functions[function.pattern].inline;
+        // The symbol is made from the signature without its aliases.
+        self.canonical(function.ty);
+        self.cx.functions[id].bounds = self.functions[function.pattern].bounds.clone();
+        let Some(kept) = function.attributes else { return Ok(()) };
+        let mut given = Attributes::default();
+        let env = Env::of(args, self.functions[id].span);
+        self.at_declaration(self.template(template).header.site, None, |this| {
+            this.instance_attributes(Arg::Term(kept), env, &mut given)
+        })?;
+        self.add_bounds(id, &given);
+        Ok(())
+    }
+
+    pub(crate) fn check_deferred(&mut self, id: FunctionId<'a>) {
+        let function = &self.functions[id];
+        let ty = function.ty;
+        let span = self.c().first_uses.get(&id).copied().unwrap_or(function.span);
+        let describe = |this: &Self| {
+            let function = &this.functions[id];
+            let verb = if function.cpp.is_defaulted { "is defined implicitly" } else { "is instantiated" };
+            (function.cpp.is_instantiated || function.built_in || function.cpp.is_defaulted)
+                .then(|| format!("`{}` {verb} here", this.function_text(id)))
+        };
+        if self.instantiating(span, describe, |this| this.read_deferred(id)).is_err() {
+            // A tentative parse may drop its diagnostics, so the body stays deferred, and the next use finds them again.
             let function = &mut self.cx.functions[id];
             function.body = if self.cx.tentative_depth > 0 { Body::Deferred } else { Body::Unfinished };
             function.ty = ty;
         }
+    }
+
+    fn read_deferred(&mut self, id: FunctionId<'a>) -> Result<()> {
+        if self.has_definition(id) && self.functions[id].cpp.is_defaulted {
+            return self.write_defaulted_body(id);
+        }
+        if let (n::CONVERSION, Some(closure)) =
+            (self.functions[id].name, self.functions[id].cpp.owner.filter(|&it| self.records[it].class.is_closure))
+        {
+            return self.write_function_conversion(id, closure);
+        }
+        let Some(mut deferred) = self.deferred_body(id)? else {
+            // The definition may still come. If it does not, another file must instantiate it.
+            if self.c().is_finished {
+                self.cx.functions[id].body = Body::Missing;
+            }
+            return Ok(());
+        };
+        if let Some(item) = deferred.library {
+            deferred.site.tokens = self.cx.tokenize_library(item.file, item.body())?;
+        }
+        self.update_instance(id)?;
+        let point = self.point_of_use(id, deferred.site);
+        let outer = std::mem::replace(&mut self.cx.c_mut().point_of_use, point);
+        self.visit_outside(deferred.site, |this| this.function_body(id, &deferred));
+        self.cx.c_mut().point_of_use = outer;
+        Ok(())
     }
 
     /// Where C++ reads a body that is no template's: where it stands, or at the end of the classes around it.
@@ -91,11 +145,13 @@ impl<'a> Parser<'_, 'a> {
             let id = gpuc_middle::id(next);
             let function = &self.functions[id];
             next += 1;
-            let is_exported = function.linkage == Linkage::Exported;
             if !matches!(function.body, Body::Deferred)
                 || function.built_in
+                || function.cpp.is_pattern
+                || function.cpp.is_defaulted && function.linkage == Linkage::Internal
+                || function.cpp.owner.is_some_and(|owner| self.records[owner].class.is_closure)
                 || function.cpp.is_host
-                || function.cpp.is_instantiated && !is_exported
+                || function.cpp.is_instantiated && function.linkage == Linkage::Internal
             {
                 continue;
             }
@@ -126,14 +182,25 @@ impl<'a> Parser<'_, 'a> {
         Ok(())
     }
 
-    pub(super) fn function_body(&mut self, id: FunctionId<'a>, definition: &Deferred<'a>) {
+    pub(crate) fn function_body(&mut self, id: FunctionId<'a>, definition: &Deferred<'a>) {
         let frame = self.cx.enter_function(id);
         let state = std::mem::take::<BodyState>(&mut self.cx.c_mut().body);
         let start = self.position();
         let mut out = Vec::with_capacity(16);
         let forbids_contraction = self.c().pragmas.forbids_contraction;
         self.note_contraction();
+        let outer = (
+            std::mem::take(&mut self.header),
+            std::mem::take(&mut self.needs_type),
+            std::mem::take(&mut self.has_c_linkage),
+        );
+        self.cx.c_mut().body.closure =
+            self.functions[id].cpp.owner.filter(|&owner| self.records[owner].class.is_closure);
         let result = self.in_new_scope(|this| {
+            if this.cpp && !this.is_library {
+                let scope = this.scope;
+                this.cx.c_mut().function_scopes.insert(scope, id);
+            }
             this.receive_params(id, definition)?;
             this.guarded(&mut out, |this, out| {
                 for length in definition.params.iter().filter_map(|param| param.length) {
@@ -146,6 +213,7 @@ impl<'a> Parser<'_, 'a> {
                 this.expect(n::RBRACE).map(drop)
             })
         });
+        (self.header, self.needs_type, self.has_c_linkage) = outer;
         if result.is_err() {
             self.go_to(start);
             self.skip_body();
@@ -183,7 +251,7 @@ impl<'a> Parser<'_, 'a> {
             variables.push(self.cx.new_local(n::THIS, signature.params[0], span));
             self.cx.c_mut().body.this = Some(self.cx.variable(variables[0], span));
         }
-        variables.extend(self.declare_params(definition.params, definition.empty_pack));
+        variables.extend(self.declare_params(definition.params, definition.empty_packs));
         // A function that a typedef declares has no names for its parameters.
         let unnamed = signature.params.iter().skip(variables.len());
         variables.extend(unnamed.map(|&ty| self.cx.new_local(n::EMPTY, ty, span)));
@@ -194,7 +262,7 @@ impl<'a> Parser<'_, 'a> {
             }
             self.cx.variables[variable].is_grid_constant = true;
         }
-        definition.params.iter().try_for_each(|param| self.require_complete(param.ty, param.span))?;
+        definition.params.iter().try_for_each(|param| self.require_concrete(param.ty, param.span))?;
         if signature.result.is_void() || self.has_auto(signature.result) {
             Ok(())
         } else {
@@ -202,7 +270,11 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    pub(crate) fn declare_params(&mut self, params: &[Param<'a>], empty_pack: Name) -> SmallVec<[VariableId<'a>; 8]> {
+    pub(crate) fn declare_params(
+        &mut self,
+        params: &[Param<'a>],
+        empty_packs: &[Name],
+    ) -> SmallVec<[VariableId<'a>; 8]> {
         let variables: SmallVec<[VariableId<'a>; 8]> =
             params.iter().map(|param| self.cx.new_local(param.name, param.ty, param.span)).collect();
         for (at, param) in params.iter().enumerate().filter(|(_, param)| param.name != n::EMPTY) {
@@ -210,14 +282,11 @@ impl<'a> Parser<'_, 'a> {
                 let _ = self.cx.declare(param.name, Symbol::Variable(variables[at]), param.span);
             } else if at == 0 || params[at - 1].name != param.name {
                 let count = params[at..].iter().take_while(|next| next.name == param.name).count();
-                let members =
-                    self.arena.alloc_slice_fill_with(count, |member| Symbol::Variable(variables[at + member]));
-                self.cx.bind(self.cx.scope, param.name, Symbol::Cpp(Cpp::Pack(members)), param.span);
+                let members = self.arena.alloc_slice_fill_with(count, |member| Arg::Variable(variables[at + member]));
+                self.cx.bind(self.cx.scope, param.name, Symbol::Cpp(Cpp::Pack(Sort::Value, members)), param.span);
             }
         }
-        if empty_pack != n::EMPTY {
-            self.cx.bind(self.cx.scope, empty_pack, Symbol::Cpp(Cpp::Pack(&[])), Span::NONE);
-        }
+        self.bind_empty_packs(empty_packs);
         variables
     }
 }

@@ -2,17 +2,15 @@
 
 use gpuc_base::Code;
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::cpp::Param;
+use gpuc_frontend_core::cpp::{Exceptions, Param};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{ScopeId, ScopeKind, Symbol};
 use gpuc_frontend_core::token::Token;
-use gpuc_frontend_core::types::{Type, TypeKind};
-use smallvec::SmallVec;
+use gpuc_frontend_core::types::{FunctionType, Type};
 
-use super::{Attributes, Specifiers};
-use crate::HasState;
+use super::{Attributes, Specifiers, StorageClass};
 use crate::name::Id;
-use crate::template::Pattern;
+use crate::template::Arg;
 use crate::{Parser, Site, Symbol as Cpp};
 
 #[derive(Clone, Copy, Debug)]
@@ -25,14 +23,19 @@ pub struct Declarator<'a> {
     pub scope: ScopeId,
     /// The parameters, if the declarator declares a function.
     pub params: &'a [Param<'a>],
-    /// The name of a parameter pack that expanded to nothing.
-    pub empty_pack: Name,
+    /// The names of the parameter packs that expanded to nothing.
+    pub empty_packs: &'a [Name],
     /// `const` and `volatile` after a method's parameters.
     pub method_qualifiers: u32,
-    /// `&` or `&&` after a method's parameters.
-    pub reference_qualifier: Name,
-    /// `noexcept` or `throw` follows a list of parameters.
-    pub has_exception_specification: bool,
+    /// `Some(true)` for `&&` after a method's parameters, and `Some(false)` for `&`.
+    pub needs_rvalue: Option<bool>,
+    pub exceptions: Exceptions<'a>,
+    /// The trailing `requires` clause.
+    pub constraint: Option<Arg<'a>>,
+    /// `mutable` follows a lambda's parameters.
+    pub is_mutable: bool,
+    pub is_override: bool,
+    pub is_final: bool,
     /// The declarator has C's old form, `f()` or `f(a, b)`.
     pub is_old_style: bool,
     /// `...` stands before the name.
@@ -44,7 +47,7 @@ pub struct Declarator<'a> {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+pub enum Role {
     Named,
     Param,
     Abstract,
@@ -58,10 +61,14 @@ impl<'a> Parser<'_, 'a> {
             attributes: specifiers.attributes,
             scope: self.scope,
             params: &[],
-            empty_pack: n::EMPTY,
+            empty_packs: &[],
             method_qualifiers: 0,
-            reference_qualifier: n::EMPTY,
-            has_exception_specification: false,
+            needs_rvalue: None,
+            exceptions: Exceptions::Unstated,
+            constraint: None,
+            is_mutable: false,
+            is_override: false,
+            is_final: false,
             is_old_style: false,
             is_pack: false,
             decayed_length: None,
@@ -71,7 +78,8 @@ impl<'a> Parser<'_, 'a> {
 
     fn declarator(&mut self, specifiers: &Specifiers, role: Role) -> Result<Declarator<'a>> {
         let mut found = self.blank_declarator(specifiers);
-        found.ty = self.declarator_around(specifiers.ty, role, &mut found)?;
+        let may_be_function = role == Role::Named && specifiers.storage != StorageClass::Typedef;
+        found.ty = self.declarator_around(specifiers.ty, role, may_be_function, &mut found)?;
         if role == Role::Named && matches!(self.token.name, n::ASM | n::GNU_ASM | n::GNU_ASM_SHORT) {
             self.bump();
             found.symbol = Some(self.parenthesised(Self::string_text)?.0);
@@ -89,10 +97,43 @@ impl<'a> Parser<'_, 'a> {
             if found.id.converts_to.is_none() && found.id.name != n::DESTRUCTOR {
                 found.id.name = n::CONSTRUCTOR;
             }
-            found.ty =
-                self.function_type(found.id.converts_to.unwrap_or(Type::VOID), function.params, function.variadic);
+            let result = found.id.converts_to.filter(|_| found.id.name == n::CONVERSION).unwrap_or(Type::VOID);
+            found.ty = self.checked_function(FunctionType { result, ..function }, found.id.span)?;
+        }
+        if self.cpp && specifiers.storage != StorageClass::Typedef && self.as_function(found.ty).is_some() {
+            self.finish_function_declarator(&mut found)?;
         }
         Ok(found)
+    }
+
+    /// Moves a declared function's qualifiers out of its type, and parses what may follow its declarator.
+    pub(crate) fn finish_function_declarator(&mut self, found: &mut Declarator<'a>) -> Result<()> {
+        let qualifiers = self.as_function(found.ty).map_or(0, |function| function.qualifiers);
+        found.ty = self.with_function_qualifiers(found.ty, 0);
+        found.method_qualifiers |= qualifiers & (Type::CONST | Type::VOLATILE);
+        found.needs_rvalue = (qualifiers & (FunctionType::LVALUE | FunctionType::RVALUE) != 0)
+            .then_some(qualifiers & FunctionType::RVALUE != 0);
+        if qualifiers & FunctionType::NOEXCEPT != 0 {
+            found.exceptions = Exceptions::Never;
+        }
+        self.trailing_constraint(found)?;
+        while matches!(self.token.name, n::FINAL | n::OVERRIDE) {
+            *(if self.bump().name == n::FINAL { &mut found.is_final } else { &mut found.is_override }) = true;
+        }
+        self.attributes(&mut found.attributes)
+    }
+
+    /// Parses the declarator of a variable template's instance, whose name has been dealt with.
+    pub(crate) fn instance_declarator(&mut self, specifiers: &Specifiers) -> Result<Declarator<'a>> {
+        let mut found = self.blank_declarator(specifiers);
+        let ty = self.pointers(specifiers.ty, &mut found.attributes)?;
+        self.seek(self.declared_name(self.at).map_or(self.at, |name| name.last));
+        found.id = self.expect_name().map(|token| Id::plain(token.name, token.span))?;
+        if self.is(n::LT) {
+            self.without_access(Self::template_arguments)?;
+        }
+        found.ty = self.suffixes(ty, Role::Named, false, &mut found)?;
+        self.attributes(&mut found.attributes).map(|()| found)
     }
 
     fn check_missing_type(&mut self) -> Result<()> {
@@ -117,18 +158,8 @@ impl<'a> Parser<'_, 'a> {
     pub(crate) fn param_declarator(&mut self) -> Result<Declarator<'a>> {
         let specifiers = self.specifiers()?;
         let mut found = self.declarator(&specifiers, Role::Param)?;
-        found.ty = self.adjusted_param(found.ty);
+        found.ty = self.checked_param(found.ty, found.id.span)?;
         Ok(found)
-    }
-
-    pub(crate) fn adjusted_param(&self, ty: Type) -> Type {
-        match self.kind(ty) {
-            TypeKind::Array { element, .. } | TypeKind::Pattern(Pattern::Array(element, _)) => {
-                self.pointer_to(element.with(ty.qualifiers()))
-            }
-            TypeKind::Function(_) => self.pointer_to(ty),
-            _ => ty,
-        }
     }
 
     /// Parses a type with no declared name, as in a cast.
@@ -138,24 +169,12 @@ impl<'a> Parser<'_, 'a> {
             (specifiers.ty, specifiers.attributes.align)
         } else {
             let found = self.declarator(&specifiers, Role::Abstract)?;
-            if found.method_qualifiers != 0 || found.reference_qualifier != n::EMPTY {
-                return self.unsupported(specifiers.span, "a function type with a qualifier is not supported");
-            }
-            self.refuse_noexcept_type(&found)?;
             (found.ty, found.attributes.align)
         };
         if align != 0 && align != self.align_of(ty) {
             return self.unsupported(specifiers.span, "an alignment in the name of a type is not supported");
         }
         Ok(ty)
-    }
-
-    /// gpuc's function types do not hold `noexcept`, so a type that is named with it would equal the one without.
-    pub(super) fn refuse_noexcept_type(&self, declarator: &Declarator<'a>) -> Result<()> {
-        if declarator.has_exception_specification {
-            return self.unsupported(declarator.id.span, "`noexcept` in the name of a type is not supported");
-        }
-        Ok(())
     }
 
     pub(crate) fn pointer_operators(&mut self, ty: Type) -> Result<Type> {
@@ -165,20 +184,24 @@ impl<'a> Parser<'_, 'a> {
     fn pointers(&mut self, mut ty: Type, attributes: &mut Attributes) -> Result<Type> {
         for _ in 0..gpuc_base::limits::NESTING {
             ty = match self.token.name {
-                n::STAR if self.referent(ty).is_some() => {
-                    return self.fail(Code::Type, self.token.span, "nothing can point to a reference");
+                n::STAR => self.checked_pointer(ty, self.token.span)?,
+                n::AMP | n::AMP_AMP if self.cpp => self.checked_reference(ty, self.is(n::AMP_AMP), self.token.span)?,
+                _ if self.cpp && self.member_pointer_star(self.at).is_some() => {
+                    let id = self.id()?;
+                    let class = self.type_named(&id)?;
+                    self.expect(n::SCOPE)?;
+                    self.checked_member_pointer(class, ty, id.span)?
                 }
-                n::STAR => self.pointer_to(ty),
-                n::AMP | n::AMP_AMP if self.cpp && ty.is_void() => {
-                    return self.fail(Code::Type, self.token.span, "nothing can refer to `void`");
-                }
-                n::AMP | n::AMP_AMP if self.cpp => self.collapsed_reference(ty, self.is(n::AMP_AMP)),
                 _ => return Ok(ty),
             };
             self.bump();
             self.attributes(attributes)?;
             while let Some(qualifier) = self.qualifier() {
-                ty = ty.with(qualifier);
+                ty = if qualifier == Type::RESTRICT && self.referent(ty).is_none() {
+                    ty.with(qualifier)
+                } else {
+                    self.qualified(ty, qualifier)
+                };
                 self.bump();
                 self.attributes(attributes)?;
             }
@@ -186,32 +209,33 @@ impl<'a> Parser<'_, 'a> {
         self.fail(Code::Limit, self.token.span, format!("this is nested more than {} deep", gpuc_base::limits::NESTING))
     }
 
-    pub(crate) fn collapsed_reference(&self, ty: Type, is_rvalue: bool) -> Type {
-        match self.kind(ty) {
-            TypeKind::Reference(_) => ty.unqualified(),
-            _ if is_rvalue => self.intern_type(TypeKind::RvalueReference(self.referent(ty).unwrap_or(ty))),
-            _ => self.reference_to(self.referent(ty).unwrap_or(ty)),
-        }
-    }
-
-    fn declarator_around(&mut self, base: Type, role: Role, found: &mut Declarator<'a>) -> Result<Type> {
+    fn declarator_around(
+        &mut self,
+        base: Type,
+        role: Role,
+        may_be_function: bool,
+        found: &mut Declarator<'a>,
+    ) -> Result<Type> {
         let ty = self.pointers(base, &mut found.attributes)?;
-        if self.is(n::LPAREN) && self.opens_inner_declarator(role) {
+        if self.is(n::LPAREN) && self.opens_inner_declarator(role)? {
             // What follows the brackets binds first.
             let inside = self.position();
+            let is_bare_name =
+                self.is_name(self.token_at(self.at + 1)) && self.member_pointer_star(self.at + 1).is_none();
             self.skip_group();
-            let outer = self.suffixes(ty, false, found)?;
+            let outer = self.suffixes(ty, Role::Abstract, may_be_function && is_bare_name, found)?;
             let end = self.position();
             self.go_to(inside);
             let inner = self.nested(|this| {
                 this.parenthesised(|this| {
-                    this.attributes(&mut found.attributes).and_then(|()| this.declarator_around(outer, role, found))
+                    this.attributes(&mut found.attributes)
+                        .and_then(|()| this.declarator_around(outer, role, may_be_function, found))
                 })
             })?;
             self.go_to(end);
             return Ok(inner);
         }
-        found.is_pack = role == Role::Param && self.cpp && self.c().has_packs && self.eat(n::ELLIPSIS);
+        found.is_pack = role == Role::Param && self.cpp && self.eat(n::ELLIPSIS);
         match role {
             Role::Named if self.at_compound_id() || self.cpp && self.is(n::TILDE) => {
                 self.qualified_declarator(found)?
@@ -222,257 +246,116 @@ impl<'a> Parser<'_, 'a> {
             }
             _ => {}
         }
-        self.within(found.scope, |this| this.suffixes(ty, role == Role::Param, found))
+        if self.is(n::LBRACKET) && self.peek(1) == n::LBRACKET {
+            self.attributes(&mut found.attributes)?;
+        }
+        if found.id.qualifier.is_none() {
+            return self.suffixes(ty, role, may_be_function, found);
+        }
+        self.within(found.scope, |this| this.suffixes(ty, role, may_be_function, found))
     }
 
-    fn opens_inner_declarator(&mut self, role: Role) -> bool {
+    fn opens_inner_declarator(&mut self, role: Role) -> Result<bool> {
         let next = self.token_at(self.at + 1);
-        match next.name {
+        Ok(match next.name {
             n::STAR | n::AMP | n::AMP_AMP | n::LPAREN | n::LBRACKET | n::ATTRIBUTE => true,
+            _ if self.member_pointer_star(self.at + 1).is_some() => true,
             _ if role == Role::Param && self.is_name(next) => {
                 self.peek(2) != n::SCOPE && !matches!(self.meaning(next.name), Some(Symbol::Type(_) | Symbol::Cpp(_)))
             }
             _ => role == Role::Named,
-        }
+        })
     }
 
     fn qualified_declarator(&mut self, found: &mut Declarator<'a>) -> Result<()> {
-        let name = self.token.name;
         let start = self.at;
-        found.id = match name {
+        found.id = match self.token.name {
             n::TILDE | n::OPERATOR => self.id_part(None)?,
-            // The arguments of a variable template's specialisation are read elsewhere.
-            _ if self.peek(1) == n::LT && self.is_variable_template(name) => {
-                let span = self.token.span;
-                self.seek(self.angles_end(self.at + 1));
-                Id::plain(name, span)
-            }
-            _ => self.id()?,
+            _ => self.without_access(Self::id)?,
         };
         if let Some(owner) = found.id.qualifier {
-            let is_template = |&scope: &ScopeId| self.scopes.all[scope].kind == ScopeKind::Template;
-            let mut visible: Vec<ScopeId> = self.scope_chain(self.scope).take_while(is_template).collect();
+            found.scope = self.scope_inside(owner);
             // For a member of one given instance, no base is dependent.
             if self.scopes.all[owner].dependent_bases != 0 && !self.was_dependent(start) {
-                visible.push(owner);
+                self.cx.scopes.all[found.scope].imports.push(owner);
             }
-            found.scope = self.cx.new_scope(ScopeKind::Template, owner);
-            self.cx.scopes.all[found.scope].imports = visible;
         }
         Ok(())
     }
 
+    /// The scope for a definition outside its class or namespace: the owner's, with the template parameters from here.
+    pub(crate) fn scope_inside(&mut self, owner: ScopeId) -> ScopeId {
+        let is_template = |&scope: &ScopeId| self.scopes.all[scope].kind == ScopeKind::Template;
+        let visible: Vec<ScopeId> = self.scope_chain(self.scope).take_while(is_template).collect();
+        if visible.is_empty() && self.scopes.all[owner].dependent_bases == 0 {
+            return owner;
+        }
+        let scope = self.cx.new_scope(ScopeKind::Template, owner);
+        self.cx.scopes.all[scope].imports = visible;
+        scope
+    }
+
+    /// `is_own` says that a list of parameters here would make the declared name a function.
     #[inline]
-    fn suffixes(&mut self, ty: Type, decays: bool, found: &mut Declarator<'a>) -> Result<Type> {
+    fn suffixes(&mut self, ty: Type, role: Role, is_own: bool, found: &mut Declarator<'a>) -> Result<Type> {
         let next = self.token.name;
         match next {
-            n::LBRACKET if self.peek(1) != n::LBRACKET => self.nested(|this| this.array_suffix(ty, decays, found)),
-            n::LPAREN if self.opens_parameters()? => self.nested(|this| this.function_suffix(ty, found)),
+            n::LBRACKET if self.peek(1) != n::LBRACKET => {
+                self.nested(|this| this.array_suffix(ty, role == Role::Param, found))
+            }
+            n::LPAREN if is_own && self.opens_parameters()? => {
+                self.nested(|this| this.declared_function_suffix(ty, found))
+            }
+            n::LPAREN if !is_own && (!self.cpp || self.opens_parameters()?) => {
+                self.nested(|this| this.function_suffix(ty, false, found))
+            }
             _ => Ok(ty),
         }
     }
 
     /// Whether the `(` here opens a parameter list. In C++, `T x(1)` declares a variable instead.
     fn opens_parameters(&mut self) -> Result<bool> {
-        if !self.cpp || self.class_of_scope(self.home_scope()).is_some() {
+        if !self.cpp
+            || self.is_library && self.frame.function.is_none()
+            || !self.header.params.is_empty()
+            || self.class_of_scope(self.home_scope()).is_some()
+        {
             return Ok(true);
         }
-        let is_local = self.frame.function.is_some() || self.c().body.is_unevaluated;
-        self.looking_ahead(|this| {
+        let is_local = self.frame.function.is_some() || self.scopes.all[self.scope].kind == ScopeKind::Block;
+        let is_unknown = |this: &mut Self| {
             this.bump();
-            let is_unknown = !is_local
+            Ok(!is_local
                 && this.is_name(this.token)
-                && matches!(this.id()?.symbol, None | Some(Symbol::Cpp(Cpp::Unreadable(_))));
-            Ok(is_unknown)
-        })
-        .and_then(|is_unknown| {
-            self.looking_ahead(|this| {
-                this.bump();
-                Ok(is_unknown
-                    || matches!(this.token.name, n::RPAREN | n::ELLIPSIS)
-                    || this.is(n::LBRACKET) && this.peek(1) == n::LBRACKET
-                    || this.starts_type()?)
-            })
-        })
+                && matches!(this.id()?.symbol, None | Some(Symbol::Cpp(Cpp::Unreadable(_)))))
+        };
+        Ok(self.looking_ahead(is_unknown)? || self.looking_ahead(Self::skim_parameters)?)
     }
 
     fn array_suffix(&mut self, ty: Type, decays: bool, found: &mut Declarator<'a>) -> Result<Type> {
         let span = self.token.span;
         let mut length = None;
-        let mut dependent = None;
-        if decays && (!self.cpp || self.c().patterns > 0) {
+        if decays && !self.cpp {
             // The length may name other parameters, and only its side effects count. The body evaluates it.
             let inside = &self.tokens[self.at + 1..self.group_end(self.at).max(self.at + 1)];
             let acts = |token: &Token| {
                 matches!(token.name, n::PLUS_PLUS | n::MINUS_MINUS | n::LPAREN) || token.name.is_among(n::EQ, n::SHR_EQ)
             };
-            found.decayed_length = (!self.cpp && inside.iter().any(acts)).then(|| self.site());
+            found.decayed_length = inside.iter().any(acts).then(|| self.site());
             self.skip_group();
         } else {
-            self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
-                dependent = this.dependent_value();
-                length = (dependent.is_none() && !this.is(n::RBRACKET)).then(|| this.array_length()).transpose()?;
-                Ok(())
-            })?;
+            let read = |this: &mut Self| if this.cpp { this.in_constant(Self::assignment) } else { this.assignment() };
+            length = self
+                .bracketed(n::LBRACKET, n::RBRACKET, |this| (!this.is(n::RBRACKET)).then(|| read(this)).transpose())?;
         }
-        let element = self.suffixes(ty, false, found)?;
-        if let Some(length) = dependent {
-            return Ok(self.pattern(Pattern::Array(element, length)));
-        }
-        if element.is_void() || self.as_function(element).is_some() || self.referent(element).is_some() {
-            return self.fail(Code::Type, span, format!("an array cannot hold `{}`", self.type_text(element)));
-        }
-        if !(decays || self.c().patterns > 0 && self.is_dependent(element)) {
+        let element =
+            if self.is(n::LBRACKET) || !self.cpp { self.suffixes(ty, Role::Abstract, false, found)? } else { ty };
+        if !decays && !self.cpp && !element.is_void() && self.as_function(element).is_none() {
             self.require_complete(element, span)?;
         }
-        self.array_of(element, length, span)
-    }
-
-    fn array_length(&mut self) -> Result<u64> {
-        let length = self.assignment().and_then(|it| self.integer_operand(it))?;
-        if !self.cpp && self.frame.function.is_some() && !length.ty.is_error() && self.cx.try_evaluate(length).is_none()
-        {
-            return self.unsupported(length.span, "an array whose length is not a constant is not supported");
+        match length {
+            Some(length) => self.array_with_length(element, length),
+            None => self.checked_array(element, None, span),
         }
-        let value = self.integer_value(length)?;
-        self.check_rule(length.span, "an array cannot be empty", |_| value == 0)?;
-        u64::try_from(value)
-            .map_err(|_| self.error(Code::Range, length.span, format!("an array cannot have {value} elements")))
-    }
-
-    pub(crate) fn function_suffix(&mut self, mut result: Type, found: &mut Declarator<'a>) -> Result<Type> {
-        let start = self.token.span;
-        let mut params = SmallVec::<[Param<'a>; 8]>::new();
-        found.is_old_style = false;
-        found.empty_pack = n::EMPTY;
-        let variadic = self.parenthesised(|this| this.parameters(&mut params, found))?;
-        self.next_auto = None;
-        found.params = self.list(&params);
-        if self.cpp && self.method_suffixes(found)? {
-            result = self.in_new_scope(|this| this.trailing_result(found))?;
-            self.method_suffixes(found)?;
-        }
-        if matches!(self.kind(result), TypeKind::Function(_))
-            || self.element(result).is_some()
-            || self.is(n::LBRACKET) && self.peek(1) != n::LBRACKET
-        {
-            return self.fail(Code::Type, start, "a function cannot return an array or a function");
-        }
-        let types: SmallVec<[Type; 8]> = params.iter().map(|param| param.ty.unqualified()).collect();
-        let result = if self.cpp && self.as_record(result).is_some() || self.c().patterns > 0 {
-            result
-        } else {
-            result.unqualified()
-        };
-        Ok(self.function_type(result, &types, variadic))
-    }
-
-    /// Parses what follows a function's parameters in C++. Returns true if it stopped after a `->`.
-    pub(crate) fn method_suffixes(&mut self, found: &mut Declarator<'a>) -> Result<bool> {
-        loop {
-            self.attributes(&mut found.attributes)?;
-            found.has_exception_specification |= matches!(self.token.name, n::NOEXCEPT | n::THROW);
-            match self.token.name {
-                _ if let Some(qualifier) = self.qualifier() => found.method_qualifiers |= qualifier & !Type::RESTRICT,
-                n::AMP | n::AMP_AMP => found.reference_qualifier = self.token.name,
-                n::MUTABLE => found.method_qualifiers &= !Type::CONST,
-                n::NOEXCEPT | n::THROW if self.peek(1) == n::LPAREN => self.seek(self.group_end(self.at + 1) - 1),
-                n::NOEXCEPT | n::FINAL | n::OVERRIDE | n::CONSTEXPR => {}
-                _ => return Ok(self.eat(n::ARROW)),
-            }
-            self.bump();
-        }
-    }
-
-    /// Parses a trailing return type, which may name the parameters.
-    pub(crate) fn trailing_result(&mut self, found: &Declarator<'a>) -> Result<Type> {
-        if self.c().patterns > 0 {
-            return self.type_name();
-        }
-        self.declare_params(found.params, found.empty_pack);
-        let owner = self
-            .class_of_scope(self.namespace_or_class(self.scope))
-            .map(|class| self.intern_type(TypeKind::Record(class)));
-        let this = owner.map(|ty| self.zero(self.pointer_to(ty.with(found.method_qualifiers)), found.id.span));
-        let outer = std::mem::replace(&mut self.cx.c_mut().body.this, this);
-        let result = self.type_name();
-        self.cx.c_mut().body.this = outer;
-        result
-    }
-
-    fn namespace_or_class(&self, scope: ScopeId) -> ScopeId {
-        self.scope_chain(scope)
-            .find(|&it| !matches!(self.scopes.all[it].kind, ScopeKind::Block | ScopeKind::Template))
-            .unwrap_or(scope)
-    }
-
-    /// Parses a parameter list, and returns whether it ends with `...`.
-    fn parameters(&mut self, params: &mut SmallVec<[Param<'a>; 8]>, found: &mut Declarator<'a>) -> Result<bool> {
-        if self.is(n::VOID) && self.peek(1) == n::RPAREN {
-            self.bump();
-            return Ok(false);
-        }
-        let is_name_list = !self.cpp
-            && self.is_name(self.token)
-            && matches!(self.peek(1), n::COMMA | n::RPAREN)
-            && !self.starts_type()?;
-        found.is_old_style = is_name_list || !self.cpp && self.is(n::RPAREN);
-        while !self.is(n::RPAREN) || !params.is_empty() {
-            if self.eat(n::ELLIPSIS) {
-                return Ok(true);
-            }
-            if is_name_list {
-                let token = self.expect_name()?;
-                params.push(Param {
-                    name: token.name,
-                    ty: Type::INT,
-                    span: token.span,
-                    default: None,
-                    is_in_pack: false,
-                    is_grid_constant: false,
-                    length: None,
-                });
-            } else if let Some(expansion) = self.param_expansion() {
-                let before = params.len();
-                found.empty_pack = Some(self.token_at(expansion.end - 1))
-                    .filter(|&last| self.is_name(last))
-                    .map_or(n::EMPTY, |last| last.name);
-                self.expand(&expansion, |this| {
-                    this.parameter().map(|param| params.push(Param { is_in_pack: true, ..param }))
-                })?;
-                found.empty_pack = if params.len() == before { found.empty_pack } else { n::EMPTY };
-            } else {
-                params.push(self.parameter()?);
-            }
-            if !self.eat(n::COMMA) {
-                break;
-            }
-        }
-        if let [Param { name: n::EMPTY, ty: Type::VOID, .. }] = params[..]
-            && !self.is_substituting()
-        {
-            params.clear();
-        }
-        match params.iter().find(|param| param.ty.is_void()) {
-            Some(param) => self.fail(Code::Type, param.span, "a parameter cannot be `void`"),
-            None => Ok(self.eat(n::ELLIPSIS)),
-        }
-    }
-
-    fn parameter(&mut self) -> Result<Param<'a>> {
-        let declarator = self.param_declarator()?;
-        let is_pattern = declarator.is_pack && self.c().patterns > 0 && self.is_dependent(declarator.ty);
-        let ty = if is_pattern { self.pattern(Pattern::Expansion(declarator.ty)) } else { declarator.ty };
-        let default = (self.cpp && self.eat(n::EQ)).then(|| {
-            let site = self.site();
-            self.seek(self.element_end(self.at, false));
-            site
-        });
-        let Declarator { id, attributes, decayed_length: length, .. } = declarator;
-        let is_grid_constant = attributes.is_grid_constant;
-        if is_grid_constant && self.c().patterns == 0 && (!ty.is_const() || self.referent(ty).is_some()) {
-            return self.fail(Code::Declaration, id.span, "a `__grid_constant__` parameter is a `const` value");
-        }
-        Ok(Param { name: id.name, ty, span: id.span, default, is_in_pack: false, is_grid_constant, length })
     }
 }

@@ -16,7 +16,11 @@ impl Parser<'_, '_> {
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         if self.at_compound_id() {
-            return self.specifiers().map(|specifiers| specifiers.ty);
+            let id = self.id()?;
+            if matches!(self.token.name, n::LBRACE | n::COLON) {
+                return self.unsupported(id.span, "defining an enumeration outside its class is not supported");
+            }
+            return self.type_named(&id);
         }
         let (name, span) =
             if self.is_name(self.token) { self.expect_name().map(|it| (it.name, it.span))? } else { (n::EMPTY, start) };
@@ -33,13 +37,14 @@ impl Parser<'_, '_> {
             .transpose()?
             .map(|it| it.ty.unqualified())
             .or(is_scoped.then_some(Type::INT));
-        if fixed.is_some_and(|ty| !ty.is_integer()) {
+        if fixed.is_some_and(|ty| !ty.is_integer() || self.size_of(ty) > 8) {
             return self.fail(Code::Type, span, "an enumeration is held as an integer");
         }
         let (id, ty) = self.declare_enum(name, self.is(n::LBRACE) || fixed.is_some(), span)?;
         if let Some(storage) = fixed {
             self.cx.set_enum_storage(id, storage);
             self.cx.enums[id].is_scoped = is_scoped;
+            self.cx.enums[id].is_fixed = true;
         }
         if self.is(n::LBRACE) {
             self.define_enum(id, ty, fixed, span)?;
@@ -47,6 +52,9 @@ impl Parser<'_, '_> {
             if fixed.is_none() && attributes.is_packed {
                 self.cx.set_enum_storage(id, self.least_storage(id, 1));
             }
+        }
+        if self.cpp && attributes.align > self.align_of(ty) {
+            self.cx.enums[id].align = attributes.align;
         }
         if attributes.align != 0 && attributes.align != self.align_of(ty) {
             return self.unsupported(span, "an alignment on an enumeration is not supported");
@@ -111,7 +119,8 @@ impl Parser<'_, '_> {
             let token = self.expect_name()?;
             self.attributes(&mut Attributes::default())?;
             let (value, own) = if self.eat(n::EQ) {
-                let written = self.nested(Self::conditional)?;
+                let written = self
+                    .nested(|this| if this.cpp { this.in_constant(Self::conditional) } else { this.conditional() })?;
                 let value = self.integer_operand(written)?;
                 (self.integer_value(value)?, if written.ty.is_integer() { written.ty } else { value.ty })
             } else {
@@ -124,7 +133,13 @@ impl Parser<'_, '_> {
             let Some(ty) = fixed.map_or_else(|| open.into_iter().find(holds), |ty| Some(ty).filter(holds)) else {
                 return self.fail(Code::Range, token.span, format!("{value} does not fit in this enumeration"));
             };
-            self.cx.declare(token.name, Symbol::Value(self.cx.int(value as u64, ty, token.span)), token.span)?;
+            let own = if let ScopeKind::Members(whole) = self.scopes.all[self.scope].kind { whole } else { ty };
+            let is_own = fixed.is_some() && self.cpp && self.is_integral(own);
+            self.cx.declare(
+                token.name,
+                Symbol::Value(self.cx.int(value as u64, if is_own { own } else { ty }, token.span)),
+                token.span,
+            )?;
             values.push((token.name, value, token.span));
             next = (value + 1, ty);
             if !self.eat(n::COMMA) {

@@ -2,12 +2,12 @@
 
 use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
-use gpuc_frontend_core::cpp::FunctionInfo;
+use gpuc_frontend_core::cpp::{Access, Friend, FunctionInfo};
 use gpuc_frontend_core::entity::{Body, FunctionId};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind, Symbol};
 use gpuc_frontend_core::token::Mode;
-use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
+use gpuc_frontend_core::types::{FunctionType, RecordId, Type, TypeKind};
 use gpuc_middle::{Inline, LaunchBounds, Linkage};
 
 use super::{Attributes, Declarator, Deferred, Param, Specifiers, StorageClass};
@@ -24,8 +24,11 @@ impl<'a> Parser<'_, 'a> {
         {
             self.old_style_parameters(&mut declarator)?;
         }
-        if self.is(n::EQ) && self.peek(1) == n::DEFAULT {
-            return self.defaulted_function(&declarator).map(|()| false);
+        // An `auto` among the parameters has made the function a template.
+        if !self.header.params.is_empty() {
+            let result = self.function_template(specifiers, &declarator);
+            self.header = Default::default();
+            return result.map(|_| true);
         }
         let id = self.declare_function(specifiers, &declarator)?;
         self.function_definition(id, &declarator)
@@ -38,9 +41,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(crate) fn function_definition(&mut self, id: FunctionId<'a>, declarator: &Declarator<'a>) -> Result<bool> {
-        if self.is(n::EQ) && self.peek(1) == n::DELETE {
-            self.seek(self.at + 2);
-            self.cx.functions[id].cpp.is_deleted = true;
+        if self.cpp && self.is(n::EQ) {
+            return self.function_with_equals(id, declarator).map(|()| false);
         }
         if !self.at_body() {
             return Ok(false);
@@ -48,13 +50,14 @@ impl<'a> Parser<'_, 'a> {
         let function = &self.functions[id];
         let span = declarator.id.span;
         let is_in_class = self.class_of_scope(self.home_scope()).is_some();
-        let is_instantiated = self.is_in_instance();
+        let is_instantiated = self.is_in_instance() && function.cpp.instance.is_none();
         if self.frame.function.is_some() && !is_in_class {
             return self.fail(Code::Misplaced, span, "a function cannot be defined inside another");
         }
-        let is_replaceable = function.cpp.is_instantiated && matches!(function.body, Body::Deferred);
+        let is_replaceable =
+            function.cpp.is_instantiated && matches!(function.body, Body::Deferred) && function.cpp.deferred.is_none();
         if !matches!(function.body, Body::Missing) && !is_replaceable {
-            if is_instantiated {
+            if self.c().reads_outer_member {
                 self.skip_body();
                 return Ok(true);
             }
@@ -73,8 +76,12 @@ impl<'a> Parser<'_, 'a> {
         function.cpp.is_instantiated = is_instantiated;
         function.cpp.lacks_prototype = false;
         let site = Site { scope: declarator.scope, ..self.site() };
-        let deferred =
-            Deferred { site, params: declarator.params, empty_pack: declarator.empty_pack, library: self.library_body };
+        let deferred = Deferred {
+            site,
+            params: declarator.params,
+            empty_packs: declarator.empty_packs,
+            library: self.library_body,
+        };
         if is_lazy {
             let start = self.at;
             self.defer(id, deferred);
@@ -86,6 +93,29 @@ impl<'a> Parser<'_, 'a> {
             self.within(declarator.scope, |this| this.function_body(id, &deferred));
         }
         Ok(true)
+    }
+
+    /// Parses `= default`, `= delete` or `= 0`.
+    fn function_with_equals(&mut self, id: FunctionId<'a>, declarator: &Declarator<'a>) -> Result<()> {
+        self.bump();
+        let word = self.bump();
+        let is_first = declarator.id.qualifier.is_none();
+        match word.name {
+            n::DELETE => {
+                self.cx.functions[id].cpp.is_deleted = true;
+                self.cx.functions[id].cpp.is_not_user_provided = true;
+            }
+            n::DEFAULT => self.default_function(id, is_first, word.span)?,
+            n::ZERO if self.functions[id].cpp.is_virtual => self.cx.functions[id].cpp.is_pure = true,
+            _ => {
+                return self.fail(
+                    Code::Syntax,
+                    word.span,
+                    "a function can be `= default`, `= delete` or, if it is virtual, `= 0`",
+                );
+            }
+        }
+        Ok(())
     }
 
     /// Parses the old-style declarations between `f(a, b)` and its body.
@@ -144,7 +174,8 @@ impl<'a> Parser<'_, 'a> {
         home: ScopeId,
     ) -> FunctionId<'a> {
         let owner = self.class_of_scope(home);
-        let is_method = owner.is_some() && specifiers.storage != StorageClass::Static;
+        let is_heap_operator = declarator.id.name.is_among(n::NEW_OPERATOR, n::DELETE_ARRAY_OPERATOR);
+        let is_method = owner.is_some() && specifiers.storage != StorageClass::Static && !is_heap_operator;
         let ty = owner.filter(|_| is_method).map_or(declarator.ty, |owner| self.method_type(owner, declarator));
         let id = self.cx.new_function(declarator.id.name, ty, Mode::C, declarator.id.span);
         let is_private = self.is_library
@@ -157,8 +188,13 @@ impl<'a> Parser<'_, 'a> {
             is_explicit: specifiers.is_explicit,
             lacks_prototype: declarator.is_old_style,
             is_method,
-            needs_rvalue: (declarator.reference_qualifier != n::EMPTY)
-                .then_some(declarator.reference_qualifier == n::AMP_AMP),
+            needs_rvalue: declarator.needs_rvalue,
+            is_final: declarator.is_final,
+            // A member of an instance may be defined outside its class template.
+            is_instantiated: owner.is_some_and(|owner| self.is_instantiated_class(owner)),
+            access: owner.map_or(Access::Public, |owner| self.records[owner].class.access),
+            exceptions: declarator.exceptions,
+            constraint: declarator.constraint,
             owner,
             params: declarator.params,
             ..FunctionInfo::default()
@@ -166,6 +202,9 @@ impl<'a> Parser<'_, 'a> {
         let function = &mut self.cx.functions[id];
         function.home = home;
         function.cpp = cpp;
+        if cpp.is_instantiated {
+            function.body = Body::Deferred;
+        }
         function.linkage = if is_private || specifiers.storage == StorageClass::Static && owner.is_none() {
             Linkage::Internal
         } else {
@@ -188,6 +227,7 @@ impl<'a> Parser<'_, 'a> {
         function.is_kernel |= given.is_kernel;
         function.symbol = declarator.symbol.or(function.symbol);
         function.cpp.is_constexpr |= specifiers.is_constexpr;
+        function.cpp.is_consteval |= specifiers.is_consteval;
         if given.is_kernel || given.is_device || specifiers.is_constexpr {
             function.cpp.is_host = false;
             function.cpp.is_shared_with_host = has_host && (given.is_host || !given.is_kernel && !given.is_device);
@@ -197,7 +237,7 @@ impl<'a> Parser<'_, 'a> {
         if given.inline != Inline::Auto {
             function.inline = given.inline;
         }
-        if function.is_kernel && function.cpp.instance.is_none() {
+        if function.is_kernel && !function.cpp.is_instantiated {
             function.linkage = Linkage::Exported;
         } else if specifiers.is_inline && (cpp || specifiers.storage != StorageClass::Extern)
             || specifiers.is_constexpr
@@ -205,10 +245,31 @@ impl<'a> Parser<'_, 'a> {
         {
             function.linkage = if function.is_kernel { function.linkage } else { Linkage::Internal };
         }
+        self.add_bounds(id, &given);
+    }
+
+    pub(super) fn add_bounds(&mut self, id: FunctionId<'a>, given: &Attributes) {
         if given.max_threads > 0 || given.max_registers > 0 || given.has_clusters {
             let has_clusters = self.cx.options.arch.target().cluster_blocks > 1;
-            add_launch_bounds(function.bounds.get_or_insert_default(), &given, has_clusters);
+            add_launch_bounds(self.cx.functions[id].bounds.get_or_insert_default(), given, has_clusters);
         }
+    }
+
+    /// A function's type as it is declared: without `this`, and with the qualifiers of a method.
+    pub(crate) fn declared_signature(&self, id: FunctionId<'a>) -> FunctionType<'a> {
+        let info = &self.functions[id].cpp;
+        let signature = self.signature(id);
+        let (this, params) = signature.params.split_at(usize::from(info.is_method));
+        let own = this.first().and_then(|&this| self.pointee(this)).map_or(0, Type::qualifiers);
+        let reference = info
+            .needs_rvalue
+            .map_or(0, |is_rvalue| if is_rvalue { FunctionType::RVALUE } else { FunctionType::LVALUE });
+        FunctionType { params, qualifiers: own | reference, ..signature }
+    }
+
+    pub(crate) fn has_same_qualifiers(&self, id: FunctionId<'a>, declarator: &Declarator<'a>) -> bool {
+        self.declared_signature(id).qualifiers & (Type::CONST | Type::VOLATILE) == declarator.method_qualifiers
+            && self.functions[id].cpp.needs_rvalue == declarator.needs_rvalue
     }
 
     pub(super) fn check_kernel_type(&mut self, ty: Type, span: Span) -> Result<()> {
@@ -225,6 +286,9 @@ impl<'a> Parser<'_, 'a> {
             self.check_kernel_type(declarator.ty, id.span)?;
         }
         self.uncover(home, id.name);
+        if let (Some(class), true) = (self.class_of_scope(home), id.qualifier.is_some()) {
+            self.declare_implicit_members(class);
+        }
         let earlier = self.declared_before(home, id.name).or_else(|| self.c().externals.get(&id.name).copied());
         let function = match self.earlier_declaration(earlier, declarator, home)? {
             Some(function) => {
@@ -239,8 +303,15 @@ impl<'a> Parser<'_, 'a> {
                     format!("no `{}` with these parameters was declared there", self.text(id.name)),
                 );
             }
-            None => self.make_function(specifiers, declarator, home),
+            None => {
+                let function = self.make_function(specifiers, declarator, home);
+                self.check_overriding(function, specifiers.is_virtual, declarator.is_override)?;
+                function
+            }
         };
+        if specifiers.is_friend {
+            self.befriend(Friend::Function(function));
+        }
         if specifiers.is_friend && id.qualifier.is_none() {
             self.add_friend(home, id.name, Callable::Function(function), id.span)?;
             return Ok(function);
@@ -263,7 +334,13 @@ impl<'a> Parser<'_, 'a> {
 
     /// What a new declaration of this name may declare again, including friends that only a class has declared.
     pub(crate) fn declared_before(&mut self, home: ScopeId, name: Name) -> Option<Symbol<'a>> {
-        let bound = self.at_point_of_instantiation(|this| this.bound_in(home, name)).map(|binding| binding.symbol);
+        let mut bound = self.at_point_of_instantiation(|this| this.bound_in(home, name)).map(|binding| binding.symbol);
+        if bound.is_none()
+            && home != self.home_scope()
+            && self.scopes.all[home].imports.iter().any(|&it| self.scopes.all[it].is_inline)
+        {
+            bound = self.meaning_in(home, name);
+        }
         match (bound, self.c().hidden_friends.get(&(home, name))) {
             (_, None) => bound,
             (Some(Symbol::Functions(all)), Some(friends)) => {
@@ -316,22 +393,20 @@ impl<'a> Parser<'_, 'a> {
             let Callable::Function(id) = callable else { continue };
             let function = &self.functions[id];
             let old = self.signature(id);
-            let (this, params) = old.params.split_at(usize::from(function.cpp.is_method));
-            let has_same_params = params == new.params && old.variadic == new.variadic;
+            let has_same_params = self.declared_signature(id).params == new.params && old.variadic == new.variadic;
             if self.cpp {
-                let qualifiers = this.first().and_then(|&this| self.pointee(this)).map_or(0, Type::qualifiers);
-                let needs_rvalue = (declarator.reference_qualifier != n::EMPTY)
-                    .then_some(declarator.reference_qualifier == n::AMP_AMP);
                 let is_other_conversion = function.name == n::CONVERSION && old.result != new.result;
-                if function.home != home
+                let constraint = function.cpp.constraint;
+                if !self.is_same_home(function.home, home)
                     || !has_same_params
-                    || qualifiers != declarator.method_qualifiers
-                    || needs_rvalue != function.cpp.needs_rvalue
+                    || !self.has_same_qualifiers(id, declarator)
                     || is_other_conversion
+                    || !self.is_same_arg(constraint, declarator.constraint, true)
                 {
                     continue;
                 }
             }
+            let function = &self.functions[id];
             let is_open = function.cpp.lacks_prototype || declarator.is_old_style && !self.at_body();
             let params_agree = self.cpp
                 || is_open

@@ -10,6 +10,7 @@ use gpuc_frontend_core::tree::{Expr, ExprKind, Part, Stmt};
 use gpuc_frontend_core::types::{Bits, Type, TypeKind};
 use rustc_hash::FxHashMap;
 
+use crate::template::Form;
 use crate::{HasState, Parser};
 
 #[derive(Clone, Copy, Debug)]
@@ -94,12 +95,30 @@ impl<'a> Parser<'_, 'a> {
         self.nested(|this| {
             this.bracketed(n::LBRACE, n::RBRACE, |this| {
                 this.comma_list(n::RBRACE, |this| {
-                    items.push(Item { designators: this.designators()?, value: this.value_or_braces()? });
-                    Ok(())
+                    let designators = this.designators()?;
+                    this.expanded(Self::value_or_braces, |this, value, is_open| {
+                        items.push(Item {
+                            designators,
+                            value: if is_open { this.term(Form::Expansion, &[], &[value], value.span) } else { value },
+                        });
+                        Ok(())
+                    })
                 })
             })
         })?;
-        Ok(self.untyped(Untyped::Braces(self.list(&items)), self.since(start)))
+        self.braced_list(&items, self.since(start))
+    }
+
+    pub(crate) fn braced_list(&mut self, items: &[Item<'a>], span: Span) -> Result<Expr<'a>> {
+        if !items.iter().any(|item| self.is_dependent(item.value.ty)) {
+            return Ok(self.untyped(Untyped::Braces(self.list(items)), span));
+        }
+        let part = |item: &Item<'a>| match *item.designators {
+            [] => Ok(item.value),
+            [Designator::Field(name, _)] => Ok(self.term(Form::Designated(name), &[], &[item.value], span)),
+            _ => self.unsupported(span, "this designator is not supported in a template's signature"),
+        };
+        items.iter().map(part).collect::<Result<Vec<_>>>().map(|parts| self.term(Form::Braces, &[], &parts, span))
     }
 
     fn designators(&mut self) -> Result<&'a [Designator]> {
@@ -125,7 +144,10 @@ impl<'a> Parser<'_, 'a> {
             } else if found.is_empty() {
                 return Ok(&[]);
             } else {
-                return self.expect(n::EQ).map(|_| self.list(&found));
+                if !self.cpp || !self.is(n::LBRACE) {
+                    self.expect(n::EQ)?;
+                }
+                return Ok(self.list(&found));
             }
         }
     }
@@ -154,8 +176,13 @@ impl<'a> Parser<'_, 'a> {
         match args {
             [] => self.empty_value(ty, span),
             _ if self.as_record(ty).is_some() => self.construct(ty, args, true, span),
-            [value] if self.as_record(value.ty).is_some() && self.referent(ty).is_none() => self.cast(value, ty, span),
-            [value] => self.converted(value, ty),
+            _ if self.element(ty).is_some()
+                && self.request.standard >= 20
+                && !matches!(args[0].kind, ExprKind::String(_)) =>
+            {
+                self.aggregate_from_arguments(ty, args, span)
+            }
+            [value] => self.directly_converted(value, ty),
             _ => self.fail(
                 Code::Arguments,
                 span,
@@ -167,28 +194,50 @@ impl<'a> Parser<'_, 'a> {
     pub(crate) fn is_aggregate(&self, ty: Type) -> bool {
         match self.kind(ty) {
             TypeKind::Array { .. } => true,
-            TypeKind::Record(id) => !self.cpp || !self.records[id].class.has_constructors,
+            TypeKind::Record(id) => !self.cpp || !self.records[id].class.is_not_aggregate,
             _ => false,
         }
     }
 
-    /// Converts a braced list to a value of type `ty`.
+    /// Initialises an aggregate from values in round brackets, as C++20 allows.
+    pub(crate) fn aggregate_from_arguments(&mut self, ty: Type, args: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
+        let mut items = Vec::new();
+        for (next, &arg) in args.iter().enumerate() {
+            let member = self.member_at(Level { ty, offset: 0, next: next as u64 });
+            let member = member.ok_or_else(|| {
+                self.error(Code::Arguments, arg.span, format!("there are too many values for `{}`", self.type_text(ty)))
+            })?;
+            // The conversion is made here, since no braces are elided and narrowing is allowed.
+            let is_plain = self.referent(member.ty).is_none()
+                && (member.ty.is_arithmetic() || self.rank(arg, member.ty, true).is_none());
+            items.push(Item { designators: &[], value: if is_plain { self.converted(arg, member.ty)? } else { arg } });
+        }
+        self.nested(|this| this.aggregate(ty, this.list(&items), span))
+    }
+
+    /// Converts a braced list to a value of type `ty`, after [dcl.init.list].
     pub(crate) fn list_value(&mut self, ty: Type, list: Expr<'a>, is_direct: bool) -> Result<Expr<'a>> {
         let items = list.braces().unwrap_or(&[]);
         if self.referent(ty).is_some() {
             return self.converted(list, ty);
         }
-        if self.as_record(ty).is_some() {
-            self.require_complete(ty, list.span)?;
+        if let Some(element) = self.list_element(ty) {
+            return self.initializer_list_value(ty, element, list);
+        }
+        match self.c().body.derived {
+            _ if self.class_of(ty).is_none() => {}
+            None => self.require_concrete(self.element(ty).unwrap_or(ty), list.span)?,
+            Some(_) if self.is_aggregate(ty) => self.cx.c_mut().body.derived = None,
+            Some(_) => {}
         }
         match items {
-            [Item { designators: [], value }] if self.fills_whole(ty, value) && self.is_aggregate(ty) => {
-                // An object of another class initialises the first member if it can, even if it also converts to the
-                // whole.
-                let is_foreign = self.as_record(value.ty).is_some() && !self.is_kind_of(value.ty, ty);
-                let by_members = |this: &mut Self| this.nested(|this| this.aggregate(ty, items, list.span));
-                if is_foreign && self.tentative(by_members).is_ok() {
-                    by_members(self)
+            [Item { designators: [], value }]
+                if self.is_aggregate(ty)
+                    && (self.is_kind_of(value.ty, ty) && self.as_record(ty).is_some()
+                        || self.is_string_for(ty, value)) =>
+            {
+                if is_direct {
+                    self.direct_value(ty, &[value], list.span)
                 } else {
                     self.converted(value, ty)
                 }
@@ -197,30 +246,31 @@ impl<'a> Parser<'_, 'a> {
             _ if items.iter().any(|item| !item.designators.is_empty()) => {
                 self.fail(Code::Type, list.span, format!("`{}` has no members to designate", self.type_text(ty)))
             }
-            [] => {
-                self.check_list_construction(ty, &[], is_direct, list.span)?;
-                self.empty_value(ty, list.span)
+            _ if self.as_record(ty).is_some() => self.nested(|this| this.construct_from_list(ty, list, is_direct)),
+            [] => self.empty_value(ty, list.span),
+            [item] if item.value.braces().is_some() && self.cpp && self.is_substituting() => {
+                Err(self.mismatch(item.value, ty))
             }
-            _ if self.as_record(ty).is_some() => {
-                let args: Vec<Expr<'a>> = items.iter().map(|item| item.value).collect();
-                self.check_list_construction(ty, &args, is_direct, list.span)?;
-                let is_copy = !is_direct && matches!(args[..], [only] if self.is_kind_of(only.ty, ty));
-                self.nested(|this| this.construct(ty, &args, !is_copy, list.span))
-            }
-            [item] if is_direct && let TypeKind::Enum(id) = self.kind(ty) => {
-                if item.value.ty.unqualified() != ty.unqualified() {
-                    self.check_rule(list.span, "this enumeration has no fixed type", |this| this.enums[id].fits_int)?;
-                    self.check_narrowing(item.value, self.enums[id].storage)?;
-                }
+            [item]
+                if is_direct
+                    && let TypeKind::Enum(id) = self.kind(ty)
+                    && self.enums[id].is_fixed
+                    && self.is_integral(item.value.ty) =>
+            {
+                self.refuse_narrowing(item.value, self.enums[id].storage, false)?;
                 self.cast(item.value, ty, list.span)
             }
-            [item] if self.check_narrowing(item.value, ty).is_err() => Err(Failed),
+            [item] if self.refuse_narrowing(item.value, ty, false).is_err() => Err(Failed),
             [item] if is_direct => self.nested(|this| this.direct_value(ty, &[item.value], list.span)),
             [item] => self.nested(|this| this.converted(item.value, ty)),
             [_, extra, ..] => {
                 self.fail(Code::Type, extra.value.span, format!("`{}` takes one value", self.type_text(ty)))
             }
         }
+    }
+
+    pub(crate) fn is_string_for(&self, ty: Type, value: Expr<'a>) -> bool {
+        matches!(value.kind, ExprKind::String(_)) && self.element(ty).is_some_and(Type::is_integer)
     }
 
     /// Whether a value is for a whole aggregate, and not for its first member.
@@ -307,7 +357,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// The member that `level` is at. A record's members are its bases, then its fields.
-    fn member(&self, level: Level) -> Option<Member> {
+    fn member_at(&self, level: Level) -> Option<Member> {
         match self.kind(level.ty) {
             TypeKind::Array { element, length, .. } if length.is_none_or(|length| level.next < length) => {
                 Some(Member {
@@ -381,9 +431,9 @@ impl<'a> Parser<'_, 'a> {
         let depth = filling.levels.len() - 1;
         let level = filling.levels[depth];
         let is_union = self.as_record(level.ty).is_some_and(|id| self.records[id].is_union);
-        if self.cpp && self.needs_construction(level.ty) && !(is_union && position != u64::MAX) {
+        if self.cpp && self.needs_more_than_zeros(level.ty) && !(is_union && position != u64::MAX) {
             for next in level.next..position.min(level.next + RANGE_LENGTH) {
-                let Some(member) = self.member(Level { next, ..level }) else { break };
+                let Some(member) = self.member_at(Level { next, ..level }) else { break };
                 let field = self
                     .as_record(level.ty)
                     .and_then(|id| Some((id, (next as usize).checked_sub(self.records[id].class.bases.len())?)));
@@ -391,9 +441,22 @@ impl<'a> Parser<'_, 'a> {
                     && self.has_default(record, field)
                 {
                     self.add_default_member(filling, record, field, member, level)?;
-                } else if self.needs_construction(member.ty) && !is_union {
-                    let value = self.empty_value(member.ty, filling.span)?;
-                    filling.parts.push(Part { offset: member.offset, bits: None, value });
+                } else if (self.needs_more_than_zeros(member.ty) || self.referent(member.ty).is_some())
+                    && (!is_union
+                        || next == 0
+                            && self.as_record(level.ty).is_some_and(|id| self.records[id].class.defaults.is_empty()))
+                {
+                    let empty = self.untyped(Untyped::Braces(&[]), filling.span);
+                    let value = if self.referent(member.ty).is_some() {
+                        self.empty_value(member.ty, filling.span)
+                    } else {
+                        self.converted(empty, member.ty)
+                    }?;
+                    filling.parts.push(Part {
+                        offset: member.offset,
+                        bits: None,
+                        value: self.without_bytes_if_empty(value)?,
+                    });
                 }
             }
         }
@@ -449,7 +512,7 @@ impl<'a> Parser<'_, 'a> {
         for position in positions {
             filling.levels.truncate(depth);
             self.skip_to(filling, position)?;
-            if let (false, Some(member)) = (rest.is_empty(), self.member(filling.levels[depth - 1])) {
+            if let (false, Some(member)) = (rest.is_empty(), self.member_at(filling.levels[depth - 1])) {
                 self.activate(filling, value.span)?;
                 filling.levels.push(Level { ty: member.ty, offset: member.offset, next: 0 });
             }
@@ -461,7 +524,7 @@ impl<'a> Parser<'_, 'a> {
     fn place_value(&mut self, filling: &mut Filling<'a>, value: Expr<'a>) -> Result<()> {
         loop {
             let depth = filling.levels.len();
-            let Some(member) = self.member(filling.levels[depth - 1]) else {
+            let Some(member) = self.member_at(filling.levels[depth - 1]) else {
                 if depth > 1 {
                     self.close_levels(filling, depth - 1)?;
                     continue;
@@ -489,9 +552,9 @@ impl<'a> Parser<'_, 'a> {
                 filling.levels.push(Level { ty: member.ty, offset: member.offset, next: 0 });
                 continue;
             }
-            self.check_narrowing(value, member.ty)?;
-            let value = self.converted(value, member.ty)?;
-            if !(self.is_empty_class(member.ty) && matches!(value.kind, ExprKind::Aggregate(_))) {
+            self.refuse_narrowing(value, member.ty, false)?;
+            let value = self.converted(value, member.ty).and_then(|value| self.without_bytes_if_empty(value))?;
+            if !(self.is_empty_class(member.ty) && matches!(value.kind, ExprKind::Constructed(_, []))) {
                 filling.parts.push(Part { offset: member.offset, bits: member.bits, value });
                 let Level { ty, offset, .. } = filling.levels[depth - 1];
                 filling.active.entry((offset, ty)).and_modify(|active| active.1 = filling.parts.len());

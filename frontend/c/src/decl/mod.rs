@@ -1,16 +1,20 @@
 //! Declarations, in a file, a namespace or a block.
 
 mod attribute;
+mod binding;
 mod body;
+mod compound;
 mod declarator;
 mod enumeration;
 mod function;
 mod initialiser;
 mod layout;
 mod namespace;
+mod parameter;
 mod pragma;
 mod record;
 mod specifier;
+mod static_variable;
 mod variable;
 
 use gpuc_base::Code;
@@ -20,13 +24,13 @@ use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{ScopeKind, Symbol};
 use gpuc_frontend_core::token::TokenKind;
 use gpuc_frontend_core::tree::Stmt;
-use gpuc_frontend_core::types::Type;
 
 use super::Parser;
 pub use attribute::Attributes;
-pub use declarator::Declarator;
+pub use declarator::{Declarator, Role};
 pub use initialiser::Initialiser;
 pub use specifier::{Specifiers, StorageClass};
+pub use static_variable::UnreadValue;
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn declarations_until(&mut self, close: Name) {
@@ -61,12 +65,10 @@ impl<'a> Parser<'_, 'a> {
             n::EXTERN if self.token_at(self.at + 1).kind == TokenKind::String && self.peek(2) != n::EMPTY => {
                 self.linkage_specification()
             }
-            n::EXTERN if self.cpp && self.peek(1) == n::TEMPLATE => {
-                self.seek(self.statement_end(self.at));
-                Ok(())
-            }
+            n::EXTERN if self.cpp && self.peek(1) == n::TEMPLATE => self.template_declaration(),
             n::INLINE if self.cpp && self.peek(1) == n::NAMESPACE => self.namespace(),
             n::TEMPLATE => self.template_declaration(),
+            _ if self.cpp && !self.is_library && self.at_deduction_guide() => self.deduction_guide(),
             _ => self.block_declaration(&mut Vec::new()),
         }
     }
@@ -115,8 +117,10 @@ impl<'a> Parser<'_, 'a> {
             self.warn_of_stray_layout(&specifiers.attributes, specifiers.span);
             return self.anonymous_union(&specifiers, out);
         }
-        if self.cpp && specifiers.ty.unqualified() == Type::AUTO && self.at_structured_binding() {
-            return self.structured_binding(&specifiers, out);
+        if self.at_structured_binding(&specifiers) {
+            return self
+                .structured_binding(&specifiers, Self::initialiser, out)
+                .and_then(|()| self.expect(n::SEMICOLON).map(drop));
         }
         loop {
             let declarator = self.named_declarator(&specifiers)?;
@@ -138,22 +142,30 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn typedef(&mut self, declarator: &Declarator<'a>) -> Result<()> {
         let id = declarator.id;
         let ty = declarator.ty;
-        self.refuse_noexcept_type(declarator)?;
         // An unnamed type takes the first name that it is given, as it does in mangled names.
         match self.kind(ty) {
-            gpuc_frontend_core::types::TypeKind::Record(record) if self.records[record].name == n::EMPTY => {
+            gpuc_frontend_core::types::TypeKind::Record(record)
+                if self.records[record].name == n::EMPTY
+                    && !self.records[record].class.is_closure
+                    && self.records[record].home == self.scope =>
+            {
                 let record = &mut self.cx.records[record];
                 record.name = id.name;
                 record.align = record.align.max(declarator.attributes.align);
             }
-            gpuc_frontend_core::types::TypeKind::Enum(it) if self.enums[it].name == n::EMPTY => {
+            gpuc_frontend_core::types::TypeKind::Enum(it)
+                if self.enums[it].name == n::EMPTY && self.enums[it].home == self.scope =>
+            {
                 self.cx.enums[it].name = id.name
             }
             _ => {}
         }
         self.warn_of_stray_layout(&Attributes { align: 0, ..declarator.attributes }, id.span);
         // gcc lets a typedef lower an alignment too.
-        if declarator.attributes.align != 0 && declarator.attributes.align != self.align_of(ty) {
+        if declarator.attributes.align != 0
+            && self.complete(ty, id.span)?
+            && declarator.attributes.align != self.align_of(ty)
+        {
             return self.unsupported(id.span, "an alignment on a typedef is not supported");
         }
         match self.bound_in(self.scope, id.name).map(|earlier| earlier.symbol) {
@@ -186,10 +198,10 @@ impl<'a> Parser<'_, 'a> {
     fn static_assertion(&mut self) -> Result<()> {
         let start = self.bump().span;
         let (condition, text) = self.parenthesised(|this| {
-            let condition = this.assignment().and_then(|it| this.condition(it))?;
+            let condition = this.in_constant(Self::assignment)?;
             Ok((condition, this.eat(n::COMMA).then(|| this.string_text()).transpose()?))
         })?;
-        if self.cx.evaluate(condition)?.as_int() == Some(0) {
+        if !self.constant_truth(condition)? {
             let reason = text.map_or(String::new(), |(text, _)| format!(": {text}"));
             self.error(Code::StaticAssertion, self.since(start), format!("static assertion failed{reason}"));
         }

@@ -8,7 +8,7 @@ use gpuc_frontend_core::scope::{ScopeId, ScopeKind, Symbol};
 
 use super::Attributes;
 use crate::name::Id;
-use crate::{Parser, Symbol as Cpp};
+use crate::{HasState, Parser, Symbol as Cpp};
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn namespace(&mut self) -> Result<()> {
@@ -28,7 +28,9 @@ impl<'a> Parser<'_, 'a> {
             return self.fail(Code::Misplaced, start, "a namespace can stand only in a file or another namespace");
         }
         let mut scope = self.scope;
+        self.attributes(&mut Attributes::default())?;
         loop {
+            let is_inline = is_inline || self.eat(n::INLINE);
             let name = if self.is_name(self.token) { self.bump().name } else { n::EMPTY };
             scope = self.open_namespace(scope, name, is_inline || name == n::EMPTY, self.since(start))?;
             self.cx.scopes.all[scope].is_inline |= is_inline;
@@ -48,13 +50,19 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn open_namespace(&mut self, parent: ScopeId, name: Name, is_used: bool, span: Span) -> Result<ScopeId> {
-        match self.bound_in(parent, name) {
+        let inline_ones = self.scopes.all[parent].imports.iter().filter(|&&import| self.scopes.all[import].is_inline);
+        let inside = || {
+            inline_ones
+                .filter_map(|&it| self.bound_in(it, name))
+                .find(|it| matches!(it.symbol, Symbol::Namespace(_)) && name != n::EMPTY)
+        };
+        match self.bound_in(parent, name).or_else(inside) {
             Some(earlier) if let Symbol::Namespace(scope) = earlier.symbol => return Ok(scope),
             Some(earlier) => return Err(self.redefinition(name, span, earlier.span)),
             None => {}
         }
         // The user's `namespace std` adds to the library's.
-        let built_in = self.meaning_in(parent, name);
+        let built_in = self.meaning_in(parent, name).filter(|_| name != n::EMPTY);
         let scope = self.cx.new_scope(ScopeKind::Namespace, parent);
         self.cx.scopes.all[scope].name = name;
         if let Some(Symbol::Namespace(built_in)) = built_in
@@ -96,12 +104,20 @@ impl<'a> Parser<'_, 'a> {
             if !self.scopes.all[scope].imports.contains(&used) {
                 self.cx.scopes.all[scope].imports.push(used);
             }
+        } else if self.eat(n::ENUM) {
+            let id = self.id()?;
+            let members = self.scope_of(&id)?;
+            for found in
+                self.names_in(members).into_iter().filter_map(|name| self.bound_in(members, name)).collect::<Vec<_>>()
+            {
+                self.cx.bind(self.cx.scope, found.name, found.symbol, id.span);
+            }
         } else if self.is_name(self.token) && matches!(self.peek(1), n::EQ | n::ATTRIBUTE | n::LBRACKET) {
             let (name, ty) = self.alias()?;
             let declarator = self.blank_declarator(&super::Specifiers::of(ty, name.span));
             self.typedef(&super::Declarator { id: Id::plain(name.name, name.span), ..declarator })?;
         } else {
-            self.comma_list(n::SEMICOLON, Self::using_name)?;
+            self.comma_list(n::SEMICOLON, |this| this.expanded(Self::used_id, |this, id, _| this.using_name(id)))?;
         }
         self.expect(n::SEMICOLON).map(drop)
     }
@@ -115,29 +131,42 @@ impl<'a> Parser<'_, 'a> {
         Ok((name, self.type_name()?))
     }
 
-    fn using_name(&mut self) -> Result<()> {
+    /// Parses the name in a using-declaration. A base's constructors are named by repeating the qualifier's last name.
+    fn used_id(&mut self) -> Result<Id<'a>> {
         self.eat(n::TYPENAME);
-        let start = self.token.name;
+        let start = self.at;
         let id = self.id()?;
-        let scope = self.scope;
+        let mut names = std::iter::successors(Some(start), |&at| {
+            Some(if self.token_at(at).name == n::LT { self.angles_end(at) } else { at + 1 })
+        })
+        .take_while(|&at| at + 1 < self.at)
+        .filter(|&at| self.is_name(self.tokens[at]));
+        let repeats = names.by_ref().last().is_some_and(|at| self.tokens[at].name == id.name);
         let base = id.qualifier.and_then(|scope| self.class_of_scope(scope));
-        if let (Some(class), Some(base)) = (self.class_of_scope(scope), base)
-            && (self.records[base].name == id.name || start == id.name)
+        let is_constructor = self.class_of_scope(self.scope).is_some()
+            && base.is_some_and(|base| repeats || self.records[base].name == id.name);
+        Ok(Id { name: if is_constructor { n::CONSTRUCTOR } else { id.name }, ..id })
+    }
+
+    fn using_name(&mut self, id: Id<'a>) -> Result<()> {
+        let scope = self.scope;
+        let class = self.class_of_scope(scope);
+        if let (Some(class), Some(base), n::CONSTRUCTOR) =
+            (class, id.qualifier.and_then(|scope| self.class_of_scope(scope)), id.name)
         {
-            self.inherit_constructors(class, base);
+            self.cx.records[class].class.inherits_constructors.push(base);
             return Ok(());
         }
-        if let (Some(class), Some(base), n::ASSIGN_OPERATOR) = (self.class_of_scope(scope), base, id.name) {
-            self.cx.records[class].class.assigns_as.push(base);
-            if id.symbol.is_none() {
-                return Ok(());
-            }
-        }
         match id.symbol {
-            Some(Symbol::Functions(all)) => {
-                all.iter().try_for_each(|&callable| self.add_callable(scope, id.name, callable, id.span))
-            }
-            None | Some(Symbol::Error | Symbol::Cpp(Cpp::Unreadable(_))) => Err(self.unusable(&id)),
+            Some(Symbol::Functions(all)) => all.iter().try_for_each(|&callable| {
+                if let Some(class) = class {
+                    let access = self.records[class].class.access;
+                    self.cx.c_mut().brought.insert((class, callable), access);
+                }
+                self.uncover(scope, id.name);
+                self.add_callable(scope, id.name, callable, id.span)
+            }),
+            None | Some(Symbol::Error | Symbol::Cpp(Cpp::Unreadable(_) | Cpp::Ambiguous(_))) => Err(self.unusable(&id)),
             Some(symbol) => {
                 self.cx.bind(scope, id.name, symbol, id.span);
                 Ok(())

@@ -2,7 +2,7 @@
 
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::cpp::Access;
+use gpuc_frontend_core::cpp::{Access, Friend, Site};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{self, ScopeId, ScopeKind, Symbol};
 use gpuc_frontend_core::types::{Field, RecordId, Type, TypeKind};
@@ -15,23 +15,26 @@ use crate::{Parser, Symbol as Cpp};
 impl<'a> Parser<'_, 'a> {
     /// Parses a struct, union or class specifier. `instance` is the record that is being instantiated from it, if any.
     pub(crate) fn record_specifier(&mut self, instance: Option<RecordId<'a>>, is_friend: bool) -> Result<Type> {
+        let start = self.at;
         let key = self.bump();
         let mut attributes = Attributes::default();
         self.attributes(&mut attributes)?;
         let (id, span) = match instance {
             Some(id) => {
-                while !matches!(self.token.name, n::LBRACE | n::COLON | n::EMPTY) {
-                    self.seek(if self.is(n::LT) { self.angles_end(self.at) } else { self.at + 1 });
+                self.seek(self.declared_name(self.at).map_or(self.at, |name| name.last + 1));
+                if self.is(n::LT) {
+                    self.seek(self.arguments_end());
                 }
                 (id, key.span)
             }
-            None if self.at_compound_id() => match self.id()? {
-                crate::name::Id { symbol: Some(Symbol::Type(ty)), span, .. } => match self.as_record(ty) {
-                    Some(id) => (id, span),
+            None if self.at_compound_id() => {
+                let named = self.without_access(Self::id)?;
+                let ty = self.type_named(&named)?;
+                match self.as_record(ty) {
+                    Some(id) => (id, named.span),
                     None => return Ok(ty),
-                },
-                other => return Err(self.unusable(&other)),
-            },
+                }
+            }
             None if self.is_name(self.token) => {
                 let name = self.bump();
                 let is_here = self.at_record_body() || self.is(n::SEMICOLON) && !is_friend;
@@ -41,16 +44,51 @@ impl<'a> Parser<'_, 'a> {
             None => return Err(self.expected("a name or `{`")),
         };
         let ty = self.intern_type(TypeKind::Record(id));
-        if instance.is_some() || self.at_record_body() {
+        if instance.is_none() && self.at_record_body() && self.is_deferrable(id, start) {
+            self.skip_class_definition();
+            self.cx.records[id].class.definition = Some(Site { tokens: &self.tokens[start..], ..self.site() });
+        } else if instance.is_some() || self.at_record_body() {
             if self.records[id].is_complete || self.records[id].class.is_open {
                 return Err(self.redefinition(self.records[id].name, span, self.records[id].span));
             }
             self.cx.records[id].is_union = key.name == n::UNION;
             self.cx.records[id].class.has_private_fields = false;
             let access = if key.name == n::CLASS { Access::Private } else { Access::Public };
-            self.define_record(id, attributes, access, instance.is_some())?;
+            let outer = (std::mem::take(&mut self.needs_type), std::mem::take(&mut self.in_angles));
+            let result = self.define_record(id, attributes, access, instance.is_some());
+            (self.needs_type, self.in_angles) = outer;
+            result?;
         }
         Ok(ty)
+    }
+
+    /// The position after the template arguments of a specialisation's name, which a body or its bases follow.
+    fn arguments_end(&self) -> usize {
+        let is_end = |&at: &usize| {
+            let follows_angle = matches!(self.token_at(at - 1).name, n::GT | n::SHR);
+            let is_body = self.token_at(at).name == n::LBRACE
+                && !matches!(self.token_at(self.group_end(at)).name, n::GT | n::SHR | n::COMMA | n::DOT | n::LPAREN);
+            self.token_at(at).name == n::EMPTY
+                || follows_angle && (is_body || matches!(self.token_at(at).name, n::COLON | n::FINAL))
+        };
+        std::iter::successors(Some(self.at + 1), |&at| Some(self.group_end(at))).find(is_end).unwrap_or(self.at)
+    }
+
+    /// Whether this defines a named member class of a template's instance, and nothing else. Such a class is
+    /// instantiated only when it must be complete.
+    fn is_deferrable(&mut self, id: RecordId<'a>, start: usize) -> bool {
+        let is_alone =
+            start == 0 || matches!(self.tokens[start - 1].name, n::SEMICOLON | n::LBRACE | n::RBRACE | n::COLON);
+        let is_member = self
+            .class_of_scope(self.scope)
+            .is_some_and(|class| self.frame.function.is_none() && self.is_instantiated_class(class));
+        let ends_there = |this: &mut Self| {
+            while !matches!(this.token.name, n::LBRACE | n::EMPTY) {
+                this.skip_group();
+            }
+            this.token_at(this.group_end(this.at)).name == n::SEMICOLON
+        };
+        is_alone && is_member && self.records[id].name != n::EMPTY && self.looking_ahead(ends_there)
     }
 
     fn at_record_body(&self) -> bool {
@@ -61,6 +99,24 @@ impl<'a> Parser<'_, 'a> {
     fn tagged_record(&mut self, name: Name, is_union: bool, is_here: bool, span: Span) -> Result<RecordId<'a>> {
         let earlier =
             if is_here { self.bound_in(self.scope, scope::tag(name)) } else { self.cx.lookup(scope::tag(name)) };
+        // In a template, `struct X` declared the class when the template was defined, so any later one is the same.
+        let earlier = earlier.or_else(|| {
+            (!is_here).then(|| {
+                self.at_point_of_instantiation(|this| {
+                    this.bound_in(this.namespace_around(this.scope), scope::tag(name))
+                })
+            })?
+        });
+        // A header may declare one of the library's classes before it includes the definition.
+        if self.cpp
+            && earlier.is_none()
+            && self.scope == self.scopes.file
+            && self.is(n::SEMICOLON)
+            && let Some(Symbol::Type(ty)) = self.cx.find_own(self.cx.scopes.library, name).map(|found| found.symbol)
+            && let Some(id) = self.as_record(ty)
+        {
+            return Ok(id);
+        }
         // Pascal's records and C++'s injected names have no tag.
         let untagged = if is_here { None } else { self.cx.lookup(name) }.filter(|it| {
             matches!(it.symbol, Symbol::Type(ty) if self.as_record(ty).is_some_and(|id| self.records[id].name == name && (self.cpp || self.records[id].is_complete && earlier.is_none())))
@@ -121,9 +177,14 @@ impl<'a> Parser<'_, 'a> {
             scope =
                 self.cx.new_scope(ScopeKind::Members(ty), if has_arguments { scope } else { self.cx.records[id].home });
             self.cx.records[id].members = Some(scope);
-            self.eat(n::FINAL);
-            self.base_classes(id, scope, access)?;
-            self.cx.bind(scope, name, Symbol::Type(ty), span);
+            self.cx.records[id].class.is_final = self.eat(n::FINAL);
+            if name != n::EMPTY {
+                self.cx.bind(scope, name, Symbol::Type(ty), span);
+            }
+            self.cx.records[id].class.is_open = true;
+            let bases = self.within(scope, |this| this.base_classes(id, scope, access));
+            self.cx.records[id].class.is_open = false;
+            bases?;
         }
         self.cx.records[id].class.is_open = true;
         self.cx.records[id].class.access = access;
@@ -138,14 +199,11 @@ impl<'a> Parser<'_, 'a> {
         self.cx.records[id].class.is_open = false;
         result.and_then(|()| self.type_attributes(&mut attributes))?;
         // A tentative parse may drop its errors, so no layout may be made from a definition that had one.
-        if self.tentative_depth > 0 && self.error_count() > errors {
+        if (self.tentative_depth > 0 || is_instance) && self.error_count() > errors {
             return Err(gpuc_frontend_core::context::Failed);
         }
         self.lay_out(id, fields, attributes)?;
-        if self.cpp {
-            self.finish_class(id);
-        }
-        Ok(())
+        if self.cpp { self.within(scope, |this| this.finish_class(id)) } else { Ok(()) }
     }
 
     /// Parses the attributes after the `}` that apply to the type, and not to what is declared with it.
@@ -165,7 +223,9 @@ impl<'a> Parser<'_, 'a> {
             let position = self.scopes.position();
             let start = self.at;
             let count = fields.len();
-            let mut read = |this: &mut Self| this.member_declaration(id, fields);
+            let mark = self.c().packs.mentions.len();
+            let mut read =
+                |this: &mut Self| this.member_declaration(id, fields).and_then(|()| this.check_expanded(mark));
             let result = if self.has_host() { self.cuda_member(id, read) } else { read(self) };
             if result.is_err() {
                 self.recover(start);
@@ -173,7 +233,7 @@ impl<'a> Parser<'_, 'a> {
             let class = &mut self.cx.records[id].class;
             class.has_private_fields |= class.access != Access::Public && fields.len() > count;
             if self.cpp {
-                self.note_access(id, start, position);
+                self.note_access(id, position);
             }
         }
     }
@@ -187,7 +247,11 @@ impl<'a> Parser<'_, 'a> {
         }
         let specifiers = self.declaration_specifiers()?;
         if self.eat(n::SEMICOLON) {
-            let is_anonymous = self.as_record(specifiers.ty).is_some_and(|inner| self.records[inner].name == n::EMPTY);
+            if let (true, Some(friend)) = (specifiers.is_friend, self.as_record(specifiers.ty)) {
+                self.befriend(Friend::Class(friend));
+            }
+            let is_anonymous = !specifiers.is_friend
+                && self.as_record(specifiers.ty).is_some_and(|inner| self.records[inner].name == n::EMPTY);
             let blank = self.blank_declarator(&specifiers);
             return if is_anonymous { self.field_declaration(id, &specifiers, &blank, fields) } else { Ok(()) };
         }
@@ -202,7 +266,12 @@ impl<'a> Parser<'_, 'a> {
                 _ if self.cpp && self.as_function(declarator.ty).is_some() => {
                     let is_known_friend =
                         specifiers.is_friend && (declarator.id.args.is_some() || declarator.id.qualifier.is_some());
-                    if !is_known_friend && self.function(&specifiers, &declarator)? {
+                    if is_known_friend {
+                        // The friend may be a host function, which gpuc has skipped.
+                        if let Ok(friend) = self.tentative(|this| this.named_instance(&declarator)) {
+                            self.befriend(Friend::Function(friend));
+                        }
+                    } else if self.function(&specifiers, &declarator)? {
                         return Ok(());
                     }
                 }
@@ -230,9 +299,8 @@ impl<'a> Parser<'_, 'a> {
         let ty = declarator.ty;
         let mut attributes = declarator.attributes;
         let is_anonymous = name == n::EMPTY && self.as_record(ty).is_some();
-        if !matches!(self.kind(ty), TypeKind::Array { length: None, .. }) {
-            self.require_complete(ty, span)?;
-        }
+        let is_flexible = matches!(self.kind(ty), TypeKind::Array { length: None, .. });
+        self.require_concrete(self.element(ty).filter(|_| is_flexible).unwrap_or(ty), span)?;
         let width = (!is_anonymous && self.eat(n::COLON)).then(|| self.bit_width(ty, name)).transpose()?;
         if !is_anonymous {
             self.attributes(&mut attributes)?;
@@ -248,7 +316,7 @@ impl<'a> Parser<'_, 'a> {
                 let position = self.records[id].fields.len();
                 let site = self.site();
                 self.cx.records[id].class.defaults.push((position, site));
-                self.seek(self.element_end(self.at, false));
+                self.seek(self.element_end(self.at));
             }
             self.cx.records[id].fields.push(field);
         }
@@ -273,7 +341,7 @@ impl<'a> Parser<'_, 'a> {
         if !self.is_integral(ty) && !matches!(self.kind(ty), TypeKind::Enum(_)) {
             return self.fail(Code::Type, span, format!("a bit-field cannot be of type `{}`", self.type_text(ty)));
         }
-        let widths = i128::from(name != n::EMPTY)..=8 * i128::from(self.size_of(ty));
+        let widths = i128::from(name != n::EMPTY)..=8 * i128::from(self.size_of(ty).min(8));
         if !widths.contains(&width) {
             return self.fail(
                 Code::Range,
@@ -319,8 +387,34 @@ impl<'a> Parser<'_, 'a> {
         }
         match self.as_record(ty).and_then(|id| self.records[id].class.parse_errors) {
             Some(diagnostics) => Err(self.report_unreadable(&self.type_text(ty), diagnostics, span)),
+            None if self.is_dependent(ty) => self
+                .check_expanded(0)
+                .and(Err(gpuc_frontend_core::context::Failed))
+                .or_else(|_| self.fail(Code::Type, span, "this type is not known here")),
             None => self.fail(Code::Type, span, format!("the type `{}` is incomplete", self.type_text(ty))),
         }
+    }
+
+    /// Makes sure that a variable or a field can have this type.
+    pub(crate) fn require_concrete(&mut self, ty: Type, span: Span) -> Result<()> {
+        self.require_complete(ty, span)?;
+        if self.cpp && self.is_abstract(ty) {
+            return self.fail(
+                Code::Type,
+                span,
+                format!("`{}` is abstract, so it has no objects of its own", self.type_text(ty)),
+            );
+        }
+        Ok(())
+    }
+
+    /// Whether a body that is no template's stands before the class's definition, although it is read after it.
+    fn is_defined_later(&self, id: RecordId<'a>) -> bool {
+        let class = &self.records[id].class;
+        self.is_substituting()
+            && !self.is_templated(self.records[id].members.unwrap_or(self.scopes.file))
+            && self.scopes.all[self.records[id].home].kind == ScopeKind::Namespace
+            && self.c().point_of_use.is_some_and(|point| class.completed_at > point)
     }
 
     /// Whether the type is complete, once it has been instantiated if it can be.
@@ -332,8 +426,10 @@ impl<'a> Parser<'_, 'a> {
                 }
                 self.records[id].is_complete && self.records[id].class.parse_errors.is_none()
             }
-            TypeKind::Array { length, .. } => length.is_some(),
-            TypeKind::Function(_) => false,
+            TypeKind::Array { element, length, .. } => {
+                length.is_some() && gpuc_base::with_stack(|| self.complete(element, span))?
+            }
+            TypeKind::Function(_) | TypeKind::Dependent(..) => false,
             _ => !matches!(ty.unqualified(), Type::VOID | Type::AUTO | Type::DECLTYPE_AUTO),
         })
     }

@@ -4,13 +4,13 @@ use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::Result;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::Symbol;
-use gpuc_frontend_core::tree::{Category, ExprKind};
+use gpuc_frontend_core::tree::{Category, Expr};
 use gpuc_frontend_core::types::{Type, TypeKind};
 use gpuc_middle::Inline;
 
 use super::Attributes;
 use crate::HasState;
-use crate::template::Kind;
+use crate::template::{Arg, Form, Kind, Sort, TemplateParam};
 use crate::{Parser, Symbol as Cpp};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -30,7 +30,13 @@ pub struct Specifiers {
     pub storage: StorageClass,
     pub is_inline: bool,
     pub is_constexpr: bool,
+    pub is_consteval: bool,
     pub is_explicit: bool,
+    /// The condition of `explicit(...)`, if it is dependent.
+    pub explicit_if: Option<Type>,
+    pub is_virtual: bool,
+    /// These specifiers stand in a template's body, and name nothing that depends on its parameters.
+    pub is_fixed: bool,
     pub is_friend: bool,
     pub is_mutable: bool,
     pub is_builtin_value: bool,
@@ -46,7 +52,11 @@ impl Specifiers {
             storage: StorageClass::None,
             is_inline: false,
             is_constexpr: false,
+            is_consteval: false,
             is_explicit: false,
+            explicit_if: None,
+            is_virtual: false,
+            is_fixed: false,
             is_friend: false,
             is_mutable: false,
             is_builtin_value: false,
@@ -85,6 +95,7 @@ impl Words {
             (Type::INT, 0, 0, _) => by_sign(Type::INT, Type::UINT),
             (Type::INT, 0, 1, _) => by_sign(Type::LONG, Type::ULONG),
             (Type::INT, 0, 2, _) => by_sign(Type::LONG_LONG, Type::ULONG_LONG),
+            (Type::INT128, 0, 0, _) => by_sign(Type::INT128, Type::UINT128),
             (Type::DOUBLE, 0, 1, None) => Type::LONG_DOUBLE,
             _ => return None,
         })
@@ -94,12 +105,15 @@ impl Words {
 impl<'a> Parser<'_, 'a> {
     /// Parses specifiers that must include a type.
     pub(crate) fn specifiers(&mut self) -> Result<Specifiers> {
-        let specifiers = self.declaration_specifiers()?;
+        let outer = std::mem::replace(&mut self.needs_type, true);
+        let specifiers = self.declaration_specifiers();
+        self.needs_type = outer;
+        let specifiers = specifiers?;
         if specifiers.has_type { Ok(specifiers) } else { Err(self.missing_type()) }
     }
 
     pub(crate) fn missing_type(&mut self) -> gpuc_frontend_core::context::Failed {
-        if !self.is_name(self.token) {
+        if !self.is_name(self.token) && !self.is(n::SCOPE) {
             return self.expected("a type");
         }
         match self.id() {
@@ -115,6 +129,7 @@ impl<'a> Parser<'_, 'a> {
         let mut found = Specifiers::of(Type::INT, self.token.span);
         let mut words = Words::default();
         let mut qualifiers = 0;
+        let start = self.at;
         loop {
             let keyword = self.keyword();
             match keyword {
@@ -125,6 +140,8 @@ impl<'a> Parser<'_, 'a> {
                 n::DOUBLE => words.set(Type::DOUBLE),
                 n::BOOL | n::C_BOOL => words.set(Type::BOOL),
                 n::WCHAR_T => words.set(Type::WCHAR),
+                n::INT128 => words.set(Type::INT128),
+                n::CHAR8_T => words.set(Type::CHAR8),
                 n::CHAR16_T => words.set(Type::CHAR16),
                 n::CHAR32_T => words.set(Type::CHAR32),
                 n::SHORT => words.shorts += 1,
@@ -133,23 +150,26 @@ impl<'a> Parser<'_, 'a> {
                     words.is_wrong |= words.is_signed.replace(keyword != n::UNSIGNED).is_some()
                 }
                 n::AUTO if !self.cpp => {}
-                n::AUTO | n::AUTO_TYPE => words.set(self.auto_type()),
+                n::AUTO | n::AUTO_TYPE => {
+                    words.set(self.placeholder(None)?);
+                    continue;
+                }
                 n::TYPEDEF => self.set_storage(&mut found, StorageClass::Typedef)?,
                 n::EXTERN => self.set_storage(&mut found, StorageClass::Extern)?,
                 n::STATIC => self.set_storage(&mut found, StorageClass::Static)?,
-                n::REGISTER | n::NORETURN | n::GNU_EXTENSION => {}
+                n::REGISTER | n::NORETURN | n::CONSTINIT | n::GNU_EXTENSION => {}
                 n::INLINE | n::GNU_INLINE | n::GNU_INLINE_SHORT => found.is_inline = true,
-                n::CONSTEXPR | n::CONSTEVAL => found.is_constexpr = true,
-                n::EXPLICIT if self.peek(1) == n::LPAREN => {
-                    found.is_explicit = self.explicit_condition()?;
+                n::CONSTEXPR => found.is_constexpr = true,
+                n::CONSTEVAL => (found.is_constexpr, found.is_consteval) = (true, true),
+                n::EXPLICIT => {
+                    self.explicit_specifier(&mut found)?;
                     continue;
                 }
-                n::EXPLICIT => found.is_explicit = true,
                 n::FRIEND => found.is_friend = true,
                 n::MUTABLE => found.is_mutable = true,
                 n::BUILTIN_VALUE => found.is_builtin_value = true,
-                n::VIRTUAL => return self.unsupported(self.token.span, "`virtual` is not supported"),
-                n::COMPLEX | n::INT128 | n::ATOMIC | n::C_THREAD_LOCAL | n::THREAD_LOCAL => {
+                n::VIRTUAL => found.is_virtual = true,
+                n::COMPLEX | n::ATOMIC | n::C_THREAD_LOCAL | n::THREAD_LOCAL => {
                     return self.unsupported(self.token.span, &format!("`{}` is not supported", self.text(keyword)));
                 }
                 _ if let Some(qualifier) = self.qualifier() => qualifiers |= qualifier,
@@ -170,19 +190,26 @@ impl<'a> Parser<'_, 'a> {
             let has_body = self.sources.text(found.span).contains('}');
             self.report(if has_body { diagnostic.help("is a `;` missing after the `}`?") } else { diagnostic })
         })?;
-        found.ty = if qualifiers != 0 && self.referent(ty).is_none() { ty.with(qualifiers) } else { ty };
+        found.ty = self.qualified(ty, qualifiers);
+        found.is_fixed = self.cpp
+            && !ty.is_arithmetic()
+            && self.frame.function.is_some()
+            && self.is_in_instance()
+            && !self.was_dependent(start);
         Ok(found)
     }
 
-    /// Parses `explicit(condition)`. In a pattern the condition is skipped, since each instance reads it again.
-    fn explicit_condition(&mut self) -> Result<bool> {
+    /// Parses `explicit` or `explicit(condition)`.
+    pub(crate) fn explicit_specifier(&mut self, found: &mut Specifiers) -> Result<()> {
         self.bump();
-        if self.c().patterns > 0 {
-            self.skip_group();
-            return Ok(false);
+        let condition =
+            self.is(n::LPAREN).then(|| self.parenthesised(|this| this.in_constant(Self::conditional))).transpose()?;
+        match condition {
+            Some(condition) if self.is_dependent(condition.ty) => found.explicit_if = Some(condition.ty),
+            Some(condition) => found.is_explicit = self.constant_truth(condition)?,
+            None => found.is_explicit = true,
         }
-        let condition = self.parenthesised(|this| this.conditional().and_then(|it| this.condition(it)))?;
-        Ok(self.cx.evaluate(self.convert(condition, Type::BOOL))?.as_int() != Some(0))
+        Ok(())
     }
 
     fn set_storage(&self, found: &mut Specifiers, storage: StorageClass) -> Result<()> {
@@ -204,12 +231,33 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    /// Among a generic lambda's parameters, `auto` is a parameter of its template.
-    fn auto_type(&mut self) -> Type {
-        let Some(number) = self.next_auto else { return Type::AUTO };
-        self.next_auto = Some(number + 1);
-        let name = self.auto_name(number);
-        if let Some(Symbol::Type(ty)) = self.meaning(name) { ty } else { Type::AUTO }
+    /// Parses `auto` or `decltype(auto)`, which a concept may constrain. Among a function's parameters, `auto` is a new
+    /// parameter of its template.
+    fn placeholder(&mut self, concept: Option<&'a [Arg<'a>]>) -> Result<Type> {
+        let span = self.token.span;
+        let plain = if self.is(n::DECLTYPE) {
+            self.type_of_operand()?
+        } else {
+            self.bump();
+            Type::AUTO
+        };
+        if self.invents_params && plain == Type::AUTO {
+            let is_pack = self.tokens[self.at..self.element_end(self.at)]
+                .iter()
+                .take_while(|it| it.name != n::EQ)
+                .any(|it| it.name == n::ELLIPSIS);
+            let param = self.add_parameter(TemplateParam::unnamed(Sort::Type, is_pack, span), concept)?;
+            return Ok(crate::template::node_of(param).unwrap_or(Type::ERROR));
+        }
+        let unknown = || Arg::Type(self.node(Form::Param(0), &[]));
+        Ok(match concept {
+            Some(concept) if self.any_open(concept) => {
+                return self
+                    .unsupported(span, "a dependent constraint on `auto` in a template's signature is not supported");
+            }
+            Some(concept) => self.node(Form::ConstrainedAuto, &[self.concept_on(concept, unknown()), Arg::Type(plain)]),
+            None => plain,
+        })
     }
 
     /// Parses a type that is not made of arithmetic keywords, if one starts here.
@@ -220,77 +268,109 @@ impl<'a> Parser<'_, 'a> {
             n::TYPEOF | n::GNU_TYPEOF | n::GNU_TYPEOF_SHORT => self.nested(Self::type_of_operand).map(Some),
             n::TYPENAME => {
                 self.bump();
-                self.type_by_name()?.ok_or_else(|| self.missing_type()).map(Some)
+                self.type_by_name(true)?.ok_or_else(|| self.missing_type()).map(Some)
             }
             n::EMPTY | n::SCOPE | n::DECLTYPE if is_first && !self.at_end() && !self.at_constructor() => {
-                self.type_by_name()
+                self.type_by_name(false)
             }
             _ => Ok(None),
         }
     }
 
     fn at_constructor(&self) -> bool {
-        self.peek(1) == n::LPAREN
-            && !matches!(self.peek(2), n::STAR | n::AMP)
+        let after = if self.peek(1) == n::LT { self.angles_end(self.at + 1) } else { self.at + 1 };
+        self.token_at(after).name == n::LPAREN
+            && !self.needs_type
+            && !matches!(self.token_at(after + 1).name, n::STAR | n::AMP)
+            && self.member_pointer_star(after + 1).is_none()
             && self.class_of_scope(self.home_scope()).is_some_and(|class| self.records[class].name == self.token.name)
     }
 
-    fn type_by_name(&mut self) -> Result<Option<Type>> {
+    fn type_by_name(&mut self, has_typename: bool) -> Result<Option<Type>> {
+        if self.at_builtin_type() {
+            return self.parse_builtin_type().map(Some);
+        }
+        if let Some(concept) = self.type_constraint(true)? {
+            return self.placeholder(Some(concept)).map(Some);
+        }
         let start = self.position();
-        let id = self.id()?;
+        let mark = self.c().packs.mentions.len();
+        let id = self.id_after_typename(has_typename)?;
         match id.symbol {
             _ if matches!(id.name, n::CONSTRUCTOR | n::DESTRUCTOR | n::CONVERSION) => {}
-            Some(Symbol::Type(ty)) => return Ok(Some(ty)),
-            Some(Symbol::Cpp(Cpp::Template(template))) if self.c().templates[template].kind == Kind::Class => {
-                return self.deduced_class(template, &id).map(Some);
-            }
+            Some(Symbol::Type(ty) | Symbol::Cpp(Cpp::OpenMember(ty))) => return Ok(Some(ty)),
+            Some(symbol) if let Some(ty) = self.deduced_class(symbol) => return Ok(Some(ty)),
             None if id.name == n::BOOL => return Ok(Some(Type::BOOL)),
             None if id.name == n::WCHAR_T => return Ok(Some(self.c_wide_character())),
             _ => {}
         }
         self.go_to(start);
+        self.cx.c_mut().packs.mentions.truncate(mark);
         Ok(None)
+    }
+
+    /// The placeholder that a class template's name is, without arguments.
+    pub(crate) fn deduced_class(&self, symbol: Symbol<'a>) -> Option<Type> {
+        let template = match symbol {
+            Symbol::Cpp(Cpp::Template(template))
+                if matches!(self.template(template).kind, Kind::Class | Kind::Alias) =>
+            {
+                Arg::Template(template)
+            }
+            Symbol::Cpp(Cpp::OpenTemplate(node)) => Arg::OpenTemplate(node),
+            _ => return None,
+        };
+        Some(self.node(Form::DeducedClass, &[template]))
     }
 
     /// Parses `typeof(...)` or `decltype(...)`.
     pub(crate) fn type_of_operand(&mut self) -> Result<Type> {
         let is_decltype = self.bump().name == n::DECLTYPE;
-        if self.c().patterns > 0 {
-            return Ok(self.skip_as_unknown(self.group_end(self.at)));
-        }
         self.parenthesised(|this| {
-            if is_decltype && this.eat(n::AUTO) {
+            if is_decltype && this.is(n::AUTO) && this.peek(1) == n::RPAREN {
+                this.bump();
                 return Ok(Type::DECLTYPE_AUTO);
             }
             if !is_decltype && this.starts_type()? {
                 return this.type_name();
             }
-            let is_name = is_decltype && this.is_name(this.token) && this.peek(1) == n::RPAREN;
-            let scope = if is_name { this.scope_outside_captures(this.token.name) } else { this.scope };
-            let operand =
-                this.within(scope, |this| this.unevaluated(|this| this.expression().and_then(|it| this.resolved(it))))?;
-            Ok(if is_decltype { this.declared_type(operand, 0) } else { operand.ty })
+            let operand = this.in_decltype(Self::expression)?;
+            let ty = if is_decltype || this.is_dependent(operand.ty) {
+                this.declared_type(operand)?
+            } else {
+                this.resolved(operand)?.ty
+            };
+            if is_decltype || !this.is_dependent(ty) {
+                return Ok(ty);
+            }
+            let strip = this.cx.names.intern("__remove_reference_t");
+            this.builtin_type(strip, &[Arg::Type(ty)], operand.span)
         })
     }
 
-    /// The type that `decltype` gives for `expr`, whose last token was `tokens_ago` tokens back.
-    pub(crate) fn declared_type(&self, expr: gpuc_frontend_core::tree::Expr<'a>, tokens_ago: usize) -> Type {
-        let last = self.tokens[self.at - 1 - tokens_ago];
-        let is_name = self.is_name(last) || matches!(last.name, n::GT | n::SHR);
-        match (expr.kind, expr.category) {
-            (ExprKind::Deref(&gpuc_frontend_core::tree::Node { kind: ExprKind::Variable(id), .. }), _)
-                if is_name && self.c().part_names.contains(&id) =>
-            {
-                expr.ty
-            }
-            (ExprKind::Deref(held), _) if self.referent(held.ty).is_some() && is_name => held.ty.unqualified(),
-            (ExprKind::Field(whole, _) | ExprKind::BitField(whole, ..), _) if is_name => {
-                expr.ty.unqualified().with(expr.ty.qualifiers() & !whole.ty.qualifiers())
-            }
-            (ExprKind::Variable(_) | ExprKind::Function(_), _) if is_name => expr.ty,
-            (_, Category::Prvalue) => expr.ty,
-            (_, Category::Lvalue) => self.reference_to(expr.ty),
-            (_, Category::Xvalue) => self.intern_type(TypeKind::RvalueReference(expr.ty)),
+    pub(crate) fn in_decltype<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.cx.c_mut().body.is_in_decltype, true);
+        let result = self.unevaluated(read);
+        self.cx.c_mut().body.is_in_decltype = outer;
+        result
+    }
+
+    /// The type that `decltype` gives for an expression that has just been checked.
+    pub(crate) fn declared_type(&mut self, expr: Expr<'a>) -> Result<Type> {
+        if self.is_dependent(expr.ty) {
+            return Ok(self.node(Form::Decltype, &[self.arg_of(expr)]));
         }
+        let named = self.c().last_named.filter(|named| std::ptr::eq(named.0, expr));
+        let value = self.unevaluated(|this| this.resolved(expr))?;
+        Ok(match (named, value.category) {
+            _ if value.ty.is_error() => return Err(gpuc_frontend_core::context::Failed),
+            (Some((_, Type::UNTYPED)), _) => value.ty,
+            (Some((_, declared)), _) => declared,
+            (_, Category::Prvalue) if self.class_of(value.ty).is_some() => value.ty,
+            (_, Category::Prvalue) => value.ty.unqualified(),
+            (_, Category::Lvalue) if value.ty.is_void() => value.ty,
+            (_, Category::Lvalue) => self.reference_to(value.ty),
+            (_, Category::Xvalue) => self.intern_type(TypeKind::RvalueReference(value.ty)),
+        })
     }
 }

@@ -1,13 +1,13 @@
-//! Variables: local, static, and the host's.
+//! Local variables, and the lifetimes of the temporaries that they keep.
 
-use gpuc_base::{Code, Diagnostic, Span};
+use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::Result;
 use gpuc_frontend_core::entity::{Storage, VariableId};
 use gpuc_frontend_core::names::n;
-use gpuc_frontend_core::scope::{ScopeId, ScopeKind, Symbol};
+use gpuc_frontend_core::scope::{ScopeKind, Symbol};
 use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Node, Stmt};
 use gpuc_frontend_core::types::{Repr, Type, TypeKind};
-use gpuc_middle::{Linkage, Space};
+use gpuc_middle::Space;
 
 use super::{Declarator, Initialiser, Specifiers, StorageClass};
 use crate::HasState;
@@ -26,11 +26,7 @@ impl<'a> Parser<'_, 'a> {
         if given.is_kernel {
             return self.fail(Code::Declaration, span, "only a function can be `__global__`");
         }
-        let ty = if specifiers.is_constexpr && self.referent(declarator.ty).is_none() {
-            declarator.ty.with(Type::CONST)
-        } else {
-            declarator.ty
-        };
+        let ty = self.qualified(declarator.ty, if specifiers.is_constexpr { Type::CONST } else { 0 });
         let is_in_block = self.scopes.all[self.scope].kind == ScopeKind::Block;
         if !is_in_block
             || specifiers.storage != StorageClass::None
@@ -38,7 +34,7 @@ impl<'a> Parser<'_, 'a> {
             || given.is_device
             || self.frame.function.is_none()
         {
-            let id = self.static_variable(specifiers, &Declarator { ty, ..*declarator }, is_in_block)?;
+            let id = self.static_variable(specifiers, &Declarator { ty, ..*declarator })?;
             if is_in_block && specifiers.storage != StorageClass::Extern && !given.may_be_unused {
                 self.cx.watch(id);
             }
@@ -47,11 +43,15 @@ impl<'a> Parser<'_, 'a> {
         let id = self.cx.new_local(name, ty, span);
         self.cx.variables[id].align = given.align;
         self.declare_name(name, Symbol::Variable(id), span)?;
-        let result = self
-            .initialiser()
-            .and_then(|initialiser| self.initialise_local(id, initialiser, specifiers.is_constexpr, out));
+        let initialiser =
+            if specifiers.is_constexpr { self.in_constant(Self::initialiser) } else { self.initialiser() };
+        let result =
+            initialiser.and_then(|initialiser| self.initialise_local(id, initialiser, specifiers.is_constexpr, out));
         if result.is_err() && self.has_auto(self.variables[id].ty) {
             self.cx.variables[id].ty = Type::ERROR;
+        }
+        if specifiers.is_fixed && !self.has_auto(ty) {
+            self.cx.c_mut().fixed_types.insert(id);
         }
         // An object may exist only for its constructor's effect, so it is never reported as unused.
         let is_object = self.cpp && self.as_record(self.variables[id].ty).is_some();
@@ -61,27 +61,40 @@ impl<'a> Parser<'_, 'a> {
         result.map(|()| id)
     }
 
+    /// The type that a placeholder stands for with this initialiser, and the initialiser as it then applies.
+    pub(crate) fn deduced_type(
+        &mut self,
+        ty: Type,
+        initialiser: Initialiser<'a>,
+        span: Span,
+    ) -> Result<(Type, Initialiser<'a>)> {
+        if matches!(self.kind(ty), TypeKind::Dependent(crate::template::Form::DeducedClass, _)) {
+            return self.deduce_class(ty, initialiser, span).map(|ty| (ty, initialiser));
+        }
+        let Some(value) = initialiser.single() else {
+            return self.fail(Code::Declaration, span, "`auto` needs one value to take its type from");
+        };
+        let initialiser =
+            if let Initialiser::List(_) = initialiser { Initialiser::Direct(self.list(&[value])) } else { initialiser };
+        self.deduce_auto(ty, value).map(|ty| (ty, initialiser))
+    }
+
     /// Deduces the type that `auto` or `[]` left open, and returns the variable's initial value.
-    fn variable_value(&mut self, id: VariableId<'a>, mut initialiser: Initialiser<'a>) -> Result<Option<Expr<'a>>> {
+    pub(super) fn variable_value(
+        &mut self,
+        id: VariableId<'a>,
+        mut initialiser: Initialiser<'a>,
+    ) -> Result<Option<Expr<'a>>> {
         let mut ty = self.variables[id].ty;
         let span = self.variables[id].span;
         if self.has_auto(ty) {
-            let Some(value) = initialiser.single() else {
-                return self.fail(Code::Declaration, span, "`auto` needs one value to take its type from");
-            };
-            ty = match initialiser {
-                Initialiser::Direct(_) | Initialiser::List(_) if ty == Type::DECLTYPE_AUTO => {
-                    self.resolved(value).map(|value| self.declared_type(value, 1))?
-                }
-                _ => self.deduce_auto(ty, value)?,
-            };
-            initialiser = Initialiser::Copy(value);
+            (ty, initialiser) = self.deduced_type(ty, initialiser, span)?;
         }
         let is_open_array =
             matches!(self.kind(ty), TypeKind::Array { length: None, .. }) && !matches!(initialiser, Initialiser::None);
         if !is_open_array {
             self.cx.variables[id].ty = ty;
-            self.require_complete(ty, span)?;
+            self.require_concrete(ty, span)?;
         }
         let value = self.initial_value(ty, initialiser, span)?;
         if let (true, Some(value)) = (is_open_array, value) {
@@ -105,24 +118,46 @@ impl<'a> Parser<'_, 'a> {
             }
             return self.destroy_at_exit(id, out);
         };
-        if ty.is_const() && !ty.is_volatile() && (is_constexpr || self.may_be_constant(ty, value)) {
-            let constant_data = if is_constexpr {
-                Some(self.cx.constant_data_for(value, Some(id))?)
-            } else {
-                self.cx.try_constant_data(value, Some(id))
+        if is_constexpr || ty.is_const() && !ty.is_volatile() && self.may_be_constant(ty, value) {
+            let constant_data = match is_constexpr {
+                true => Some(self.manifestly(|this| this.cx.constant_data_for(value, Some(id)))?),
+                false if self.cpp && self.element(ty).is_none() => {
+                    self.manifestly(|this| this.cx.try_constant_data(value, Some(id)))
+                }
+                false => self.cx.try_constant_data(value, Some(id)),
             };
-            let is_table = constant_data.is_some() && self.element(ty).is_some();
+            let is_mutable = self.has_mutable(ty);
+            let is_table = constant_data.is_some() && self.element(ty).is_some() && !is_mutable;
             let variable = &mut self.cx.variables[id];
             variable.constant_data = constant_data;
-            variable.is_constant = constant_data.is_some();
+            variable.is_constant = constant_data.is_some() && !is_mutable;
             if is_table {
                 variable.storage = Storage::Static(Space::Global);
                 return Ok(());
+            }
+            // The variable has the value that the compiler worked out, which running the initialiser might not give.
+            if constant_data.is_some() && self.cpp && !matches!(value.kind, ExprKind::Int(_) | ExprKind::Float(_)) {
+                out.push(Stmt::Init(id, self.settled_value(id, value)));
+                return self.destroy_at_exit(id, out);
             }
         }
         let value = if self.lowering.destroys_temporaries { self.prolonged(value, out)? } else { value };
         out.push(Stmt::Init(id, value));
         self.destroy_at_exit(id, out)
+    }
+
+    /// A constant variable's value, as a literal or as a copy of constant data.
+    fn settled_value(&mut self, id: VariableId<'a>, value: Expr<'a>) -> Expr<'a> {
+        let ty = self.variables[id].ty;
+        let Some(data) =
+            self.variables[id].constant_data.filter(|data| data.addresses.is_empty() && !self.is_empty_class(ty))
+        else {
+            return value;
+        };
+        let holder = self.cx.new_variable(n::EMPTY, ty, Storage::Static(Space::Global), value.span);
+        self.cx.variables[holder].constant_data = Some(data);
+        self.cx.variables[holder].is_constant = true;
+        self.simplified(self.expr(ExprKind::Variable(holder), ty, value.span))
     }
 
     /// Whether it is worth evaluating a `const` variable's initialiser to see if it is a constant.
@@ -202,181 +237,15 @@ impl<'a> Parser<'_, 'a> {
         Ok(kind.map(|kind| self.expr(kind, lvalue.ty, lvalue.span)))
     }
 
-    fn destroy_at_exit(&mut self, id: VariableId<'a>, out: &[Stmt<'a>]) -> Result<()> {
-        if self.cpp && self.needs_destruction(self.variables[id].ty) {
+    pub(super) fn destroy_at_exit(&mut self, id: VariableId<'a>, out: &[Stmt<'a>]) -> Result<()> {
+        if self.cpp && self.declares_destructor(self.variables[id].ty) {
             let lvalue = self.cx.variable(id, self.cx.variables[id].span);
             let cleanup = self.destruction(lvalue)?;
-            self.guard(cleanup, out);
+            if self.needs_destruction(lvalue.ty) {
+                self.guard(cleanup, out);
+            }
         }
         Ok(())
-    }
-
-    fn static_variable(
-        &mut self,
-        specifiers: &Specifiers,
-        declarator: &Declarator<'a>,
-        is_in_block: bool,
-    ) -> Result<VariableId<'a>> {
-        let given = declarator.attributes;
-        let span = declarator.id.span;
-        let is_member = self.class_of_scope(self.home_scope()).is_some();
-        let has_value = matches!(self.token.name, n::EQ | n::LBRACE | n::LPAREN);
-        let is_extern =
-            !has_value && (specifiers.storage == StorageClass::Extern || is_member && !specifiers.is_inline);
-        let id = self.declare_static(specifiers, declarator, is_in_block)?;
-        let variable = &mut self.cx.variables[id];
-        variable.align = variable.align.max(given.align);
-        variable.is_managed = variable.is_managed || given.is_managed;
-        let storage = variable.storage;
-        let ty = variable.ty;
-        if is_extern {
-            return Ok(id);
-        }
-        if variable.linkage == Linkage::Imported {
-            variable.linkage =
-                if storage == Storage::Static(Space::Shared) { Linkage::Internal } else { Linkage::Exported };
-        }
-        if storage == Storage::Host
-            && !ty.is_const()
-            && !self.has_auto(ty)
-            && !matches!(self.kind(ty), TypeKind::Array { length: None, .. })
-        {
-            self.seek(self.element_end(self.at, false));
-            return self.host_variable(id).map(|()| id);
-        }
-        if has_value && self.variables[id].constant_data.is_some() {
-            let message = format!("`{}` is defined twice", self.text(declarator.id.name));
-            return Err(self.report(
-                Diagnostic::error(Code::Redefinition, span, message).label(self.variables[id].span, "first here"),
-            ));
-        }
-        if storage == Storage::Static(Space::Shared) {
-            return match has_value {
-                true => self.fail(Code::Declaration, span, "a `__shared__` variable cannot have an initialiser"),
-                false => self.require_complete(ty, span).map(|()| id),
-            };
-        }
-        // C lets a later declaration complete a tentative one.
-        if !has_value
-            && (!self.cpp && !is_in_block && self.element(ty).is_some() || self.variables[id].constant_data.is_some())
-        {
-            return Ok(id);
-        }
-        let is_host = storage == Storage::Host;
-        self.within(declarator.scope, |this| {
-            let initialiser = if is_host { this.unevaluated(Self::initialiser) } else { this.initialiser() }?;
-            this.initialise_static(id, initialiser, specifiers)
-        })?;
-        Ok(id)
-    }
-
-    fn initialise_static(
-        &mut self,
-        id: VariableId<'a>,
-        initialiser: Initialiser<'a>,
-        specifiers: &Specifiers,
-    ) -> Result<()> {
-        let Some(value) = self.variable_value(id, initialiser)? else { return Ok(()) };
-        let variable = &self.variables[id];
-        let ty = variable.ty;
-        let storage = variable.storage;
-        if specifiers.is_builtin_value {
-            self.cx.bind(self.cx.scope, self.cx.variables[id].name, Symbol::Value(value), self.cx.variables[id].span);
-            return Ok(());
-        }
-        let is_optional = storage == Storage::Host && !specifiers.is_constexpr;
-        let constant_data = if is_optional {
-            self.cx.try_constant_data(value, Some(id))
-        } else {
-            Some(self.cx.constant_data_for(value, Some(id))?)
-        };
-        let is_constant = constant_data.is_some()
-            && (ty.is_const() || self.referent(ty).is_some())
-            && !ty.is_volatile()
-            && !self.has_mutable(ty);
-        let variable = &mut self.cx.variables[id];
-        variable.constant_data = constant_data;
-        variable.is_constant = is_constant;
-        Ok(())
-    }
-
-    /// The variable that a declaration means: an earlier one, or a new one.
-    fn declare_static(
-        &mut self,
-        specifiers: &Specifiers,
-        declarator: &Declarator<'a>,
-        is_in_block: bool,
-    ) -> Result<VariableId<'a>> {
-        let name = declarator.id.name;
-        let span = declarator.id.span;
-        let given = declarator.attributes;
-        let ty = declarator.ty;
-        let is_dynamic = given.space == Some(Space::Shared) && specifiers.storage == StorageClass::Extern;
-        let is_linked = !is_in_block || specifiers.storage == StorageClass::Extern && !is_dynamic;
-        let home = declarator.id.qualifier.unwrap_or(if is_in_block && is_linked {
-            self.namespace_around(self.scope)
-        } else {
-            self.scope
-        });
-        let earlier =
-            self.bound_in(home, name).map(|binding| binding.symbol).or_else(|| self.c().externals.get(&name).copied());
-        if let (true, Some(Symbol::Variable(id))) = (is_linked, earlier) {
-            let old = self.variables[id].ty;
-            if !self.are_compatible(old, ty) {
-                return Err(self.conflict(name, [ty, old], [span, self.variables[id].span]));
-            }
-            if matches!(self.kind(old), TypeKind::Array { length: None, .. }) {
-                self.cx.variables[id].ty = ty;
-            }
-            if self.variables[id].storage == Storage::Host && (given.is_device || given.space.is_some()) {
-                self.cx.variables[id].storage = Storage::Static(given.space.unwrap_or(Space::Global));
-            }
-            if declarator.id.qualifier.is_none() {
-                self.cx.bind(self.cx.scope, name, Symbol::Variable(id), span);
-            }
-            return Ok(id);
-        }
-        let is_host = self.has_host()
-            && !given.is_device
-            && given.space.is_none()
-            && (self.frame.function.is_none() || !is_in_block);
-        let storage = if is_host { Storage::Host } else { Storage::Static(given.space.unwrap_or(Space::Global)) };
-        let id = self.cx.new_variable(name, ty, storage, span);
-        let is_private = specifiers.storage == StorageClass::Static
-            || is_host
-            || self.is_library
-            || self.is_in_instance()
-            || self.is_in_unnamed_namespace();
-        let is_folded = self.cpp
-            && ty.is_const()
-            && !given.is_device
-            && given.space.is_none()
-            && specifiers.storage != StorageClass::Extern;
-        // The host can set a static `__device__` or `__constant__` variable too, so it must keep its name.
-        let is_reachable =
-            self.cpp && !is_host && !is_in_block && !self.is_library && !self.is_in_instance() && !ty.is_const();
-        if is_dynamic || is_linked && (!is_private && !is_folded || is_reachable) {
-            self.cx.variables[id].linkage = Linkage::Imported;
-            self.cx.variables[id].is_file_local = is_private && self.class_of_scope(home).is_none();
-            self.cx.variables[id].symbol = declarator.symbol.or_else(|| self.variable_symbol(name, home, is_dynamic));
-        }
-        if is_dynamic {
-            // All dynamic arrays start at one address, and kernels count on it suiting any type.
-            self.cx.variables[id].align = 16;
-        } else if is_in_block && is_linked && !self.cpp {
-            self.cx.c_mut().externals.insert(name, Symbol::Variable(id));
-        }
-        self.declare_name(name, Symbol::Variable(id), span).map(|()| id)
-    }
-
-    fn variable_symbol(
-        &self,
-        name: gpuc_frontend_core::names::Name,
-        home: ScopeId,
-        is_dynamic: bool,
-    ) -> Option<&'a str> {
-        let is_mangled = self.cpp && !is_dynamic && !self.has_c_linkage && home != self.scopes.file;
-        is_mangled.then(|| &*self.arena.alloc_str(&crate::mangle::variable_symbol(self.cx, name, home)))
     }
 
     /// Declares the fields of C++'s anonymous `union { ... };` in the current scope.
@@ -387,7 +256,10 @@ impl<'a> Parser<'_, 'a> {
         let Some(record) = record else { return Ok(()) };
         let declarator = self.blank_declarator(specifiers);
         let hidden = Declarator {
-            id: crate::name::Id::plain(self.auto_name(self.variables.len() as u32), specifiers.span),
+            id: crate::name::Id::plain(
+                self.cx.names.intern(&format!("(union {})", self.cx.variables.len())),
+                specifiers.span,
+            ),
             ..declarator
         };
         let id = self.looking_ahead(|this| {
@@ -399,69 +271,5 @@ impl<'a> Parser<'_, 'a> {
             self.cx.declare(field.name, Symbol::Value(self.cx.field(whole, &field, field.span)), field.span)?;
         }
         Ok(())
-    }
-
-    pub(crate) fn at_structured_binding(&self) -> bool {
-        self.peek(usize::from(matches!(self.token.name, n::AMP | n::AMP_AMP))) == n::LBRACKET
-    }
-
-    /// Parses a structured binding, such as `auto [a, b] = pair;`.
-    pub(super) fn structured_binding(&mut self, specifiers: &Specifiers, out: &mut Vec<Stmt<'a>>) -> Result<()> {
-        let ty = self.pointer_operators(specifiers.ty)?;
-        let span = self.token.span;
-        let names = self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
-            let mut names = vec![this.expect_name()?];
-            while this.eat(n::COMMA) {
-                names.push(this.expect_name()?);
-            }
-            Ok(names)
-        })?;
-        let initialiser = self.initialiser()?;
-        let array = initialiser
-            .single()
-            .map(|value| value.ty)
-            .filter(|&array| self.element(array).is_some() && self.referent(ty).is_none());
-        let id = self.cx.new_local(n::EMPTY, array.unwrap_or(ty), span);
-        match initialiser.single().filter(|_| array.is_some()) {
-            Some(value) if self.class_of(value.ty).is_some_and(|class| class.is_passed_by_reference) => {
-                return self
-                    .unsupported(span, "binding a copy of an array of classes with constructors is not supported");
-            }
-            Some(value) => out.push(Stmt::Init(id, value)),
-            None => self.initialise_local(id, initialiser, false, out)?,
-        }
-        let whole = self.cx.variable(id, span);
-        let parts = self.parts_of(whole, names.len(), span)?;
-        for (name, part) in names.into_iter().zip(parts) {
-            let alias = self.cx.new_local(name.name, self.cx.reference_to(part.ty), name.span);
-            out.push(Stmt::Init(alias, self.address_of(part)));
-            if !matches!(part.kind, ExprKind::Deref(_)) {
-                self.cx.c_mut().part_names.insert(alias);
-            }
-            self.cx.declare(name.name, Symbol::Variable(alias), name.span)?;
-        }
-        self.expect(n::SEMICOLON).map(drop)
-    }
-
-    fn parts_of(&self, whole: Expr<'a>, count: usize, span: Span) -> Result<Vec<Expr<'a>>> {
-        match self.kind(whole.ty) {
-            TypeKind::Record(id)
-                if self.records[id].fields.len() == count
-                    && self.records[id].fields.iter().all(|it| it.bits.is_none()) =>
-            {
-                Ok(self.records[id].fields.iter().map(|field| self.field(whole, field, span)).collect())
-            }
-            TypeKind::Array { element, length, .. } if length == Some(count as u64) => {
-                let part = |at| {
-                    self.expr(
-                        ExprKind::Field(whole, at * self.size_of(element)),
-                        element.with(whole.ty.qualifiers()),
-                        span,
-                    )
-                };
-                Ok((0..count as u64).map(part).collect())
-            }
-            _ => self.fail(Code::Type, span, format!("`{}` does not have {count} parts", self.type_text(whole.ty))),
-        }
     }
 }

@@ -7,12 +7,9 @@ use gpuc_frontend_core::tree::Expr;
 use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
 use smallvec::SmallVec;
 
-use crate::name::Callables;
+use crate::lookup::Callables;
 use crate::template::Arg;
 use crate::{HasState, Parser};
-
-/// The most types that one lookup follows.
-const MOST_TYPES: usize = 256;
 
 #[derive(Default)]
 struct Associated<'a> {
@@ -34,13 +31,21 @@ impl<'a> Parser<'_, 'a> {
         let found = self.associated(args);
         let mut gather = |this: &mut Self| {
             for &scope in &found.namespaces {
-                this.gather_functions(scope, name, all);
+                this.gather_associated(scope, name, all);
             }
         };
         if is_dependent {
             self.at_point_of_instantiation(gather)
         } else {
             gather(self)
+        }
+        if self.is_substituting() && self.c().host.functions.contains_key(&name) {
+            for callable in self.host_overloads(name) {
+                let Some(function) = self.declaration_of(callable).map(|id| &self.functions[id]) else { continue };
+                let is_visible = self.scope_chain(self.scope).any(|scope| scope == function.home)
+                    && self.c().host.positions.get(&callable).is_some_and(|&at| at <= self.scopes.point_of_definition);
+                all.extend((found.namespaces.contains(&function.home) || is_visible).then_some(callable));
+            }
         }
         for class in found.classes {
             for &friend in self.c().friends.get(&(class, name)).into_iter().flatten() {
@@ -52,26 +57,26 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn associated(&mut self, args: &[Expr<'a>]) -> Associated<'a> {
-        let types = args.iter().map(|arg| arg.ty).filter(|ty| !ty.is_arithmetic()).collect();
+        let mut types: SmallVec<[Type; 8]> = args.iter().map(|arg| arg.ty).filter(|ty| !ty.is_arithmetic()).collect();
+        let functions = args.iter().filter_map(|arg| arg.overloads()).flat_map(|overloads| overloads.callables);
+        types.extend(functions.filter_map(|&it| self.declaration_of(it)).map(|id| self.functions[id].ty));
         let mut found = Associated { types, ..Associated::default() };
         let mut next = 0;
-        while let Some(&ty) = found.types.get(next).filter(|_| next < MOST_TYPES) {
+        while let Some(&ty) = found.types.get(next) {
             next += 1;
             match self.kind(ty) {
                 TypeKind::Pointer(inner)
                 | TypeKind::Reference(inner)
                 | TypeKind::RvalueReference(inner)
                 | TypeKind::Array { element: inner, .. } => found.types.push(inner),
+                TypeKind::MemberPointer(class, member) => found.types.extend([class, member]),
                 TypeKind::Function(function) => {
                     found.types.extend(function.params.iter().copied().chain([function.result]))
                 }
+                TypeKind::Record(id) if found.classes.contains(&id) && found.types[..next - 1].contains(&ty) => {}
                 TypeKind::Record(id) => {
-                    let _ = self.tentative(|this| this.complete(ty, Span::NONE));
-                    let class = &self.records[id].class;
-                    found.classes.push(id);
-                    found.types.extend(class.bases.iter().map(|base| base.0));
-                    self.associate_home(self.records[id].home, &mut found);
-                    self.associate_arguments(class.instance.map_or(&[], |it| it.1), &mut found);
+                    self.associate_class(id, &mut found);
+                    self.associate_arguments(self.records[id].class.instance.map_or(&[], |it| it.1), &mut found);
                 }
                 TypeKind::Enum(id) => self.associate_home(self.enums[id].home, &mut found),
                 _ => {}
@@ -80,10 +85,24 @@ impl<'a> Parser<'_, 'a> {
         found
     }
 
+    /// Adds a class and its bases. The template arguments of the bases do not count.
+    fn associate_class(&mut self, id: RecordId<'a>, found: &mut Associated<'a>) {
+        let _ = self.complete(self.record_type(id), Span::NONE);
+        if !found.classes.contains(&id) {
+            found.classes.push(id);
+        }
+        self.associate_home(self.records[id].home, found);
+        for base in self.direct_bases(id) {
+            if let Some(base) = self.as_record(base) {
+                gpuc_base::with_stack(|| self.associate_class(base, found));
+            }
+        }
+    }
+
     fn associate_arguments(&self, args: &[Arg<'a>], found: &mut Associated<'a>) {
         for &arg in args {
             match arg {
-                Arg::Type(ty) if !ty.is_arithmetic() => found.types.push(ty),
+                Arg::Type(ty) if !ty.is_arithmetic() && !found.types.contains(&ty) => found.types.push(ty),
                 Arg::Template(template) => self.associate_home(self.c().templates[template].home, found),
                 Arg::Pack(members) => self.associate_arguments(members, found),
                 _ => {}

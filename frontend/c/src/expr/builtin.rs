@@ -1,13 +1,15 @@
 //! `__builtin_` functions: the IR's own operations, and the gcc built-ins that device code uses.
 
-use gpuc_base::{Code, Span};
+use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
+use gpuc_frontend_core::cpp::Checked;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::tree::{Expr, ExprKind, Intrinsic, Stmt};
-use gpuc_frontend_core::types::{Repr, Type, TypeKind};
+use gpuc_frontend_core::types::{Repr, Type};
 use gpuc_middle::{AtomicOp, Axis, FloatOp, IntOp, IntUnary, Rounding, Space, Special};
 
-use crate::Parser;
+use crate::template::Arg;
+use crate::{HasState, Parser};
 
 type Args<'a> = smallvec::SmallVec<[Expr<'a>; 4]>;
 
@@ -57,18 +59,42 @@ impl<'a> Parser<'_, 'a> {
         if matches!(split_rounding(name).0, "offsetof" | "types_compatible_p" | "type_trait" | "bit_cast" | "convert") {
             return self.parenthesised(|this| this.builtin_on_type(name, word.span)).map(Some);
         }
-        let args = self.arguments()?.iter().map(|arg| self.rvalue(arg)).collect::<Result<Args>>()?;
-        let span = self.since(word.span);
+        let args: Vec<Arg<'a>> = self
+            .arguments()?
+            .iter()
+            .map(|arg| if self.is_dependent(arg.ty) { self.arg_of(arg) } else { Arg::Expr(Checked(arg)) })
+            .collect();
+        self.builtin_value(word.name, &args, self.since(word.span)).map(Some)
+    }
+
+    /// Checks the call of `__builtin_name`.
+    pub(super) fn builtin_call(&mut self, name: &str, args: &[Arg<'a>], span: Span) -> Result<Expr<'a>> {
+        match (name, args) {
+            ("bit_cast", &[Arg::Type(ty), value]) => {
+                return self.value_of(value, span).and_then(|value| self.bit_cast(value, ty.unqualified()));
+            }
+            ("addressof", &[value]) => {
+                return self
+                    .value_of(value, span)
+                    .and_then(|value| self.resolved(value))
+                    .map(|lvalue| self.address_of(lvalue));
+            }
+            _ => {}
+        }
+        let args = args
+            .iter()
+            .map(|&arg| self.value_of(arg, span).and_then(|arg| self.rvalue(arg)))
+            .collect::<Result<Args>>()?;
         if args.iter().any(|arg| arg.ty.is_error()) {
             return Err(Failed);
         }
         if let Some(known) =
             self.arithmetic_builtin(name, &args, span).or_else(|| self.machine_builtin(name, &args, span))
         {
-            return Ok(Some(known));
+            return Ok(known);
         }
         if let Some(known) = self.gnu_builtin(name, &args, span)? {
-            return Ok(Some(known));
+            return Ok(known);
         }
         // gcc's `__builtin_sin` takes a `double` in C++ too, since there is a `__builtin_sinf`.
         let takes_doubles = !self.is_library && gpuc_stdlib::items(&[name, "f"].concat()).next().is_some();
@@ -78,14 +104,17 @@ impl<'a> Parser<'_, 'a> {
         let args: Args = args.iter().map(widened).collect();
         let call = self.call_built_in(name, &args, span)?;
         call.ok_or_else(|| {
-            self.error(Code::UnknownName, span, format!("there is no `__builtin_{name}` for these arguments"))
+            self.report_hard(Diagnostic::error(
+                Code::UnknownName,
+                span,
+                format!("there is no `__builtin_{name}` for these arguments"),
+            ))
         })
-        .map(Some)
     }
 
     fn builtin_on_type(&mut self, name: &str, span: Span) -> Result<Expr<'a>> {
         if name == "type_trait" {
-            return self.type_trait(span);
+            return self.library_trait(span);
         }
         let ty = self.type_name()?;
         self.expect(n::COMMA)?;
@@ -94,7 +123,10 @@ impl<'a> Parser<'_, 'a> {
             ("types_compatible_p", _) => self.type_name().map(|other| {
                 self.int(self.are_compatible(ty.unqualified(), other.unqualified()).into(), Type::INT, span)
             }),
-            ("bit_cast", _) => self.assignment().and_then(|value| self.bit_cast(value, ty.unqualified())),
+            ("bit_cast", _) => {
+                let name = self.cx.names.intern("__builtin_bit_cast");
+                self.assignment().and_then(|value| self.builtin_value(name, &[Arg::Type(ty), self.arg_of(value)], span))
+            }
             (_, rounding) => match self.assignment().and_then(|it| self.rvalue(it))? {
                 value if value.ty.is_arithmetic() && ty.is_arithmetic() => {
                     Ok(self.intrinsic(Intrinsic::Convert(rounding.unwrap_or_default()), &[value], ty, span))
@@ -112,42 +144,6 @@ impl<'a> Parser<'_, 'a> {
             .and_then(|first| self.postfix(first))?;
         let offset = self.convert(self.address_of(member), self.size_type());
         Ok(self.cx.try_evaluate(offset).unwrap_or(offset))
-    }
-
-    /// `__builtin_type_trait(name, T...)`, for the library's traits.
-    fn type_trait(&mut self, span: Span) -> Result<Expr<'a>> {
-        let name = self.bump().name;
-        let mut types = [Type::VOID; 2];
-        for ty in &mut types {
-            *ty = if self.eat(n::COMMA) { self.type_name()? } else { break };
-        }
-        let [ty, other] = types;
-        let record = self.as_record(ty).filter(|_| self.tentative(|this| this.complete(ty, span)).is_ok());
-        let truth = match self.text(name) {
-            "is_integral" => ty.is_integer(),
-            "is_floating_point" => ty.is_float(),
-            "is_signed" => ty.is_float() || ty.is_integer() && self.is_signed(ty),
-            "is_unsigned" => ty.is_integer() && !self.is_signed(ty),
-            "is_enum" => matches!(self.kind(ty), TypeKind::Enum(_)),
-            "is_function" => self.as_function(ty).is_some(),
-            "is_class" => record.is_some_and(|id| !self.records[id].is_union),
-            "is_union" => record.is_some_and(|id| self.records[id].is_union),
-            "is_empty" => self.is_empty_class(ty),
-            "is_trivially_copyable" => record.is_none_or(|id| {
-                !self.records[id].class.is_passed_by_reference && !self.records[id].class.needs_assignment
-            }),
-            "is_base_of" => {
-                record.is_some() && (ty.unqualified() == other.unqualified() || self.base_offset(other, ty).is_some())
-            }
-            "is_convertible" => {
-                let value = self.through_reference(self.expr(ExprKind::Error, ty, span));
-                let convert = |this: &mut Self| this.substituting(Some(name), |this| this.converted(value, other));
-                self.rank(value, other, true).is_some()
-                    && (ty.is_void() || self.unevaluated(|this| this.substitution(convert)).is_ok())
-            }
-            _ => return self.fail(Code::UnknownName, span, "there is no such trait"),
-        };
-        Ok(self.int(truth.into(), Type::BOOL, span))
     }
 
     fn bit_cast(&mut self, value: Expr<'a>, ty: Type) -> Result<Expr<'a>> {
@@ -191,6 +187,10 @@ impl<'a> Parser<'_, 'a> {
                     others.iter().filter(|it| it.as_int().is_none()).map(|&it| Stmt::Expr(it)).collect();
                 if others.is_empty() { value } else { self.sequence(&others, value) }
             }
+            ("is_constant_evaluated", []) => self.intrinsic(Intrinsic::IsConstantEvaluated, &[], Type::BOOL, span),
+            ("launder", [pointer]) => self.as_value(pointer),
+            ("FUNCTION", []) => self.rvalue(self.function_name_string(false, span))?,
+            ("LINE" | "COLUMN" | "FILE", []) => self.source_position(name, self.c().call_site.unwrap_or(span))?,
             ("assume", [_]) => self.zero(Type::VOID, span),
             ("prefetch", [_, ..]) => {
                 let effects: Vec<Stmt<'a>> = args.iter().map(|&arg| Stmt::Expr(arg)).collect();
@@ -211,12 +211,24 @@ impl<'a> Parser<'_, 'a> {
         }))
     }
 
+    fn source_position(&mut self, part: &str, span: Span) -> Result<Expr<'a>> {
+        let (file, line, column) = self.sources.location(span).map_or((String::new(), 0, 0), |place| {
+            (self.sources.file(place.file).name.to_string(), place.line, place.column)
+        });
+        match part {
+            "FILE" => self.converted(self.string(file.as_bytes(), span), self.pointer_to(Type::CHAR.with(Type::CONST))),
+            _ => Ok(self.int(if part == "LINE" { line } else { column }.into(), Type::INT, span)),
+        }
+    }
+
     fn arithmetic_builtin(&self, name: &str, args: &[Expr<'a>], span: Span) -> Option<Expr<'a>> {
         let ty = self.promoted(args.first()?.ty);
         let (stem, rounding) = split_rounding(name);
         let by_sign = |signed, unsigned| (Intrinsic::Int(if self.is_signed(ty) { signed } else { unsigned }), 2, ty);
         let (intrinsic, arity, result) = match stem {
-            _ if !args.iter().all(|arg| self.is_number(arg.ty)) => return None,
+            _ if !args.iter().all(|arg| self.is_number(arg.ty) && (arg.ty.is_float() || self.size_of(arg.ty) <= 8)) => {
+                return None;
+            }
             "saturate" if ty == Type::FLOAT => (Intrinsic::Saturate, 1, ty),
             "round" if rounding.is_none() => return None,
             _ if ty.is_float() => float_op(stem).map(|op| (Intrinsic::Float(op, rounding), op.arity(), ty))?,

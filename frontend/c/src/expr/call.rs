@@ -1,18 +1,21 @@
-//! Calls: their arguments, and the diagnostics when no function fits.
+//! Calls and their arguments.
 
 use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::Callable;
-use gpuc_frontend_core::tree::{Expr, ExprKind, Intrinsic};
+use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Intrinsic};
 use gpuc_frontend_core::types::{FunctionType, Repr, Type};
 use smallvec::SmallVec;
 
+use super::overload::{Candidate, Candidates, Target};
+use super::rank::{Grade, Rank};
 use super::{Choice, Overloads, Purpose};
 use crate::HasState;
 use crate::Parser;
-use crate::name::Callables;
+use crate::lookup::Callables;
+use crate::template::Form;
 
 type Args<'a> = SmallVec<[Expr<'a>; 8]>;
 
@@ -20,21 +23,25 @@ type Args<'a> = SmallVec<[Expr<'a>; 8]>;
 const LONGEST_INLINE_MEMCPY: u64 = 256;
 
 impl<'a> Parser<'_, 'a> {
-    pub(super) fn call_value(&mut self, callee: Expr<'a>, args: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
+    pub(crate) fn call_value(&mut self, callee: Expr<'a>, args: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
+        if self.is_dependent(callee.ty) || self.any_dependent(args) {
+            let is_free = |it: &&Overloads<'a>| it.object.is_none() && !it.is_address;
+            let callee = callee
+                .overloads()
+                .filter(is_free)
+                .map_or(callee, |it| self.open_functions(&Overloads { is_qualified: true, ..*it }, span));
+            return Ok(self.term(Form::Call, &[], &[&[callee], args].concat(), span));
+        }
         if let Some(overloads) = callee.overloads() {
             return self.call_overloads(overloads, args, span);
         }
         if callee.ty.is_error() || args.iter().any(|arg| arg.ty.is_error()) {
             return Ok(self.error_expr(span));
         }
-        if let callables @ [_, ..] = self.methods(callee.ty, n::CALL_OPERATOR) {
-            return self.call_overloads(
-                &Overloads { object: Some(callee), ..Overloads::of(n::CALL_OPERATOR, callables) },
-                args,
-                span,
-            );
+        if self.cpp && self.as_record(callee.ty).is_some() {
+            return self.call_object(callee, args, span);
         }
-        let mut pointer = self.scalar_operand(callee, Type::VOID)?;
+        let mut pointer = self.rvalue(callee)?;
         let Some(mut signature) = self.pointee(pointer.ty).and_then(|target| self.as_function(target)) else {
             return self.fail(Code::Type, callee.span, format!("`{}` cannot be called", self.type_text(callee.ty)));
         };
@@ -46,7 +53,72 @@ impl<'a> Parser<'_, 'a> {
         self.check_count("this function", signature.params.len(), signature, args.len(), span, Span::NONE)?;
         let mut passed = Args::new();
         self.pass(args, signature.params, &mut passed)?;
-        Ok(self.call_through(pointer, &passed, span))
+        self.require_result(signature.result, span)?;
+        Ok(self.call_result(self.call_through(pointer, &passed, span)))
+    }
+
+    /// Calls a class object: by its `operator()`, or through a pointer to a function that it converts to.
+    fn call_object(&mut self, object: Expr<'a>, args: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
+        let overloads = Overloads {
+            object: Some(object),
+            ..Overloads::of(n::CALL_OPERATOR, self.methods(object.ty, n::CALL_OPERATOR))
+        };
+        let mut viable = Candidates::new();
+        let is_closure = self.class_of(object.ty).is_some_and(|class| class.is_closure);
+        for (conversion, result) in if is_closure { Default::default() } else { self.conversion_results(object) } {
+            let target = self.referent(result).unwrap_or(result);
+            let Some(signature) = self.as_function(self.pointee(target).unwrap_or(target)) else { continue };
+            let own = self.rank(object, result, true).filter(|_| {
+                args.len() == signature.params.len() || args.len() > signature.params.len() && signature.variadic
+            });
+            let rank = |(at, &arg): (usize, &Expr<'a>)| {
+                signature.params.get(at).map_or(Some(Rank::of(Grade::Ellipsis)), |&param| self.rank(arg, param, true))
+            };
+            let ranks = std::iter::once(own)
+                .chain(args.iter().enumerate().map(rank))
+                .map(|rank| rank.map(Some))
+                .collect::<Option<_>>();
+            viable.extend(ranks.map(|ranks| Candidate::new(Target::Surrogate(conversion), ranks)));
+        }
+        if !viable.is_empty() {
+            self.add_candidates(&overloads, args, Purpose::Call, |_, _| true, &mut viable);
+            match self.best_of(&mut viable).map(|best| best.map(|at| viable[at].target)) {
+                Some(Ok(Target::Surrogate(conversion))) => {
+                    return self.call_conversion(conversion, object).and_then(|it| self.call_value(it, args, span));
+                }
+                Some(Ok(Target::Function(id))) => return self.call_function(id, Some(object), args, span),
+                _ => {
+                    return self.fail(
+                        Code::AmbiguousName,
+                        span,
+                        format!("`{}` can be called in two equally good ways", self.type_text(object.ty)),
+                    );
+                }
+            }
+        }
+        if overloads.callables.is_empty() {
+            return self.fail(Code::Type, object.span, format!("`{}` cannot be called", self.type_text(object.ty)));
+        }
+        self.call_overloads(&overloads, args, span)
+    }
+
+    fn require_result(&mut self, result: Type, span: Span) -> Result<()> {
+        if self.as_record(result).is_some() && !self.c().body.is_in_decltype {
+            self.require_complete(result, span)
+        } else {
+            Ok(())
+        }
+    }
+
+    /// A scalar result has no qualifiers, and a reference to a function is always an lvalue.
+    fn call_result(&self, call: Expr<'a>) -> Expr<'a> {
+        match call.category {
+            Category::Prvalue if call.ty.qualifiers() != 0 && self.as_record(call.ty).is_none() => {
+                self.retyped(call, call.ty.unqualified())
+            }
+            Category::Xvalue if self.as_function(call.ty).is_some() => self.in_category(call, Category::Lvalue),
+            _ => call,
+        }
     }
 
     /// The type of a C function that was declared with `()`, from the arguments of a call.
@@ -67,16 +139,35 @@ impl<'a> Parser<'_, 'a> {
         if args.iter().any(|arg| arg.ty.is_error()) {
             return Ok(self.error_expr(span));
         }
+        match (overloads.name, overloads.object) {
+            (n::DOT_STAR, _) => return self.call_bound_method(overloads, args, span),
+            (n::DESTRUCTOR, Some(object)) if overloads.callables.is_empty() && args.is_empty() => {
+                return self.explicit_destruction(object, overloads.is_qualified);
+            }
+            _ => {}
+        }
         let mut overloads = self.usable_from_c(overloads);
-        if overloads.object.is_none()
-            && let Some(owner) = overloads.callables.first().and_then(|&first| self.owner_of(first))
-        {
-            overloads.object = self.implicit_object(Some(owner), span);
+        let owner = overloads
+            .callables
+            .first()
+            .and_then(|&first| self.owner_of(first))
+            .map(|owner| overloads.naming_class.unwrap_or(self.record_type(owner)));
+        let is_implicit = overloads.object.is_none() && owner.is_some();
+        if is_implicit {
+            // The object is only looked at for now. A lambda captures it if the chosen function needs it.
+            overloads.object = self.unevaluated(|this| this.implicit_object(owner, span))?;
         }
         let id = match (overloads.callables, overloads.template_args) {
-            (&[Callable::Function(only)], None) => only,
+            (&[Callable::Function(only)], None)
+                if !self.is_substituting() && self.functions[only].cpp.constraint.is_none() =>
+            {
+                only
+            }
             _ => self.choose_or_report(&overloads, args, Purpose::Call, span)?,
         };
+        if is_implicit {
+            overloads.object = if self.functions[id].cpp.is_method { self.implicit_object(owner, span)? } else { None };
+        }
         if self.functions[id].is_kernel && !self.c().host.is_skimming {
             return self.fail(
                 Code::Misplaced,
@@ -84,15 +175,15 @@ impl<'a> Parser<'_, 'a> {
                 format!("`{}` is a kernel, and cannot be called", self.text(overloads.name)),
             );
         }
-        self.call_function(id, overloads.object, args, span)
-    }
-
-    fn owner_of(&self, callable: Callable<'a>) -> Option<Type> {
-        let record = match callable {
-            Callable::Function(id) => self.functions[id].cpp.owner,
-            Callable::Template(id) => self.class_of_scope(self.c().templates[id].home),
+        let whole = overloads.object.map(|object| object.ty);
+        let object = match overloads.object.zip(overloads.naming_class) {
+            Some((object, class)) if overloads.is_qualified && self.functions[id].cpp.is_method => {
+                Some(self.materialised(object).and_then(|it| self.checked_base(it, class))?)
+            }
+            _ => overloads.object,
         };
-        record.map(|record| self.intern_type(gpuc_frontend_core::types::TypeKind::Record(record)))
+        self.check_function_access(id, overloads.naming_class.or(whole), whole, span)?;
+        self.call_chosen(id, object, args, overloads.is_qualified, span)
     }
 
     pub(crate) fn choose_or_report(
@@ -110,7 +201,7 @@ impl<'a> Parser<'_, 'a> {
                     is_built_in.then(|| self.choose_for_common_type(overloads, args, purpose).unwrap_or(rivals[0]));
                 found.ok_or_else(|| self.ambiguous_call(overloads.name, args, rivals, span))
             }
-            Choice::None => Err(self.no_overload(overloads, args, span)),
+            Choice::None => Err(self.no_overload(overloads, args, purpose, span)),
         }
     }
 
@@ -138,14 +229,28 @@ impl<'a> Parser<'_, 'a> {
         if let Some(diagnostics) = self.functions[id].cpp.parse_errors {
             return Err(self.report_unreadable(self.text(self.functions[id].name), diagnostics, span));
         }
+        if self.functions[id].cpp.is_defaulted {
+            self.examine(id);
+        }
         let function = &self.functions[id];
         if function.cpp.is_deleted {
             let diagnostic =
                 Diagnostic::error(Code::Misplaced, span, format!("`{}` is deleted", self.function_text(id)));
-            return Err(self.report(diagnostic.label(function.span, "here")));
+            let reason = if function.cpp.is_defaulted {
+                "it is deleted implicitly, since a base, a member or another declaration of this class forbids it"
+            } else {
+                "here"
+            };
+            return Err(self.report(diagnostic.label(function.span, reason)));
         }
         if function.cpp.is_host && !self.c().body.is_unevaluated {
             return Err(self.report_host_use(&self.function_text(id), span, function.span));
+        }
+        if (function.cpp.is_instantiated || function.cpp.is_defaulted)
+            && !self.c().body.is_unevaluated
+            && matches!(function.body, gpuc_frontend_core::entity::Body::Deferred)
+        {
+            self.cx.c_mut().first_uses.entry(id).or_insert(span);
         }
         if self.cpp && self.has_auto(self.signature(id).result) { self.require_definition(id, span) } else { Ok(()) }
     }
@@ -157,11 +262,29 @@ impl<'a> Parser<'_, 'a> {
         args: &[Expr<'a>],
         span: Span,
     ) -> Result<Expr<'a>> {
+        let class = object.map(|object| object.ty);
+        self.check_function_access(id, class, class, span)?;
+        self.call_chosen(id, object, args, false, span)
+    }
+
+    /// Calls a function whose access has been checked. `is_direct` bypasses virtual dispatch.
+    pub(crate) fn call_chosen(
+        &mut self,
+        id: FunctionId<'a>,
+        object: Option<Expr<'a>>,
+        args: &[Expr<'a>],
+        is_direct: bool,
+        span: Span,
+    ) -> Result<Expr<'a>> {
         if let Some(copy) = self.inline_memcpy(id, args, span)? {
             return Ok(copy);
         }
         self.use_function(id, span)?;
-        self.check_function_access(id, object.map(|object| object.ty), span)?;
+        if let (Some(true), n::ASSIGN_OPERATOR, Some(object), &[value]) =
+            (self.functions[id].cpp.is_trivial, self.functions[id].name, object, args)
+        {
+            return self.trivial_assignment(id, object, value, span);
+        }
         if self.functions[id].cpp.lacks_prototype && self.signature(id).params.is_empty() {
             self.cx.functions[id].ty = self.prototype_from(self.signature(id).result, args)?;
         }
@@ -198,13 +321,27 @@ impl<'a> Parser<'_, 'a> {
             let site = param.default.ok_or_else(|| {
                 self.error(Code::Arguments, param.span, "this parameter needs a default, as the one before has")
             })?;
-            let value = self.nested(|this| this.visit(site, |this| this.value_or_braces()))?;
-            self.pass(&[value], &[ty], &mut passed)?;
+            let site = info.instance.map_or(site, |(_, args)| self.instance_site(site, args));
+            let read = |this: &mut Self| {
+                this.nested(|this| {
+                    this.visit(site, |this| this.value_or_braces().and_then(|value| this.converted(value, ty)))
+                })
+            };
+            let outer = self.cx.c_mut().call_site.replace(span);
+            let value = self.instantiating(span, |_| Some("this call uses the default argument".to_owned()), read);
+            self.cx.c_mut().call_site = outer;
+            passed.push(self.kept_for_call(value.map_err(|_| Failed)?)?);
         }
-        if self.as_record(signature.result).is_some() && !self.c().body.is_unevaluated {
-            self.require_complete(signature.result, span)?;
-        }
-        let call = self.cx.call(id, &passed, span);
+        self.require_result(signature.result, span)?;
+        let call = match object.filter(|&object| info.is_virtual && !is_direct && !self.has_known_class(object, id)) {
+            Some(_) => self.virtual_call(id, &passed, span)?,
+            None => self.cx.call(id, &passed, span),
+        };
+        let call = if info.is_consteval && self.functions[id].name != n::CONSTRUCTOR {
+            self.immediately(call)?
+        } else {
+            self.call_result(call)
+        };
         object.filter(|_| !info.is_method).map_or(Ok(call), |object| self.after_object(object, call))
     }
 
@@ -218,17 +355,14 @@ impl<'a> Parser<'_, 'a> {
         let object = object.ok_or_else(|| {
             self.error(Code::Misplaced, span, format!("the method `{}` needs an object", self.function_text(id)))
         })?;
-        if self.view_rank(object.ty, target).is_none() {
+        if !self.is_kind_of(object.ty, target) || self.object_rank(object, id).is_none() {
             return self.fail(
                 Code::Type,
                 span,
                 format!("`{}` cannot be called on `{}`", self.function_text(id), self.type_text(object.ty)),
             );
         }
-        self.check_rule(span, "this method's `&` or `&&` does not suit the object", |this| {
-            this.object_rank(object, this.pointer_to(target), this.functions[id].cpp.needs_rvalue).is_none()
-        })?;
-        let lvalue = self.materialised(object).map(|lvalue| self.as_base(lvalue, target))?;
+        let lvalue = self.materialised(object).and_then(|lvalue| self.unique_base(lvalue, target))?;
         Ok(self.expr(ExprKind::AddressOf(lvalue), self.pointer_to(target), span))
     }
 
@@ -257,24 +391,24 @@ impl<'a> Parser<'_, 'a> {
         )))
     }
 
-    fn with_user_label(&self, diagnostic: Diagnostic, span: Span, text: &str) -> Diagnostic {
-        if self.sources.file_of(span).is_some_and(|file| !self.sources.file(file).built_in) {
-            diagnostic.label(span, text)
-        } else {
-            diagnostic
-        }
-    }
-
     fn pass(&mut self, args: &[Expr<'a>], params: &[Type], passed: &mut Args<'a>) -> Result<()> {
         for (at, &arg) in args.iter().enumerate() {
             let value = match params.get(at) {
                 Some(&param) => self.converted(arg, param)?,
                 None => self.further_argument(arg)?,
             };
-            let is_destroyed = self.cpp && self.needs_destruction(value.ty);
-            passed.push(if is_destroyed { self.materialised(value)? } else { value });
+            passed.push(self.kept_for_call(value)?);
         }
         Ok(())
+    }
+
+    /// The caller destroys an argument, at the end of its full expression.
+    fn kept_for_call(&mut self, value: Expr<'a>) -> Result<Expr<'a>> {
+        if self.cpp && self.declares_destructor(value.ty) && !value.is_glvalue() {
+            let kept = self.materialised(value)?;
+            return Ok(if self.needs_destruction(value.ty) { kept } else { value });
+        }
+        Ok(value)
     }
 
     fn further_argument(&mut self, arg: Expr<'a>) -> Result<Expr<'a>> {
@@ -289,7 +423,7 @@ impl<'a> Parser<'_, 'a> {
     /// Turns a short `memcpy` of a known size into a copy that the optimiser understands, aligned as the pointers'
     /// types say.
     fn inline_memcpy(&mut self, id: FunctionId<'a>, args: &[Expr<'a>], span: Span) -> Result<Option<Expr<'a>>> {
-        let &[to, from, size] = args else { return Ok(None) };
+        let (&[to, from, size], true) = (args, self.functions[id].built_in) else { return Ok(None) };
         let is_short = self.simplified(size).as_int().is_some_and(|bytes| bytes <= LONGEST_INLINE_MEMCPY);
         if !is_short || !self.functions[id].built_in || self.text(self.functions[id].name) != "memcpy" {
             return Ok(None);
@@ -306,9 +440,15 @@ impl<'a> Parser<'_, 'a> {
         self.call_function(function, Some(object), &[], object.span)
     }
 
-    /// Calls `object.name()` if there is such a method, and otherwise `name(object)`.
-    pub(crate) fn call_member_or_free(&mut self, object: Expr<'a>, name: Name, span: Span) -> Result<Expr<'a>> {
-        if let callables @ [_, ..] = self.methods(object.ty, name) {
+    /// Calls `object.name()`, or `name(object)` as argument-dependent lookup finds it.
+    pub(crate) fn range_bound(
+        &mut self,
+        object: Expr<'a>,
+        name: Name,
+        is_member: bool,
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        if let (true, callables) = (is_member, self.methods(object.ty, name)) {
             return self.call_overloads(
                 &Overloads { object: Some(object), ..Overloads::of(name, callables) },
                 &[],
@@ -332,65 +472,5 @@ impl<'a> Parser<'_, 'a> {
             }
             _ => Ok(None),
         }
-    }
-
-    pub(crate) fn function_text(&self, id: FunctionId<'a>) -> String {
-        crate::mangle::source_name(self.cx, id)
-    }
-
-    fn call_text(&self, name: Name, args: &[Expr<'a>]) -> String {
-        let types: Vec<String> = args.iter().map(|arg| self.argument_text(arg)).collect();
-        format!("{}({})", self.text(name), types.join(", "))
-    }
-
-    fn overload_text(&self, callable: Callable<'a>) -> String {
-        let (params, is_method) = match callable {
-            Callable::Function(id) => (self.signature(id).params, self.functions[id].cpp.is_method),
-            Callable::Template(_) => return "a template".to_owned(),
-        };
-        let types: Vec<String> = params.iter().skip(is_method.into()).map(|&ty| self.type_text(ty)).collect();
-        format!("`({})`", types.join(", "))
-    }
-
-    pub(crate) fn ambiguous_call(
-        &self,
-        name: Name,
-        args: &[Expr<'a>],
-        rivals: [FunctionId<'a>; 2],
-        span: Span,
-    ) -> Failed {
-        let [first, second] = rivals.map(|id| self.overload_text(Callable::Function(id)));
-        let message =
-            format!("`{}` could mean the overload for {first} or that for {second}", self.call_text(name, args));
-        let diagnostic = Diagnostic::error(Code::AmbiguousName, span, message);
-        self.report(rivals.iter().fold(diagnostic, |diagnostic, &id| {
-            self.with_user_label(diagnostic, self.functions[id].span, "one of the two")
-        }))
-    }
-
-    fn no_overload(&mut self, overloads: &Overloads<'a>, args: &[Expr<'a>], span: Span) -> Failed {
-        let diagnostic = Diagnostic::error(
-            Code::Arguments,
-            span,
-            format!("no overload fits `{}`", self.call_text(overloads.name, args)),
-        );
-        if self.is_quiet() {
-            return self.report(diagnostic);
-        }
-        let mut known: Vec<String> = overloads.callables.iter().map(|&callable| self.overload_text(callable)).collect();
-        known.dedup();
-        let more = if known.len() > 12 { ", and more" } else { "" };
-        known.truncate(12);
-        let mut diagnostic = diagnostic.help(match &known[..] {
-            [only] if overloads.callables.len() == 1 => format!("the only candidate is {only}"),
-            _ => format!("the candidates are: {}{more}", known.join(", ")),
-        });
-        if let (&[Callable::Template(only)], Some(reason)) =
-            (overloads.callables, self.cx.c_mut().last_substitution_error.take())
-        {
-            diagnostic = self.with_user_label(diagnostic, reason.span, &reason.message);
-            diagnostic = self.with_user_label(diagnostic, self.c().templates[only].span, "the template");
-        }
-        self.report(diagnostic)
     }
 }

@@ -1,12 +1,15 @@
-//! Explicit conversions.
+//! Explicit conversions. C's cast is the first of `static_cast` and `reinterpret_cast` that applies, and may also drop
+//! qualifiers and ignore access.
 
 use gpuc_base::{Code, Span};
-use gpuc_frontend_core::context::Result;
+use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::tree::{Category, Expr, ExprKind};
 use gpuc_frontend_core::types::{Repr, Type, TypeKind};
 
+use super::Choice;
 use crate::Parser;
+use crate::template::{Arg, Form};
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn named_cast(&mut self) -> Result<Expr<'a>> {
@@ -15,74 +18,61 @@ impl<'a> Parser<'_, 'a> {
         let ty = self.nested(Self::type_name)?;
         self.close_angle()?;
         let value = self.parenthesised(Self::expression)?;
-        let span = self.since(word.span);
-        self.check_rule(span, "this kind of cast cannot do that", |this| !this.suits_cast(word.name, value, ty))?;
-        if word.name == n::STATIC_CAST || value.ty.is_error() {
-            self.check_static_cast(value, ty, span)?;
-            return self.cast(value, ty, span);
-        }
-        if self.referent(ty).is_some() {
-            return self.reinterpreted(value, ty, 0, span);
-        }
-        let value = self.rvalue(value)?;
-        match (self.repr(value.ty), self.repr(ty)) {
-            (Repr::Int { .. } | Repr::Bool, Repr::Int { .. }) => Ok(self.as_value(self.convert(value, ty))),
-            _ => Err(self.wrong_cast(value, ty, span)),
-        }
+        self.keyword_cast(word.name, value, ty, self.since(word.span))
     }
 
-    /// Applies the rules that tell the three named casts apart, and that gpuc otherwise leaves unchecked.
-    fn suits_cast(&mut self, word: Name, value: Expr<'a>, ty: Type) -> bool {
-        let referent = self.referent(ty);
-        let source = self.decayed(value.ty);
-        let Some((from, to)) = referent.map(|to| (value.ty, to)).or(self.pointee(source).zip(self.pointee(ty))) else {
-            return match word {
-                n::CONST_CAST => false,
-                n::REINTERPRET_CAST if self.pointee(source).is_some() || source == Type::NULLPTR => {
-                    ty.is_integer() && self.size_of(ty) >= self.size_of(source)
-                }
-                n::REINTERPRET_CAST => self.pointee(ty).is_some() || source == ty.unqualified(),
-                _ => source != Type::NULLPTR || !ty.is_arithmetic() || ty.unqualified() == Type::BOOL,
-            };
+    /// Checks C's cast, `(ty)value`.
+    pub(crate) fn cast(&mut self, value: Expr<'a>, ty: Type, span: Span) -> Result<Expr<'a>> {
+        self.keyword_cast(n::LPAREN, value, ty, span)
+    }
+
+    pub(crate) fn keyword_cast(&mut self, word: Name, value: Expr<'a>, ty: Type, span: Span) -> Result<Expr<'a>> {
+        if value.ty.is_error() || ty.is_error() {
+            return Ok(self.error_expr(span));
+        }
+        if self.is_dependent(ty) || self.is_dependent(value.ty) {
+            return Ok(self.term(Form::Cast(word), &[Arg::Type(ty)], &[value], span));
+        }
+        let converted = match word {
+            _ if value.ty.is_arithmetic() && ty.is_arithmetic() && matches!(word, n::LPAREN | n::STATIC_CAST) => {
+                Some(self.convert(self.simplified(value), ty))
+            }
+            n::STATIC_CAST => self.static_cast(value, ty, false, span)?,
+            n::CONST_CAST => self.const_cast(value, ty)?,
+            n::REINTERPRET_CAST => self.reinterpret_cast(value, ty, false)?,
+            n::DYNAMIC_CAST if self.is_upcast(value, ty) => self.static_cast(value, ty, false, span)?,
+            n::DYNAMIC_CAST => return self.unsupported(span, "run-time type information is not supported"),
+            _ => match self.static_cast(value, ty, true, span)? {
+                None => self.reinterpret_cast(value, ty, true)?,
+                done => done,
+            },
         };
+        let converted = converted.ok_or_else(|| self.wrong_cast(value, ty, span))?;
+        if matches!(self.repr(ty), Repr::Aggregate | Repr::Void) || self.referent(ty).is_some() {
+            return Ok(self.result_as(converted, ty, span));
+        }
+        // A cast of a bit-field has the full width of its type, even if that is the field's own type.
+        let is_value =
+            converted.as_int().is_some() || matches!(converted.kind, ExprKind::Float(_) | ExprKind::Convert(_));
+        Ok(self.expr(if is_value { converted.kind } else { ExprKind::Convert(converted) }, ty.unqualified(), span))
+    }
+
+    /// What the two types point or refer to, if the cast is between pointers or to a reference.
+    fn cast_targets(&self, value: Expr<'a>, ty: Type) -> Option<(Type, Type)> {
+        self.referent(ty).map(|to| (value.ty, to)).or(self.pointee(self.decayed(value.ty)).zip(self.pointee(ty)))
+    }
+
+    fn is_upcast(&mut self, value: Expr<'a>, ty: Type) -> bool {
+        self.cast_targets(value, ty).is_some_and(|(from, to)| self.is_kind_of(from, to))
+    }
+
+    fn drops_qualifiers(&self, from: Type, to: Type) -> bool {
         let deeper = |&(from, to): &(Type, Type)| self.pointee(from).zip(self.pointee(to));
-        let levels: Vec<(Type, Type)> = std::iter::successors(Some((from, to)), deeper).collect();
-        let is_similar = levels.last().is_some_and(|(from, to)| from.unqualified() == to.unqualified());
-        let keeps_qualifiers =
-            levels.iter().all(|(from, to)| from.qualifiers() & !to.qualifiers() & !Type::RESTRICT == 0);
-        let needs_lvalue = matches!(self.kind(ty), TypeKind::Reference(_));
-        let suits_category = !needs_lvalue || value.category == Category::Lvalue;
-        match word {
-            n::CONST_CAST => is_similar && suits_category,
-            n::REINTERPRET_CAST => keeps_qualifiers && suits_category,
-            _ if referent.is_none() => keeps_qualifiers,
-            _ if self.rank(value, ty, true).is_some() => true,
-            _ if is_similar || self.is_kind_of(from, to) || self.is_kind_of(to, from) => {
-                keeps_qualifiers && suits_category
-            }
-            _ => self.as_record(from).is_some() && self.conversion_function(value, ty, true).is_some(),
-        }
+        std::iter::successors(Some((from, to)), deeper)
+            .any(|(from, to)| from.qualifiers() & !to.qualifiers() & !Type::RESTRICT != 0)
     }
 
-    /// Refuses an invalid `static_cast`. Templates rely on that failure to test whether pointers are related.
-    fn check_static_cast(&mut self, value: Expr<'a>, ty: Type, span: Span) -> Result<()> {
-        let target = self.referent(ty).map(|to| (value.ty, to));
-        if let Some((from, to)) = target.or(self.pointee(value.ty).zip(self.pointee(ty))) {
-            let (derived, base) = if self.is_kind_of(to, from) { (to, from) } else { (from, to) };
-            self.check_base(derived, base, span)?;
-        }
-        let is_allowed = match (self.pointee(self.decayed(value.ty)), self.pointee(ty)) {
-            (Some(from), Some(to)) => {
-                from.is_void() || self.base_offset(to, from).is_some() || self.rank(value, ty, false).is_some()
-            }
-            (Some(_), None) => !self.is_integral(ty) || ty.unqualified() == Type::BOOL,
-            (None, Some(_)) => !self.is_integral(value.ty) || self.is_null(value),
-            (None, None) => true,
-        };
-        if is_allowed { Ok(()) } else { Err(self.wrong_cast(value, ty, span)) }
-    }
-
-    fn wrong_cast(&self, value: Expr<'a>, ty: Type, span: Span) -> gpuc_frontend_core::context::Failed {
+    fn wrong_cast(&self, value: Expr<'a>, ty: Type, span: Span) -> Failed {
         self.error(
             Code::Type,
             span,
@@ -90,77 +80,123 @@ impl<'a> Parser<'_, 'a> {
         )
     }
 
-    /// Checks the C-style cast `(ty)value`.
-    pub(crate) fn cast(&mut self, value: Expr<'a>, ty: Type, span: Span) -> Result<Expr<'a>> {
-        if value.ty.is_error() || ty.is_error() {
-            return Ok(self.error_expr(span));
-        }
+    /// The value, or the pointer for a reference, if `static_cast` applies. `is_loose` is for C's cast.
+    fn static_cast(&mut self, value: Expr<'a>, ty: Type, is_loose: bool, span: Span) -> Result<Option<Expr<'a>>> {
         if ty.is_void() {
-            return self.discarded(value).map(|value| self.expr(ExprKind::Convert(value), Type::VOID, span));
-        }
-        if let Some(target) = self.referent(ty) {
-            return self.reference_cast(value, target, ty, span);
+            return self.discarded(value).map(|value| Some(self.expr(ExprKind::Convert(value), Type::VOID, span)));
         }
         if self.as_record(ty).is_some() {
-            return self.construct(ty, &[value], true, span).map(|value| self.as_value(value));
+            return self.require_concrete(ty, span).and_then(|()| self.construct(ty, &[value], true, span)).map(Some);
         }
-        if value.overloads().is_some() && self.rank(value, ty, false).is_some() {
-            return self.converted(value, ty);
-        }
-        let mut value = self.rvalue(value)?;
-        if self.as_record(value.ty).is_some()
-            && let Some(function) =
-                self.conversion_function(value, ty, true).or_else(|| self.scalar_conversion(value, ty))
+        let is_reference = self.referent(ty).is_some();
+        let targets = self.cast_targets(value, ty).filter(|&(from, to)| is_loose || !self.drops_qualifiers(from, to));
+        let suits_category =
+            value.category == Category::Lvalue || matches!(self.kind(ty), TypeKind::RvalueReference(_));
+        if let Some((from, to)) =
+            targets.filter(|_| !is_reference || suits_category && !matches!(value.kind, ExprKind::BitField(..)))
+            && (self.is_kind_of(from, to) || self.is_kind_of(to, from))
         {
-            self.check_conversion_function(value, ty, true)?;
-            value = self.call_conversion(function, value).and_then(|it| self.rvalue(it))?;
-        }
-        let mixes = |a: Type, b: Type| a.is_float() && self.pointee(b).is_some();
-        let is_scalar = |ty| !matches!(self.repr(ty), Repr::Aggregate | Repr::Void);
-        if !is_scalar(value.ty) || !is_scalar(ty) || mixes(value.ty, ty) || mixes(ty, value.ty) {
-            return Err(self.wrong_cast(value, ty, span));
-        }
-        let converted = self.scalar_converted(value, ty);
-        // A cast of a bit-field has the full width of its type, even if that is the field's own type.
-        let kind =
-            if converted.as_int().is_some() || matches!(converted.kind, ExprKind::Float(_) | ExprKind::Convert(_)) {
-                converted.kind
+            let (derived, base) = if self.is_kind_of(to, from) { (to, from) } else { (from, to) };
+            if is_loose {
+                self.without_access(|this| this.check_base(derived, base, span))?
             } else {
-                ExprKind::Convert(converted)
-            };
-        Ok(self.expr(kind, ty.unqualified(), span))
-    }
-
-    fn reference_cast(&mut self, value: Expr<'a>, target: Type, reference: Type, span: Span) -> Result<Expr<'a>> {
-        let offset = match self.base_offset(value.ty, target) {
-            _ if !value.is_glvalue() => None,
-            _ if value.ty.unqualified() == target.unqualified() => Some(0),
-            Some((offset, _)) => Some(offset),
-            None => self.base_offset(target, value.ty).map(|(offset, _)| offset.wrapping_neg()),
+                self.check_base(derived, base, span)?
+            }
+            if !is_reference {
+                return self.rvalue(value).and_then(|pointer| self.scalar_converted(pointer, ty)).map(Some);
+            }
+            let object = self.materialised(value).and_then(|object| self.related_object(object, to))?;
+            return Ok(Some(self.address_of(object)));
+        }
+        let is_explicit = |this: &mut Self| match is_reference {
+            true => !matches!(this.reference_conversion(value, ty, true), Choice::None),
+            false => !matches!(this.user_conversion(value, ty, true), Choice::None),
         };
-        if offset.is_none() && (!value.is_glvalue() || self.rank(value, reference, true).is_some()) {
-            let pointer = self.converted(value, reference)?;
-            return Ok(self.referred(pointer, reference, span));
+        let is_direct = self.cpp
+            && (self.rank(value, ty, true).is_some() || self.as_record(value.ty).is_some() && is_explicit(self));
+        if is_direct
+            || value.overloads().is_some() && self.rank(value, ty, false).is_some()
+            || value.ty.unqualified() == Type::NULLPTR && ty.unqualified() == Type::BOOL
+        {
+            return self.directly_converted(value, ty).map(Some);
         }
-        self.reinterpreted(value, reference, offset.unwrap_or(0), span)
+        if is_reference {
+            return Ok(None);
+        }
+        let value = self.rvalue(value)?;
+        let is_number = |this: &Self, ty| this.is_number(ty) || matches!(this.kind(ty), TypeKind::Enum(_));
+        let is_inverse = match (self.member_pointer(value.ty), self.member_pointer(ty)) {
+            (Some((from, a)), Some((to, b))) => {
+                a.unqualified() == b.unqualified()
+                    && (is_loose || !self.drops_qualifiers(a, b))
+                    && self.is_kind_of(from, to)
+            }
+            _ => {
+                is_number(self, value.ty) && is_number(self, ty)
+                    || targets.is_some_and(|(from, to)| from.is_void() && self.as_function(to).is_none())
+            }
+        };
+        if !is_inverse && self.is_library_class(value.ty) && ty.is_arithmetic() && !self.is_substituting() {
+            return self.converted(value, Type::FLOAT).map(|value| Some(self.convert(value, ty)));
+        }
+        is_inverse.then(|| self.scalar_converted(value, ty)).transpose()
     }
 
-    fn reinterpreted(&mut self, value: Expr<'a>, reference: Type, offset: u64, span: Span) -> Result<Expr<'a>> {
-        let lvalue = self.resolved(value).and_then(|value| self.materialised(value))?;
-        let mut pointer = self.address_of(lvalue);
-        if offset != 0 {
-            pointer =
-                self.expr(ExprKind::Offset(pointer, self.int(1, Type::INT, span), offset as i64), pointer.ty, span);
+    fn const_cast(&mut self, value: Expr<'a>, ty: Type) -> Result<Option<Expr<'a>>> {
+        let value = self.resolved(value)?;
+        let (from, to) = self
+            .referent(ty)
+            .map_or((self.decayed(value.ty), ty), |to| (self.pointer_to(value.ty), self.pointer_to(to)));
+        let levels = std::iter::successors(self.similar_level(from, to), |&(a, b)| self.similar_level(a, b));
+        if !levels.last().is_some_and(|(a, b)| a.unqualified() == b.unqualified()) {
+            return Ok(None);
         }
-        Ok(self.referred(pointer, reference, span))
+        self.reinterpret_cast(value, ty, true)
     }
 
-    fn referred(&self, pointer: Expr<'a>, reference: Type, span: Span) -> Expr<'a> {
-        let lvalue = self.expr(ExprKind::Deref(pointer), self.referent(reference).unwrap_or(Type::ERROR), span);
-        if let TypeKind::RvalueReference(_) = self.kind(reference) {
-            self.in_category(lvalue, Category::Xvalue)
-        } else {
-            lvalue
+    fn reinterpret_cast(&mut self, value: Expr<'a>, ty: Type, is_loose: bool) -> Result<Option<Expr<'a>>> {
+        let value = self.resolved(value)?;
+        if !is_loose
+            && !self.is_library
+            && self.cast_targets(value, ty).is_some_and(|(from, to)| self.drops_qualifiers(from, to))
+        {
+            return Ok(None);
         }
+        if self.referent(ty).is_some() {
+            let suits = value.category == Category::Lvalue
+                || matches!(self.kind(ty), TypeKind::RvalueReference(_))
+                || !self.is_substituting();
+            return suits.then(|| self.materialised(value).map(|lvalue| self.address_of(lvalue))).transpose();
+        }
+        let value = self.rvalue(value)?;
+        let is_pointer = |ty: Type| self.pointee(ty).is_some();
+        let is_integer =
+            |ty| matches!(self.repr(ty), Repr::Int { .. } | Repr::Bool) && self.member_pointer(ty).is_none();
+        let is_allowed = match self.member_pointer(value.ty).zip(self.member_pointer(ty)) {
+            Some(_) => self.repr(value.ty) == self.repr(ty),
+            None if !self.is_substituting() => {
+                is_integer(value.ty)
+                    && is_integer(ty)
+                    && (is_loose
+                        || is_pointer(ty)
+                        || is_pointer(value.ty)
+                        || value.ty.unqualified() == Type::NULLPTR
+                        || value.ty.unqualified() == ty.unqualified())
+            }
+            None if is_pointer(ty) => is_integer(value.ty) && value.ty.unqualified() != Type::NULLPTR,
+            None if is_pointer(value.ty) || value.ty.unqualified() == Type::NULLPTR => {
+                ty.is_integer() && self.size_of(ty) >= self.size_of(value.ty)
+            }
+            None => is_integer(ty) && value.ty.unqualified() == ty.unqualified(),
+        };
+        Ok(is_allowed.then(|| self.convert(value, ty)))
+    }
+
+    pub(super) fn referred(&self, pointer: Expr<'a>, reference: Type, span: Span) -> Expr<'a> {
+        let target = self.referent(reference).unwrap_or(Type::ERROR);
+        let lvalue = self.expr(ExprKind::Deref(self.retyped(pointer, reference.unqualified())), target, span);
+        let is_rvalue =
+            matches!(self.kind(reference), TypeKind::RvalueReference(_)) && self.as_function(target).is_none();
+        if is_rvalue { self.in_category(lvalue, Category::Xvalue) } else { lvalue }
     }
 }

@@ -8,7 +8,7 @@ use gpuc_frontend_core::scope::Callable;
 use gpuc_frontend_core::tree::{Category, CompareOp, Expr, ExprKind};
 use gpuc_frontend_core::types::{Repr, Type, TypeKind};
 
-use super::Untyped;
+use super::{Choice, Overloads, Untyped};
 use crate::HasState;
 use crate::Parser;
 
@@ -19,6 +19,12 @@ impl<'a> Parser<'_, 'a> {
         match expr.kind {
             ExprKind::Untyped(Untyped::Braces(_)) => {
                 self.fail(Code::Type, expr.span, "a list in braces has no type here")
+            }
+            ExprKind::Untyped(Untyped::Dependent) => self
+                .check_expanded(0)
+                .and_then(|()| self.unsupported(expr.span, "a dependent expression is not supported here")),
+            ExprKind::Untyped(Untyped::Overloads(overloads)) if overloads.callables.is_empty() => {
+                self.fail(Code::Type, expr.span, "this can only be called")
             }
             ExprKind::Untyped(Untyped::Overloads(overloads)) => match self.function_of_type(overloads, None) {
                 Some(function) => self.function_value(function, expr),
@@ -32,19 +38,53 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
+    /// The value of an overload set, once its function has been chosen.
     fn function_value(&mut self, function: FunctionId<'a>, named: Expr<'a>) -> Result<Expr<'a>> {
-        if self.functions[function].cpp.is_method {
-            return self.unsupported(named.span, "a method can only be called: pointers to members are not supported");
-        }
+        let overloads = named.overloads().ok_or(Failed)?;
         self.use_function(function, named.span)?;
-        let value = self.expr(ExprKind::Function(function), self.functions[function].ty, named.span);
-        match named.overloads().and_then(|overloads| overloads.object) {
-            Some(object) if !self.c().body.is_unevaluated && !self.only_reads(object) => {
-                let pointer = self.after_object(object, self.address_of(value))?;
-                Ok(self.cx.deref(pointer, named.span))
+        self.check_function_access(function, overloads.naming_class, overloads.naming_class, named.span)?;
+        if self.functions[function].cpp.is_method {
+            if !overloads.is_address || !overloads.is_qualified || overloads.object.is_some() {
+                return self.fail(
+                    Code::Type,
+                    named.span,
+                    "a method can only be called, or pointed to as `&Class::name`",
+                );
             }
-            _ => Ok(value),
+            return self.method_pointer(function, named.span);
         }
+        let ty = self.function_value_type(function);
+        let value = self.expr(ExprKind::Function(function), ty, named.span);
+        match overloads.object.filter(|&object| !self.only_reads(object)) {
+            None if overloads.is_address => Ok(self.address_of(value)),
+            None => Ok(value),
+            Some(object) => {
+                let pointer = self.after_object(object, self.address_of(value))?;
+                Ok(if overloads.is_address { pointer } else { self.cx.deref(pointer, named.span) })
+            }
+        }
+    }
+
+    /// A placeholder for each function that an overload set may mean, unless it has a template that is left open.
+    pub(crate) fn overload_values(&mut self, overloads: &Overloads<'a>, span: gpuc_base::Span) -> Vec<Expr<'a>> {
+        let has_template = overloads.callables.iter().any(|it| matches!(it, Callable::Template(_)));
+        let functions: Vec<FunctionId<'a>> = match has_template {
+            true => overloads.template_args.and_then(|_| self.function_of_type(overloads, None)).into_iter().collect(),
+            false => overloads.callables.iter().filter_map(|&it| self.declaration_of(it)).collect(),
+        };
+        let value = |this: &mut Self, id| {
+            let is_known = !this.has_auto(this.signature(id).result) || this.require_definition(id, span).is_ok();
+            let ty = this.function_pointer_type(id);
+            let pointer = this.declared_value(ty, span);
+            is_known.then(|| {
+                if overloads.is_address || this.pointee(pointer.ty).is_none() {
+                    pointer
+                } else {
+                    this.cx.deref(pointer, span)
+                }
+            })
+        };
+        functions.into_iter().filter_map(|id| value(self, id)).collect()
     }
 
     /// An operand's value: an array or a function becomes a pointer, and a constant a literal.
@@ -122,7 +162,7 @@ impl<'a> Parser<'_, 'a> {
             inner = lvalue;
         }
         match inner.kind {
-            ExprKind::BitField(_, _, bits) if bits.width <= 32 => {
+            ExprKind::BitField(_, _, bits) if bits.width <= 32 && (!self.cpp || expr.ty.is_integer()) => {
                 Type::integer(4, bits.width < 32 || self.is_signed(expr.ty))
             }
             _ => self.promoted(expr.ty),
@@ -139,6 +179,7 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn common_type(&self, a: Type, b: Type) -> Type {
         let (low, high) = if a.position() < b.position() { (a, b) } else { (b, a) };
         match high {
+            Type::INT128 => high,
             Type::LONG | Type::LONG_LONG if !self.is_signed(low) && self.size_of(low) == self.size_of(high) => {
                 if high == Type::LONG { Type::ULONG } else { Type::ULONG_LONG }
             }
@@ -147,7 +188,10 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(crate) fn integer_operand(&mut self, expr: Expr<'a>) -> Result<Expr<'a>> {
-        let value = self.scalar_operand(expr, Type::INT)?;
+        let mut value = self.rvalue(expr)?;
+        if self.cpp && self.as_record(value.ty).is_some() {
+            value = self.contextually_converted(value, Self::is_integral)?;
+        }
         if !self.is_integral(value.ty) && !value.ty.is_error() {
             return self.fail(
                 Code::Type,
@@ -161,29 +205,48 @@ impl<'a> Parser<'_, 'a> {
     /// Converts an expression to a value that can be tested against zero.
     pub(crate) fn condition(&mut self, expr: Expr<'a>) -> Result<Expr<'a>> {
         let value = self.rvalue(expr)?;
-        self.check_rule(
-            value.span,
-            "an `enum class` cannot be a condition",
-            |this| matches!(this.kind(value.ty), TypeKind::Enum(id) if this.enums[id].is_scoped),
-        )?;
-        match self.repr(value.ty) {
-            Repr::Aggregate
-                if self.cpp
-                    && let Some(function) = self.conversion_function(value, Type::BOOL, true) =>
-            {
-                self.call_conversion(function, value)
+        match self.kind(value.ty) {
+            _ if value.ty.is_arithmetic() => Ok(value),
+            TypeKind::MemberPointer(..) => Ok(self.member_pointer_truth(value)),
+            TypeKind::Record(_) if self.cpp && self.condition_rank(value).is_some() => {
+                self.directly_converted(value, Type::BOOL)
             }
-            Repr::Aggregate | Repr::Void => {
+            kind if matches!(self.repr(value.ty), Repr::Aggregate | Repr::Void)
+                || matches!(kind, TypeKind::Enum(id) if self.enums[id].is_scoped) =>
+            {
                 self.fail(Code::Type, value.span, format!("`{}` cannot be a condition", self.type_text(value.ty)))
             }
             _ => Ok(value),
         }
     }
 
+    pub(super) fn condition_rank(&mut self, object: Expr<'a>) -> Option<super::rank::Rank<'a>> {
+        let choice = self.user_conversion(object, Type::BOOL, true);
+        self.rank_through(choice, object, Type::BOOL)
+    }
+
+    /// Converts as the declaration `to x(arg)` would, where `to` is no class.
+    pub(crate) fn directly_converted(&mut self, arg: Expr<'a>, to: Type) -> Result<Expr<'a>> {
+        if arg.ty.unqualified() == Type::NULLPTR && to.unqualified() == Type::BOOL {
+            return Ok(self.after_effects(arg, self.int(0, Type::BOOL, arg.span)));
+        }
+        let choice = match self.referent(to) {
+            _ if self.as_record(arg.ty).is_none() => Choice::None,
+            Some(target) if self.is_related(arg.ty, target) => Choice::None,
+            Some(_) => self.reference_conversion(arg, to, true),
+            None => self.user_conversion(arg, to, true),
+        };
+        let value = if let Choice::None = choice { arg } else { self.call_chosen_conversion(choice, arg, to)? };
+        self.converted(value, to)
+    }
+
     /// Checks an expression whose value is discarded.
     pub(crate) fn discarded(&mut self, expr: Expr<'a>) -> Result<Expr<'a>> {
         let expr = self.resolved(expr)?;
-        if self.cpp && self.needs_destruction(expr.ty) { self.materialised(expr) } else { Ok(expr) }
+        if self.cpp && !expr.is_glvalue() && self.as_record(expr.ty).is_some() && !self.c().body.is_in_decltype {
+            self.require_complete(expr.ty, expr.span)?;
+        }
+        if self.cpp && self.declares_destructor(expr.ty) { self.materialised(expr) } else { Ok(expr) }
     }
 
     /// Materialises a temporary that holds the value until the end of the full expression. An lvalue is left as it is,
@@ -192,14 +255,16 @@ impl<'a> Parser<'_, 'a> {
         if expr.is_glvalue() && !matches!(expr.kind, ExprKind::BitField(..)) {
             return Ok(expr);
         }
+        if self.cpp && self.as_record(expr.ty).is_some() {
+            self.require_complete(expr.ty, expr.span)?;
+        }
         let id = self.cx.new_local(n::EMPTY, expr.ty.unqualified(), expr.span);
-        let cleanup = if self.needs_destruction(expr.ty) {
-            self.cx.lowering.destroys_temporaries = true;
+        let mut cleanup = None;
+        if self.declares_destructor(expr.ty) {
             let lvalue = self.cx.variable(id, expr.span);
-            Some(self.destruction(lvalue)?)
-        } else {
-            None
-        };
+            cleanup = Some(self.destruction(lvalue)?).filter(|_| self.needs_destruction(expr.ty));
+            self.cx.lowering.destroys_temporaries |= cleanup.is_some();
+        }
         Ok(self.in_category(self.expr(ExprKind::Temporary(id, expr, cleanup), expr.ty, expr.span), Category::Xvalue))
     }
 
@@ -247,27 +312,23 @@ impl<'a> Parser<'_, 'a> {
             TypeKind::Reference(_) | TypeKind::RvalueReference(_) => return self.bound(arg, to),
             _ if arg.braces().is_some() => return self.list_value(to, arg, false),
             TypeKind::Array { .. }
-                if arg.ty.unqualified() == to.unqualified() && !matches!(arg.kind, ExprKind::Variable(_)) =>
+                if arg.ty.unqualified() == to.unqualified()
+                    && (!arg.is_glvalue() || !self.cpp && !matches!(arg.kind, ExprKind::Variable(_))) =>
             {
                 return Ok(arg);
             }
             TypeKind::Array { .. } => return self.string_value(to, arg),
             TypeKind::Record(_) => return self.construct(to, &[arg], false, arg.span),
-            TypeKind::Pointer(target)
-                if let Some(overloads) = arg.overloads()
-                    && let Some(function) = self.function_of_type(overloads, Some(target)) =>
-            {
-                return self.function_value(function, arg).and_then(|function| self.rvalue(function));
-            }
             _ => {}
         }
-        self.refuse_lambda_as_pointer(arg, to)?;
-        let mut value = self.rvalue(arg)?;
-        if self.as_record(value.ty).is_some()
-            && let Some(function) = self.conversion_function(value, to, false)
-        {
-            self.check_conversion_function(value, to, false)?;
-            value = self.call_conversion(function, value).and_then(|it| self.rvalue(it))?;
+        let wanted = arg.overloads().zip(self.pointee(to).or(self.member_pointer(to).map(|it| it.1)));
+        let mut value = match wanted.and_then(|(overloads, target)| self.function_of_type(overloads, Some(target))) {
+            Some(function) => self.function_value(function, arg).and_then(|function| self.rvalue(function))?,
+            None => self.rvalue(arg)?,
+        };
+        if self.cpp && self.as_record(value.ty).is_some() {
+            let choice = self.user_conversion(value, to, false);
+            value = self.call_chosen_conversion(choice, value, to).and_then(|it| self.rvalue(it))?;
         }
         if self.standard_rank(value, to).is_none() {
             self.tolerate(value, to)?;
@@ -280,15 +341,7 @@ impl<'a> Parser<'_, 'a> {
         if let Some((from, to)) = self.pointee(value.ty).zip(self.pointee(to)) {
             self.check_base(from, to, value.span)?;
         }
-        Ok(self.scalar_converted(value, to))
-    }
-
-    pub(super) fn refuse_lambda_as_pointer(&self, arg: Expr<'a>, to: Type) -> Result<()> {
-        let is_lambda = self.class_of(arg.ty).is_some_and(|class| class.is_closure);
-        if is_lambda && self.pointee(to).is_some_and(|target| self.as_function(target).is_some()) {
-            return self.unsupported(arg.span, "a lambda as a function pointer is not supported");
-        }
-        Ok(())
+        self.scalar_converted(value, to)
     }
 
     /// Allows, with a warning, the loose conversions: in C, between any pointers or between a pointer and an integer;
@@ -300,7 +353,7 @@ impl<'a> Parser<'_, 'a> {
         let is_address = |ty| self.pointee(ty).is_some() || self.is_integral(ty);
         let is_string = matches!(value.kind, ExprKind::AddressOf(inner) if matches!(inner.kind, ExprKind::String(_)))
             && self.pointee(to) == Some(Type::CHAR);
-        if !is_string && (self.cpp || !is_address(value.ty) || !is_address(to)) {
+        if (!is_string || self.is_substituting()) && (self.cpp || !is_address(value.ty) || !is_address(to)) {
             return Err(self.mismatch(value, to));
         }
         self.warn(
@@ -312,20 +365,34 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Converts between any two scalars. A pointer moves to a base class or from one.
-    pub(super) fn scalar_converted(&mut self, value: Expr<'a>, to: Type) -> Expr<'a> {
-        let offset = self.pointee(value.ty).zip(self.pointee(to)).filter(|_| self.cpp).and_then(|(from, to)| {
-            let up = self.base_offset(from, to).map(|(offset, _)| offset as i64);
-            up.or_else(|| self.base_offset(to, from).map(|(offset, _)| -(offset as i64)))
-        });
-        let (Some(offset), span) = (offset.filter(|&offset| offset != 0), value.span) else {
-            return self.convert(value, to);
-        };
-        let mut first = Vec::new();
-        let held = self.cx.hold(value, &mut first);
-        let to = to.unqualified();
-        let moved = self.expr(ExprKind::Offset(held, self.int(1, Type::INT, span), offset), to, span);
-        let is_null = self.expr(ExprKind::Compare(CompareOp::Eq, held, self.zero(held.ty, span)), Type::BOOL, span);
-        self.sequence(&first, self.expr(ExprKind::Conditional(is_null, self.zero(to, span), moved), to, span))
+    pub(crate) fn scalar_converted(&mut self, value: Expr<'a>, to: Type) -> Result<Expr<'a>> {
+        if !self.cpp {
+            return Ok(self.convert(value, to));
+        }
+        match (self.kind(value.ty), self.kind(to)) {
+            (_, TypeKind::MemberPointer(..)) => self.member_pointer_converted(value, to),
+            (TypeKind::MemberPointer(..), _) => Ok(self.convert(self.member_pointer_truth(value), to)),
+            (TypeKind::Pointer(from), TypeKind::Pointer(target))
+                if self.as_record(from).is_some() && from.unqualified() != target.unqualified() =>
+            {
+                let mut first = Vec::new();
+                let span = value.span;
+                let offset = self.base_offset(from, target).or_else(|| self.base_offset(target, from));
+                if offset == Some(0) || offset.is_none() && !self.is_kind_of(from, target) {
+                    return Ok(self.convert(value, to));
+                }
+                let held = self.cx.hold(value, &mut first);
+                let to = to.unqualified();
+                let moved = self
+                    .related_object(self.cx.deref(held, span), target)
+                    .map(|object| self.retyped(self.address_of(object), to))?;
+                let is_null =
+                    self.expr(ExprKind::Compare(CompareOp::Eq, held, self.zero(held.ty, span)), Type::BOOL, span);
+                Ok(self
+                    .sequence(&first, self.expr(ExprKind::Conditional(is_null, self.zero(to, span), moved), to, span)))
+            }
+            _ => Ok(self.convert(value, to)),
+        }
     }
 
     /// The pointer that binds a reference of type `reference`.
@@ -340,7 +407,8 @@ impl<'a> Parser<'_, 'a> {
         let rank = self.rank(arg, reference, true).ok_or_else(|| self.mismatch(arg, reference))?;
         let mut value = match (arg.overloads(), rank.via) {
             (Some(overloads), _)
-                if let Some(function) = self.function_of_type(overloads, Some(target.unqualified())) =>
+                if let Some(function) =
+                    self.as_function(target).and_then(|_| self.function_of_type(overloads, Some(target))) =>
             {
                 self.function_value(function, arg)?
             }
@@ -352,8 +420,7 @@ impl<'a> Parser<'_, 'a> {
         if self.view_rank(value.ty, target).is_none() {
             value = self.converted(value, target).map(|value| self.as_value(value))?;
         }
-        self.check_base(value.ty, target, arg.span)?;
-        self.materialised(value).map(|lvalue| self.as_base(lvalue, target))
+        self.materialised(value).and_then(|lvalue| self.checked_base(lvalue, target))
     }
 
     #[cold]
@@ -375,7 +442,7 @@ impl<'a> Parser<'_, 'a> {
         })
     }
 
-    pub(super) fn argument_text(&self, arg: Expr<'a>) -> String {
+    pub(crate) fn argument_text(&self, arg: Expr<'a>) -> String {
         match arg.overloads().copied() {
             Some(super::Overloads { callables: &[Callable::Function(only)], .. }) => {
                 self.type_text(self.functions[only].ty)

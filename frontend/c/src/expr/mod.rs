@@ -4,15 +4,23 @@ mod associated;
 mod builtin;
 mod call;
 mod cast;
+mod conditional;
+mod constant;
 mod conversion;
+mod exception;
+mod explain;
 mod heap;
 mod member;
+mod member_pointer;
 mod operator;
 mod order;
+mod ordering;
 mod overload;
 mod primary;
 mod rank;
+mod type_trait;
 mod user_conversion;
+mod user_literal;
 mod user_operator;
 
 use gpuc_base::{Code, Span};
@@ -24,11 +32,14 @@ use gpuc_frontend_core::token::TokenKind;
 use gpuc_frontend_core::token::precedence;
 use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Node};
 use gpuc_frontend_core::types::Type;
-use smallvec::SmallVec;
 
 use super::Parser;
 use crate::HasState;
-pub use overload::{Choice, Purpose};
+use crate::template::{Arg, Form};
+pub use exception::add_statement_callees;
+pub use heap::{New, heap_operator};
+pub use member::MemberName;
+pub use overload::{Candidates, Choice, Purpose};
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn untyped(&self, untyped: Untyped<'a>, span: Span) -> Expr<'a> {
@@ -45,7 +56,7 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn expression(&mut self) -> Result<Expr<'a>> {
         let mut left = self.assignment()?;
         let mut count = 0;
-        while self.is(n::COMMA) {
+        while self.is(n::COMMA) && self.peek(1) != n::ELLIPSIS {
             self.count_operator(&mut count)?;
             let span = self.bump().span;
             let right = self.assignment()?;
@@ -84,7 +95,7 @@ impl<'a> Parser<'_, 'a> {
             return Ok(condition);
         }
         let mut first = Vec::new();
-        let (condition, yes) = if self.is(n::COLON) {
+        let (condition, yes) = if self.is(n::COLON) && !self.is_dependent(condition.ty) {
             let held = self.rvalue(condition).map(|value| self.cx.hold(value, &mut first))?;
             (held, held)
         } else {
@@ -96,10 +107,18 @@ impl<'a> Parser<'_, 'a> {
         Ok(if first.is_empty() { chosen } else { self.sequence(&first, chosen) })
     }
 
+    /// How tightly the binary operator here binds. C++ has two levels of its own among C's.
     #[inline]
     fn strength(&self) -> Option<u8> {
-        precedence(self.token.name)
-            .filter(|_| !(self.in_angles && self.at_closing_angle()) && self.peek(1) != n::ELLIPSIS)
+        let strength = match self.token.name {
+            n::LE | n::DOT | n::ARROW => match self.operator_here() {
+                n::SPACESHIP => Some(15),
+                n::DOT_STAR | n::ARROW_STAR => Some(21),
+                sign => precedence(sign).map(|level| 2 * level),
+            },
+            sign => precedence(sign).map(|level| 2 * level),
+        };
+        strength.filter(|_| !(self.in_angles && matches!(self.token.name, n::GT | n::SHR)))
     }
 
     /// Parses the operators after `left` whose precedence is at least `least`.
@@ -107,7 +126,7 @@ impl<'a> Parser<'_, 'a> {
         let mut count = 0;
         while let Some(strength) = self.strength().filter(|&strength| strength >= least) {
             self.count_operator(&mut count)?;
-            let operator = self.bump().name;
+            let operator = self.take_operator();
             if operator == n::SHL && self.is(n::LT) {
                 return self.unsupported(left.span, "launching a kernel from device code is not supported");
             }
@@ -118,9 +137,9 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// The type in the brackets that open here, if they hold one.
-    fn bracketed_type(&mut self) -> Result<Option<Type>> {
+    pub(super) fn bracketed_type(&mut self) -> Result<Option<Type>> {
         if !self.is(n::LPAREN)
-            || self.fold_ellipsis().is_some()
+            || self.at_fold()
             || !self.looking_ahead(|this| {
                 this.bump();
                 this.starts_type()
@@ -128,7 +147,16 @@ impl<'a> Parser<'_, 'a> {
         {
             return Ok(None);
         }
-        self.nested(|this| this.parenthesised(Self::type_name)).map(Some)
+        // `(T())` is a value, unless nothing but a type can stand here: no cast gives a function.
+        let start = self.position();
+        let mark = self.c().packs.mentions.len();
+        let ty = self.nested(|this| this.parenthesised(Self::type_name))?;
+        if self.cpp && self.as_function(ty).is_some() && self.tokens[self.at - 2].name == n::RPAREN {
+            self.go_to(start);
+            self.cx.c_mut().packs.mentions.truncate(mark);
+            return Ok(None);
+        }
+        Ok(Some(ty))
     }
 
     pub(super) fn cast_expression(&mut self) -> Result<Expr<'a>> {
@@ -141,6 +169,12 @@ impl<'a> Parser<'_, 'a> {
                 }
                 let operand = self.nested(Self::cast_expression)?;
                 self.cast(operand, ty, start.to(operand.span))
+            }
+            n::AMP if let Some(address) = self.qualified_address()? => Ok(address),
+            n::NOEXCEPT => {
+                self.bump();
+                let operand = self.unevaluated(|this| this.parenthesised(Self::expression))?;
+                self.noexcept_of(operand, self.since(start))
             }
             n::PLUS | n::MINUS | n::STAR | n::AMP | n::TILDE | n::BANG | n::PLUS_PLUS | n::MINUS_MINUS => {
                 self.bump();
@@ -159,31 +193,73 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
+    /// Parses `&A::name`, if that stands here alone.
+    fn qualified_address(&mut self) -> Result<Option<Expr<'a>>> {
+        let start = self.position();
+        let mark = self.c().packs.mentions.len();
+        self.bump();
+        if self.at_compound_id() && !self.is(n::OPERATOR) || self.cpp && self.is(n::DECLTYPE) {
+            let id = self.id()?;
+            let is_member = id.qualifier.is_some()
+                || matches!(id.symbol, Some(gpuc_frontend_core::scope::Symbol::Cpp(crate::Symbol::OpenMember(_))));
+            if is_member
+                && !matches!(
+                    self.token.name,
+                    n::LPAREN | n::LBRACKET | n::DOT | n::ARROW | n::PLUS_PLUS | n::MINUS_MINUS | n::LBRACE
+                )
+            {
+                return self.address_named(&id).map(Some);
+            }
+        }
+        self.go_to(start);
+        self.cx.c_mut().packs.mentions.truncate(mark);
+        Ok(None)
+    }
+
     fn size_or_alignment(&mut self) -> Result<Expr<'a>> {
         let word = self.bump();
+        let name = if word.name == n::SIZEOF { n::SIZEOF } else { n::ALIGNOF };
         if self.eat(n::ELLIPSIS) {
-            let count = self.parenthesised(Self::pack_length)?;
-            return Ok(self.int(count as u64, self.size_type(), self.since(word.span)));
+            return self.parenthesised(Self::pack_length);
         }
-        let is_literal = self.is(n::LPAREN) && self.token_at(self.group_end(self.at)).name == n::LBRACE;
-        let (ty, own_align) = match if is_literal { None } else { self.bracketed_type()? } {
-            Some(ty) => (self.referent(ty).unwrap_or(ty), 0),
-            None => {
-                match self.unevaluated(|this| this.nested(Self::cast_expression)).and_then(|it| self.resolved(it))? {
-                    Node { kind: ExprKind::BitField(..), span, .. } => {
-                        return self.fail(Code::Type, *span, "a bit-field has no size in bytes");
-                    }
-                    &Node { kind: ExprKind::Variable(id), ty, .. } => (ty, self.variables[id].align),
-                    operand => (operand.ty, 0),
-                }
+        let is_literal = self.is(n::LPAREN) && self.token_at(self.group_end(self.at)).name == n::LBRACE && !self.cpp;
+        match if is_literal { None } else { self.bracketed_type()? } {
+            Some(ty) => self.measure_type(name, ty, self.since(word.span)),
+            None => self
+                .unevaluated(|this| this.nested(Self::cast_expression))
+                .and_then(|it| self.measure(name, it, self.since(word.span))),
+        }
+    }
+
+    /// Checks `sizeof` or `alignof` of an expression.
+    pub(crate) fn measure(&mut self, word: Name, operand: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        if self.is_dependent(operand.ty) {
+            return Ok(self.term(Form::Size(word), &[], &[operand], span));
+        }
+        match *self.unevaluated(|this| this.resolved(operand))? {
+            Node { kind: ExprKind::BitField(..), span, .. } => {
+                self.fail(Code::Type, span, "a bit-field has no size in bytes")
             }
-        };
-        let span = self.since(word.span);
+            Node { kind: ExprKind::Variable(id), ty, .. }
+                if word != n::SIZEOF && self.variables[id].align > self.align_of(ty) =>
+            {
+                Ok(self.int(self.variables[id].align.into(), self.size_type(), span))
+            }
+            Node { ty, .. } => self.measure_type(word, ty, span),
+        }
+    }
+
+    pub(crate) fn measure_type(&mut self, word: Name, ty: Type, span: Span) -> Result<Expr<'a>> {
+        if self.is_dependent(ty) {
+            return Ok(self.term(Form::Size(word), &[Arg::Type(ty)], &[], span));
+        }
+        let ty = self.referent(ty).unwrap_or(ty);
+        let ty = self.element(ty).filter(|_| word != n::SIZEOF).unwrap_or(ty);
         if self.cpp || !ty.is_void() && self.as_function(ty).is_none() {
             self.require_complete(ty, span)?;
         }
         Ok(self.int(
-            if word.name == n::SIZEOF { self.size_of(ty) } else { self.align_of(ty).max(own_align).into() },
+            if word == n::SIZEOF { self.size_of(ty) } else { self.align_of(ty).into() },
             self.size_type(),
             span,
         ))
@@ -203,7 +279,7 @@ impl<'a> Parser<'_, 'a> {
                     let args = self.arguments()?;
                     self.call_value(value, args, self.since(value.span))?
                 }
-                n::DOT | n::ARROW => self.member_access(value)?,
+                n::DOT | n::ARROW if self.peek(1) != n::STAR => self.member_access(value)?,
                 n::PLUS_PLUS | n::MINUS_MINUS => {
                     let token = self.bump();
                     self.step(token.name, value, true, value.span.to(token.span))?
@@ -215,27 +291,17 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn arguments(&mut self) -> Result<&'a [Expr<'a>]> {
-        let mut args = SmallVec::<[Expr<'a>; 8]>::new();
-        self.parenthesised(|this| {
-            this.comma_list(n::RPAREN, |this| {
-                (if this.cpp { this.value_or_braces() } else { this.assignment() }).map(|arg| args.push(arg))
-            })
-        })?;
-        Ok(self.list(&args))
+        self.parenthesised(|this| this.expression_list(n::RPAREN)).map(|args| self.list(&args))
     }
 
-    /// Parses elements up to `close`, repeating each pack expansion for each of its elements. Only braces allow a
-    /// trailing comma.
+    /// Parses elements up to `close`. Only braces allow a trailing comma.
     #[inline]
     pub(super) fn comma_list(&mut self, close: Name, mut element: impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
         if self.is(close) {
             return Ok(());
         }
         loop {
-            match self.expansion() {
-                Some(expansion) => self.expand(&expansion, &mut element)?,
-                None => element(self)?,
-            }
+            element(self)?;
             if !self.eat(n::COMMA) || close == n::RBRACE && self.is(close) {
                 return Ok(());
             }
@@ -252,22 +318,12 @@ impl<'a> Parser<'_, 'a> {
         Ok((str::from_utf8(text).unwrap_or_else(|_| self.arena.alloc_str(&String::from_utf8_lossy(text))), string.span))
     }
 
-    fn string_literal(&mut self) -> Result<Expr<'a>> {
+    pub(super) fn string_literal(&mut self) -> Result<Expr<'a>> {
         let start = self.at;
         while self.token.kind == TokenKind::String {
             self.bump();
         }
         gpuc_frontend_core::literal::string(self.cx, &self.tokens[start..self.at], self.cpp)
-    }
-
-    pub(super) fn integer_constant(&mut self) -> Result<(i128, Span)> {
-        let value = self.nested(Self::conditional).and_then(|it| self.integer_operand(it))?;
-        Ok((self.integer_value(value)?, value.span))
-    }
-
-    pub(super) fn integer_value(&mut self, value: Expr<'a>) -> Result<i128> {
-        let bits = self.cx.evaluate(value)?.as_int().unwrap_or(0);
-        Ok(self.widened(bits, value.ty))
     }
 
     /// The number that `bits` stands for in this type.

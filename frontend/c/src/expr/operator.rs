@@ -7,6 +7,7 @@ use gpuc_frontend_core::tree::{BinaryOp, Category, CompareOp, Expr, ExprKind, St
 use gpuc_frontend_core::types::{Repr, Type, TypeKind};
 
 use crate::Parser;
+use crate::template::Form;
 
 fn arithmetic_op(operator: Name) -> Option<BinaryOp> {
     Some(match operator {
@@ -42,7 +43,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     #[cold]
-    fn wrong_operands(&self, operator: Name, operands: &[Expr<'a>], span: Span) -> Failed {
+    pub(super) fn wrong_operands(&self, operator: Name, operands: &[Expr<'a>], span: Span) -> Failed {
         if operands.iter().any(|operand| operand.ty.is_error()) {
             return Failed;
         }
@@ -50,25 +51,39 @@ impl<'a> Parser<'_, 'a> {
         self.error(Code::Type, span, format!("`{}` cannot take {}", self.text(operator), types.join(" and ")))
     }
 
-    /// An operand's value. A class object is converted to a scalar, preferably of type `like`.
-    #[inline]
-    pub(super) fn scalar_operand(&mut self, expr: Expr<'a>, like: Type) -> Result<Expr<'a>> {
-        let value = self.rvalue(expr)?;
-        if value.ty.is_arithmetic() || self.as_record(value.ty).is_none() {
-            return Ok(value);
-        }
-        match self.scalar_conversion(value, like) {
-            Some(function) => self.call_conversion(function, value).and_then(|it| self.rvalue(it)),
-            None => Ok(value),
+    pub(crate) fn binary_or_assignment(
+        &mut self,
+        operator: Name,
+        a: Expr<'a>,
+        b: Expr<'a>,
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        if operator.is_among(n::EQ, n::SHR_EQ) {
+            self.assignment_operator(operator, a, b, span)
+        } else {
+            self.binary(operator, a, b, span)
         }
     }
 
     pub(crate) fn binary(&mut self, operator: Name, a: Expr<'a>, b: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        let mut operands = [a, b];
         if a.ty.is_error() || b.ty.is_error() {
             return Ok(self.error_expr(span));
         }
-        if let Some(call) = self.overloaded_operator(operator, &[a, b], span)? {
+        if self.any_dependent(&operands) {
+            return Ok(self.term(Form::Operator(operator), &[], &operands, span));
+        }
+        if operator != n::DOT_STAR
+            && let Some(call) = self.overloaded_operator(operator, &mut operands, span)?
+        {
             return Ok(call);
+        }
+        self.builtin_binary(operator, operands[0], operands[1], span)
+    }
+
+    pub(super) fn builtin_binary(&mut self, operator: Name, a: Expr<'a>, b: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        if let n::DOT_STAR | n::ARROW_STAR = operator {
+            return self.through_member_pointer(operator, a, b, span);
         }
         if operator == n::COMMA {
             let first = self.discarded(a)?;
@@ -85,23 +100,25 @@ impl<'a> Parser<'_, 'a> {
                 span,
             ));
         }
-        self.check_rule(span, "the built-in operator is ambiguous or missing for these types", |this| {
-            let is_ordering = compare_op(operator).is_some() && !matches!(operator, n::EQ_EQ | n::NE);
-            let has_pointer = [a, b].iter().any(|it| this.pointee(this.decayed(it.ty)).is_some());
-            [a, b].into_iter().any(|it| {
-                is_ordering && it.ty.unqualified() == Type::NULLPTR
-                    || !has_pointer && this.converts_to_several_numbers(it)
-            })
-        })?;
-        let (a, b) = (self.scalar_operand(a, b.ty)?, self.scalar_operand(b, a.ty)?);
+        let (a, b) = (self.rvalue(a)?, self.rvalue(b)?);
+        let has_no_order = |it: Expr<'a>| {
+            !it.ty.is_arithmetic() && (it.ty.unqualified() == Type::NULLPTR || self.member_pointer(it.ty).is_some())
+        };
+        if self.cpp && !matches!(operator, n::EQ_EQ | n::NE) && (has_no_order(a) || has_no_order(b)) {
+            return Err(self.wrong_operands(operator, &[a, b], span));
+        }
         let result = match (arithmetic_op(operator), compare_op(operator)) {
             (Some(op), _) if let Some((ty, b)) = self.arithmetic_operand(op, a, b) => {
                 Some(self.folded(ExprKind::Binary(op, self.convert(a, ty), b), ty, span))
             }
             (Some(op), _) => self.pointer_arithmetic(op, a, b, span)?,
-            (_, Some(op)) => self
-                .comparable(a, b, span)?
-                .map(|[a, b]| self.folded(ExprKind::Compare(op, a, b), self.truth_type(), span)),
+            (_, Some(op)) => self.comparable(a, b, span)?.map(|[a, b]| match self.repr(a.ty) {
+                Repr::Aggregate => self.compare_method_pointers(op, [a, b], span),
+                _ => self.folded(ExprKind::Compare(op, a, b), self.truth_type(), span),
+            }),
+            _ if operator == n::SPACESHIP => {
+                self.comparable(a, b, span)?.map(|operands| self.three_way(operands, span)).transpose()?
+            }
             _ => None,
         };
         result.ok_or_else(|| self.wrong_operands(operator, &[a, b], span))
@@ -158,32 +175,33 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Converts two scalars to one type, as comparisons and `?:` need.
-    fn comparable(&mut self, a: Expr<'a>, b: Expr<'a>, span: Span) -> Result<Option<[Expr<'a>; 2]>> {
+    pub(super) fn comparable(&mut self, a: Expr<'a>, b: Expr<'a>, span: Span) -> Result<Option<[Expr<'a>; 2]>> {
+        let is_address = |this: &Self, ty| {
+            this.pointee(ty).is_some() || this.member_pointer(ty).is_some() || ty.unqualified() == Type::NULLPTR
+        };
+        let is_null =
+            |this: &mut Self, it| if this.is_substituting() { this.is_null_argument(it) } else { this.is_null(it) };
         let ty = match (self.pointee(a.ty), self.pointee(b.ty)) {
             _ if self.is_number(a.ty) && self.is_number(b.ty) => {
                 let ty = self.common_type(self.promoted_type_of(a), self.promoted_type_of(b));
                 return Ok(Some([a, b].map(|operand| self.convert(operand, ty))));
             }
-            _ if matches!(self.repr(a.ty), Repr::Aggregate | Repr::Void) => return Ok(None),
+            _ if matches!(self.repr(a.ty), Repr::Aggregate | Repr::Void) && self.member_pointer(a.ty).is_none() => {
+                return Ok(None);
+            }
             _ if a.ty.unqualified() == b.ty.unqualified() => a.ty,
-            (Some(_), _) if self.is_null(b) => a.ty,
-            (_, Some(_)) if self.is_null(a) => b.ty,
-            (Some(left), Some(right)) => {
-                let qualifiers = left.qualifiers() | right.qualifiers();
-                let [wide_left, wide_right] = [left, right].map(|target| target.with(qualifiers));
-                let target = if left.is_void() || self.view_rank(right, wide_left).is_some() {
-                    wide_left
-                } else {
-                    if !right.is_void() && self.view_rank(left, wide_right).is_none() {
-                        self.complain(
-                            Code::Type,
-                            span,
-                            format!("`{}` and `{}` are different pointers", self.type_text(a.ty), self.type_text(b.ty)),
-                        )?;
-                    }
-                    wide_right
+            _ if is_address(self, a.ty) && is_null(self, b) => a.ty,
+            _ if is_address(self, b.ty) && is_null(self, a) => b.ty,
+            (Some(left), Some(right)) => self.composite_pointer([a.ty, b.ty], [left, right], span)?,
+            _ if self.member_pointer(a.ty).and(self.member_pointer(b.ty)).is_some() => {
+                let merged = self.merged_qualifiers(a.ty, b.ty);
+                let Some(ty) = [a.ty, b.ty, merged]
+                    .into_iter()
+                    .find(|&ty| self.standard_rank(a, ty).and(self.standard_rank(b, ty)).is_some())
+                else {
+                    return Ok(None);
                 };
-                self.pointer_to(target)
+                ty
             }
             (Some(_), None) | (None, Some(_)) if !self.cpp && (self.is_integral(a.ty) || self.is_integral(b.ty)) => {
                 self.warn(Code::Type, span, "a pointer meets an integer here");
@@ -191,73 +209,58 @@ impl<'a> Parser<'_, 'a> {
             }
             _ => return Ok(None),
         };
-        Ok(Some([a, b].map(|operand| self.scalar_converted(operand, ty))))
+        Ok(Some([self.scalar_converted(a, ty)?, self.scalar_converted(b, ty)?]))
     }
 
-    /// Checks `condition ? yes : no`.
-    pub(super) fn choice(&mut self, condition: Expr<'a>, yes: Expr<'a>, no: Expr<'a>, span: Span) -> Result<Expr<'a>> {
-        if [condition, yes, no].iter().any(|part| part.ty.is_error()) {
-            return Ok(self.error_expr(span));
-        }
-        let condition = self.condition(condition)?;
-        let yes = self.resolved(yes)?;
-        let no = self.resolved(no)?;
-        let (yes, no) = match self.cpp && yes.is_glvalue() && yes.category == no.category {
-            true => (self.as_base(yes, no.ty), self.as_base(no, yes.ty)),
-            false => (yes, no),
-        };
-        let is_alike = yes.ty.unqualified() == no.ty.unqualified();
-        let is_plain_lvalue = |arm: Expr<'a>| {
-            arm.category == yes.category && arm.is_glvalue() && !matches!(arm.kind, ExprKind::BitField(..))
-        };
-        // A choice between two constants is left to be folded.
-        let is_constant = |arm| matches!(self.simplified(arm).kind, ExprKind::Int(_) | ExprKind::Float(_));
-        if self.cpp && is_alike && is_plain_lvalue(yes) && is_plain_lvalue(no) && !(is_constant(yes) && is_constant(no))
-        {
-            return Ok(self.in_category(
-                self.expr(ExprKind::Conditional(condition, yes, no), yes.ty.with(no.ty.qualifiers()), span),
-                yes.category,
-            ));
-        }
-        let objects_qualifiers = [yes, no]
-            .iter()
-            .filter(|arm| self.as_record(arm.ty).is_some())
-            .fold(0, |all, arm| all | arm.ty.qualifiers());
-        let [yes, no] = if yes.ty.is_void() || no.ty.is_void() {
-            [self.convert(yes, Type::VOID), self.convert(no, Type::VOID)]
-        } else if self.cpp && is_alike && self.is_number(yes.ty) {
-            [yes, no].map(|arm| self.simplified(arm))
-        } else if let Some(ty) = self.common_with_class(yes, no) {
-            [self.converted(yes, ty)?, self.converted(no, ty)?]
-        } else {
-            let (yes, no) = (self.scalar_operand(yes, no.ty)?, self.scalar_operand(no, yes.ty)?);
-            self.comparable(yes, no, span)?.ok_or_else(|| self.wrong_operands(n::QUESTION, &[yes, no], span))?
-        };
-        let is_object = self.cpp && self.as_record(yes.ty).is_some();
-        let ty = yes.ty.unqualified().with(if is_object { objects_qualifiers & Type::CONST } else { 0 });
-        Ok(self.folded(ExprKind::Conditional(condition, yes, no), ty, span))
+    /// `own` with the qualifiers of both types at each level, and `const` above any level where they differ.
+    fn merged_qualifiers(&self, own: Type, other: Type) -> Type {
+        let Some((a, b)) = self.similar_level(own, other) else { return own.with(other.qualifiers()) };
+        let inner = self.merged_qualifiers(a, b);
+        let kind = self
+            .member_pointer(own)
+            .map_or(TypeKind::Pointer(inner), |(class, _)| TypeKind::MemberPointer(class, inner));
+        self.intern_type(kind)
+            .with(own.qualifiers() | other.qualifiers() | if inner != a || inner != b { Type::CONST } else { 0 })
     }
 
-    /// The common type of `?:` where an arm is a class object: the type of the arm that the other converts to. A class
-    /// type is preferred.
-    fn common_with_class(&mut self, a: Expr<'a>, b: Expr<'a>) -> Option<Type> {
-        let (a, b) = if self.as_record(a.ty).is_some() { (a, b) } else { (b, a) };
-        self.as_record(a.ty)?;
-        let mut takes =
-            |own: Expr<'a>, other| Some(self.decayed(own.ty)).filter(|&ty| self.rank(other, ty, true).is_some());
-        takes(a, b).or_else(|| takes(b, a))
+    fn composite_pointer(&mut self, pointers: [Type; 2], [left, right]: [Type; 2], span: Span) -> Result<Type> {
+        let merged = [(left, right), (right, left)].map(|(own, other)| self.merged_qualifiers(own, other));
+        for (target, source) in [(merged[0], right), (merged[1], left)] {
+            if target.is_void() && !(self.cpp && self.as_function(source).is_some())
+                || self.view_rank(source, target).is_some()
+            {
+                return self.check_base(source, target, span).map(|()| self.pointer_to(target));
+            }
+        }
+        let [a, b] = pointers.map(|ty| self.type_text(ty));
+        self.complain(Code::Type, span, format!("`{a}` and `{b}` are different pointers"))
+            .map(|()| self.pointer_to(merged[1]))
     }
 
     pub(crate) fn unary(&mut self, operator: Name, operand: Expr<'a>, span: Span) -> Result<Expr<'a>> {
         if let n::PLUS_PLUS | n::MINUS_MINUS = operator {
             return self.step(operator, operand, false, span);
         }
-        if operand.ty.is_error() || operator == n::AMP && operand.overloads().is_some_and(|it| it.callables.len() > 1) {
+        if operand.ty.is_error() {
             return Ok(operand);
         }
-        if let Some(call) = self.overloaded_operator(operator, &[operand], span)? {
+        if self.is_dependent(operand.ty) {
+            return Ok(self.term(Form::Operator(operator), &[], &[operand], span));
+        }
+        if let (n::AMP, Some(&overloads)) = (operator, operand.overloads().filter(|it| !it.is_address)) {
+            let address =
+                self.untyped(super::Untyped::Overloads(super::Overloads { is_address: true, ..overloads }), span);
+            return if matches!(overloads.callables, [gpuc_frontend_core::scope::Callable::Function(_)]) {
+                self.resolved(address)
+            } else {
+                Ok(address)
+            };
+        }
+        let mut operands = [operand];
+        if let Some(call) = self.overloaded_operator(operator, &mut operands, span)? {
             return Ok(call);
         }
+        let [operand] = operands;
         if operator == n::AMP {
             return self.address(operand, span);
         }
@@ -266,11 +269,13 @@ impl<'a> Parser<'_, 'a> {
                 .condition(operand)
                 .map(|condition| self.folded(ExprKind::Not(condition), self.truth_type(), span));
         }
-        let value = self.scalar_operand(operand, Type::INT)?;
+        let value = self.rvalue(operand)?;
         let ty = self.promoted_type_of(value);
         let apply = |op| Ok(self.folded(ExprKind::Unary(op, self.convert(value, ty)), ty, span));
         match operator {
-            n::STAR if self.pointee(value.ty).is_some() => Ok(self.cx.deref(value, span)),
+            n::STAR if self.pointee(value.ty).is_some_and(|target| !(target.is_void() && self.is_substituting())) => {
+                Ok(self.cx.deref(value, span))
+            }
             n::PLUS if self.is_number(value.ty) || self.pointee(ty).is_some() => {
                 Ok(self.as_value(self.convert(value, ty)))
             }
@@ -285,20 +290,25 @@ impl<'a> Parser<'_, 'a> {
             lvalue if matches!(lvalue.kind, ExprKind::BitField(..)) => {
                 self.fail(Code::Type, span, "a bit-field has no address")
             }
-            lvalue if !lvalue.is_glvalue() || lvalue.category == Category::Xvalue && self.is_substituting() => {
+            lvalue if !lvalue.is_glvalue() || lvalue.category == Category::Xvalue && self.cpp && !self.is_library => {
                 self.fail(Code::Type, span, "this is a value, and has no address")
             }
             lvalue => Ok(self.pointer_at(lvalue, self.pointer_to(lvalue.ty), span)),
         }
     }
 
-    pub(super) fn subscript(&mut self, a: Expr<'a>, b: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+    pub(crate) fn subscript(&mut self, a: Expr<'a>, b: Expr<'a>, span: Span) -> Result<Expr<'a>> {
+        let mut operands = [a, b];
         if a.ty.is_error() || b.ty.is_error() {
             return Ok(self.error_expr(span));
         }
-        if let Some(call) = self.overloaded_operator(n::LBRACKET, &[a, b], span)? {
+        if self.any_dependent(&operands) {
+            return Ok(self.term(Form::Operator(n::LBRACKET), &[], &operands, span));
+        }
+        if let Some(call) = self.overloaded_operator(n::LBRACKET, &mut operands, span)? {
             return Ok(call);
         }
+        let [a, b] = operands;
         if !self.is_integral(a.ty) || self.is_integral(b.ty) {
             return self.element_at(a, b, span);
         }
@@ -314,6 +324,8 @@ impl<'a> Parser<'_, 'a> {
     fn element_at(&mut self, whole: Expr<'a>, index: Expr<'a>, span: Span) -> Result<Expr<'a>> {
         let index = self.integer_operand(index)?;
         if let Some(element) = self.element(whole.ty) {
+            let whole = if self.cpp { self.materialised(whole)? } else { whole };
+            self.complete(element, span)?;
             // C counts from 0, even in an array of Pascal's.
             let plain = if matches!(self.kind(whole.ty), TypeKind::Array { low: 0, .. }) {
                 whole
@@ -325,7 +337,7 @@ impl<'a> Parser<'_, 'a> {
             };
             return Ok(self.expr(ExprKind::Index(plain, index), element, span));
         }
-        let pointer = self.scalar_operand(whole, Type::VOID)?;
+        let pointer = self.rvalue(whole)?;
         match self.stride(pointer)? {
             Some(stride) => Ok(self
                 .cx
@@ -376,14 +388,19 @@ impl<'a> Parser<'_, 'a> {
         if lvalue.ty.is_error() || value.ty.is_error() {
             return Ok(self.error_expr(span));
         }
+        let mut operands = [lvalue, value];
+        if self.any_dependent(&operands) {
+            return Ok(self.term(Form::Operator(operator), &[], &operands, span));
+        }
         if operator == n::EQ && self.cpp && self.as_record(lvalue.ty).is_some() {
             return self.assign_object(lvalue, value, span);
         }
         if operator != n::EQ
-            && let Some(call) = self.overloaded_operator(operator, &[lvalue, value], span)?
+            && let Some(call) = self.overloaded_operator(operator, &mut operands, span)?
         {
             return self.right_to_left(lvalue, call);
         }
+        let [lvalue, value] = operands;
         self.require_assignable(lvalue)?;
         if operator != n::EQ {
             return self.update(operator, lvalue, value, false, span);
@@ -402,11 +419,11 @@ impl<'a> Parser<'_, 'a> {
         span: Span,
     ) -> Result<Expr<'a>> {
         let op = arithmetic_op(operator).unwrap_or(BinaryOp::Add);
-        self.check_rule(span, "this type has no such operator", |this| {
-            matches!(this.kind(lvalue.ty), TypeKind::Enum(_))
+        self.check_cpp_rule(span, "this type has no such operator", |this| {
+            matches!(this.kind(lvalue.ty), TypeKind::Enum(id) if this.enums[id].members.is_some())
                 || lvalue.ty.unqualified() == Type::BOOL && matches!(operator, n::PLUS_PLUS | n::MINUS_MINUS)
         })?;
-        let value = self.scalar_operand(value, lvalue.ty)?;
+        let value = self.rvalue(value)?;
         let (through, operand) = match self.arithmetic_operand(op, lvalue, value) {
             Some(found) => found,
             None if matches!(op, BinaryOp::Add | BinaryOp::Sub)
@@ -421,14 +438,24 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Checks `++` or `--`.
-    pub(super) fn step(&mut self, operator: Name, lvalue: Expr<'a>, is_postfix: bool, span: Span) -> Result<Expr<'a>> {
+    pub(crate) fn step(&mut self, operator: Name, lvalue: Expr<'a>, is_postfix: bool, span: Span) -> Result<Expr<'a>> {
         if lvalue.ty.is_error() {
             return Ok(lvalue);
         }
+        if self.is_dependent(lvalue.ty) {
+            return Ok(self.term(
+                if is_postfix { Form::Postfix(operator) } else { Form::Operator(operator) },
+                &[],
+                &[lvalue],
+                span,
+            ));
+        }
         let one = self.int(1, Type::INT, span);
-        if let Some(call) = self.overloaded_operator(operator, &[lvalue, one][..=usize::from(is_postfix)], span)? {
+        let mut operands = [lvalue, self.int(0, Type::INT, span)];
+        if let Some(call) = self.overloaded_operator(operator, &mut operands[..=usize::from(is_postfix)], span)? {
             return Ok(call);
         }
+        let lvalue = operands[0];
         self.require_assignable(lvalue)?;
         self.update(operator, lvalue, one, is_postfix, span)
     }

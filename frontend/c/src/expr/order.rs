@@ -5,7 +5,6 @@ use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::tree::{Expr, ExprKind, Node, Stmt};
 
-use crate::HasState;
 use crate::Parser;
 
 impl<'a> Parser<'_, 'a> {
@@ -37,10 +36,15 @@ impl<'a> Parser<'_, 'a> {
 
     /// A static member needs no object, but the expression before its `.` runs all the same.
     pub(super) fn after_object(&mut self, object: Expr<'a>, member: Expr<'a>) -> Result<Expr<'a>> {
-        if self.c().body.is_unevaluated || self.only_reads(object) {
+        if self.only_reads(object) {
             return Ok(member);
         }
-        self.discarded(object).map(|object| self.sequence(&[Stmt::Expr(object)], member))
+        self.discarded(object).map(|object| self.after_effects(object, member))
+    }
+
+    /// `value`, after `first` has been evaluated for its effects.
+    pub(crate) fn after_effects(&self, first: Expr<'a>, value: Expr<'a>) -> Expr<'a> {
+        if self.only_reads(first) { value } else { self.sequence(&[Stmt::Expr(first)], value) }
     }
 
     /// Evaluates an lvalue's address now, and returns an lvalue that can be used later.

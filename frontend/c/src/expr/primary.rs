@@ -1,38 +1,37 @@
 //! Literals, names, and what stands in brackets.
 
 use gpuc_base::{Code, Diagnostic, Span};
-use gpuc_frontend_core::context::Result;
+use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::entity::{Storage, VariableId};
-use gpuc_frontend_core::literal;
 use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::scope::{Callable, Symbol};
+use gpuc_frontend_core::scope::Symbol;
 use gpuc_frontend_core::token::TokenKind;
 use gpuc_frontend_core::tree::{Expr, ExprKind, Intrinsic, Node, Stmt};
 use gpuc_frontend_core::types::Type;
 use gpuc_middle::{Axis, Space, Special};
 
-use super::{Overloads, Untyped};
+use super::{MemberName, Overloads, Untyped};
 use crate::HasState;
 use crate::decl::Initialiser;
-use crate::name::{Callables, Id};
-use crate::template::Kind;
+use crate::lookup::Callables;
+use crate::name::Id;
+use crate::template::{Arg, Args, Form, Kind};
 use crate::{Parser, Symbol as Cpp};
 
 impl<'a> Parser<'_, 'a> {
-    pub(super) fn primary(&mut self) -> Result<Expr<'a>> {
+    pub(crate) fn primary(&mut self) -> Result<Expr<'a>> {
         let token = self.token;
         match token.kind {
-            TokenKind::Number | TokenKind::Character => {
-                return literal::number(self.cx, token).inspect(|_| _ = self.bump());
-            }
-            TokenKind::String => return self.string_literal(),
+            TokenKind::Number | TokenKind::Character => return self.number_literal(),
+            TokenKind::String => return self.string_expression(),
             TokenKind::Identifier if self.is_name(token) => return self.name_expression(),
             _ => {}
         }
         match token.name {
             n::LPAREN if self.peek(1) == n::LBRACE => self.statement_expression(),
-            n::LPAREN if let Some(ellipsis) = self.fold_ellipsis() => self.fold_expression(ellipsis),
-            n::LPAREN => self.parenthesised(Self::expression),
+            n::LPAREN if self.at_fold() => self.fold_expression(),
+            n::LPAREN => self.parenthesised(Self::expression).map(|inner| self.in_brackets(inner)),
+            n::REQUIRES => self.nested(Self::requires_expression),
             n::SCOPE | n::OPERATOR | n::DECLTYPE if self.cpp => self.name_expression(),
             n::TRUE | n::FALSE => {
                 Ok(self.int((token.name == n::TRUE).into(), Type::BOOL, token.span)).inspect(|_| _ = self.bump())
@@ -41,11 +40,12 @@ impl<'a> Parser<'_, 'a> {
             n::THIS => self.explicit_this(),
             n::LBRACKET if self.cpp => self.nested(Self::lambda),
             n::GENERIC => self.generic_selection(),
-            n::STATIC_CAST | n::CONST_CAST | n::REINTERPRET_CAST => self.named_cast(),
-            n::DYNAMIC_CAST | n::TYPEID => self.unsupported(token.span, "run-time type information is not supported"),
+            n::STATIC_CAST | n::CONST_CAST | n::REINTERPRET_CAST | n::DYNAMIC_CAST => self.named_cast(),
+            n::TYPEID => self.unsupported(token.span, "run-time type information is not supported"),
             n::THROW => self.unsupported(token.span, "exceptions are not supported"),
-            n::NOEXCEPT => self.unsupported(token.span, "the operator `noexcept` is not supported"),
-            word if self.cpp && (word.is_type_word() || word == n::TYPENAME) => {
+            word if self.cpp
+                && (word.is_type_word() || matches!(word, n::TYPENAME | n::GNU_TYPEOF | n::GNU_TYPEOF_SHORT)) =>
+            {
                 let ty = self.specifiers()?.ty;
                 self.functional_cast(ty, token.span)
             }
@@ -53,23 +53,73 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    /// Parses `T(x)` or `T{x}`.
+    /// A name in brackets is an ordinary expression to `decltype`.
+    pub(crate) fn in_brackets(&mut self, inner: Expr<'a>) -> Expr<'a> {
+        if self.is_dependent(inner.ty) {
+            return self.term(Form::Parenthesised, &[], &[inner], inner.span);
+        }
+        if self.cpp
+            && self.cx.c_mut().last_named.take().is_some()
+            && self.c().body.is_unevaluated
+            && matches!(inner.kind, ExprKind::Variable(_))
+        {
+            return self.expr(ExprKind::Field(inner, 0), inner.ty, inner.span);
+        }
+        inner
+    }
+
+    /// Parses what follows the type in `T(x)` or `T{x}`.
     fn functional_cast(&mut self, ty: Type, start: Span) -> Result<Expr<'a>> {
-        let value = match self.initialiser_in_brackets()? {
-            Initialiser::Direct(&[value]) if value.braces().is_none() => {
-                return self.cast(value, ty, self.since(start));
-            }
-            Initialiser::Direct(args) => self.direct_value(ty, args, self.since(start))?,
-            Initialiser::List(list) => self.list_value(ty, list, true)?,
-            _ => {
-                return self.fail(
-                    Code::Syntax,
-                    self.since(start),
-                    format!("expected a value, not the type `{}`", self.type_text(ty)),
-                );
-            }
+        match self.initialiser_in_brackets()? {
+            Initialiser::None => self.fail(
+                Code::Syntax,
+                self.since(start),
+                format!("expected a value, not the type `{}`", self.type_text(ty)),
+            ),
+            initialiser => self.functional_value(ty, initialiser, self.since(start)),
+        }
+    }
+
+    pub(crate) fn functional_value(
+        &mut self,
+        mut ty: Type,
+        initialiser: Initialiser<'a>,
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        let (form, args) = match initialiser {
+            Initialiser::List(ref list) => (Form::Cast(n::LBRACE), std::slice::from_ref(list)),
+            Initialiser::Direct(args) => (Form::Construction, args),
+            _ => return Err(Failed),
         };
-        Ok(self.through_reference(self.as_value(value)))
+        if self.is_dependent(ty) || self.any_dependent(args) {
+            return Ok(self.term(form, &[Arg::Type(ty)], args, span));
+        }
+        if self.has_auto(ty) {
+            ty = self.deduce_class(ty, initialiser, span)?;
+        }
+        let value = match initialiser {
+            Initialiser::Direct(&[value]) if value.braces().is_none() => return self.cast(value, ty, span),
+            Initialiser::Direct(_) if self.element(ty).is_some() && self.request.standard < 20 => {
+                return self.fail(Code::Type, span, "an array takes a list in braces");
+            }
+            Initialiser::List(list) => self.list_value(ty, list, true)?,
+            _ => self.direct_value(ty, args, span)?,
+        };
+        Ok(self.result_as(value, ty, span))
+    }
+
+    /// The result of a cast to `ty`, from the value or the pointer that initialises one.
+    pub(super) fn result_as(&self, value: Expr<'a>, ty: Type, span: Span) -> Expr<'a> {
+        if self.referent(ty).is_some() {
+            return self.referred(value, ty, span);
+        }
+        let value = self.as_value(value);
+        let ty = if self.class_of(ty).is_some() || self.element(ty).is_some() {
+            value.ty.with(ty.qualifiers())
+        } else {
+            value.ty
+        };
+        self.arena.alloc(Node { ty, span, is_written: false, ..*value })
     }
 
     pub(crate) fn initialiser_in_brackets(&mut self) -> Result<Initialiser<'a>> {
@@ -86,38 +136,85 @@ impl<'a> Parser<'_, 'a> {
         {
             return Ok(value);
         }
+        if let Some(value) = self.trait_expression()? {
+            return Ok(value);
+        }
+        if self.at_builtin_type() {
+            let start = self.token.span;
+            return self.parse_builtin_type().and_then(|ty| self.functional_cast(ty, start));
+        }
         let id = self.id()?;
         match id.symbol {
-            Some(Symbol::Variable(variable)) => self.named_variable(variable, id.span),
-            Some(Symbol::Value(value)) => Ok(self.arena.alloc(Node { span: id.span, ..*value })),
-            Some(Symbol::Functions(_))
-                if id.converts_to.is_some()
-                    && id.qualifier.is_none()
-                    && let Some(object) = self.implicit_object(None, id.span) =>
+            Some(Symbol::Functions(_)) | None
+                if self.cpp && id.qualifier.is_none() && self.is(n::LPAREN) && id.converts_to.is_none() =>
             {
-                self.member_named(object, &id, id.span)
+                self.call_by_name(&id)
             }
-            Some(Symbol::Functions(_)) | None if self.cpp && id.qualifier.is_none() && self.is(n::LPAREN) => {
-                self.unqualified_call(&id)
-            }
-            Some(Symbol::Functions(_) | Symbol::Cpp(Cpp::Field(_)))
-                if let Some(member) = self.member_through_base(&id) =>
-            {
-                member
-            }
-            Some(Symbol::Functions(callables)) => Ok(self.functions_named(&id, callables)),
             Some(Symbol::Type(ty)) => self.functional_cast(ty, id.span),
-            Some(Symbol::Cpp(Cpp::Template(template))) if self.c().templates[template].kind == Kind::Class => {
-                let ty = self.deduced_class(template, &id)?;
-                self.functional_cast(ty, id.span)
-            }
-            Some(Symbol::Cpp(Cpp::Field(owner))) => self.implicit_field(owner, id.name, id.span),
+            Some(symbol) if let Some(ty) = self.deduced_class(symbol) => self.functional_cast(ty, id.span),
             None if let Some(value) = self.implicit_name(&id) => Ok(value),
-            _ => {
-                self.unusable(&id);
-                Ok(self.error_expr(id.span))
-            }
+            _ => self.value_named(&id).or_else(|_| Ok(self.error_expr(id.span))),
         }
+    }
+
+    /// The expression that a name means.
+    pub(crate) fn value_named(&mut self, id: &Id<'a>) -> Result<Expr<'a>> {
+        let class = id.qualifier.and_then(|scope| self.class_of_scope(scope)).map(|class| self.record_type(class));
+        match id.symbol {
+            Some(Symbol::Variable(variable)) => self.named_variable(variable, id.span),
+            Some(Symbol::Value(value)) => {
+                let declared = match value.kind {
+                    ExprKind::Deref(held) if self.referent(held.ty).is_some() => held.ty,
+                    ExprKind::Variable(_) => value.ty.unqualified(),
+                    _ => value.ty,
+                };
+                Ok(self.named(self.arena.alloc(Node { span: id.span, ..*value }), declared))
+            }
+            Some(Symbol::Functions(_))
+                if let (Some(ty), Some(object)) = (id.converts_to, self.implicit_object(class, id.span)?)
+                    && id.name == n::CONVERSION =>
+            {
+                let object = class.map_or(Ok(object), |class| self.checked_base(object, class))?;
+                self.member(object, &MemberName { name: id.name, ty: Some(ty), args: None, span: id.span }, id.span)
+            }
+            Some(Symbol::Functions(callables)) => {
+                let overloads = Overloads {
+                    template_args: id.args,
+                    naming_class: class,
+                    is_qualified: id.qualifier.is_some(),
+                    ..Overloads::of(id.name, callables)
+                };
+                Ok(self.overload_set(overloads, id.span))
+            }
+            Some(Symbol::Cpp(Cpp::Field(owner))) => self.implicit_field(class.unwrap_or(owner), id.name, id.span),
+            Some(Symbol::Cpp(Cpp::OpenMember(node))) => Ok(self.open_expr(node, id.span)),
+            Some(Symbol::Cpp(Cpp::Template(concept)))
+                if let (Kind::Concept, Some(args)) = (self.template(concept).kind, id.args) =>
+            {
+                let symbol = Some(self.instance(concept, args, id.span)?);
+                self.value_named(&Id { symbol, ..*id })
+            }
+            // An instance of a dependent template is taken for a type until its template is known.
+            Some(Symbol::Type(ty)) if self.is_dependent(ty) => Ok(self.open_expr(ty, id.span)),
+            Some(Symbol::Type(ty)) => {
+                self.fail(Code::Type, id.span, format!("expected a value, not the type `{}`", self.type_text(ty)))
+            }
+            _ => Err(self.unusable(id)),
+        }
+    }
+
+    pub(crate) fn overload_set(&mut self, overloads: Overloads<'a>, span: Span) -> Expr<'a> {
+        if overloads.template_args.is_some_and(|args| self.any_open(args)) {
+            return self.open_functions(&Overloads { is_qualified: true, ..overloads }, span);
+        }
+        self.named(self.untyped(Untyped::Overloads(overloads), span), Type::UNTYPED)
+    }
+
+    pub(super) fn open_functions(&self, overloads: &Overloads<'a>, span: Span) -> Expr<'a> {
+        let parts: Args = std::iter::once(Arg::Functions(overloads.callables))
+            .chain(overloads.template_args.map(Arg::Pack))
+            .collect();
+        self.term(Form::Functions { name: overloads.name, is_qualified: overloads.is_qualified }, &parts, &[], span)
     }
 
     /// Parses a special register such as `threadIdx.x`, without loading its declaration from the library.
@@ -147,21 +244,43 @@ impl<'a> Parser<'_, 'a> {
         match id.name {
             n::TRUE | n::FALSE => Some(self.int((id.name == n::TRUE).into(), Type::INT, id.span)),
             n::FUNC | n::FUNCTION | n::PRETTY_FUNCTION => {
-                let name = self.frame.function.map_or("", |function| self.text(self.functions[function].name));
-                Some(self.string(name.as_bytes(), id.span))
+                Some(self.function_name_string(id.name == n::PRETTY_FUNCTION, id.span))
             }
             _ => None,
         }
     }
 
-    pub(super) fn named_variable(&mut self, id: VariableId<'a>, span: Span) -> Result<Expr<'a>> {
+    pub(super) fn function_name_string(&self, is_pretty: bool, span: Span) -> Expr<'a> {
+        let name = match self.frame.function {
+            Some(function) if is_pretty && self.cpp => crate::print::pretty_name(self.cx, function),
+            Some(function) => crate::print::own_name(self.cx, function),
+            None => String::new(),
+        };
+        let string = self.string(name.as_bytes(), span);
+        self.retyped(string, string.ty.with(if self.cpp { Type::CONST } else { 0 }))
+    }
+
+    pub(crate) fn named_variable(&mut self, id: VariableId<'a>, span: Span) -> Result<Expr<'a>> {
+        if !self.cpp {
+            return self.own_variable(id, span);
+        }
+        self.require_value(id, span)?;
+        let value = match self.c().body.closure {
+            Some(closure) if self.is_foreign_local(id) => self.captured_variable(closure, id, span)?,
+            _ => self.own_variable(id, span)?,
+        };
+        let declared = self.c().part_names.get(&id).copied().unwrap_or(self.variables[id].ty);
+        Ok(self.named(value, declared))
+    }
+
+    pub(crate) fn own_variable(&mut self, id: VariableId<'a>, span: Span) -> Result<Expr<'a>> {
         let variable = &self.variables[id];
         let is_foreign = match variable.storage {
             _ if variable.is_constant || self.c().body.is_unevaluated => false,
             Storage::Local(owner) => {
                 owner != self.frame.function && self.frame.function.is_none_or(|it| self.functions[it].parent.is_none())
             }
-            storage => storage == Storage::Host,
+            storage => storage == Storage::Host && !self.is_empty_class(variable.ty),
         };
         if is_foreign {
             let name = self.text(variable.name);
@@ -187,44 +306,79 @@ impl<'a> Parser<'_, 'a> {
         Ok(if variable.ty.is_error() { self.error_expr(span) } else { self.cx.variable(id, span) })
     }
 
-    fn functions_named(&mut self, id: &Id<'a>, callables: &'a [Callable<'a>]) -> Expr<'a> {
-        let overloads = Overloads { template_args: id.args, ..Overloads::of(id.name, callables) };
-        self.untyped(Untyped::Overloads(overloads), id.span)
-    }
-
-    /// Parses a call of an unqualified name, with argument-dependent lookup.
-    fn unqualified_call(&mut self, id: &Id<'a>) -> Result<Expr<'a>> {
-        let mut callables = if let Some(Symbol::Functions(found)) = id.symbol { found } else { &[] };
+    /// Parses the arguments of a call of an unqualified name.
+    fn call_by_name(&mut self, id: &Id<'a>) -> Result<Expr<'a>> {
+        let callables = if let Some(Symbol::Functions(found)) = id.symbol { found } else { &[] };
         let start = self.at;
         let args = self.arguments()?;
-        if args.iter().any(|arg| !arg.ty.is_arithmetic()) && !self.is_declared_in_block(id.name) {
-            let are_members = callables.iter().any(|&callable| self.is_member(callable));
-            // What C++ would not find, in a dependent base or declared later, is only a last resort.
-            let is_last_resort = self.cx.lookup_strictly(id.name, &mut None).is_none();
-            if !are_members || is_last_resort {
-                let known = if is_last_resort { &[] } else { callables };
-                let mut all = Callables::from_slice(known);
-                let is_dependent = id.args.is_some() && self.is_in_instance() || self.was_dependent(start);
-                self.add_associated(id.name, args, is_dependent, &mut all);
-                callables = if all.len() > known.len() { self.list(&all) } else { callables };
-            }
+        let has_classes = args.iter().any(|arg| !arg.ty.is_arithmetic());
+        let is_dependent = has_classes && (id.args.is_some() && self.is_in_instance() || self.was_dependent(start));
+        let overloads = Overloads { template_args: id.args, ..Overloads::of(id.name, callables) };
+        if has_classes && self.is_declared_in_block(id.name) {
+            return self.call_overloads(&overloads, args, self.since(id.span));
         }
-        if callables.is_empty() {
-            // Each instance repeats the argument-dependent lookup. So a missing function is an ordinary substitution
-            // failure, unless the name is a host function or a compiler's built-in.
-            let is_ordinary = !self.text(id.name).starts_with("__") && !self.c().host.functions.contains_key(&id.name);
-            let outer = self.c().hard_error.borrow().clone();
+        if callables.is_empty()
+            && !has_classes
+            && !id.args.is_some_and(|args| self.any_open(args))
+            && !self.is_substituting()
+        {
             self.unusable(id);
-            if is_ordinary && id.symbol.is_none() {
-                self.c().hard_error.replace(outer);
-            }
             return Ok(self.error_expr(id.span));
         }
-        self.call_overloads(
-            &Overloads { template_args: id.args, ..Overloads::of(id.name, callables) },
-            args,
-            self.since(id.span),
-        )
+        self.unqualified_call(overloads, args, is_dependent, self.since(id.span))
+    }
+
+    /// Checks a call of an unqualified name, with argument-dependent lookup.
+    pub(crate) fn unqualified_call(
+        &mut self,
+        mut overloads: Overloads<'a>,
+        args: &[Expr<'a>],
+        is_dependent: bool,
+        span: Span,
+    ) -> Result<Expr<'a>> {
+        let are_members = overloads.callables.first().is_some_and(|&first| self.owner_of(first).is_some());
+        if self.any_dependent(args) || overloads.template_args.is_some_and(|args| self.any_open(args)) {
+            // Substitution knows no `this`, so a method's object goes into the node now.
+            let own = self
+                .type_of_this()
+                .filter(|&ty| are_members && self.methods(ty, overloads.name) == overloads.callables);
+            if own.is_some()
+                && let Some(object) = self.unevaluated(|this| this.implicit_object(None, span))?
+            {
+                let callee = self.member(
+                    object,
+                    &MemberName { name: overloads.name, ty: None, args: overloads.template_args, span },
+                    span,
+                )?;
+                return Ok(self.term(Form::Call, &[], &[&[callee], args].concat(), span));
+            }
+            return Ok(self.term(Form::Call, &[self.arg_of(self.open_functions(&overloads, span))], args, span));
+        }
+        if !are_members && (args.iter().any(|arg| !arg.ty.is_arithmetic()) || self.is_substituting()) {
+            let mut all = Callables::from_slice(overloads.callables);
+            self.add_associated(overloads.name, args, is_dependent, &mut all);
+            if all.len() > overloads.callables.len() {
+                overloads.callables = self.list(&all);
+            }
+        }
+        if !overloads.callables.is_empty() || args.iter().any(|arg| arg.ty.is_error()) {
+            return self.call_overloads(&overloads, args, span);
+        }
+        // Each instance repeats the lookup, so a missing function is an ordinary substitution failure. But a
+        // compiler's built-in is something that gpuc lacks.
+        if self.is_substituting() && !self.text(overloads.name).starts_with("__builtin_") {
+            return self.fail(
+                Code::UnknownName,
+                span,
+                format!("no function `{}` is found for these arguments", self.text(overloads.name)),
+            );
+        }
+        let name = Span::new(span.start, span.end.min(span.start + self.text(overloads.name).len() as u32));
+        self.unusable(&Id::plain(
+            overloads.name,
+            if self.sources.text(name) == self.text(overloads.name) { name } else { span },
+        ));
+        Ok(self.error_expr(span))
     }
 
     fn is_declared_in_block(&mut self, name: Name) -> bool {

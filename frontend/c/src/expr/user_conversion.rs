@@ -1,152 +1,162 @@
 //! User-defined conversions: converting constructors and conversion functions.
 
-use std::cmp::Ordering;
-
+use gpuc_base::Span;
 use gpuc_frontend_core::context::Result;
 use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::Callable;
 use gpuc_frontend_core::tree::{Category, Expr};
-use gpuc_frontend_core::types::Type;
+use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
 use smallvec::{SmallVec, smallvec};
 
-use super::overload::Purpose;
+use super::overload::{Candidate, Candidates, Choice, Purpose, Target};
 use super::rank::{Grade, Rank};
 use crate::Parser;
-use crate::name::Callables;
-
-/// A conversion function, with the ranks of its object and of the standard conversion after it.
-struct Ranked<'a> {
-    id: FunctionId<'a>,
-    own: Rank<'a>,
-    after: Rank<'a>,
-    /// The function is explicit, and gives another type than the one that is wanted.
-    is_stretched: bool,
-}
-
-impl Ranked<'_> {
-    fn compare(&self, other: &Self) -> Ordering {
-        self.own.compare(other.own).then(self.after.compare(other.after))
-    }
-}
+use crate::lookup::Callables;
 
 impl<'a> Parser<'_, 'a> {
-    /// The constructor or the conversion function that makes `to` from `arg`.
-    pub(crate) fn user_conversion(&mut self, arg: Expr<'a>, to: Type, purpose: Purpose) -> Option<FunctionId<'a>> {
-        let constructor = self.as_record(to).and_then(|record| {
-            let _ = self.tentative(|this| this.complete(to, arg.span));
-            self.choose_constructor(record, &[arg], purpose).functions().first().copied()
-        });
-        let is_direct = purpose == Purpose::Construction;
-        // In `T x(arg)`, only a function that gives a new object can stand in for the constructor.
-        let function = self.conversion_function(arg, to, is_direct);
-        let function = function.filter(|&it| !is_direct || !self.result_of(it, arg).is_glvalue());
-        let Some((constructor, function)) = constructor.zip(function) else { return constructor.or(function) };
-        let this = self.signature(function).params[0];
-        let needs_rvalue = self.functions[function].cpp.needs_rvalue;
-        let ranks = smallvec![self.object_rank(arg, this, needs_rvalue)];
-        let is_function = match self.compare_with(&ranks, constructor, None, &[arg], purpose) {
-            Some(Ordering::Equal) => !is_direct && self.functions[function].cpp.instance.is_none(),
-            order => order == Some(Ordering::Less),
-        };
-        Some(if is_function { function } else { constructor })
+    /// The conversion functions of a class and its bases, apart from those that a derived class hides.
+    pub(crate) fn conversion_functions(&mut self, ty: Type) -> Callables<'a> {
+        let mut all = Callables::new();
+        if let Some(class) = self.as_record(ty).filter(|_| self.complete(ty, Span::NONE).is_ok()) {
+            self.gather_conversions(class, &mut all);
+        }
+        all
     }
 
-    /// The conversion function that gives an lvalue to which a reference to `target` can be bound as it is.
-    pub(crate) fn lvalue_conversion(&mut self, arg: Expr<'a>, target: Type) -> Option<FunctionId<'a>> {
-        self.as_record(arg.ty)?;
-        let mut all = self.conversions(arg, self.reference_to(target), false);
-        all.retain(|it| {
-            let result = self.result_of(it.0, arg);
-            result.category == Category::Lvalue && self.view_rank(result.ty, target).is_some()
-        });
-        all.into_iter().min_by(|a, b| a.1.compare(b.1)).map(|best| best.0)
+    fn gather_conversions(&self, class: RecordId<'a>, all: &mut Callables<'a>) {
+        let own = self.declared_functions(class, n::CONVERSION);
+        let result = |callable| self.declaration_of(callable).map(|id| self.signature(id).result);
+        let mut inherited = Callables::new();
+        for base in self.direct_bases(class).into_iter().filter_map(|base| self.as_record(base)) {
+            gpuc_base::with_stack(|| self.gather_conversions(base, &mut inherited));
+        }
+        all.extend_from_slice(own);
+        all.extend(inherited.into_iter().filter(|&it| own.iter().all(|&hider| result(hider) != result(it))));
     }
 
-    /// The conversion functions that can be called on `object`, each with the rank of that call.
-    fn conversions(
+    /// Adds the conversion functions whose result `rank_result` accepts. Templates are deduced for `to`.
+    fn add_conversions(
         &mut self,
         object: Expr<'a>,
         to: Type,
-        is_explicit: bool,
-    ) -> SmallVec<[(FunctionId<'a>, Rank<'a>); 4]> {
-        let mut all = Callables::new();
-        let mut found = SmallVec::new();
-        if let (false, Some(members)) = (
-            self.methods(object.ty, n::CONVERSION).is_empty(),
-            self.as_record(object.ty).and_then(|id| self.records[id].members),
-        ) {
-            self.gather_functions(members, n::CONVERSION, &mut all);
-        }
-        for callable in all {
+        is_direct: bool,
+        rank_result: impl Fn(&mut Self, Expr<'a>) -> Option<Rank<'a>>,
+        viable: &mut Candidates<'a>,
+    ) -> Option<FunctionId<'a>> {
+        let mut unreadable = None;
+        for callable in self.conversion_functions(object.ty) {
+            let Some(declared) = self.declaration_of(callable) else { continue };
+            if self.functions[declared].cpp.parse_errors.is_some() {
+                unreadable = Some(declared);
+                continue;
+            }
+            let Some(own) =
+                self.object_rank(object, declared).filter(|_| is_direct || !self.functions[declared].cpp.is_explicit)
+            else {
+                continue;
+            };
             let id = match callable {
                 Callable::Function(id) => Some(id),
-                Callable::Template(template) => {
-                    self.deduce_function(template, &[], Some(self.function_type(to.unqualified(), &[], false)))
-                }
+                Callable::Template(template) => self.deduce_conversion(template, to, object.span),
             };
-            let Some(id) = id.filter(|&id| is_explicit || !self.functions[id].cpp.is_explicit) else { continue };
-            found.extend(
-                self.object_rank(object, self.signature(id).params[0], self.functions[id].cpp.needs_rvalue)
-                    .map(|rank| (id, rank)),
-            );
+            let Some(id) = id.filter(|&id| self.meets_own_constraint(id)) else { continue };
+            if self.has_auto(self.signature(id).result) && self.require_definition(id, object.span).is_err() {
+                continue;
+            }
+            let Some(after) = rank_result(self, self.result_of(id, object)) else { continue };
+            // An explicit function gives only its own type.
+            if !self.functions[id].cpp.is_explicit || is_direct && after.grade == Grade::Exact {
+                viable.push(Candidate {
+                    after: Some(after),
+                    ..Candidate::new(Target::Function(id), smallvec![Some(own)])
+                });
+            }
+        }
+        unreadable
+    }
+
+    /// The constructor or the conversion function that makes a value of type `to`. `is_direct` allows explicit
+    /// conversion functions, and leaves constructors to the caller.
+    pub(crate) fn user_conversion(&mut self, arg: Expr<'a>, to: Type, is_direct: bool) -> Choice<'a> {
+        let to = to.unqualified();
+        let mut viable = Candidates::new();
+        let mut unreadable = None;
+        if let Some(class) = self.as_record(to).filter(|_| !is_direct && self.complete(to, arg.span) == Ok(true)) {
+            unreadable = self.add_constructors(class, &[arg], Purpose::Conversion, &mut viable);
+        }
+        if self.as_record(arg.ty).is_some() {
+            let rank_result = |this: &mut Self, result| this.rank(result, to, false);
+            unreadable = self.add_conversions(arg, to, is_direct, rank_result, &mut viable).or(unreadable);
+        }
+        self.choice_of(&mut viable, unreadable)
+    }
+
+    /// The conversion function to whose result a reference can be bound as it is, after [over.match.ref].
+    pub(crate) fn reference_conversion(&mut self, arg: Expr<'a>, reference: Type, is_direct: bool) -> Choice<'a> {
+        let Some(target) = self.referent(reference) else { return Choice::None };
+        let is_rvalue = matches!(self.kind(reference), TypeKind::RvalueReference(_));
+        let is_function = self.as_function(target).is_some();
+        let takes_rvalues = is_rvalue || target.qualifiers() & (Type::CONST | Type::VOLATILE) == Type::CONST;
+        let mut viable = Candidates::new();
+        for wants_lvalue in [true, false] {
+            let rank_result = |this: &mut Self, result: Expr<'a>| {
+                let fits = (result.category == Category::Lvalue) == wants_lvalue
+                    && this.view_rank(result.ty, target).is_some();
+                fits.then(|| this.rank(result, reference, false))?
+            };
+            if viable.is_empty() && if wants_lvalue { !is_rvalue || is_function } else { takes_rvalues } {
+                self.add_conversions(arg, reference, is_direct, rank_result, &mut viable);
+            }
+        }
+        self.choice_of(&mut viable, None)
+    }
+
+    /// Calls the chosen conversion function, or reports why there is none.
+    pub(crate) fn call_chosen_conversion(&mut self, choice: Choice<'a>, arg: Expr<'a>, to: Type) -> Result<Expr<'a>> {
+        match choice {
+            Choice::One(function) => self.call_conversion(function, arg),
+            Choice::Ambiguous(rivals) => Err(self.ambiguous_conversion(arg, to, rivals)),
+            Choice::None => Err(self.mismatch(arg, to)),
+        }
+    }
+
+    /// The results of the conversion functions that are neither templates nor explicit, and can be called on `object`.
+    pub(super) fn conversion_results(&mut self, object: Expr<'a>) -> SmallVec<[(FunctionId<'a>, Type); 4]> {
+        let mut found = SmallVec::new();
+        for callable in self.conversion_functions(object.ty) {
+            if let Callable::Function(id) = callable
+                && !self.functions[id].cpp.is_explicit
+                && self.object_rank(object, id).is_some()
+                && (!self.has_auto(self.signature(id).result) || self.require_definition(id, object.span).is_ok())
+            {
+                found.push((id, self.signature(id).result));
+            }
         }
         found
     }
 
-    pub(crate) fn conversion_function(
+    /// Converts a class object to the one type that `is_wanted` accepts, as `switch`, `delete` and the like do.
+    pub(crate) fn contextually_converted(
         &mut self,
         object: Expr<'a>,
-        to: Type,
-        is_explicit: bool,
-    ) -> Option<FunctionId<'a>> {
-        self.as_record(object.ty)?;
-        // In C++ an explicit conversion function gives only its own type. gpuc uses it for another type as a last
-        // resort.
-        let ranked = self.ranked_conversions(object, to, is_explicit);
-        ranked.into_iter().min_by(|a, b| a.is_stretched.cmp(&b.is_stretched).then(a.compare(b))).map(|best| best.id)
-    }
-
-    fn ranked_conversions(&mut self, object: Expr<'a>, to: Type, is_explicit: bool) -> SmallVec<[Ranked<'a>; 4]> {
-        let mut ranked = SmallVec::new();
-        for (id, own) in self.conversions(object, to, is_explicit) {
-            let Some(after) = self.rank(self.result_of(id, object), to, false) else { continue };
-            let is_stretched = self.functions[id].cpp.is_explicit && after.grade != Grade::Exact;
-            ranked.push(Ranked { id, own, after, is_stretched });
+        is_wanted: impl Fn(&Self, Type) -> bool,
+    ) -> Result<Expr<'a>> {
+        let results = self.conversion_results(object);
+        let mut types = results
+            .iter()
+            .map(|it| self.decayed(self.referent(it.1).unwrap_or(it.1)))
+            .filter(|&ty| is_wanted(self, ty));
+        match types.next() {
+            Some(ty) if types.all(|other| other == ty) || self.is_library_class(object.ty) => {
+                self.converted(object, ty)
+            }
+            _ => Ok(object),
         }
-        ranked
     }
 
-    /// Fails a substitution unless one conversion function is the best for the scalar `to`.
-    pub(super) fn check_conversion_function(&mut self, object: Expr<'a>, to: Type, is_explicit: bool) -> Result<()> {
-        self.check_rule(object.span, "no one conversion function suits this type best", |this| {
-            let mut ranked = this.ranked_conversions(object, to, is_explicit);
-            ranked.retain(|it| !it.is_stretched);
-            let result = |it: &Ranked<'a>| this.result_of(it.id, object).ty.unqualified();
-            let best = ranked.iter().min_by(|a, b| a.compare(b));
-            best.is_none_or(|best| ranked.iter().any(|it| it.compare(best).is_eq() && result(it) != result(best)))
-        })
-    }
-
-    /// Whether an object has equally good conversions to different promoted types.
-    pub(super) fn converts_to_several_numbers(&mut self, object: Expr<'a>) -> bool {
-        let mut all = self.conversions(object, Type::INT, false);
-        let result = |id| self.result_of(id, object).ty;
-        all.retain(|it| self.is_number(result(it.0)));
-        all.iter().min_by(|a, b| a.1.compare(b.1)).is_some_and(|best| {
-            all.iter()
-                .any(|it| it.1.compare(best.1).is_eq() && self.promoted(result(it.0)) != self.promoted(result(best.0)))
-        })
-    }
-
-    /// Chooses the conversion that makes an object an operand of a built-in operator. Among several, one to a float is
-    /// preferred.
-    pub(super) fn scalar_conversion(&mut self, object: Expr<'a>, like: Type) -> Option<FunctionId<'a>> {
-        let mut all = self.conversions(object, like, false);
-        let result = |id| self.result_of(id, object).ty.unqualified();
-        all.retain(|it| self.as_record(result(it.0)).is_none());
-        let like = if like.is_arithmetic() { like.unqualified() } else { self.promoted(like) };
-        let preference = |id| (!result(id).is_float(), result(id) != like, result(id) == Type::BOOL);
-        all.into_iter().min_by(|a, b| a.1.compare(b.1).then(preference(a.0).cmp(&preference(b.0)))).map(|best| best.0)
+    pub(crate) fn is_library_class(&self, ty: Type) -> bool {
+        self.as_record(ty)
+            .is_some_and(|id| self.scope_chain(self.records[id].home).all(|scope| scope != self.scopes.file))
     }
 }

@@ -11,6 +11,7 @@ use gpuc_frontend_core::types::{Type, TypeKind};
 
 use super::Out;
 use crate::HasState;
+use crate::expr::{Choice, Purpose};
 use crate::{Cases, Parser};
 
 impl<'a> Parser<'_, 'a> {
@@ -42,7 +43,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn case_value(&mut self, ty: Type) -> Result<i128> {
-        let value = self.conditional()?;
+        let value = if self.cpp { self.in_constant(Self::conditional) } else { self.conditional() }?;
         let value = if value.ty.unqualified() == ty.unqualified() { value } else { self.integer_operand(value)? };
         self.integer_value(self.convert(value, ty))
     }
@@ -103,10 +104,29 @@ impl<'a> Parser<'_, 'a> {
         let mut result = signature.result;
         if self.has_auto(result) {
             result = match value {
+                Some(value) if value.braces().is_some() => {
+                    return self.fail(Code::Type, value.span, "a result's type cannot be deduced from a list in braces");
+                }
                 Some(value) if !value.ty.is_void() => self.deduce_auto(result, value)?,
                 _ => Type::VOID,
             };
+            self.cx.c_mut().body.placeholder = Some(signature.result);
             self.cx.functions[function].ty = self.function_type(result, signature.params, signature.variadic);
+        } else if let (Some(placeholder), Some(value)) =
+            (self.c().body.placeholder, value.filter(|it| !it.ty.is_void() && it.braces().is_none()))
+        {
+            let again = self.deduce_auto(placeholder, value)?;
+            if again.unqualified() != result.unqualified() {
+                return self.fail(
+                    Code::Type,
+                    value.span,
+                    format!(
+                        "this returns `{}`, and an earlier `return` gave `{}`",
+                        self.type_text(again),
+                        self.type_text(result)
+                    ),
+                );
+            }
         }
         let value = match value {
             Some(value) if result.is_void() => {
@@ -115,7 +135,7 @@ impl<'a> Parser<'_, 'a> {
                 }
                 Some(self.discarded(value)?)
             }
-            Some(value) => Some(self.converted(self.movable(value, result), result)?),
+            Some(value) => Some(self.returned(value, result)?),
             None if result.is_void() || self.functions[function].result.is_some() => None,
             None => self
                 .complain(Code::Type, span, format!("this function must return `{}`", self.type_text(result)))
@@ -125,14 +145,39 @@ impl<'a> Parser<'_, 'a> {
         Ok(())
     }
 
-    /// Treats a returned local object as an rvalue, so that it may be moved from.
-    fn movable(&self, value: Expr<'a>, result: Type) -> Expr<'a> {
-        let is_local =
-            matches!(value.kind, ExprKind::Variable(id) if matches!(self.variables[id].storage, Storage::Local(_)));
-        if is_local && self.cpp && self.as_record(result).is_some() {
-            self.in_category(value, Category::Xvalue)
-        } else {
-            value
+    /// Converts a returned value. A local object is moved from, if it can be.
+    fn returned(&mut self, value: Expr<'a>, result: Type) -> Result<Expr<'a>> {
+        let variable = match value.kind {
+            ExprKind::Deref(held)
+                if self.request.standard >= 20 && matches!(self.kind(held.ty), TypeKind::RvalueReference(_)) =>
+            {
+                held.kind
+            }
+            kind => kind,
+        };
+        let is_local = matches!(variable, ExprKind::Variable(id) if self.variables[id].storage == Storage::Local(self.frame.function));
+        if is_local
+            && self.cpp
+            && self.as_record(value.ty).is_some()
+            && self.referent(result).is_none()
+            && !value.ty.is_volatile()
+        {
+            let moved = self.in_category(value, Category::Xvalue);
+            let is_simple = value.ty.unqualified() == result.unqualified()
+                && self.class_of(result).is_some_and(|class| !class.needs_copying);
+            if is_simple || self.can_initialise(moved, result) {
+                return self.converted(moved, result);
+            }
+        }
+        self.converted(value, result)
+    }
+
+    fn can_initialise(&mut self, value: Expr<'a>, ty: Type) -> bool {
+        match self.as_record(ty) {
+            Some(class) if self.is_kind_of(value.ty, ty) => {
+                !matches!(self.choose_constructor(class, &[value], Purpose::Copy), Choice::None)
+            }
+            _ => self.rank(value, ty, true).is_some(),
         }
     }
 }

@@ -52,8 +52,12 @@ impl<'a> Parser<'_, 'a> {
                 })?,
                 _ if let Some(colon) = this.range_colon() => this.range_loop(colon, [&mut before, &mut step], out)?,
                 _ => {
-                    (before, step) = this.header(|this| this.for_header(out))?.unwrap_or_default();
-                    this.loop_body(out, |_, _, _| Ok(()))?
+                    let mut declaration = None;
+                    (before, step) = this.header(|this| this.for_header(&mut declaration, out))?.unwrap_or_default();
+                    match declaration {
+                        Some(start) => this.loop_with_declaration(start, out)?,
+                        None => this.loop_body(out, |_, _, _| Ok(()))?,
+                    }
                 }
             };
             out.push(Stmt::Loop(this.arena.alloc(Loop { before, body, step, after, labels, unroll, span: word.span })));
@@ -61,13 +65,47 @@ impl<'a> Parser<'_, 'a> {
         })
     }
 
-    fn for_header(&mut self, out: &mut Out<'a>) -> Result<(Option<Expr<'a>>, Option<Expr<'a>>)> {
+    /// Parses the rest of a `for` whose condition, at `start`, declares a variable. The step can name that variable, so
+    /// both go into the body.
+    fn loop_with_declaration(&mut self, start: usize, out: &mut Out<'a>) -> Result<(LoopLabels, &'a [Stmt<'a>])> {
+        self.seek(start);
+        let (labels, outer) = self.cx.enter_loop();
+        let first = out.len();
+        let result = self.guarded(out, |this, out| {
+            let condition = this.condition_value(out).and_then(|it| this.condition(it))?;
+            out.push(Stmt::If(condition, &[], this.list(&[Stmt::Goto(labels.exit, condition.span)])));
+            this.expect(n::SEMICOLON)?;
+            let step =
+                (!this.is(n::RPAREN)).then(|| this.expression().and_then(|it| this.discarded(it))).transpose()?;
+            this.expect(n::RPAREN)?;
+            let next = this.cx.new_label();
+            this.cx.frame.in_loop = Some(LoopLabels { next, ..labels });
+            let body = this.inner_statement(out);
+            out.extend([Stmt::Block(body), Stmt::Label(next)].into_iter().chain(step.map(Stmt::Expr)));
+            Ok(())
+        });
+        self.cx.leave_loop(outer);
+        result.map(|()| (labels, self.take_from(out, first)))
+    }
+
+    fn for_header(
+        &mut self,
+        declaration: &mut Option<usize>,
+        out: &mut Out<'a>,
+    ) -> Result<(Option<Expr<'a>>, Option<Expr<'a>>)> {
         if self.is(n::SEMICOLON) || self.starts_declaration()? {
             let start = self.at;
             self.block_declaration(out).inspect_err(|_| self.silence_names(start))?;
         } else {
             out.push(Stmt::Expr(self.expression().and_then(|it| self.discarded(it))?));
             self.expect(n::SEMICOLON)?;
+        }
+        if self.cpp && self.starts_declaration()? {
+            *declaration = Some(self.at);
+            while !matches!(self.token.name, n::RPAREN | n::EMPTY | n::RBRACE) {
+                self.skip_group();
+            }
+            return Ok((None, None));
         }
         let condition =
             (!self.is(n::SEMICOLON)).then(|| self.expression().and_then(|it| self.condition(it))).transpose()?;
@@ -78,9 +116,15 @@ impl<'a> Parser<'_, 'a> {
     /// The position of the `:` in `for (x : range)`.
     fn range_colon(&self) -> Option<usize> {
         let mut at = self.at + 1;
-        while self.cpp && !matches!(self.token_at(at).name, n::SEMICOLON | n::RPAREN | n::EQ | n::QUESTION | n::EMPTY) {
-            if self.token_at(at).name == n::COLON {
-                return Some(at);
+        let mut statements = 0;
+        let mut has_value = false;
+        while self.cpp && statements < 2 {
+            match self.token_at(at).name {
+                n::RPAREN | n::EMPTY => break,
+                n::SEMICOLON => (statements, has_value) = (statements + 1, false),
+                n::EQ | n::QUESTION => has_value = true,
+                n::COLON if !has_value => return Some(at),
+                _ => {}
             }
             at = self.group_end(at);
         }
@@ -93,14 +137,14 @@ impl<'a> Parser<'_, 'a> {
         [before, step]: [&mut Option<Expr<'a>>; 2],
         out: &mut Out<'a>,
     ) -> Result<(LoopLabels, &'a [Stmt<'a>])> {
-        let declaration = self.at + 1;
+        self.bump();
+        if self.has_init_statement() {
+            self.statement(out)?;
+        }
+        let declaration = self.at;
         let span = self.tokens[colon].span;
         self.seek(colon + 1);
-        let mut range = if self.is(n::LBRACE) { self.braces() } else { self.expression() }?;
-        if let Some([first, ..]) = range.braces() {
-            let element = self.rvalue(first.value)?.ty.unqualified();
-            range = self.list_value(self.array_of(element, None, span)?, range, true)?;
-        }
+        let range = if self.is(n::LBRACE) { self.braces() } else { self.expression() }?;
         self.expect(n::RPAREN)?;
         let body = self.at;
         let range = self.hidden_variable(self.collapsed_reference(Type::AUTO, true), range, out)?;
@@ -113,6 +157,11 @@ impl<'a> Parser<'_, 'a> {
             this.seek(declaration);
             let specifiers = this.specifiers()?;
             let element = this.unary(n::STAR, current, span)?;
+            if this.at_structured_binding(&specifiers) {
+                this.structured_binding(&specifiers, |_| Ok(Initialiser::Copy(element)), out)?;
+                this.seek(body);
+                return Ok(());
+            }
             let declarator = this.named_declarator(&specifiers)?;
             let id = this.cx.new_local(declarator.id.name, declarator.ty, declarator.id.span);
             this.cx.declare(declarator.id.name, Symbol::Variable(id), declarator.id.span)?;
@@ -135,6 +184,7 @@ impl<'a> Parser<'_, 'a> {
         if self.as_record(range.ty).is_none() {
             return self.fail(Code::Type, range.span, format!("`{}` is not a range", self.type_text(range.ty)));
         }
-        Ok([self.call_member_or_free(range, n::BEGIN, span)?, self.call_member_or_free(range, n::END, span)?])
+        let are_members = [n::BEGIN, n::END].into_iter().all(|name| !self.methods(range.ty, name).is_empty());
+        Ok([self.range_bound(range, n::BEGIN, are_members, span)?, self.range_bound(range, n::END, are_members, span)?])
     }
 }

@@ -8,7 +8,6 @@ use gpuc_frontend_core::context::Result;
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::token::TokenKind;
 use gpuc_frontend_core::tree::{Expr, Stmt};
-use gpuc_frontend_core::types::Type;
 use gpuc_middle::Unroll;
 
 use super::decl::Attributes;
@@ -26,9 +25,12 @@ impl<'a> Parser<'_, 'a> {
 
     fn recovering_statement(&mut self, out: &mut Out<'a>) {
         let start = self.at;
+        let mark = self.c().packs.mentions.len();
         if self.nested(|this| this.statement(out)).is_err() {
+            self.cx.c_mut().packs.mentions.truncate(mark);
             self.recover(start);
         }
+        let _ = self.check_expanded(mark);
     }
 
     /// From here to the end of the innermost [`Self::guarded`], every way out evaluates `cleanup`.
@@ -117,7 +119,7 @@ impl<'a> Parser<'_, 'a> {
             n::LBRACKET if self.peek(1) == n::LBRACKET => {
                 let start = self.at;
                 self.attributes(&mut Attributes::default())?;
-                if !self.starts_type()? {
+                if !self.starts_declaration()? {
                     return self.nested(|this| this.statement(out));
                 }
                 // The attributes belong to the declaration, so it parses them again.
@@ -203,20 +205,28 @@ impl<'a> Parser<'_, 'a> {
         if !self.cpp {
             return self.expression();
         }
-        loop {
-            let value = if self.starts_type()? {
-                let specifiers = self.specifiers()?;
-                let declarator = self.named_declarator(&specifiers)?;
-                let id = self.variable_declaration(&specifiers, &declarator, out)?;
-                self.cx.variable(id, declarator.id.span)
-            } else {
-                self.expression()?
-            };
-            if !self.eat(n::SEMICOLON) {
-                return Ok(value);
-            }
-            out.push(Stmt::Expr(self.discarded(value)?));
+        if self.has_init_statement() {
+            self.statement(out)?;
         }
+        self.condition_value(out)
+    }
+
+    /// Whether a statement comes before the condition in the brackets that the parser is in.
+    fn has_init_statement(&self) -> bool {
+        let mut positions =
+            std::iter::successors(Some(self.at), |&at| Some(self.group_end(at))).map(|at| self.token_at(at).name);
+        positions.find(|name| matches!(*name, n::SEMICOLON | n::RPAREN | n::RBRACE | n::EMPTY)) == Some(n::SEMICOLON)
+    }
+
+    /// Parses an expression, or in C++ the declaration of a variable.
+    fn condition_value(&mut self, out: &mut Out<'a>) -> Result<Expr<'a>> {
+        if !self.cpp || !self.starts_declaration()? {
+            return self.expression();
+        }
+        let specifiers = self.specifiers()?;
+        let declarator = self.named_declarator(&specifiers)?;
+        let id = self.variable_declaration(&specifiers, &declarator, out)?;
+        Ok(self.cx.variable(id, declarator.id.span))
     }
 
     fn test(&mut self, out: &mut Out<'a>) -> Result<Expr<'a>> {
@@ -228,8 +238,14 @@ impl<'a> Parser<'_, 'a> {
     fn if_statement(&mut self, out: &mut Out<'a>) -> Result<()> {
         self.bump();
         if self.cpp && self.eat(n::CONSTEXPR) {
-            let condition = self.test(out)?;
-            let truth = self.cx.evaluate(self.cx.convert(condition, Type::BOOL)).ok().map(|it| it.as_int() != Some(0));
+            let condition = self.header(|this| {
+                if this.has_init_statement() {
+                    this.statement(out)?;
+                }
+                let condition = this.in_constant(|this| this.condition_value(out))?;
+                this.constant_truth(condition)
+            });
+            let truth = condition?;
             self.constant_branch(truth == Some(true), out);
             if self.eat(n::ELSE) {
                 self.constant_branch(truth == Some(false), out);
@@ -262,7 +278,7 @@ impl<'a> Parser<'_, 'a> {
             && !has_statement
             && !self.looking_ahead(|this| {
                 this.seek(this.at + 2);
-                this.starts_type()
+                this.starts_declaration()
             })?)
     }
 
@@ -289,6 +305,7 @@ impl<'a> Parser<'_, 'a> {
                     self.seek(self.group_end(self.at + 1 + usize::from(self.peek(1) == n::CONSTEXPR)));
                     continue;
                 }
+                n::LBRACKET if self.peek(1) == n::LBRACKET => self.skip_group(),
                 n::DO => open.push(self.bump().name),
                 _ if self.token.kind == TokenKind::Pragma => _ = self.bump(),
                 _ => {

@@ -1,445 +1,492 @@
-//! Template argument deduction and partial ordering, after [temp.deduct] in the C++ standard.
+//! Deduces template arguments, after [temp.deduct] in the C++ standard.
 //!
-//! Deduction is one-way unification. It expects a signature that was parsed as a pattern, matches it with concrete
-//! types, and fills one slot for each template parameter. Matching is lenient: non-deduced contexts match anything. The
-//! deduced arguments are then substituted by parsing the template's tokens again, and that checks the result.
-//!
-//! Partial ordering uses the same matcher exactly, with one template's patterns as the other's arguments. A template is
-//! more specialised if the other accepts its patterns, and not the reverse.
+//! Deduction matches a *pattern*, whose parameters are the unknowns, with an *actual* type. In partial ordering the
+//! actual type has parameters too. They are never looked at, so they act as the standard's unique types.
 
 use gpuc_base::{Code, Span, with_stack};
-use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::entity::FunctionId;
-use gpuc_frontend_core::names::n;
-use gpuc_frontend_core::scope::Symbol;
+use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::tree::{Category, Expr};
-use gpuc_frontend_core::types::{Type, TypeKind};
+use gpuc_frontend_core::types::{FunctionType, Type, TypeKind};
+use smallvec::SmallVec;
 
-use super::{Arg, Param, Partial, Pattern, TemplateId};
-use crate::HasState;
-use crate::name::Id;
-use crate::{Parser, Site};
+use super::{Arg, Args, Env, Form, Kind, Rejection, Sort, TemplateId, TemplateParam, node_of};
+use crate::{HasState, Parser};
 
+const CV: u32 = Type::CONST | Type::VOLATILE;
+
+#[derive(Clone)]
 pub struct Deduction<'a> {
-    params: &'a [Param<'a>],
-    pub slots: Vec<Option<Arg<'a>>>,
-    /// How many parameters were given explicitly.
-    fixed: usize,
-    /// The types must match exactly, as in partial ordering, where there are no conversions.
-    is_exact: bool,
-    /// An argument has several bases that match its parameter.
-    is_ambiguous: bool,
+    pub params: &'a [TemplateParam<'a>],
+    pub slots: SmallVec<[Option<Arg<'a>>; 8]>,
+    /// How many leading parameters have explicit arguments.
+    pub given: usize,
+    /// The explicit first members of the pack that follows those.
+    pub prefix: &'a [Arg<'a>],
+    /// A part of a pattern was passed over, so the result must be compared with the actual type.
+    pub has_gaps: bool,
 }
 
 impl<'a> Deduction<'a> {
-    pub fn new(params: &'a [Param<'a>], is_exact: bool) -> Self {
-        Deduction { params, slots: vec![None; params.len()], fixed: 0, is_exact, is_ambiguous: false }
-    }
-
-    fn set(&mut self, position: u32, arg: Arg<'a>) -> bool {
-        let position = position as usize;
-        match (*self.slots[position].get_or_insert(arg), arg) {
-            (Arg::Value(old, _), Arg::Value(new, _)) if old == new => true,
-            (old, new) => old == new || position < self.fixed,
-        }
+    pub fn new(params: &'a [TemplateParam<'a>]) -> Self {
+        Deduction { params, slots: smallvec::smallvec![None; params.len()], given: 0, prefix: &[], has_gaps: false }
     }
 }
 
+/// How an actual type may differ from its pattern.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub struct Slack {
+    /// The pattern may have more qualifiers, or a function that may throw where the actual one does not.
+    pub qualifiers: bool,
+    /// The actual class may derive from the pattern's.
+    pub bases: bool,
+}
+
 impl<'a> Parser<'_, 'a> {
-    fn has_open_param(&self, pattern: Type, found: &Deduction<'a>) -> bool {
-        super::contains(
-            self.cx,
-            pattern,
-            &mut |_, it| matches!(it, Some(Pattern::Param(at) | Pattern::Applied(at, _)) if at as usize >= found.fixed),
-        )
+    /// Calls `visit` with the position of each template parameter that `arg` names.
+    pub(super) fn each_param(&self, arg: Arg<'a>, visit: &mut impl FnMut(usize)) {
+        if let Arg::Pack(members) = arg {
+            return members.iter().for_each(|&member| self.each_param(member, visit));
+        }
+        let Some(node) = node_of(arg).filter(|&node| self.is_dependent(node)) else { return };
+        let mut inner = |part| with_stack(|| self.each_param(part, visit));
+        match self.kind(node) {
+            TypeKind::Pointer(to) | TypeKind::Reference(to) | TypeKind::RvalueReference(to) => inner(Arg::Type(to)),
+            TypeKind::Array { element, .. } => inner(Arg::Type(element)),
+            TypeKind::MemberPointer(class, member) => [class, member].into_iter().map(Arg::Type).for_each(inner),
+            TypeKind::Function(it) => it.params.iter().chain([&it.result]).copied().map(Arg::Type).for_each(inner),
+            TypeKind::Dependent(Form::Param(at) | Form::ParamPack(at), _) => visit(at as usize),
+            TypeKind::Dependent(_, parts) => parts.iter().copied().for_each(inner),
+            _ => {}
+        }
     }
 
-    fn match_type(&mut self, pattern: Type, ty: Type, found: &mut Deduction<'a>) -> bool {
-        if !self.has_open_param(pattern, found) {
-            return !found.is_exact || pattern == ty || self.is_dependent(pattern);
-        }
-        let is_param = matches!(self.kind(pattern), TypeKind::Pattern(Pattern::Param(_)));
-        if found.is_exact
-            && (pattern.qualifiers() & !ty.qualifiers() != 0 || !is_param && pattern.qualifiers() != ty.qualifiers())
-        {
-            return false;
-        }
-        let rest = ty.qualifiers() & !pattern.qualifiers();
-        with_stack(|| match (self.kind(pattern), self.kind(ty)) {
-            (TypeKind::Pattern(Pattern::Param(at)), _) => found.set(at, Arg::Type(ty.unqualified().with(rest))),
-            (TypeKind::Pattern(Pattern::Member(..) | Pattern::Unknown(_)), _) => true,
-            (TypeKind::Pointer(own), TypeKind::Pointer(other))
-                if own.qualifiers() != 0 && self.as_function(other).is_some() =>
+    /// Whether a parameter from position `first` on stands in a deduced context of `arg`.
+    pub(super) fn can_deduce(&mut self, arg: Arg<'a>, first: usize) -> bool {
+        let Some(node) = node_of(arg).filter(|&node| self.is_dependent(node)) else { return false };
+        let plain = self.without_alias(node);
+        let parts: Args = match self.kind(plain) {
+            TypeKind::Pointer(to)
+            | TypeKind::Reference(to)
+            | TypeKind::RvalueReference(to)
+            | TypeKind::Array { element: to, .. } => smallvec::smallvec![Arg::Type(to)],
+            TypeKind::MemberPointer(class, member) => smallvec::smallvec![Arg::Type(class), Arg::Type(member)],
+            TypeKind::Function(it) => it.params.iter().chain([&it.result]).copied().map(Arg::Type).collect(),
+            TypeKind::Dependent(Form::Param(at) | Form::ParamPack(at), _) => return at as usize >= first,
+            TypeKind::Dependent(Form::Instance, &[Arg::Template(template), ..])
+                if self.template(template).kind != Kind::Class =>
             {
-                false
+                return false;
             }
-            (TypeKind::Pointer(own), TypeKind::Pointer(other))
-            | (TypeKind::Reference(own), TypeKind::Reference(other))
-            | (TypeKind::RvalueReference(own), TypeKind::RvalueReference(other)) => self.match_type(own, other, found),
-            (TypeKind::Array { element: own, .. }, TypeKind::Array { element, .. }) => {
-                self.match_type(own, element.with(rest), found)
+            TypeKind::Dependent(Form::Instance | Form::Array | Form::Expansion | Form::NoexceptIf, parts) => {
+                Args::from_slice(parts)
             }
-            (TypeKind::Pattern(Pattern::Array(own, bound)), TypeKind::Array { element, length: Some(length), .. }) => {
-                self.match_type(own, element.with(rest), found)
-                    && self.match_arg(Arg::Type(bound), Arg::Value(length, self.size_type()), found)
-            }
-            (TypeKind::Pattern(Pattern::Array(own, bound)), TypeKind::Pattern(Pattern::Array(element, length))) => {
-                self.match_type(own, element, found) && self.match_type(bound, length, found)
-            }
-            (TypeKind::Function(own), TypeKind::Function(other)) => {
-                self.match_type(own.result, other.result, found) && self.match_params(own.params, other.params, found)
-            }
-            (TypeKind::Pattern(own @ (Pattern::Instance(..) | Pattern::Applied(..))), _) => {
-                self.match_instance(own, ty, found)
-            }
-            _ => false,
-        })
+            _ => return false,
+        };
+        parts.into_iter().any(|part| with_stack(|| self.can_deduce(part, first)))
     }
 
-    fn match_params(&mut self, patterns: &[Type], types: &[Type], found: &mut Deduction<'a>) -> bool {
-        let [patterns, types] = [patterns, types].map(|list| list.iter().map(|&ty| Arg::Type(ty)).collect::<Vec<_>>());
-        self.match_args(&patterns, &types, found)
+    fn settle_slot(&mut self, at: usize, actual: Arg<'a>, found: &mut Deduction<'a>) -> bool {
+        let Some(slot) = found.slots.get_mut(at) else { return false };
+        let known = *slot.get_or_insert(actual);
+        let agrees = match (known, actual) {
+            (Arg::Value(a, _), Arg::Value(b, _)) => a == b,
+            _ => known == actual,
+        };
+        agrees || self.reject(Rejection::Conflict(found.params[at].name, [known, actual])).unwrap_or(false)
     }
 
-    fn match_instance(&mut self, pattern: Pattern<'a>, ty: Type, found: &mut Deduction<'a>) -> bool {
-        let instance = match self.kind(ty) {
-            TypeKind::Record(id) => self.records[id].class.instance,
-            TypeKind::Pattern(Pattern::Instance(template, args)) => Some((template, args)),
-            _ => None,
-        };
-        let before = found.slots.clone();
-        let matches = match (pattern, instance) {
-            (Pattern::Instance(own, patterns), Some((template, args))) => {
-                own == template && self.match_args(patterns, args, found)
+    pub(super) fn unify_arg(&mut self, pattern: Arg<'a>, actual: Arg<'a>, found: &mut Deduction<'a>) -> bool {
+        match (pattern, actual, self.form_of(pattern)) {
+            (Arg::Type(pattern), Arg::Type(actual), _) => self.unify(pattern, actual, Slack::default(), found),
+            (Arg::Type(_), ..) | (_, Arg::Type(_), _) => false,
+            (_, _, Some((Form::Param(at) | Form::ParamPack(at), _))) => {
+                let Some(&param) = found.params.get(at as usize) else { return false };
+                let suits = match (actual, self.type_of_value(actual)) {
+                    (Arg::Template(template), _) => {
+                        param.sort == Sort::Template && self.suits_template_param(template, param.params)
+                    }
+                    (_, Some(ty)) => self.has_auto(param.ty) || self.unify_value_type(param.ty, ty, found),
+                    _ => true,
+                };
+                suits && self.settle_slot(at as usize, actual, found)
             }
-            (Pattern::Applied(at, patterns), Some((template, args))) => {
-                found.set(at, Arg::Template(template)) && self.match_args(patterns, args, found)
+            (_, _, Some(_)) => {
+                found.has_gaps = true;
+                true
             }
-            _ => false,
-        };
-        if matches {
-            return true;
-        }
-        found.slots = before;
-        let Some(id) = self
-            .as_record(ty)
-            .filter(|_| !found.is_exact && self.tentative(|this| this.complete(ty, Span::NONE)).is_ok())
-        else {
-            return false;
-        };
-        // Nothing is deduced if two bases would give different arguments.
-        let before = found.slots.clone();
-        let mut deduced = None;
-        for (base, _) in self.records[id].class.bases.clone() {
-            let matches = with_stack(|| self.match_instance(pattern, base, found));
-            let slots = std::mem::replace(&mut found.slots, before.clone());
-            found.is_ambiguous |= matches && *deduced.get_or_insert_with(|| slots.clone()) != slots;
-        }
-        deduced.filter(|_| !found.is_ambiguous).map(|slots| found.slots = slots).is_some()
-    }
-
-    fn match_arg(&mut self, pattern: Arg<'a>, arg: Arg<'a>, found: &mut Deduction<'a>) -> bool {
-        match (pattern, arg) {
-            (Arg::Type(pattern), Arg::Type(ty)) => self.match_type(pattern, ty, found),
-            (Arg::Type(pattern), _) => match self.kind(pattern) {
-                TypeKind::Pattern(Pattern::Param(at)) => found.set(at, arg),
-                kind => matches!(kind, TypeKind::Pattern(_)),
-            },
-            (Arg::Value(own, _), Arg::Value(other, _)) => own == other,
-            _ => pattern == arg,
+            (Arg::Value(a, _), Arg::Value(b, _), _) => a == b,
+            (Arg::Variable(_) | Arg::Expr(_), ..) => true,
+            _ => pattern == actual,
         }
     }
 
-    pub(super) fn match_args(&mut self, patterns: &[Arg<'a>], args: &[Arg<'a>], found: &mut Deduction<'a>) -> bool {
-        let flat = |list: &[Arg<'a>]| {
-            list.iter()
-                .flat_map(|arg| if let Arg::Pack(inner) = arg { inner.to_vec() } else { vec![*arg] })
-                .collect::<Vec<_>>()
-        };
-        let patterns = flat(patterns);
-        let args = flat(args);
+    fn unify_value_type(&mut self, pattern: Type, actual: Type, found: &mut Deduction<'a>) -> bool {
+        self.unify(self.decayed(pattern), actual, Slack::default(), found)
+    }
+
+    /// Matches two lists, of which the pattern may end in an expansion.
+    pub(super) fn unify_lists(&mut self, patterns: &[Arg<'a>], actuals: &[Arg<'a>], found: &mut Deduction<'a>) -> bool {
         for (at, &pattern) in patterns.iter().enumerate() {
-            if let Arg::Type(ty) = pattern
-                && let TypeKind::Pattern(Pattern::Expansion(inner)) = self.kind(ty)
-            {
-                return self.match_pack(inner, &args[at.min(args.len())..], found, |this, &arg, found| {
-                    this.match_arg(Arg::Type(inner), arg, found)
+            if let Some(inner) = self.pattern_of(pattern) {
+                if at + 1 < patterns.len() {
+                    found.has_gaps = true;
+                    return true;
+                }
+                let rest = &actuals[at..];
+                return self.unify_expansion(inner, rest.len(), found, |this, index, found| {
+                    let open = this.pattern_of(rest[index]);
+                    this.unify_arg(inner, open.unwrap_or(rest[index]), found).then_some(open.is_some())
                 });
             }
-            let is_single = |arg: &&Arg| !matches!(**arg, Arg::Type(ty) if matches!(self.kind(ty), TypeKind::Pattern(Pattern::Expansion(_))));
-            if !args.get(at).filter(is_single).is_some_and(|&arg| self.match_arg(pattern, arg, found)) {
-                return false;
+            match actuals.get(at) {
+                Some(&actual) if self.pattern_of(actual).is_none() && self.unify_arg(pattern, actual, found) => {}
+                _ => return false,
             }
         }
-        patterns.len() == args.len()
+        actuals[patterns.len()..].iter().all(|&actual| self.pattern_of(actual).is_some())
     }
 
-    /// Matches one pattern with each of `things`, and gathers the elements that this deduces for each of its packs.
-    fn match_pack<T>(
+    /// Deduces the packs in `pattern` from `count` elements. `unify_one` matches one element, and says whether that is
+    /// an expansion itself.
+    pub(super) fn unify_expansion(
         &mut self,
-        pattern: Type,
-        things: &[T],
+        pattern: Arg<'a>,
+        count: usize,
         found: &mut Deduction<'a>,
-        mut match_one: impl FnMut(&mut Self, &T, &mut Deduction<'a>) -> bool,
+        mut unify_one: impl FnMut(&mut Self, usize, &mut Deduction<'a>) -> Option<bool>,
     ) -> bool {
-        let mentions =
-            |at: usize| super::contains(self.cx, pattern, &mut |_, it| it == Some(Pattern::Param(at as u32)));
-        let packs = (found.fixed..found.params.len()).filter(|&at| found.params[at].is_pack && mentions(at));
-        let mut packs: Vec<_> = packs.map(|at| (at, found.slots[at], Vec::new())).collect();
-        for thing in things {
-            for pack in packs.iter() {
-                found.slots[pack.0] = None;
+        let mut packs = SmallVec::<[(usize, Option<Arg<'a>>, Option<Args<'a>>); 2]>::new();
+        self.each_pack(pattern, &mut |form, _| {
+            if let Form::ParamPack(at) = form
+                && packs.iter().all(|pack| pack.0 != at as usize)
+                && let Some(slot) = found.slots.get_mut(at as usize)
+            {
+                packs.push((at as usize, slot.take(), Some(Args::new())));
             }
-            if !match_one(self, thing, found) {
-                return false;
+        });
+        let given = found.given;
+        for index in 0..count {
+            let explicit = found.prefix.get(index).filter(|_| packs.iter().any(|pack| pack.0 == given)).copied();
+            if explicit.is_some() {
+                found.slots[given] = explicit;
+                found.given += 1;
             }
-            for pack in packs.iter_mut() {
-                pack.2.extend(found.slots[pack.0]);
+            let is_open = unify_one(self, index, found);
+            found.given = given;
+            let Some(is_open) = is_open else { return false };
+            for (at, _, members) in &mut packs {
+                match (found.slots[*at].take(), members.as_mut()) {
+                    (Some(member), Some(members)) => {
+                        members.push(if is_open { self.expansion_of(member) } else { member })
+                    }
+                    _ => *members = None,
+                }
             }
         }
         packs.into_iter().all(|(at, earlier, members)| {
             found.slots[at] = earlier;
-            found.set(at as u32, Arg::Pack(self.list(&members)))
+            let is_long_enough = at != given || count >= found.prefix.len();
+            is_long_enough && members.is_none_or(|members| self.settle_slot(at, Arg::Pack(self.list(&members)), found))
         })
     }
 
-    /// Whether a template parameter occurs in `pattern` outside every non-deduced context.
-    fn is_deducible(&self, pattern: Type) -> bool {
-        with_stack(|| match self.kind(pattern) {
-            TypeKind::Pointer(inner)
-            | TypeKind::Reference(inner)
-            | TypeKind::RvalueReference(inner)
-            | TypeKind::Array { element: inner, .. }
-            | TypeKind::Pattern(Pattern::Expansion(inner)) => self.is_deducible(inner),
-            TypeKind::Function(it) => it.params.iter().chain([&it.result]).any(|&part| self.is_deducible(part)),
-            TypeKind::Pattern(Pattern::Array(element, length)) => {
-                self.is_deducible(element) || self.is_deducible(length)
-            }
-            TypeKind::Pattern(Pattern::Instance(_, args)) => self.has_deducible(args),
-            kind => matches!(kind, TypeKind::Pattern(Pattern::Param(_) | Pattern::Applied(..))),
-        })
-    }
-
-    fn has_deducible(&self, args: &[Arg<'a>]) -> bool {
-        args.iter().any(|arg| match *arg {
-            Arg::Type(pattern) => self.is_deducible(pattern),
-            Arg::Pack(members) => self.has_deducible(members),
-            _ => false,
-        })
-    }
-
-    /// Matches a parameter with the argument of a call. A parameter that deduces nothing takes any argument here, and
-    /// overload resolution converts it.
-    fn match_argument(&mut self, pattern: Type, arg: Expr<'a>, found: &mut Deduction<'a>) -> bool {
-        if !self.is_deducible(pattern) {
-            return true;
-        }
-        let mut ty = arg.ty;
-        if let Some(overloads) = arg.overloads() {
-            let Some(function) = self.function_of_type(overloads, None) else { return true };
-            ty = self.functions[function].ty;
-        } else if let Some(items) = arg.braces() {
-            let Some(TypeKind::Pattern(Pattern::Array(element, length))) =
-                self.referent(pattern).map(|it| self.kind(it))
-            else {
-                return true;
-            };
-            let count = Arg::Value(items.len() as u64, self.size_type());
-            return items.iter().all(|item| self.match_argument(element, item.value, found))
-                && self.match_arg(Arg::Type(length), count, found);
-        }
+    pub(super) fn unify(&mut self, pattern: Type, actual: Type, slack: Slack, found: &mut Deduction<'a>) -> bool {
+        let written = pattern;
+        let pattern = self.without_alias(pattern);
+        found.has_gaps |= pattern != written;
+        let own = pattern.qualifiers() & CV;
+        let lacks_qualifiers = own & !actual.qualifiers() != 0 && !slack.qualifiers;
         match self.kind(pattern) {
-            TypeKind::RvalueReference(inner)
-                if (arg.category == Category::Lvalue || arg.overloads().is_some())
-                    && inner.qualifiers() == 0
-                    && matches!(self.kind(inner), TypeKind::Pattern(Pattern::Param(_))) =>
-            {
-                self.match_type(inner, self.reference_to(ty), found)
+            TypeKind::Dependent(Form::Param(at) | Form::ParamPack(at), _) => {
+                let rest = actual.unqualified().with(actual.qualifiers() & !pattern.qualifiers());
+                return !lacks_qualifiers && self.settle_slot(at as usize, Arg::Type(rest), found);
             }
-            TypeKind::Reference(inner) | TypeKind::RvalueReference(inner) => self.match_type(inner, ty, found),
-            _ => self.match_type(pattern, self.decayed(ty), found),
+            TypeKind::Array { element, length, .. } if self.is_dependent(element) => {
+                let TypeKind::Array { length: other, .. } = self.kind(actual) else { return false };
+                let inner = self.element(actual).unwrap_or(Type::ERROR);
+                return length == other && self.unify(element.with(own), inner, Slack { bases: false, ..slack }, found);
+            }
+            TypeKind::Dependent(Form::Array, &[Arg::Type(element), length]) => {
+                return self.unify_array(element.with(own), length, actual, slack, found);
+            }
+            TypeKind::Dependent(Form::Instance, &[Arg::Template(template), ..])
+                if self.template(template).kind == Kind::Class => {}
+            TypeKind::Dependent(Form::Instance, &[template, ..])
+                if matches!(self.form_of(template), Some((Form::Param(_) | Form::ParamPack(_), _))) => {}
+            TypeKind::Dependent(Form::NoexceptIf, _) => {}
+            TypeKind::Dependent(..) => {
+                found.has_gaps = true;
+                return true;
+            }
+            _ => {}
         }
-    }
-
-    fn deduction_for(&self, template: TemplateId, explicit: &[Arg<'a>]) -> Option<Deduction<'a>> {
-        let params = self.c().templates[template].declaration.params;
-        let slots = self.slots_for(params, explicit)?;
-        Some(Deduction { params, fixed: slots.iter().flatten().count(), slots, is_exact: false, is_ambiguous: false })
-    }
-
-    fn match_call(&mut self, patterns: &[Type], args: &[Expr<'a>], found: &mut Deduction<'a>) -> bool {
-        for (at, &pattern) in patterns.iter().enumerate() {
-            if let TypeKind::Pattern(Pattern::Expansion(inner)) = self.kind(pattern) {
-                return self.match_pack(inner, &args[at.min(args.len())..], found, |this, &arg, found| {
-                    this.match_argument(inner, arg, found)
-                });
-            }
-            if args.get(at).is_some_and(|arg| !arg.ty.is_error() && !self.match_argument(pattern, arg, found)) {
-                return false;
-            }
-        }
-        true
-    }
-
-    /// Deduces the instance of a function template for a call. Nothing is deduced from an argument of the error type.
-    pub(crate) fn deduce_call(
-        &mut self,
-        template: TemplateId,
-        explicit: &[Arg<'a>],
-        args: &[Expr<'a>],
-    ) -> Option<FunctionId<'a>> {
-        let mut found = self.deduction_for(template, explicit)?;
-        let signature = self.as_function(self.c().templates[template].signature)?;
-        let is_open = signature.variadic
-            || signature.params.iter().any(|&it| matches!(self.kind(it), TypeKind::Pattern(Pattern::Expansion(_))));
-        ((is_open || args.len() <= signature.params.len()) && self.match_call(signature.params, args, &mut found))
-            .then(|| self.function_instance(template, &found.slots))?
-    }
-
-    /// The instance of a function template that has this type, or that explicit arguments alone give.
-    pub(crate) fn deduce_function(
-        &mut self,
-        template: TemplateId,
-        explicit: &[Arg<'a>],
-        ty: Option<Type>,
-    ) -> Option<FunctionId<'a>> {
-        let mut found = self.deduction_for(template, explicit)?;
-        ty.is_none_or(|ty| self.match_type(self.c().templates[template].signature, ty, &mut found))
-            .then(|| self.function_instance(template, &found.slots))?
-    }
-
-    /// Whether `other` accepts all the arguments that `own` does, and not the reverse.
-    pub(crate) fn is_more_specialised(&mut self, own: TemplateId, other: TemplateId) -> bool {
-        self.covers(other, own) && !self.covers(own, other)
-    }
-
-    /// The tie-breaker for two references to the same type: an lvalue reference is more specialised, and after that the
-    /// one with more qualifiers.
-    fn is_narrower_reference(&mut self, [own, other]: [(TemplateId, Type); 2]) -> bool {
-        let [own, other] = [own, other].map(|(template, ty)| match self.kind(ty) {
-            TypeKind::Pattern(Pattern::Expansion(inner)) => (template, inner),
-            _ => (template, ty),
-        });
-        let Some(targets) = self.referent(own.1).zip(self.referent(other.1)) else { return false };
-        let [is_lvalue, others_is] = [own.1, other.1].map(|ty| matches!(self.kind(ty), TypeKind::Reference(_)));
-        let more = targets.0.qualifiers();
-        let fewer = targets.1.qualifiers();
-        let mut takes = |template: TemplateId, pattern: Type, ty: Type| {
-            let mut found = Deduction::new(self.c().templates[template].declaration.params, true);
-            self.match_type(pattern.unqualified(), ty.unqualified(), &mut found)
-        };
-        (if is_lvalue == others_is { more != fewer && more & fewer == fewer } else { is_lvalue })
-            && takes(own.0, targets.0, targets.1)
-            && takes(other.0, targets.1, targets.0)
-    }
-
-    fn covers(&mut self, wide: TemplateId, narrow: TemplateId) -> bool {
-        let [patterns, types] =
-            [wide, narrow].map(|it| self.as_function(self.c().templates[it].signature).map_or(&[][..], |it| it.params));
-        if patterns.iter().zip(types).any(|(&own, &other)| self.is_narrower_reference([(wide, own), (narrow, other)])) {
+        if lacks_qualifiers || actual.qualifiers() & CV & !own != 0 {
             return false;
         }
-        let bare = |ty: Type| self.referent(ty).unwrap_or(ty).unqualified();
-        let plain = |&ty: &Type| match self.kind(ty) {
-            TypeKind::Pattern(Pattern::Expansion(inner)) => self.pattern(Pattern::Expansion(bare(inner))),
-            _ => bare(ty),
-        };
-        let [mut patterns, mut types] = [patterns, types].map(|params| Vec::from_iter(params.iter().map(plain)));
-        let is_pack = |list: &[Type]| {
-            list.last().is_some_and(|&last| matches!(self.kind(last), TypeKind::Pattern(Pattern::Expansion(_))))
-        };
-        if !is_pack(&patterns) && !is_pack(&types) {
-            let shared = patterns.len().min(types.len());
-            patterns.truncate(shared);
-            types.truncate(shared);
+        if !self.is_dependent(pattern) {
+            return pattern.unqualified() == actual.unqualified();
         }
-        self.match_params(&patterns, &types, &mut Deduction::new(self.c().templates[wide].declaration.params, true))
+        with_stack(|| self.unify_parts(pattern, actual, slack, found))
     }
 
-    /// If a partial specialisation or an out-of-class member matches the instance with `args`, returns its site with
-    /// its own parameters bound.
-    pub(super) fn match_partial(
+    fn unify_array(
+        &mut self,
+        element: Type,
+        length: Arg<'a>,
+        actual: Type,
+        slack: Slack,
+        found: &mut Deduction<'a>,
+    ) -> bool {
+        let (inner, count) = match self.kind(actual) {
+            TypeKind::Array { element, length: Some(count), .. } => (element, Arg::Value(count, self.size_type())),
+            TypeKind::Dependent(Form::Array, &[Arg::Type(element), count]) => (element, count),
+            _ => return false,
+        };
+        self.unify(element, inner.with(actual.qualifiers()), Slack { bases: false, ..slack }, found)
+            && self.unify_length(length, count, found)
+    }
+
+    /// An array's length suits a parameter of any integer type.
+    fn unify_length(&mut self, pattern: Arg<'a>, count: Arg<'a>, found: &mut Deduction<'a>) -> bool {
+        match self.form_of(pattern) {
+            Some((Form::Param(at) | Form::ParamPack(at), _))
+                if found.params.get(at as usize).is_some_and(|it| it.ty.is_integer()) =>
+            {
+                self.settle_slot(at as usize, count, found)
+            }
+            _ => self.unify_arg(pattern, count, found),
+        }
+    }
+
+    fn unify_parts(&mut self, pattern: Type, actual: Type, slack: Slack, found: &mut Deduction<'a>) -> bool {
+        let exact = Slack::default();
+        match (self.kind(pattern), self.kind(actual)) {
+            (TypeKind::Pointer(a), TypeKind::Pointer(b)) => {
+                self.unify(a, b, Slack { bases: slack.bases && self.pointee(a).is_none(), ..slack }, found)
+            }
+            (TypeKind::Reference(a), TypeKind::Reference(b))
+            | (TypeKind::RvalueReference(a), TypeKind::RvalueReference(b)) => self.unify(a, b, exact, found),
+            (TypeKind::MemberPointer(class, a), TypeKind::MemberPointer(other, b)) => {
+                self.unify(class, other, exact, found) && self.unify(a, b, Slack { bases: false, ..slack }, found)
+            }
+            (TypeKind::Function(a), TypeKind::Function(b)) => {
+                let dropped = if slack.qualifiers { FunctionType::NOEXCEPT } else { 0 };
+                let [own, other] = [a, b].map(|it| it.params.iter().copied().map(Arg::Type).collect::<Args>());
+                (a.variadic, a.qualifiers) == (b.variadic, b.qualifiers & !(dropped & !a.qualifiers))
+                    && self.unify(a.result, b.result, exact, found)
+                    && self.unify_lists(&own, &other, found)
+            }
+            (TypeKind::Dependent(Form::NoexceptIf, &[Arg::Type(function), condition]), TypeKind::Function(b)) => {
+                let plain = self.intern_type(TypeKind::Function(FunctionType {
+                    qualifiers: b.qualifiers & !FunctionType::NOEXCEPT,
+                    ..b
+                }));
+                self.unify(function, plain, exact, found)
+                    && self.unify_arg(condition, Arg::Value((plain != actual).into(), Type::BOOL), found)
+            }
+            (TypeKind::Dependent(Form::NoexceptIf, own), TypeKind::Dependent(Form::NoexceptIf, other)) => {
+                self.unify_lists(own, other, found)
+            }
+            (TypeKind::Dependent(Form::Instance, own), TypeKind::Dependent(Form::Instance, other)) => {
+                self.unify_lists(own, other, found)
+            }
+            (TypeKind::Dependent(Form::Instance, own), TypeKind::Record(_)) if !slack.bases => {
+                self.unify_instance(own, actual, found)
+            }
+            (TypeKind::Dependent(Form::Instance, own), TypeKind::Record(_)) => {
+                self.unify_with_bases(own, actual, found)
+            }
+            _ => false,
+        }
+    }
+
+    fn unify_instance(&mut self, pattern: &[Arg<'a>], actual: Type, found: &mut Deduction<'a>) -> bool {
+        let Some((template, args)) = self.as_record(actual).and_then(|id| self.records[id].class.instance) else {
+            return false;
+        };
+        // A template template parameter may leave the last arguments to their defaults.
+        let is_open =
+            matches!(pattern[0], Arg::OpenTemplate(_)) && pattern.iter().all(|&it| self.pattern_of(it).is_none());
+        let kept = if is_open { args.len().min(pattern.len() - 1) } else { args.len() };
+        found.has_gaps |= kept < args.len();
+        self.unify_arg(pattern[0], Arg::Template(template), found)
+            && self.unify_lists(&pattern[1..], &args[..kept], found)
+    }
+
+    /// Matches the class, or else the one base that matches and is no base of another that does.
+    fn unify_with_bases(&mut self, pattern: &[Arg<'a>], actual: Type, found: &mut Deduction<'a>) -> bool {
+        let mut matches = SmallVec::<[(Type, Deduction<'a>); 1]>::new();
+        let mut classes: SmallVec<[Type; 8]> = smallvec::smallvec![actual.unqualified()];
+        let mut next = 0;
+        while let Some(&class) = classes.get(next) {
+            next += 1;
+            let mut trial = found.clone();
+            if self.unify_instance(pattern, class, &mut trial) {
+                matches.push((class, trial));
+            } else if let Some(id) = self.as_record(class) {
+                let _ = self.complete(class, Span::NONE);
+                for base in self.direct_bases(id) {
+                    if !classes.contains(&base) {
+                        classes.push(base);
+                    }
+                }
+            }
+        }
+        let all: SmallVec<[Type; 2]> = matches.iter().map(|it| it.0).collect();
+        matches.retain(|it| !all.iter().any(|&other| other != it.0 && self.is_kind_of(other, it.0)));
+        matches.pop().filter(|_| matches.is_empty()).map(|only| *found = only.1).is_some()
+    }
+
+    /// Deduces from one argument of a call.
+    pub(super) fn deduce_argument(&mut self, param: Type, arg: Expr<'a>, found: &mut Deduction<'a>) -> bool {
+        if !self.can_deduce(Arg::Type(param), found.given) {
+            return true;
+        }
+        let param = self.without_alias(param);
+        let referent = self.referent(param);
+        let pattern = referent.map_or(param.unqualified(), |target| self.without_alias(target));
+        if let Some(items) = arg.braces() {
+            let (element, length) = match self.kind(pattern) {
+                TypeKind::Dependent(Form::Instance, &[Arg::Template(list), Arg::Type(element)])
+                    if self.is_initializer_list(list) =>
+                {
+                    (element, None)
+                }
+                TypeKind::Dependent(Form::Array, &[Arg::Type(element), length]) => (element, Some(length)),
+                TypeKind::Array { element, .. } => (element, None),
+                _ => return true,
+            };
+            let count = Arg::Value(items.len() as u64, self.size_type());
+            return items.iter().all(|item| with_stack(|| self.deduce_argument(element, item.value, found)))
+                && (items.is_empty() || length.is_none_or(|length| self.unify_length(length, count, found)));
+        }
+        if let Some(overloads) = arg.overloads() {
+            let mut successes = SmallVec::<[Deduction<'a>; 1]>::new();
+            for value in self.overload_values(overloads, arg.span) {
+                let mut trial = found.clone();
+                successes.extend(self.deduce_argument(param, value, &mut trial).then_some(trial));
+            }
+            if let Some(only) = successes.pop().filter(|_| successes.is_empty()) {
+                *found = only;
+            }
+            return true;
+        }
+        let is_forwarding = matches!(self.kind(param), TypeKind::RvalueReference(_))
+            && pattern.qualifiers() == 0
+            && matches!(self.kind(pattern), TypeKind::Dependent(Form::Param(at) | Form::ParamPack(at), _) if at as usize >= self.c().class_params);
+        let actual = match referent {
+            Some(_) if is_forwarding && arg.category == Category::Lvalue => self.reference_to(arg.ty),
+            Some(_) => arg.ty,
+            None => self.decayed(arg.ty),
+        };
+        if actual.is_void() {
+            return false;
+        }
+        let has_gaps = std::mem::take(&mut found.has_gaps);
+        let fits = self.unify(pattern, actual, Slack { qualifiers: true, bases: true }, found);
+        found.has_gaps |= has_gaps;
+        fits
+    }
+
+    /// Converts the deduced arguments, and fills in defaults and empty packs.
+    pub(super) fn deduced_arguments(
         &mut self,
         template: TemplateId,
-        partial: &Partial<'a>,
-        args: &'a [Arg<'a>],
-    ) -> Option<Site<'a>> {
-        let mut found = Deduction::new(partial.form.params, true);
-        if !self.match_args(partial.pattern, args, &mut found) {
-            return None;
-        }
-        let check = |this: &mut Self| {
-            // An explicit specialisation has nothing to substitute.
-            let name = (!partial.form.params.is_empty()).then_some(this.c().templates[template].name);
-            let own =
-                this.substituting(name, |this| this.complete_arguments(partial.form, &found.slots, Span::NONE))?;
-            let site = this.site_with(partial.form, own);
-            let written = this.visit_outside(Site { tokens: partial.written, ..site }, |this| {
-                this.substituting(name, |this| this.template_arguments())
-            })?;
-            Ok((this.canonical_arguments(template, written, Span::NONE)? == args).then_some(site))
+        found: &Deduction<'a>,
+        span: Span,
+    ) -> Option<Args<'a>> {
+        let is_missing = |(param, slot): &(&TemplateParam, &Option<Arg>)| {
+            slot.is_none() && !param.is_pack && param.default.is_none()
         };
-        self.substitution(check).ok()?
-    }
-
-    pub(super) fn partial_covers(&mut self, wide: &Partial<'a>, narrow: &Partial<'a>) -> bool {
-        self.match_args(wide.pattern, narrow.pattern, &mut Deduction::new(wide.form.params, true))
-    }
-
-    /// Deduces the type that `auto` leaves open.
-    pub(crate) fn deduce_auto(&mut self, declared: Type, value: Expr<'a>) -> Result<Type> {
-        let value = self.resolved(value)?;
-        match self.auto_as(declared, value.ty, Some(value)) {
-            _ if value.ty.is_error() => Err(gpuc_frontend_core::context::Failed),
-            Some(ty) if !ty.is_void() => Ok(ty),
-            _ => self.fail(
-                Code::Type,
-                value.span,
-                format!("`{}` cannot be `{}`", self.type_text(declared), self.type_text(value.ty)),
-            ),
+        if let Some((param, _)) = found.params.iter().zip(&found.slots).find(is_missing) {
+            return self.reject(Rejection::Undeduced(param.name));
         }
-    }
-
-    fn auto_as(&self, declared: Type, ty: Type, whole: Option<Expr<'a>>) -> Option<Type> {
-        Some(match (self.kind(declared), whole) {
-            (_, Some(value)) if declared == Type::DECLTYPE_AUTO => self.declared_type(value, 0),
-            (TypeKind::Reference(inner), _) => self.reference_to(self.auto_as(inner, ty, None)?),
-            (TypeKind::RvalueReference(inner), Some(value)) => {
-                self.collapsed_reference(self.auto_as(inner, ty, None)?, value.category != Category::Lvalue)
+        let site = self.template(template).header.site;
+        let convert = |this: &mut Self| {
+            let mut args = Args::new();
+            for (at, (param, &slot)) in found.params.iter().zip(&found.slots).enumerate() {
+                let env = Env::of(&args, span);
+                let arg = match slot {
+                    Some(arg) if param.sort == Sort::Type => arg,
+                    Some(Arg::Pack(members)) => this.converted_pack(members, param, env)?,
+                    Some(arg) => this.converted_argument(arg, param, env)?,
+                    None if param.is_pack => {
+                        if param.sort == Sort::Value && !this.has_unexpanded(Arg::Type(param.ty)) {
+                            this.substitute_type(param.ty, env)?;
+                        }
+                        Arg::Pack(if at == found.given { found.prefix } else { &[] })
+                    }
+                    None => this.default_argument(template, param, env)?.ok_or(Failed)?,
+                };
+                args.push(arg);
             }
-            (TypeKind::Pointer(inner), _) => {
-                self.pointer_to(self.auto_as(inner, self.pointee(self.decayed(ty))?, None)?).with(declared.qualifiers())
-            }
-            (_, Some(_)) => self.decayed(ty).with(declared.qualifiers()),
-            (_, None) => ty.with(declared.qualifiers()),
+            Ok(args)
+        };
+        if found.params.iter().zip(&found.slots).all(|(param, slot)| param.sort == Sort::Type && slot.is_some()) {
+            return Some(found.slots.iter().flatten().copied().collect());
+        }
+        self.substitution(|this| {
+            this.deeper(span, |this| this.at_declaration(site, this.accessor_for(template), convert))
         })
     }
 
-    /// Deduces the arguments of a class template that is named without any, from the type of the variable's
-    /// initialiser.
-    pub(crate) fn deduced_class(&mut self, template: TemplateId, id: &Id<'a>) -> Result<Type> {
-        if self.is_name(self.token) && self.peek(1) == n::EQ {
-            let value = self.looking_ahead(|this| {
-                this.seek(this.at + 2);
-                this.unevaluated(|this| this.tentative(Self::assignment))
-            });
-            let is_instance = |ty: &Type| {
-                self.as_record(*ty).and_then(|it| self.records[it].class.instance).is_some_and(|it| it.0 == template)
-            };
-            if let Some(ty) = value.ok().map(|value| value.ty.unqualified()).filter(is_instance) {
-                return Ok(ty);
+    /// Replaces the placeholder in `declared` as the initialiser `value` says.
+    pub(crate) fn deduce_auto(&mut self, declared: Type, value: Expr<'a>) -> Result<Type> {
+        let Some(placeholder) = self.placeholder_in(declared) else { return Ok(declared) };
+        if value.ty.is_error() {
+            return Err(Failed);
+        }
+        let (constraint, plain) = match self.kind(placeholder) {
+            TypeKind::Dependent(Form::ConstrainedAuto, &[constraint, Arg::Type(plain)]) => (Some(constraint), plain),
+            TypeKind::Dependent(Form::DeducedClass, _) => {
+                return self.deduce_class(declared, crate::decl::Initialiser::Copy(value), value.span);
             }
+            _ => (None, placeholder),
+        };
+        if declared.unqualified() == Type::AUTO && value.ty != Type::UNTYPED {
+            return Ok(self.decayed(value.ty).with(declared.qualifiers()));
         }
-        let has_defaults = self.c().templates[template].declaration.params.iter().all(|param| param.default.is_some());
-        match has_defaults.then(|| self.instance(template, &[], id.span)).transpose()? {
-            Some(Symbol::Type(ty)) if !matches!(self.peek(1), n::LPAREN | n::LBRACE) => Ok(ty),
-            _ => self.unsupported(
-                id.span,
-                &format!(
-                    "`{}` needs template arguments: deducing them from a constructor is not supported",
-                    self.text(id.name)
-                ),
-            ),
+        let unknown = self.node(Form::Param(0), &[]);
+        let mut pattern = self.with_placeholder(declared, unknown);
+        let deduced = if plain == Type::DECLTYPE_AUTO {
+            self.declared_type(value)?
+        } else {
+            let mut matched = pattern;
+            if value.braces().is_some() {
+                let list = self.initializer_list_of(unknown, value.span)?;
+                pattern = self.with_placeholder(declared, list);
+                matched = list;
+            }
+            let mut found = Deduction::new(self.list(&[TemplateParam::unnamed(Sort::Type, false, value.span)]));
+            let outer = std::mem::take(&mut self.cx.c_mut().class_params);
+            let fits = self.deduce_argument(matched, value, &mut found);
+            self.cx.c_mut().class_params = outer;
+            found.slots[0].and_then(node_of).filter(|_| fits).ok_or_else(|| {
+                let message =
+                    format!("`{}` cannot be deduced from `{}`", self.type_text(declared), self.argument_text(value));
+                self.error(Code::Type, value.span, message)
+            })?
+        };
+        let args = [Arg::Type(deduced)];
+        if constraint.is_some_and(|constraint| !self.is_satisfied(constraint, Env::of(&args, value.span))) {
+            return self.fail(
+                Code::Type,
+                value.span,
+                format!("`{}` does not meet the constraint on `auto`", self.type_text(deduced)),
+            );
         }
+        self.substitute_type(pattern, Env::of(&args, value.span))
+    }
+
+    fn with_placeholder(&self, ty: Type, replacement: Type) -> Type {
+        let inner = |inner| self.with_placeholder(inner, replacement);
+        let bare = match self.kind(ty) {
+            TypeKind::Pointer(to) => self.pointer_to(inner(to)),
+            TypeKind::Reference(to) => self.reference_to(inner(to)),
+            TypeKind::RvalueReference(to) => self.intern_type(TypeKind::RvalueReference(inner(to))),
+            TypeKind::MemberPointer(class, to) => self.intern_type(TypeKind::MemberPointer(class, inner(to))),
+            _ => replacement,
+        };
+        bare.with(ty.qualifiers())
     }
 }

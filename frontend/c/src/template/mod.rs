@@ -1,104 +1,150 @@
 //! Templates.
 //!
-//! A template is kept as tokens, which are parsed again for each set of arguments, so bodies need no dependent types.
-//! Only signatures are also parsed as *patterns*, which are types with template parameters in them. Patterns serve
-//! deduction, partial ordering and mangling.
+//! Everything in a template's *immediate context* is parsed once, into the tree of dependent nodes: its parameters and
+//! their defaults, a function's signature, a specialisation's arguments, an alias, and every constraint. Deduction,
+//! partial ordering, redeclaration and mangling compare those nodes, and `substitute` instantiates them. So a construct
+//! that gpuc cannot read is found when the template is declared, and can never pass for a failed substitution.
+//!
+//! The bodies of classes and functions stay as tokens until an instance needs them, and are then read with the
+//! parameters bound to their arguments. Every error there is a hard one. It follows that only the parameters of the
+//! innermost template are ever unknown.
 
 mod argument;
+mod constraint;
 mod declare;
 mod deduce;
+mod function;
+mod guide;
 mod instantiate;
+mod member;
+mod order;
+mod outcome;
 mod pack;
-mod substitution;
-mod validity;
+mod parameter;
+mod substitute;
+mod substitute_expr;
 
-use gpuc_base::{Span, with_stack};
-use gpuc_frontend_core::context::Context;
-pub use gpuc_frontend_core::cpp::{Arg, Pattern, TemplateId};
+pub use argument::flattened;
+use gpuc_base::Span;
+pub use gpuc_frontend_core::cpp::{Arg, Form, Sort, TemplateId};
+use gpuc_frontend_core::cpp::{Checked, Deferred, Site, Untyped};
+use gpuc_frontend_core::entity::{FunctionId, VariableId};
 use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::scope::{ScopeId, ScopeKind, Symbol};
-use gpuc_frontend_core::token::Token;
-use gpuc_frontend_core::types::{Type, TypeKind};
-use indexmap::IndexMap;
-use rustc_hash::FxBuildHasher;
+use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind, Symbol};
+use gpuc_frontend_core::tree::{Expr, ExprKind};
+use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
+pub use order::WHOLE_TYPE;
+pub use outcome::Rejection;
+pub use pack::{Mention, Packs};
+pub use parameter::OpenHeader;
+use rustc_hash::{FxHashMap, FxHashSet};
+use smallvec::SmallVec;
+pub use substitute::Env;
 
-use super::{Parser, Site, Symbol as Cpp};
-use crate::HasState;
+use crate::{HasState, Parser};
+
+pub type Args<'a> = SmallVec<[Arg<'a>; 6]>;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Kind {
     Class,
     Function,
-    Lambda,
     Variable,
     Alias,
+    Concept,
 }
 
 #[derive(Clone, Copy, Debug)]
-pub enum ParamKind<'a> {
-    Type,
-    Template,
-    /// A non-type parameter, with the tokens of its declaration, whose type may depend on earlier parameters.
-    Value(&'a [Token]),
-}
-
-#[derive(Clone, Copy, Debug)]
-pub struct Param<'a> {
+pub struct TemplateParam<'a> {
     pub name: Name,
-    pub kind: ParamKind<'a>,
+    pub span: Span,
+    pub sort: Sort,
     pub is_pack: bool,
-    pub default: Option<&'a [Token]>,
+    /// A value parameter's type.
+    pub ty: Type,
+    /// A template template parameter's own parameters.
+    pub params: &'a [TemplateParam<'a>],
+    pub default: Option<Arg<'a>>,
 }
 
-/// One declaration of a template: its parameters, and what follows them.
+/// One `template <...>`, with its constraints.
 #[derive(Clone, Copy, Debug)]
-pub struct Form<'a> {
-    pub params: &'a [Param<'a>],
+pub struct Header<'a> {
+    pub params: &'a [TemplateParam<'a>],
+    pub constraint: Option<Arg<'a>>,
+    /// Where the declaration after the header starts. Its scope is the one around the header.
     pub site: Site<'a>,
 }
 
-/// A partial specialisation: a form that applies to the arguments which match `pattern`.
-#[derive(Clone, Copy, Debug)]
-pub struct Partial<'a> {
-    pub form: Form<'a>,
-    pub pattern: &'a [Arg<'a>],
-    /// Where the pattern is written, from its `<` on.
-    pub written: &'a [Token],
-}
-
-#[derive(Debug)]
+/// A template, or a partial specialisation of one.
 pub struct Template<'a> {
+    pub kind: Kind,
     pub name: Name,
     pub span: Span,
-    pub kind: Kind,
     pub home: ScopeId,
-    pub declaration: Form<'a>,
-    pub definition: Option<Form<'a>>,
-    pub specialisations: Vec<Partial<'a>>,
-    /// The members of a class that are defined outside it.
-    pub outer_members: Vec<Partial<'a>>,
-    /// A function's type, without `this`, as a pattern.
-    pub signature: Type,
-    pub method_qualifiers: u32,
-    pub is_kernel: bool,
-    pub is_host: bool,
-    /// If a specialisation could not be parsed, the index of the kept diagnostics. No instance can then be trusted.
+    /// The first declaration's header, with the defaults of all.
+    pub header: Header<'a>,
+    /// The header of a class's or a variable's definition.
+    pub definition: Option<Header<'a>>,
+    /// An alias's type, a concept's constraint, or the pack of a partial specialisation's arguments.
+    pub target: Option<Arg<'a>>,
+    pub function: Option<FunctionTemplate<'a>>,
+    pub partials: Vec<TemplateId>,
+    pub guides: Vec<Callable<'a>>,
+    /// The guides that the constructors imply, once a deduction has needed them.
+    pub implied_guides: Option<&'a [Callable<'a>]>,
+    /// The instances, by their arguments as written and as converted.
+    pub instances: FxHashMap<&'a [Arg<'a>], Symbol<'a>>,
+    /// If a declaration or a specialisation could not be parsed, the index of the kept diagnostics.
     pub parse_errors: Option<u32>,
-    pub instances: IndexMap<&'a [Arg<'a>], Symbol<'a>, FxBuildHasher>,
 }
 
-/// All templates, by [`TemplateId`].
+#[derive(Clone, Copy)]
+pub struct FunctionTemplate<'a> {
+    /// The declaration that each instance copies.
+    pub pattern: FunctionId<'a>,
+    /// The function's type, without `this`.
+    pub ty: Type,
+    pub body: Option<&'a Deferred<'a>>,
+    /// The condition of `explicit(...)`.
+    pub explicit_if: Option<Type>,
+    /// The attributes whose arguments are dependent.
+    pub attributes: Option<Type>,
+}
+
+/// The definition of a member outside its class template.
+#[derive(Clone, Copy)]
+pub struct OuterMember<'a> {
+    pub header: Header<'a>,
+    /// The class's arguments, as the definition writes them.
+    pub args: &'a [Arg<'a>],
+}
+
 #[derive(Default)]
-pub struct Templates<'a>(Vec<Template<'a>>);
+pub struct Templates<'a> {
+    all: Vec<Template<'a>>,
+    /// The parameters that each header's scope declares.
+    pub headers: FxHashMap<ScopeId, &'a [TemplateParam<'a>]>,
+    pub outer_members: FxHashMap<(TemplateId, Name), Vec<OuterMember<'a>>>,
+    /// The definitions among those that have been read for an instance, by their position.
+    pub read_members: FxHashSet<(RecordId<'a>, Name, usize)>,
+    /// The initialisers of instances' variables that no use has needed yet.
+    pub unread_values: FxHashMap<VariableId<'a>, crate::decl::UnreadValue<'a>>,
+    /// The template and the arguments of each variable template's instance.
+    pub variable_instances: FxHashMap<VariableId<'a>, (TemplateId, &'a [Arg<'a>])>,
+    /// The variables that hold the arguments of type [`Arg::Object`], by their type and their bytes.
+    pub objects: FxHashMap<(Type, &'a [u8]), Vec<VariableId<'a>>>,
+    /// The results of [`Parser::canonical`].
+    pub canonical: FxHashMap<Type, Type>,
+    /// Whether the first template is more specialised than the second, for a call with this many arguments.
+    pub orders: FxHashMap<(TemplateId, TemplateId, usize), bool>,
+    pub depth: u32,
+    pub count: u32,
+}
 
 impl<'a> Templates<'a> {
-    pub fn alloc(&mut self, template: Template<'a>) -> TemplateId {
-        self.0.push(template);
-        TemplateId(self.0.len() as u32 - 1)
-    }
-
     pub fn values(&self) -> impl Iterator<Item = &Template<'a>> {
-        self.0.iter()
+        self.all.iter()
     }
 }
 
@@ -106,120 +152,188 @@ impl<'a> std::ops::Index<TemplateId> for Templates<'a> {
     type Output = Template<'a>;
 
     fn index(&self, id: TemplateId) -> &Template<'a> {
-        &self.0[id.0 as usize]
+        &self.all[id.0 as usize]
     }
 }
 
-impl std::ops::IndexMut<TemplateId> for Templates<'_> {
-    fn index_mut(&mut self, id: TemplateId) -> &mut Self::Output {
-        &mut self.0[id.0 as usize]
+impl<'a> std::ops::IndexMut<TemplateId> for Templates<'a> {
+    fn index_mut(&mut self, id: TemplateId) -> &mut Template<'a> {
+        &mut self.all[id.0 as usize]
     }
 }
 
-/// Whether any pattern or `auto` in a type satisfies `test`. Patterns that do not are searched recursively.
-pub fn contains<'a>(cx: &Context<'a>, ty: Type, test: &mut dyn FnMut(Type, Option<Pattern<'a>>) -> bool) -> bool {
-    with_stack(|| match cx.kind(ty) {
-        TypeKind::Basic => test(ty.unqualified(), None),
-        TypeKind::Pointer(inner)
-        | TypeKind::Reference(inner)
-        | TypeKind::RvalueReference(inner)
-        | TypeKind::Array { element: inner, .. } => contains(cx, inner, test),
-        TypeKind::Function(function) => {
-            function.params.iter().chain([&function.result]).any(|&part| contains(cx, part, test))
-        }
-        TypeKind::Pattern(pattern) => {
-            test(ty, Some(pattern))
-                || match pattern {
-                    Pattern::Instance(_, args) | Pattern::Applied(_, args) => args_contain(cx, args, test),
-                    Pattern::Array(element, length) => contains(cx, element, test) || contains(cx, length, test),
-                    Pattern::Member(inner, _) | Pattern::Expansion(inner) => contains(cx, inner, test),
-                    Pattern::Param(_) | Pattern::Unknown(_) => false,
-                }
-        }
-        _ => false,
-    })
+/// The dependent node that an argument is, if it is one.
+pub fn node_of(arg: Arg) -> Option<Type> {
+    if let Arg::Type(node) | Arg::Term(node) | Arg::OpenTemplate(node) = arg { Some(node) } else { None }
 }
 
-fn args_contain<'a>(
-    cx: &Context<'a>,
-    args: &[Arg<'a>],
-    test: &mut dyn FnMut(Type, Option<Pattern<'a>>) -> bool,
-) -> bool {
-    args.iter().any(|arg| match *arg {
-        Arg::Type(ty) => contains(cx, ty, test),
-        Arg::Pack(inner) => args_contain(cx, inner, test),
-        _ => false,
-    })
+/// Another node, in the role of `like`.
+pub fn in_role<'a>(like: Arg<'a>, node: Type) -> Arg<'a> {
+    match like {
+        Arg::Type(_) => Arg::Type(node),
+        Arg::OpenTemplate(_) | Arg::Template(_) => Arg::OpenTemplate(node),
+        _ => Arg::Term(node),
+    }
+}
+
+pub fn of_sort<'a>(sort: Sort, node: Type) -> Arg<'a> {
+    match sort {
+        Sort::Type => Arg::Type(node),
+        Sort::Value => Arg::Term(node),
+        Sort::Template => Arg::OpenTemplate(node),
+    }
 }
 
 impl<'a> Parser<'_, 'a> {
-    pub(super) fn pattern(&self, pattern: Pattern<'a>) -> Type {
-        self.intern_type(TypeKind::Pattern(pattern))
+    #[inline]
+    pub(crate) fn template(&self, id: TemplateId) -> &Template<'a> {
+        &self.c().templates[id]
     }
 
-    /// Whether the tokens since `start` name a template's parameter, `this`, or something that is declared within the template.
-    pub(super) fn was_dependent(&mut self, start: usize) -> bool {
-        self.is_in_instance()
-            && (start..self.at).any(|at| {
-                let is_unqualified =
-                    self.is_name(self.tokens[at]) && self.tokens[at.saturating_sub(1)].name != n::SCOPE;
-                let found = is_unqualified.then(|| self.cx.lookup(self.tokens[at].name)).flatten();
-                self.tokens[at].name == n::THIS
-                    || found.is_some_and(|found| self.within(found.scope, |this| this.is_in_instance()))
-            })
+    pub(crate) fn template_mut(&mut self, id: TemplateId) -> &mut Template<'a> {
+        &mut self.cx.c_mut().templates[id]
     }
 
-    /// Whether the current scope is inside a template's instance.
-    pub(super) fn is_in_instance(&self) -> bool {
-        self.cpp && self.scope_chain(self.scope).any(|scope| self.scopes.all[scope].kind == ScopeKind::Template)
+    fn new_template(&mut self, kind: Kind, name: Name, span: Span, home: ScopeId, header: Header<'a>) -> TemplateId {
+        let state = self.cx.c_mut();
+        state.template_names.insert(name);
+        state.templates.all.push(Template {
+            kind,
+            name,
+            span,
+            home,
+            header,
+            definition: None,
+            target: None,
+            function: None,
+            partials: Vec::new(),
+            guides: Vec::new(),
+            implied_guides: None,
+            instances: FxHashMap::default(),
+            parse_errors: None,
+        });
+        TemplateId(state.templates.all.len() as u32 - 1)
     }
 
-    pub(super) fn is_dependent(&self, ty: Type) -> bool {
-        contains(self.cx, ty, &mut |_, pattern| pattern.is_some())
+    pub(crate) fn node(&self, form: Form, parts: &[Arg<'a>]) -> Type {
+        self.intern_type(TypeKind::Dependent(form, self.list(parts)))
     }
 
-    fn are_dependent(&self, args: &[Arg<'a>]) -> bool {
-        self.c().patterns > 0 && args_contain(self.cx, args, &mut |_, pattern| pattern.is_some())
+    /// The dependent expression that a node stands for.
+    pub(crate) fn open_expr(&self, node: Type, span: Span) -> Expr<'a> {
+        self.expr(ExprKind::Untyped(&Untyped::Dependent), node, span)
+    }
+
+    /// Makes a dependent expression from leading parts and operands.
+    pub(crate) fn term(&self, form: Form, leading: &[Arg<'a>], operands: &[Expr<'a>], span: Span) -> Expr<'a> {
+        if operands.iter().any(|operand| operand.ty.is_error()) {
+            return self.error_expr(span);
+        }
+        let parts: Args = leading.iter().copied().chain(operands.iter().map(|operand| self.arg_of(operand))).collect();
+        self.open_expr(self.node(form, &parts), span)
     }
 
     #[inline]
-    pub(super) fn has_auto(&self, mut ty: Type) -> bool {
+    pub(crate) fn any_dependent(&self, operands: &[Expr<'a>]) -> bool {
+        operands.iter().any(|operand| self.is_dependent(operand.ty))
+    }
+
+    /// An expression as a template argument, or as a part of a node.
+    pub(crate) fn arg_of(&self, expr: Expr<'a>) -> Arg<'a> {
+        match expr.kind {
+            ExprKind::Untyped(Untyped::Dependent) => Arg::Term(expr.ty),
+            ExprKind::Int(bits) => Arg::Value(bits, expr.ty.unqualified()),
+            ExprKind::Variable(id) if expr.ty == self.variables[id].ty => Arg::Variable(id),
+            _ => Arg::Expr(Checked(expr)),
+        }
+    }
+
+    pub(crate) fn is_open_arg(&self, arg: Arg<'a>) -> bool {
+        match arg {
+            Arg::Type(ty) => self.is_dependent(ty),
+            Arg::Pack(members) => self.any_open(members),
+            _ => matches!(arg, Arg::Term(_) | Arg::OpenTemplate(_)),
+        }
+    }
+
+    pub(crate) fn any_open(&self, args: &[Arg<'a>]) -> bool {
+        args.iter().any(|&arg| self.is_open_arg(arg))
+    }
+
+    /// The form and the parts of an argument that is a dependent node.
+    #[inline]
+    pub(crate) fn form_of(&self, arg: Arg<'a>) -> Option<(Form, &'a [Arg<'a>])> {
+        if let TypeKind::Dependent(form, parts) = self.kind(node_of(arg)?) { Some((form, parts)) } else { None }
+    }
+
+    /// The pattern of an argument that is a pack expansion.
+    pub(crate) fn pattern_of(&self, arg: Arg<'a>) -> Option<Arg<'a>> {
+        if let (Form::Expansion, &[pattern]) = self.form_of(arg)? { Some(pattern) } else { None }
+    }
+
+    pub(crate) fn expansion_of(&self, pattern: Arg<'a>) -> Arg<'a> {
+        in_role(pattern, self.node(Form::Expansion, &[pattern]))
+    }
+
+    /// The node that stands for a parameter inside its template.
+    pub(crate) fn param_arg(&self, param: &TemplateParam, at: usize) -> Arg<'a> {
+        of_sort(
+            param.sort,
+            self.node(if param.is_pack { Form::ParamPack(at as u32) } else { Form::Param(at as u32) }, &[]),
+        )
+    }
+
+    /// A template's own parameters as its arguments, numbered from `first`. A pack is one expansion.
+    pub(crate) fn own_arguments(&self, params: &[TemplateParam], first: usize) -> Args<'a> {
+        let own = |(at, param): (usize, &TemplateParam)| match self.param_arg(param, first + at) {
+            arg if param.is_pack => Arg::Pack(self.list(&[self.expansion_of(arg)])),
+            arg => arg,
+        };
+        params.iter().enumerate().map(own).collect()
+    }
+
+    /// Whether the current scope is inside a template or its instance.
+    pub(crate) fn is_in_instance(&self) -> bool {
+        self.cpp && self.is_templated(self.scope)
+    }
+
+    pub(crate) fn is_templated(&self, scope: ScopeId) -> bool {
+        self.scope_chain(scope).any(|scope| self.scopes.all[scope].kind == ScopeKind::Template)
+    }
+
+    /// Whether the tokens from `start` up to here may depend on a template's parameters, where their instance is read.
+    pub(crate) fn was_dependent(&mut self, start: usize) -> bool {
+        self.is_in_instance()
+            && (start..self.at).any(|at| {
+                let before = self.tokens[at.saturating_sub(1)].name;
+                let is_unqualified = self.is_name(self.tokens[at]) && !matches!(before, n::SCOPE | n::DOT | n::ARROW);
+                let found = is_unqualified.then(|| self.cx.lookup(self.tokens[at].name)).flatten();
+                self.tokens[at].name == n::THIS
+                    || found.is_some_and(|found| match found.symbol {
+                        Symbol::Variable(id) if self.c().fixed_types.contains(&id) => false,
+                        _ => self.is_templated(found.scope),
+                    })
+            })
+    }
+
+    /// Whether a type has a placeholder that its initialiser must replace.
+    #[inline]
+    pub(crate) fn has_auto(&self, ty: Type) -> bool {
+        self.placeholder_in(ty).is_some()
+    }
+
+    #[inline]
+    pub(crate) fn placeholder_in(&self, mut ty: Type) -> Option<Type> {
         while ty.position() > Type::UNTYPED.position() {
             match self.kind(ty) {
-                TypeKind::Pointer(inner) | TypeKind::Reference(inner) | TypeKind::RvalueReference(inner) => ty = inner,
-                _ => return false,
+                TypeKind::Pointer(inner)
+                | TypeKind::Reference(inner)
+                | TypeKind::RvalueReference(inner)
+                | TypeKind::MemberPointer(_, inner) => ty = inner,
+                TypeKind::Dependent(Form::DeducedClass | Form::ConstrainedAuto, _) => return Some(ty.unqualified()),
+                _ => return None,
             }
         }
-        matches!(ty.unqualified(), Type::AUTO | Type::DECLTYPE_AUTO)
-    }
-
-    /// The name of a generic lambda's `auto` parameter, which no source can spell.
-    pub(super) fn auto_name(&mut self, number: u32) -> Name {
-        self.cx.names.intern(&format!("(auto {number})"))
-    }
-
-    /// What a parameter's name means, given its argument.
-    fn symbol_for(&self, param: &Param<'a>, arg: Arg<'a>) -> Symbol<'a> {
-        match arg {
-            Arg::Type(pattern) if matches!(param.kind, ParamKind::Value(_)) => Symbol::Cpp(Cpp::Dependent(pattern)),
-            Arg::Type(ty) => Symbol::Type(ty),
-            Arg::Value(bits, ty) => Symbol::Value(self.int(bits, ty, Span::NONE)),
-            Arg::Template(template) => Symbol::Cpp(Cpp::Template(template)),
-            Arg::Function(function) => {
-                Symbol::Functions(self.list(&[gpuc_frontend_core::scope::Callable::Function(function)]))
-            }
-            Arg::Pack(args) => Symbol::Cpp(Cpp::Pack(
-                self.arena.alloc_slice_fill_iter(args.iter().map(|&arg| self.symbol_for(param, arg))),
-            )),
-        }
-    }
-
-    /// The site of a form, with its parameters bound to these arguments.
-    fn site_with(&mut self, form: Form<'a>, args: &[Arg<'a>]) -> Site<'a> {
-        let scope = self.cx.new_scope(ScopeKind::Template, form.site.scope);
-        for (param, &arg) in form.params.iter().zip(args) {
-            self.cx.bind(scope, param.name, self.symbol_for(param, arg), Span::NONE);
-        }
-        Site { scope, ..form.site }
+        matches!(ty.unqualified(), Type::AUTO | Type::DECLTYPE_AUTO).then_some(ty.unqualified())
     }
 }

@@ -1,27 +1,34 @@
 //! What C++ adds to a record.
 
 use super::{Arg, Site, TemplateId};
+use crate::entity::FunctionId;
 use crate::names::Name;
 use crate::types::{RecordId, Type};
 
 #[derive(Debug, Default)]
 pub struct Class<'a> {
-    /// The direct base classes, each with its offset.
+    /// The direct base classes that are not virtual, each with its offset.
     pub bases: Vec<(Type, u64)>,
-    /// The access of each direct base.
+    /// The access of each of those.
     pub base_access: Vec<Access>,
     /// The access of the members that are being declared.
     pub access: Access,
-    /// The access of each special member that is declared `= default`.
-    pub defaulted_access: Vec<(Special, Access)>,
-    pub friend_names: Vec<Name>,
+    pub friends: Vec<Friend<'a>>,
     /// The position among the bindings at which the definition ended.
     pub completed_at: u32,
+    /// The template and its arguments, with those of a pack listed one by one.
     pub instance: Option<(TemplateId, &'a [Arg<'a>])>,
+    /// The template or partial specialisation whose definition was instantiated, with that one's own arguments.
+    pub pattern: Option<(TemplateId, &'a [Arg<'a>])>,
+    /// The definition of a member of an instance, which is read when the class must be complete.
+    pub definition: Option<Site<'a>>,
+    /// The class is an explicit specialisation, so its template's definition does not apply.
+    pub is_specialised: bool,
     /// The parser is inside the class's definition.
     pub is_open: bool,
     pub is_closure: bool,
-    /// If a field could not be parsed, the index of the kept diagnostics that say why. The layout is then unknown.
+    pub is_final: bool,
+    /// If the definition had errors, the index of the kept diagnostics. The layout is then unknown.
     pub parse_errors: Option<u32>,
     /// The default member initialisers, each with the position of its field.
     pub defaults: Vec<(usize, Site<'a>)>,
@@ -32,26 +39,37 @@ pub struct Class<'a> {
     pub has_private_fields: bool,
     /// A derived class may put its fields in this class's tail padding.
     pub lends_padding: bool,
-    /// The class declares a constructor, so it is not an aggregate.
-    pub has_constructors: bool,
-    /// The class declares `T() = default;`.
-    pub keeps_default_constructor: bool,
-    /// The other special members that are declared `= default`.
-    pub defaulted: Vec<Special>,
-    /// The bases whose assignment operators, implicit ones included, a using-declaration names.
-    pub assigns_as: Vec<RecordId<'a>>,
-    /// The base whose constructors are inherited through a using-declaration.
-    pub inherits_constructors: Option<RecordId<'a>>,
-    /// Each of these four is set if the operation is not trivial: it does more than nothing, or more than copy bytes.
+    pub is_not_aggregate: bool,
+    /// The bases whose constructors are inherited through a using-declaration.
+    pub inherits_constructors: Vec<RecordId<'a>>,
+    /// Default initialisation must choose a constructor. Otherwise it is valid, and does nothing.
     pub needs_construction: bool,
+    /// A copy or an assignment must choose a function. Otherwise it is valid, and copies bytes.
     pub needs_copying: bool,
-    pub needs_assignment: bool,
+    /// The destructor is not trivial.
     pub needs_destruction: bool,
-    /// Lists the copy constructor or the copy assignment operator if it takes only a non-`const` reference. The
-    /// implicit member of a class that contains this one then has the same restriction.
-    pub copy_only_mutable: Vec<Name>,
+    /// The class or a subobject declares a destructor, which may be deleted or private.
+    pub declares_destructor: bool,
+    /// The special members that the class does not declare itself have been declared for it.
+    pub has_implicit_members: bool,
+    /// The class holds a pointer to a data member, whose null value is not all zeros.
+    pub has_member_pointers: bool,
     /// Objects are passed and returned by invisible reference, because the program could observe a copy of their bytes.
     pub is_passed_by_reference: bool,
+    /// The class starts with a pointer to a table of virtual functions.
+    pub is_dynamic: bool,
+    /// The virtual functions that the class itself declares.
+    pub virtuals: Vec<FunctionId<'a>>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Friend<'a> {
+    Class(RecordId<'a>),
+    Function(FunctionId<'a>),
+    /// Every instance of a class template or a function template.
+    Template(TemplateId),
+    /// The members of this name, in every instance of a class template.
+    MemberOf(TemplateId, Name),
 }
 
 /// What the layout of a record that holds or derives from this one needs to know.
@@ -71,7 +89,7 @@ pub struct Shape {
     pub ends_empty: bool,
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Access {
     #[default]
     Public,
@@ -79,11 +97,13 @@ pub enum Access {
     Private,
 }
 
+/// A special member function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Transfer {
-    Copy,
-    Move,
+pub enum Special {
+    DefaultConstructor,
+    CopyConstructor,
+    MoveConstructor,
+    CopyAssignment,
+    MoveAssignment,
+    Destructor,
 }
-
-/// A special member: a copy or move constructor, a copy or move assignment operator, or the destructor.
-pub type Special = (Name, Option<Transfer>);

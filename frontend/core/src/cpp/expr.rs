@@ -6,11 +6,14 @@ use super::Arg;
 use crate::names::Name;
 use crate::scope::Callable;
 use crate::tree::{Expr, ExprKind, Node};
+use crate::types::Type;
 
 #[derive(Clone, Copy, Debug)]
 pub enum Untyped<'a> {
     Braces(&'a [Item<'a>]),
     Overloads(Overloads<'a>),
+    /// An expression that depends on a template's parameters. The node's type is the dependent node.
+    Dependent,
 }
 
 /// The functions that a name may mean.
@@ -21,11 +24,25 @@ pub struct Overloads<'a> {
     pub template_args: Option<&'a [Arg<'a>]>,
     /// The object on which a member function is called.
     pub object: Option<Expr<'a>>,
+    /// The class in which the name was looked up, which decides access.
+    pub naming_class: Option<Type>,
+    /// The name has a `::`, so a virtual function is called directly.
+    pub is_qualified: bool,
+    /// `&` stands before the name.
+    pub is_address: bool,
 }
 
 impl<'a> Overloads<'a> {
     pub fn of(name: Name, callables: &'a [Callable<'a>]) -> Self {
-        Overloads { name, callables, template_args: None, object: None }
+        Overloads {
+            name,
+            callables,
+            template_args: None,
+            object: None,
+            naming_class: None,
+            is_qualified: false,
+            is_address: false,
+        }
     }
 }
 

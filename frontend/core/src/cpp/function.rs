@@ -2,14 +2,15 @@
 
 use gpuc_base::Span;
 
-use super::{Arg, Site, TemplateId};
-use crate::names::Name;
+use super::{Access, Arg, Site, TemplateId};
+use crate::names::{Name, n};
 use crate::types::{RecordId, Type};
 
 /// What C and C++ know of a function, beyond what all languages do.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct FunctionInfo<'a> {
     pub is_constexpr: bool,
+    pub is_consteval: bool,
     pub is_mangled: bool,
     /// Only host code can call the function.
     pub is_host: bool,
@@ -21,6 +22,21 @@ pub struct FunctionInfo<'a> {
     pub parse_errors: Option<u32>,
     pub is_explicit: bool,
     pub is_deleted: bool,
+    /// gpuc writes the body: the function is implicitly declared, or declared `= default`.
+    pub is_defaulted: bool,
+    /// The function is implicitly declared, or its first declaration says `= default` or `= delete`.
+    pub is_not_user_provided: bool,
+    /// Whether a defaulted function is trivial, once that is known. Whether it is deleted is then known too.
+    pub is_trivial: Option<bool>,
+    pub is_virtual: bool,
+    pub is_pure: bool,
+    pub is_final: bool,
+    /// This is a function template's own declaration, with a dependent type. Its instances are copies of it.
+    pub is_pattern: bool,
+    pub access: Access,
+    pub exceptions: Exceptions<'a>,
+    /// The trailing `requires` clause.
+    pub constraint: Option<Arg<'a>>,
     /// Every declaration so far has had C's form `f()`, which says nothing of the parameters.
     pub lacks_prototype: bool,
     /// The first parameter is `this`.
@@ -34,6 +50,18 @@ pub struct FunctionInfo<'a> {
     pub params: &'a [Param<'a>],
     pub instance: Option<(TemplateId, &'a [Arg<'a>])>,
     pub deferred: Option<&'a Deferred<'a>>,
+}
+
+/// A function's exception specification.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum Exceptions<'a> {
+    /// None is written. A destructor or a defaulted function then takes it from what it calls.
+    #[default]
+    Unstated,
+    Never,
+    Possible,
+    /// `noexcept(condition)`, which is read when it is first needed.
+    Unread(&'a Deferred<'a>),
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -51,12 +79,19 @@ pub struct Param<'a> {
     pub length: Option<Site<'a>>,
 }
 
-/// A body that has not been checked.
+impl Param<'_> {
+    pub fn unnamed(ty: Type, span: Span) -> Self {
+        Param { name: n::EMPTY, ty, span, default: None, is_in_pack: false, is_grid_constant: false, length: None }
+    }
+}
+
+/// A body or a condition that has not been checked, with the parameters that it can name.
 #[derive(Clone, Copy, Debug)]
 pub struct Deferred<'a> {
     pub site: Site<'a>,
     pub params: &'a [Param<'a>],
-    pub empty_pack: Name,
+    /// The names of the parameter packs that expanded to nothing.
+    pub empty_packs: &'a [Name],
     /// A library function's source, if its body has not yet been split into tokens.
     pub library: Option<&'static gpuc_stdlib::Item>,
 }

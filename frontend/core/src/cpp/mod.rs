@@ -7,24 +7,29 @@ mod expr;
 mod function;
 mod template;
 
-use crate::scope::{self, ScopeId};
+use crate::scope::ScopeId;
 use crate::token::Token;
 use crate::types::Type;
-pub use class::{Access, Class, Shape, Special, Transfer};
+pub use class::{Access, Class, Friend, Shape, Special};
 pub use expr::{Designator, Item, Overloads, Untyped};
-pub use function::{Deferred, FunctionInfo, Param};
-pub use template::{Arg, Pattern, TemplateId};
+pub use function::{Deferred, Exceptions, FunctionInfo, Param};
+pub use template::{Arg, Checked, Form, Sort, TemplateId};
 
 /// A meaning of a name that only C++ can use.
 #[derive(Clone, Copy, Debug)]
 pub enum Symbol<'a> {
-    /// A class template, a variable template or an alias template.
+    /// A class template, a variable template, an alias template or a concept.
     Template(TemplateId),
     /// A field of this class.
     Field(Type),
-    Pack(&'a [scope::Symbol<'a>]),
-    /// A value that depends on a template's parameters, as a pattern.
-    Dependent(Type),
+    /// A pack whose members are known.
+    Pack(Sort, &'a [Arg<'a>]),
+    /// A template that depends on a parameter.
+    OpenTemplate(Type),
+    /// A member of a dependent class. It is a type only where the grammar or `typename` says so.
+    OpenMember(Type),
+    /// A name that several bases of this class declare.
+    Ambiguous(Type),
     /// The declaration could not be parsed. The number is the index of the kept diagnostics that say why.
     Unreadable(u32),
 }
@@ -36,13 +41,21 @@ pub struct Site<'a> {
     pub tokens: &'a [Token],
     pub scope: ScopeId,
     pub point_of_definition: u32,
+    /// The same for the blocks around the site, whose later declarations it must not see either.
+    pub point_in_blocks: (u32, ScopeId),
     pub pragmas: Pragmas,
 }
 
 impl<'a> Site<'a> {
     /// Tokens that no pragma affects, and that see every declaration in and around their scope.
     pub fn apart(tokens: &'a [Token], scope: ScopeId) -> Site<'a> {
-        Site { tokens, scope, point_of_definition: u32::MAX, pragmas: Pragmas::default() }
+        Site {
+            tokens,
+            scope,
+            point_of_definition: u32::MAX,
+            point_in_blocks: (u32::MAX, scope),
+            pragmas: Pragmas::default(),
+        }
     }
 }
 

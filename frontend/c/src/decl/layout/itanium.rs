@@ -67,7 +67,15 @@ impl<'a> Parser<'_, 'a> {
         // Later subobjects start after a base that has data, except empty bases, which try offset 0. `reach` is how far
         // those extend.
         let reach = bases.iter().filter(|base| self.is_empty_class(base.0)).map(|base| self.size_of(base.0)).max();
-        for (at, &(ty, _)) in bases.iter().enumerate() {
+        // The first dynamic base comes first, and shares its pointer to a table. Without one, the class has its own.
+        let primary = bases.iter().position(|base| self.class_of(base.0).is_some_and(|class| class.is_dynamic));
+        if primary.is_none() && self.records[id].class.is_dynamic {
+            layout.room.take(0, 8 * self.size_of(Type::NULLPTR));
+            layout.room.align = layout.room.capped(self.align_of(Type::NULLPTR));
+        }
+        let order = primary.into_iter().chain((0..bases.len()).filter(|&at| Some(at) != primary));
+        for (placed, at) in order.enumerate() {
+            let ty = bases[at].0;
             let is_empty = self.is_empty_class(ty);
             let align = if is_empty { self.align_of(ty) } else { layout.room.capped(self.align_of(ty)) };
             let is_first = is_empty && !self.clashes(layout, ty, 0, span)?;
@@ -80,7 +88,7 @@ impl<'a> Parser<'_, 'a> {
             self.check_size(&layout.room, span)?;
             self.cx.records[id].class.bases[at].1 = start / 8;
             layout.room.align = layout.room.align.max(align);
-            if has_fields && is_empty || at + 1 < bases.len() {
+            if has_fields && is_empty || placed + 1 < bases.len() {
                 let before = if is_empty { u64::MAX } else { reach.unwrap_or(0) };
                 for empty in self.empties(layout, ty, start / 8, before, span)? {
                     layout.empty_limit = layout.empty_limit.max(empty.0 + 1);

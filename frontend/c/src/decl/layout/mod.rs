@@ -72,13 +72,20 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn lay_out(&mut self, id: RecordId<'a>, mut parts: Vec<Unplaced>, attributes: Attributes) -> Result<()> {
         let is_empty = self.records[id].class.bases.iter().all(|base| self.is_empty_class(base.0))
-            && parts.iter().all(|part| part.width == Some(0));
+            && parts.iter().all(|part| part.width == Some(0))
+            && !self.records[id].class.is_dynamic;
         self.cx.records[id].class.shape = Shape { is_empty, is_aligned: attributes.align > 0, ..Shape::default() };
         let room =
             Room { next: 0, end: 0, align: 1, is_union: self.records[id].is_union, most_align: self.c().pragmas.pack };
         let abi = attributes.layout.unwrap_or(self.options.abi);
         if abi != self.options.abi {
             self.check_foreign_layout(id, &parts, attributes)?;
+        }
+        if abi == Abi::Windows && self.records[id].class.is_dynamic {
+            return self.unsupported(
+                self.records[id].span,
+                "a class with virtual functions is not supported for Visual C++'s layout",
+            );
         }
         match abi {
             Abi::Linux => self.lay_out_as_gcc(id, &mut parts, attributes, room)?,
