@@ -341,7 +341,7 @@ impl<'a> Parser<'_, 'a> {
         if !self.is_integral(ty) && !matches!(self.kind(ty), TypeKind::Enum(_)) {
             return self.fail(Code::Type, span, format!("a bit-field cannot be of type `{}`", self.type_text(ty)));
         }
-        let widths = i128::from(name != n::EMPTY)..=8 * i128::from(self.size_of(ty).min(8));
+        let widths = i128::from(name != n::EMPTY)..=8 * i128::from(self.size_of(ty));
         if !widths.contains(&width) {
             return self.fail(
                 Code::Range,

@@ -20,7 +20,7 @@ impl<'a> Parser<'_, 'a> {
         if self.is_users(span) { diagnostic.label(span, text) } else { diagnostic }
     }
 
-    fn is_users(&self, span: Span) -> bool {
+    pub(crate) fn is_users(&self, span: Span) -> bool {
         self.sources.file_of(span).is_some_and(|file| !self.sources.file(file).built_in)
     }
 

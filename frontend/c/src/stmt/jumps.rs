@@ -105,7 +105,11 @@ impl<'a> Parser<'_, 'a> {
         if self.has_auto(result) {
             result = match value {
                 Some(value) if value.braces().is_some() => {
-                    return self.fail(Code::Type, value.span, "a result's type cannot be deduced from a list in braces");
+                    return self.fail(
+                        Code::Type,
+                        value.span,
+                        "a result's type cannot be deduced from a list in braces",
+                    );
                 }
                 Some(value) if !value.ty.is_void() => self.deduce_auto(result, value)?,
                 _ => Type::VOID,

@@ -148,9 +148,15 @@ impl<'a> Parser<'_, 'a> {
             Ok(value) if self.error_count() == errors => Ok(value),
             _ => {
                 let mut found = self.cx.diagnostics.get_mut().split_off(kept);
+                // An error inside the library is the user's to mend, so it is reported at the user's line.
+                for diagnostic in found.iter_mut().filter(|it| !self.is_users(it.span) && self.is_users(span)) {
+                    diagnostic.span = span;
+                }
                 let has_room = |it: &Diagnostic| it.severity == Severity::Error && it.labels.len() < LONGEST_CHAIN;
                 if let Some(text) = found.iter().any(has_room).then(|| describe(self)).flatten() {
-                    for diagnostic in found.iter_mut().filter(|it| has_room(it) && !span.is_none()) {
+                    for diagnostic in
+                        found.iter_mut().filter(|it| has_room(it) && self.is_users(span) && it.span != span)
+                    {
                         diagnostic.labels.push(Label { span, text: text.clone() });
                     }
                 }
