@@ -6,6 +6,7 @@ trap 'rm -f "$binary"' EXIT
 for program in "$(dirname "$0")"/../suite/c/programs/*.c*; do
     case $program in
         *.c) gcc -std=gnu11 -w "$program" -o "$binary" -lm ;;
+        */modern.cu) g++ -std=c++20 -w -include initializer_list -include compare -x c++ "$program" -o "$binary" ;;
         *) g++ -std=c++17 -w -include initializer_list -include new -x c++ "$program" -o "$binary" ;;
     esac
     "$binary" || { echo "in $program"; exit 1; }

@@ -218,7 +218,10 @@ impl<'a> Parser<'_, 'a> {
         // After a `<` that nothing closes, `params` may lie beyond what seems the end of the declaration.
         let end = self.statement_end(params);
         let name = self.tokens[params - 1];
-        if self.tokens[self.at..end].iter().any(|token| token.name == n::GLOBAL) {
+        // A deleted function has no side, and must take part in overload resolution.
+        let is_deleted =
+            matches!(self.tokens[params..end], [.., Token { name: n::EQ, .. }, Token { name: n::DELETE, .. }, _]);
+        if is_deleted || self.tokens[self.at..end].iter().any(|token| token.name == n::GLOBAL) {
             return false;
         }
         self.check_host_qualifiers(params - 1);

@@ -147,8 +147,10 @@ struct BodyState<'a> {
     is_in_decltype: bool,
     /// The class of the lambda whose body this is.
     closure: Option<RecordId<'a>>,
-    /// The object that is about to be constructed is a base of this class.
-    derived: Option<Type>,
+    /// The object that is about to be constructed is a base.
+    derived: Option<class::Subobject<'a>>,
+    /// Where the object of this constructor or destructor lies, if it is a base with virtual bases.
+    placement: Option<class::Placement<'a>>,
     /// A defaulted constructor is only being tried, so default member initialisers are left unread.
     skips_defaults: bool,
     /// The function's result as it was declared, once a `return` has replaced its placeholder.

@@ -176,7 +176,10 @@ impl<'a> Parser<'_, 'a> {
             };
             found = Some(match found {
                 None => next,
-                Some(first) if self.is_same_member(first, next) => first,
+                Some(first) if self.is_same_member(first, next) || self.dominates(class, first.scope, next.scope) => {
+                    first
+                }
+                Some(first) if self.dominates(class, next.scope, first.scope) => next,
                 Some(mut first) => {
                     first.symbol = Symbol::Cpp(Cpp::Ambiguous(self.record_type(class)));
                     first

@@ -2,7 +2,7 @@
 
 use gpuc_base::{Code, Diagnostic, Span, with_stack};
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::cpp::{Access, Friend};
+use gpuc_frontend_core::cpp::{Access, Base, Friend};
 use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::{Binding, Callable, ScopeKind, Symbol};
@@ -106,11 +106,11 @@ impl<'a> Parser<'_, 'a> {
         if class == member.owner {
             return Some(member.access);
         }
-        let through = |(base, &access): (Type, &Access)| {
+        let through = |&Base { ty: base, access, .. }: &Base| {
             let inner = with_stack(|| self.inherited_access(self.as_record(base)?, member))?;
             (inner != Access::Private).then_some(inner.max(access))
         };
-        self.direct_bases(class).into_iter().zip(&self.records[class].class.base_access).filter_map(through).min()
+        self.records[class].class.direct_bases.iter().filter_map(through).min()
     }
 
     fn derives(&self, class: RecordId<'a>, base: RecordId<'a>) -> bool {
@@ -144,7 +144,7 @@ impl<'a> Parser<'_, 'a> {
             Some(Access::Private) => self.is_privileged(class, around),
             None => false,
         };
-        let through = |(base, &access): (Type, &Access)| {
+        let through = |&Base { ty: base, access, .. }: &Base| {
             let is_open = access == Access::Public
                 || self.is_privileged(class, around)
                 || access == Access::Protected && self.has_protected_access(class, None, around);
@@ -153,7 +153,7 @@ impl<'a> Parser<'_, 'a> {
                     self.derives(base, member.owner) && with_stack(|| self.is_accessible(base, member, around))
                 })
         };
-        is_direct || self.direct_bases(class).into_iter().zip(&self.records[class].class.base_access).any(through)
+        is_direct || self.records[class].class.direct_bases.iter().any(through)
     }
 
     fn may_use(&self, class: RecordId<'a>, member: Member<'a>) -> bool {

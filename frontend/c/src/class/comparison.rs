@@ -72,7 +72,7 @@ impl<'a> Parser<'_, 'a> {
                 .for_each_element(pair, false, out, |this, pair, out| this.compare_parts(pair, false, out, visit));
         }
         let Some(class) = self.as_record(pair[0].ty).filter(|_| is_whole) else { return visit(self, pair, out) };
-        for (part, is_base) in self.parts(class, pair[0].span) {
+        for (part, is_base, inner) in self.paired_parts(pair)? {
             if self.records[class].is_union || self.referent(part.ty).is_some() || part.name == n::EMPTY && !is_base {
                 return self.fail(
                     Code::Type,
@@ -80,7 +80,7 @@ impl<'a> Parser<'_, 'a> {
                     "a reference or a member of a union cannot be compared by default",
                 );
             }
-            self.compare_parts(pair.map(|whole| self.raw_field(whole, &part)), false, out, visit)?;
+            self.compare_parts(inner, false, out, visit)?;
         }
         Ok(())
     }

@@ -19,6 +19,14 @@ pub enum Target {
     Field(Name),
 }
 
+/// A base that is being constructed.
+#[derive(Clone, Copy)]
+pub struct Subobject<'a> {
+    /// The derived class, through which protected constructors are used.
+    whole: Type,
+    placement: Option<super::Placement<'a>>,
+}
+
 type Given<'a> = [(Target, Initialiser<'a>, Span)];
 
 impl<'a> Parser<'_, 'a> {
@@ -202,12 +210,12 @@ impl<'a> Parser<'_, 'a> {
         record: RecordId<'a>,
         id: FunctionId<'a>,
         args: &[Expr<'a>],
-        whole: Option<Type>,
+        whole: Option<Subobject<'a>>,
         span: Span,
     ) -> Result<Expr<'a>> {
         let ty = self.record_type(record);
-        self.check_function_access(id, None, whole.or(Some(ty)), span)?;
-        let value = self.unchecked_construction(record, id, args, span)?;
+        self.check_function_access(id, None, Some(whole.map_or(ty, |it| it.whole)), span)?;
+        let value = self.unchecked_construction(record, id, args, whole.and_then(|it| it.placement), span)?;
         if self.functions[id].cpp.is_consteval { self.immediately(value) } else { Ok(value) }
     }
 
@@ -217,6 +225,7 @@ impl<'a> Parser<'_, 'a> {
         record: RecordId<'a>,
         id: FunctionId<'a>,
         args: &[Expr<'a>],
+        placement: Option<super::Placement<'a>>,
         span: Span,
     ) -> Result<Expr<'a>> {
         let ty = self.record_type(record);
@@ -229,13 +238,21 @@ impl<'a> Parser<'_, 'a> {
                 .clone()
                 .into_iter()
                 .find(|&base| self.is_kind_of(self.record_type(base), self.record_type(owner)));
-            let value = self.nested(|this| this.unchecked_construction(base.ok_or(Failed)?, id, args, span))?;
+            if self.has_virtual_bases(ty) {
+                return self
+                    .unsupported(span, "an inherited constructor of a class with virtual bases is not supported");
+            }
+            let value = self.nested(|this| this.unchecked_construction(base.ok_or(Failed)?, id, args, None, span))?;
             let given = [(Target::Class(value.ty.unqualified()), Initialiser::Copy(value), span)];
             let members = self.records[record].members.ok_or(Failed)?;
-            return self.constructed(ty, span, |this, object, out| {
+            let outer = self.cx.c_mut().body.placement.take();
+            let built = self.constructed(ty, span, |this, object, out| {
                 this.within(members, |this| this.build_members(object, &given, out))
             });
+            self.cx.c_mut().body.placement = outer;
+            return built;
         }
+        let id = self.variant(id, placement);
         match (self.functions[id].cpp.is_trivial, args) {
             (Some(true), []) => self.constructed(ty, span, |_, _, _| Ok(())),
             (Some(true), &[arg]) => {
@@ -266,6 +283,34 @@ impl<'a> Parser<'_, 'a> {
             }
         };
         Ok(Some(built).filter(|built| !matches!(built.kind, ExprKind::Constructed(_, []))))
+    }
+
+    /// Refuses a `const` object without an initialiser, unless its class gives every member a value.
+    pub(crate) fn check_const_has_value(&mut self, ty: Type, span: Span) -> Result<()> {
+        if ty.is_const() && !self.gives_all_values(ty) {
+            return self.fail(
+                Code::Declaration,
+                span,
+                format!("an object of type `{}` needs a value", self.type_text(ty)),
+            );
+        }
+        Ok(())
+    }
+
+    fn gives_all_values(&mut self, ty: Type) -> bool {
+        let Some(record) = self.record_of(ty) else { return false };
+        let choice = if self.needs_construction(ty) {
+            self.choose_constructor(record, &[], Purpose::Call)
+        } else {
+            Choice::None
+        };
+        let bases = self.records[record].class.bases.len();
+        let has_value = |this: &mut Self, (at, (part, is_base)): (usize, (Field, bool))| {
+            !is_base && this.has_default(record, at - bases) || gpuc_base::with_stack(|| this.gives_all_values(part.ty))
+        };
+        matches!(choice, Choice::One(id) if !self.functions[id].cpp.is_not_user_provided)
+            || self.records[record].is_union && self.has_defaults(record)
+            || self.parts(record, Span::NONE).into_iter().enumerate().all(|part| has_value(self, part))
     }
 
     /// An array whose every element is built by `value`.
@@ -309,7 +354,11 @@ impl<'a> Parser<'_, 'a> {
             }
             self.cx.c_mut().body.derived = whole;
         }
-        let zeros = self.zero_value(ty, span);
+        let zeros = match self.c().body.derived.and(self.class_of(ty)).filter(|class| class.is_dynamic) {
+            Some(class) if !class.has_member_pointers => self
+                .zero(self.array_of(Type::UCHAR, Some(class.as_base.map_or(class.data_size, |it| it.0)), span)?, span),
+            _ => self.zero_value(ty, span),
+        };
         if let Some(element) = self.element(ty).filter(|_| self.needs_construction(ty)) {
             return self.empty_value(element, span).and_then(|value| self.repeated(ty, value));
         }
@@ -319,7 +368,9 @@ impl<'a> Parser<'_, 'a> {
             return Ok(built);
         }
         self.constructed(ty, span, |this, object, out| {
-            Ok(out.extend([zeros, built].map(|value| this.built_at(object, value))))
+            Ok(out.extend(
+                [zeros, built].map(|value| this.built_at(this.expr(ExprKind::Field(object, 0), value.ty, span), value)),
+            ))
         })
     }
 
@@ -368,7 +419,7 @@ impl<'a> Parser<'_, 'a> {
         if let [(Target::Class(ty), initialiser, span)] = given[..]
             && ty == object.ty.unqualified()
         {
-            self.cx.c_mut().body.derived = Some(ty);
+            self.cx.c_mut().body.derived = Some(Subobject { whole: ty, placement: self.c().body.placement });
             let value = self.initial_value(ty, initialiser, span)?;
             let value = value.map(|value| self.without_bytes_if_empty(value)).transpose()?;
             out.extend(value.map(|value| self.built_at(object, value)));
@@ -395,7 +446,8 @@ impl<'a> Parser<'_, 'a> {
             Some(Symbol::Type(ty) | Symbol::Cpp(Cpp::OpenMember(ty)))
                 if self.is_dependent(ty)
                     || ty.unqualified() == class.unqualified()
-                    || self.direct_bases(record).contains(&ty.unqualified()) =>
+                    || self.direct_bases(record).contains(&ty.unqualified())
+                    || self.records[record].class.virtual_bases.iter().any(|base| base.0 == ty.unqualified()) =>
             {
                 Ok((Target::Class(ty.unqualified()), id.span))
             }
@@ -412,10 +464,11 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn for_part<T>(
         &mut self,
         whole: Type,
-        is_base: bool,
+        (part, is_base): (Field, bool),
         make: impl FnOnce(&mut Self) -> Result<T>,
     ) -> Result<T> {
-        self.cx.c_mut().body.derived = is_base.then_some(whole);
+        self.cx.c_mut().body.derived =
+            is_base.then(|| Subobject { whole, placement: self.placement_of(whole, part.ty, part.offset) });
         let made = self.nested(make);
         self.cx.c_mut().body.derived = None;
         made
@@ -438,10 +491,10 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn build_members(&mut self, object: Expr<'a>, given: &Given<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
         let record = self.as_record(object.ty).ok_or(Failed)?;
         let find = |target| given.iter().find(|it| it.0 == target).map(|it| (it.1, it.2));
-        for (base, _) in self.parts(record, object.span).into_iter().filter(|part| part.1) {
+        for (base, _) in self.built_parts(record, object.span).into_iter().filter(|part| part.1) {
             let (initialiser, span) = find(Target::Class(base.ty)).unwrap_or((Initialiser::None, object.span));
             if let Some(value) =
-                self.for_part(object.ty, true, |this| this.initial_value(base.ty, initialiser, span))?
+                self.for_part(object.ty, (base, true), |this| this.initial_value(base.ty, initialiser, span))?
             {
                 self.build_part(object, (base, true), value, out)?;
             }
@@ -466,11 +519,7 @@ impl<'a> Parser<'_, 'a> {
                     Some(self.default_member_value(record, position, self.address_of(object))?)
                 }
                 None if is_union => None,
-                None if field.ty.is_const()
-                    && !self.needs_construction(field.ty)
-                    && !self.is_empty_class(field.ty)
-                    && !self.is_library =>
-                {
+                None if field.ty.is_const() && !self.is_library && !self.gives_all_values(field.ty) => {
                     return self.fail(
                         Code::Declaration,
                         object.span,

@@ -9,8 +9,8 @@ use gpuc_frontend_core::tree::{BinaryOp, Category, CompareOp, Expr, ExprKind, Lo
 use gpuc_frontend_core::types::{Field, RecordId, Type, TypeKind};
 use gpuc_middle::Unroll;
 
-use crate::Parser;
 use crate::expr::{Overloads, Purpose};
+use crate::{HasState, Parser};
 
 impl<'a> Parser<'_, 'a> {
     /// The bases and the fields of a class, in order, each with whether it is a base.
@@ -22,6 +22,45 @@ impl<'a> Parser<'_, 'a> {
             .iter()
             .map(|&(ty, offset)| (Field { name: n::EMPTY, ty, offset, bits: None, span }, true));
         bases.chain(record.fields.iter().map(|&field| (field, false))).collect()
+    }
+
+    /// The parts that the current constructor builds, or the current destructor destroys. Only those of a complete object
+    /// that can exist include the virtual bases.
+    pub(super) fn built_parts(&mut self, class: RecordId<'a>, span: Span) -> Vec<(Field, bool)> {
+        let is_complete = self.c().body.placement.is_none()
+            && !self.records[class].class.virtual_bases.is_empty()
+            && !self.is_abstract(self.record_type(class));
+        let shared = self.records[class].class.virtual_bases.iter().filter(|_| is_complete);
+        shared
+            .map(|&(ty, offset)| (Field { name: n::EMPTY, ty, offset, bits: None, span }, true))
+            .chain(self.parts(class, span))
+            .collect()
+    }
+
+    /// The matching bases and fields of two objects, each with whether it is a base. Direct virtual bases are included.
+    pub(super) fn paired_parts(&mut self, pair: [Expr<'a>; 2]) -> Result<Vec<(Field, bool, [Expr<'a>; 2])>> {
+        let class = self.as_record(pair[0].ty).ok_or(Failed)?;
+        let mut found = Vec::new();
+        for ty in self.direct_bases(class) {
+            let base = Field { name: n::EMPTY, ty, offset: 0, bits: None, span: pair[0].span };
+            let offset = self.records[class].class.bases.iter().find(|it| it.0 == ty).map(|it| it.1);
+            found.push((
+                base,
+                true,
+                pair.map(|whole| {
+                    offset
+                        .map(|offset| self.raw_field(whole, &Field { offset, ..base }))
+                        .unwrap_or_else(|| self.as_base(whole, ty))
+                }),
+            ));
+        }
+        found.extend(
+            self.records[class]
+                .fields
+                .iter()
+                .map(|field| (*field, false, pair.map(|whole| self.raw_field(whole, field)))),
+        );
+        Ok(found)
     }
 
     /// A field's own storage. A reference field is not followed to its referent.
@@ -111,21 +150,27 @@ impl<'a> Parser<'_, 'a> {
 
     /// The expression that destroys a complete object.
     pub(crate) fn destruction(&mut self, lvalue: Expr<'a>) -> Result<Expr<'a>> {
-        self.destruction_as(lvalue, lvalue.ty, true)
+        self.destruction_as(lvalue, lvalue.ty, true, None)
     }
 
     /// As [`Self::destruction`], for an object whose own class may be a derived one.
     pub(crate) fn dynamic_destruction(&mut self, lvalue: Expr<'a>) -> Result<Expr<'a>> {
-        self.destruction_as(lvalue, lvalue.ty, false)
+        self.destruction_as(lvalue, lvalue.ty, false, None)
     }
 
     pub(crate) fn explicit_destruction(&mut self, object: Expr<'a>, is_direct: bool) -> Result<Expr<'a>> {
-        let destruction = self.destruction_as(object, object.ty, is_direct)?;
+        let destruction = self.destruction_as(object, object.ty, is_direct, None)?;
         Ok(if self.needs_destruction(object.ty) { destruction } else { self.after_effects(object, destruction) })
     }
 
     /// `whole` is the class of the object through which the destructor is used, which is a derived one for a base.
-    fn destruction_as(&mut self, lvalue: Expr<'a>, whole: Type, is_direct: bool) -> Result<Expr<'a>> {
+    fn destruction_as(
+        &mut self,
+        lvalue: Expr<'a>,
+        whole: Type,
+        is_direct: bool,
+        placement: Option<super::Placement<'a>>,
+    ) -> Result<Expr<'a>> {
         let lvalue = self.retyped(lvalue, lvalue.ty.unqualified());
         let span = lvalue.span;
         let mut out = Vec::new();
@@ -135,6 +180,8 @@ impl<'a> Parser<'_, 'a> {
                 let destructor = self.destructor_of(class).ok_or(Failed)?;
                 self.check_function_access(destructor, None, Some(whole), span)?;
                 if self.needs_destruction(lvalue.ty) {
+                    self.use_function(destructor, span)?;
+                    let destructor = self.variant(destructor, placement);
                     return self.call_chosen(destructor, Some(lvalue), &[], is_direct, span);
                 }
                 self.use_function(destructor, span)?;
@@ -149,15 +196,16 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn parts_destruction(&mut self, object: Expr<'a>) -> Result<Expr<'a>> {
         let class = self.as_record(object.ty).ok_or(Failed)?;
         let mut out = Vec::new();
-        for (part, is_base) in self.parts(class, object.span).into_iter().rev() {
+        for (part, is_base) in self.built_parts(class, object.span).into_iter().rev() {
             let is_variant = self.records[class].is_union
                 || !is_base
                     && part.name == n::EMPTY
                     && self.as_record(part.ty).is_some_and(|it| self.records[it].is_union);
             if self.declares_destructor(part.ty) && !is_variant {
                 let whole = if is_base { object.ty } else { part.ty };
+                let placement = self.placement_of(whole, part.ty, part.offset).filter(|_| is_base);
                 out.push(Stmt::Expr(
-                    self.nested(|this| this.destruction_as(this.raw_field(object, &part), whole, true))?,
+                    self.nested(|this| this.destruction_as(this.raw_field(object, &part), whole, true, placement))?,
                 ));
             }
         }
@@ -190,16 +238,25 @@ impl<'a> Parser<'_, 'a> {
             out.push(self.built_at(object, source));
             return Ok(());
         }
-        for (part, is_base) in self.parts(class, object.span) {
-            let from = self.raw_field(source, &part);
+        for (part, is_base) in self.built_parts(class, object.span) {
+            let is_shared = is_base && self.records[class].class.virtual_bases.contains(&(part.ty, part.offset));
+            let from = if is_shared { self.virtual_base(source, part.ty) } else { source };
+            let from = if is_shared {
+                self.retyped(from, part.ty.with(source.ty.qualifiers()))
+            } else {
+                self.raw_field(source, &part)
+            };
             if source.category == Category::Lvalue && matches!(self.kind(part.ty), TypeKind::RvalueReference(_)) {
                 return self.fail(Code::Type, part.span, "an rvalue reference cannot be copied");
             }
             let is_anonymous_union = !is_base
                 && part.name == n::EMPTY
                 && self.as_record(part.ty).is_some_and(|it| self.records[it].is_union);
-            let value =
-                if is_anonymous_union { from } else { self.for_part(object.ty, is_base, |this| this.copied(from))? };
+            let value = if is_anonymous_union {
+                from
+            } else {
+                self.for_part(object.ty, (part, is_base), |this| this.copied(from))?
+            };
             self.build_part(object, (part, is_base), value, out)?;
         }
         self.set_tables(object, out)
@@ -208,8 +265,7 @@ impl<'a> Parser<'_, 'a> {
     /// Adds the body of a defaulted assignment operator.
     pub(super) fn assign_members(&mut self, object: Expr<'a>, source: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
         let class = self.as_record(object.ty).ok_or(Failed)?;
-        for (part, is_base) in self.parts(class, object.span) {
-            let [to, from] = [object, source].map(|whole| self.raw_field(whole, &part));
+        for (part, is_base, [to, from]) in self.paired_parts([object, source])? {
             if self.referent(part.ty).is_some() || part.ty.is_const() && self.class_of(part.ty).is_none() {
                 return self.fail(Code::Type, part.span, "a reference or a `const` member cannot be assigned to");
             }

@@ -10,9 +10,11 @@ mod list;
 mod memberwise;
 mod property;
 mod special;
+mod table;
 mod virtuals;
 
 pub use capture::Closure;
+pub use construct::Subobject;
 use gpuc_base::Abi;
 use gpuc_frontend_core::context::Result;
 use gpuc_frontend_core::cpp::{Class, Special};
@@ -21,6 +23,7 @@ use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind, Symbol};
 use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
 use smallvec::SmallVec;
+pub use table::Placement;
 pub use virtuals::Virtuals;
 
 use super::Parser;
@@ -127,7 +130,7 @@ impl<'a> Parser<'_, 'a> {
             || class.has_private_fields
             || class.is_dynamic
             || class.is_closure
-            || class.base_access.iter().any(|&access| access != gpuc_frontend_core::cpp::Access::Public);
+            || class.direct_bases.iter().any(|base| base.access != gpuc_frontend_core::cpp::Access::Public);
         let declares_destructor = !destructors.is_empty() || any_part(|it| it.declares_destructor);
         let needs_destruction = declared(destructors).any(|it| is_provided(it) || self.functions[it].cpp.is_virtual)
             || any_part(|it| it.needs_destruction);

@@ -262,6 +262,7 @@ impl<'a> Parser<'_, 'a> {
         let span = self.functions[id].span;
         self.visit_outside(Site::apart(NO_TOKENS, scope), |this| {
             let frame = this.cx.enter_function(id);
+            this.cx.c_mut().body.placement = this.c().virtuals.originals.get(&id).map(|it| it.1);
             let variables: SmallVec<[_; 2]> =
                 this.signature(id).params.iter().map(|&ty| this.cx.new_local(n::EMPTY, ty, span)).collect();
             this.cx.functions[id].params = this.list(&variables);

@@ -1,37 +1,32 @@
-//! Virtual functions.
-//!
-//! A dynamic class starts with a pointer to a table, which it shares with its first dynamic base, as in the Itanium ABI.
-//! The tables themselves are gpuc's own, since the host's could not be used on a device anyway. A table starts with the
-//! distance back to the complete object. Its slots follow: the first dynamic base's, and then one for each virtual
-//! function that the class declares.
+//! Virtual functions: overriding, and calls through the tables that `table` makes.
 
 use gpuc_base::{Code, Diagnostic, Span, with_stack};
 use gpuc_frontend_core::context::{Failed, Result};
-use gpuc_frontend_core::entity::{FunctionId, Storage, VariableId};
-use gpuc_frontend_core::eval::{Address, Base, ConstantData};
+use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::token::Mode;
 use gpuc_frontend_core::tree::{Expr, ExprKind, Stmt};
 use gpuc_frontend_core::types::{FunctionType, RecordId, Type, TypeKind};
-use gpuc_middle::Space;
 use rustc_hash::FxHashMap;
 
+use super::table::{Placement, Slot, Tables};
 use crate::{HasState, Parser};
 
 #[derive(Default)]
 pub struct Virtuals<'a> {
-    /// For each class, the table of each subobject that has a pointer of its own, by its offset.
-    tables: FxHashMap<RecordId<'a>, &'a [(u64, VariableId<'a>)]>,
+    /// For each class and place, the table of each subobject that has a pointer of its own, by its offset.
+    pub(super) tables: FxHashMap<(RecordId<'a>, Option<Placement<'a>>), Tables<'a>>,
+    /// The copies of constructors and destructors for a base with virtual bases.
+    pub(super) variants: FxHashMap<(FunctionId<'a>, Placement<'a>), FunctionId<'a>>,
+    /// For each of those, the original and the place.
+    pub originals: FxHashMap<FunctionId<'a>, (FunctionId<'a>, Placement<'a>)>,
     /// For each virtual function, the function that a pointer to it holds.
     dispatchers: FxHashMap<FunctionId<'a>, FunctionId<'a>>,
     is_abstract: FxHashMap<RecordId<'a>, bool>,
 }
 
-/// The classes from a complete object down to one of its subobjects, each with its offset.
-type Path<'a> = Vec<(RecordId<'a>, u64)>;
-
 impl<'a> Parser<'_, 'a> {
-    fn overrides(&self, own: FunctionId<'a>, other: FunctionId<'a>) -> bool {
+    pub(super) fn overrides(&self, own: FunctionId<'a>, other: FunctionId<'a>) -> bool {
         let [a, b] = [own, other].map(|id| self.declared_signature(id));
         let name = self.functions[own].name;
         name == self.functions[other].name
@@ -41,7 +36,8 @@ impl<'a> Parser<'_, 'a> {
 
     /// The virtual function of a class's bases that a function overrides, if there is one.
     fn overridden(&self, class: RecordId<'a>, id: FunctionId<'a>) -> Option<FunctionId<'a>> {
-        self.dynamic_bases(class).into_iter().find_map(|(base, _)| {
+        let bases = self.direct_bases(class).into_iter().filter_map(|base| self.as_record(base));
+        bases.filter(|&base| self.records[base].class.is_dynamic).find_map(|base| {
             self.records[base]
                 .class
                 .virtuals
@@ -50,12 +46,6 @@ impl<'a> Parser<'_, 'a> {
                 .find(|&it| self.overrides(id, it))
                 .or_else(|| with_stack(|| self.overridden(base, id)))
         })
-    }
-
-    fn dynamic_bases(&self, class: RecordId<'a>) -> Path<'a> {
-        let bases =
-            self.records[class].class.bases.iter().filter_map(|&(ty, offset)| Some((self.as_record(ty)?, offset)));
-        bases.filter(|base| self.records[base.0].class.is_dynamic).collect()
     }
 
     /// Makes a new method virtual, if it says so or overrides one that is.
@@ -93,64 +83,13 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(crate) fn is_polymorphic(&self, class: RecordId<'a>) -> bool {
-        self.records[class].class.is_dynamic
+        let is_inherited = |base| self.as_record(base).is_some_and(|base| with_stack(|| self.is_polymorphic(base)));
+        !self.records[class].class.virtuals.is_empty()
+            || self.records[class].class.is_dynamic && self.direct_bases(class).into_iter().any(is_inherited)
     }
 
     pub(crate) fn virtual_destructor(&self, class: RecordId<'a>) -> Option<FunctionId<'a>> {
         self.records[class].class.virtuals.iter().copied().find(|&id| self.functions[id].name == n::DESTRUCTOR)
-    }
-
-    /// The class and the first dynamic bases that share its table, from the class down.
-    fn primary_chain(&self, class: RecordId<'a>) -> Vec<RecordId<'a>> {
-        std::iter::successors(Some(class), |&it| self.dynamic_bases(it).first().map(|base| base.0)).collect()
-    }
-
-    fn slots(&self, class: RecordId<'a>) -> Vec<FunctionId<'a>> {
-        self.primary_chain(class)
-            .into_iter()
-            .rev()
-            .flat_map(|it| self.records[it].class.virtuals.iter().copied())
-            .collect()
-    }
-
-    /// The paths to the subobjects that have a pointer of their own, each continued down its primary chain.
-    fn table_paths(&self, path: &mut Path<'a>, found: &mut Vec<(RecordId<'a>, Path<'a>)>, is_primary: bool) {
-        let (class, offset) = path[path.len() - 1];
-        if !is_primary {
-            found.push((
-                class,
-                path.iter()
-                    .copied()
-                    .chain(self.primary_chain(class).into_iter().skip(1).map(|it| (it, offset)))
-                    .collect(),
-            ));
-        }
-        for (at, (base, further)) in self.dynamic_bases(class).into_iter().enumerate() {
-            path.push((base, offset + further));
-            with_stack(|| self.table_paths(path, found, at == 0));
-            path.pop();
-        }
-    }
-
-    /// For each table, its offset, and for each slot: the slot's function, its final overrider and that one's offset.
-    fn overriders(&self, class: RecordId<'a>) -> Vec<(u64, Vec<(FunctionId<'a>, FunctionId<'a>, u64)>)> {
-        let mut paths = Vec::new();
-        self.table_paths(&mut vec![(class, 0)], &mut paths, false);
-        let table = |(subobject, path): (RecordId<'a>, Path<'a>)| {
-            let last = |slot| {
-                let overrider = |&(owner, offset): &(RecordId<'a>, u64)| {
-                    self.records[owner]
-                        .class
-                        .virtuals
-                        .iter()
-                        .find(|&&it| self.overrides(it, slot))
-                        .map(|&it| (slot, it, offset))
-                };
-                path.iter().find_map(overrider)
-            };
-            (path[path.len() - 1].1, self.slots(subobject).into_iter().filter_map(last).collect())
-        };
-        paths.into_iter().map(table).collect()
     }
 
     pub(crate) fn is_abstract(&mut self, ty: Type) -> bool {
@@ -158,15 +97,13 @@ impl<'a> Parser<'_, 'a> {
             return false;
         };
         let known = self.c().virtuals.is_abstract.get(&class).copied();
-        let is_abstract = known.unwrap_or_else(|| {
-            self.overriders(class).iter().flat_map(|table| &table.1).any(|slot| self.functions[slot.1].cpp.is_pure)
-        });
+        let is_abstract = known.unwrap_or_else(|| self.has_pure_overrider(class));
         self.cx.c_mut().virtuals.is_abstract.insert(class, is_abstract);
         is_abstract
     }
 
     /// A function with the type of `like`, whose body `write` makes from the arguments that it is to pass on.
-    fn forwarder(
+    pub(super) fn forwarder(
         &mut self,
         like: FunctionId<'a>,
         write: impl FnOnce(&mut Parser<'_, 'a>, Vec<Expr<'a>>) -> Result<Expr<'a>>,
@@ -189,79 +126,8 @@ impl<'a> Parser<'_, 'a> {
         Ok(id)
     }
 
-    /// The function for a slot: the overrider itself, or one that moves `this` and the result for it.
-    fn slot_function(
-        &mut self,
-        slot: FunctionId<'a>,
-        overrider: FunctionId<'a>,
-        distance: i64,
-    ) -> Result<FunctionId<'a>> {
-        let result = self.signature(slot).result;
-        if distance == 0 && result == self.signature(overrider).result {
-            return Ok(overrider);
-        }
-        self.forwarder(slot, |this, mut args| {
-            let span = args[0].span;
-            args[0] = this.expr(
-                ExprKind::Offset(args[0], this.int(1, Type::INT, span), distance),
-                this.signature(overrider).params[0],
-                span,
-            );
-            let call = this.cx.call(overrider, &args, span);
-            if result.is_void() { Ok(call) } else { this.without_access(|this| this.converted(call, result)) }
-        })
-    }
-
-    fn tables(&mut self, class: RecordId<'a>) -> Result<&'a [(u64, VariableId<'a>)]> {
-        if let Some(known) = self.c().virtuals.tables.get(&class) {
-            return Ok(known);
-        }
-        let width = self.size_of(Type::NULLPTR);
-        let span = self.records[class].span;
-        let mut tables = Vec::new();
-        for (offset, slots) in self.overriders(class) {
-            let mut addresses = Vec::new();
-            for (at, &(slot, overrider, place)) in slots.iter().enumerate() {
-                if self.functions[overrider].cpp.is_defaulted {
-                    self.examine(overrider);
-                }
-                let info = self.functions[overrider].cpp;
-                if !(info.is_pure || info.is_host || info.is_deleted) {
-                    let function = self.slot_function(slot, overrider, place as i64 - offset as i64)?;
-                    addresses.push(((at as u64 + 1) * width, Address { base: Base::Function(function), offset: 0 }));
-                }
-            }
-            let ty =
-                self.array_of(self.pointer_to(Type::VOID).with(Type::CONST), Some(slots.len() as u64 + 1), span)?;
-            let name = self.cx.names.intern("vtable");
-            let table = self.cx.new_variable(name, ty, Storage::Static(Space::Global), span);
-            let bytes = self.list(&offset.wrapping_neg().to_le_bytes()[..width as usize]);
-            self.cx.variables[table].constant_data =
-                Some(self.arena.alloc(ConstantData { bytes, addresses: self.list(&addresses) }));
-            self.cx.variables[table].is_constant = true;
-            tables.push((offset, table));
-        }
-        let tables = self.list(&tables);
-        self.cx.c_mut().virtuals.tables.insert(class, tables);
-        Ok(tables)
-    }
-
-    /// Makes an object, whose bases have been built, one of its own class.
-    pub(super) fn set_tables(&mut self, object: Expr<'a>, out: &mut Vec<Stmt<'a>>) -> Result<()> {
-        let class = self.as_record(object.ty).ok_or(Failed)?;
-        if !self.records[class].class.is_dynamic || self.is_substituting() {
-            return Ok(());
-        }
-        for &(offset, table) in self.tables(class)? {
-            let table = self.cx.variable(table, object.span);
-            let table = self.address_of(table);
-            out.push(self.built_at(self.expr(ExprKind::Field(object, offset), table.ty, object.span), table));
-        }
-        Ok(())
-    }
-
     /// An entry of the table of the object at `pointer`.
-    fn table_entry(&self, pointer: Expr<'a>, position: usize, ty: Type) -> Expr<'a> {
+    pub(super) fn table_entry(&self, pointer: Expr<'a>, position: usize, ty: Type) -> Expr<'a> {
         let span = pointer.span;
         let table = self.expr(ExprKind::Field(self.cx.deref(pointer, span), 0), self.pointer_to(ty), span);
         self.expr(ExprKind::Field(self.cx.deref(table, span), position as u64 * self.size_of(Type::NULLPTR)), ty, span)
@@ -276,8 +142,11 @@ impl<'a> Parser<'_, 'a> {
 
     /// Calls through the table. The arguments have their parameters' types, and the first is `this`.
     pub(crate) fn virtual_call(&mut self, id: FunctionId<'a>, args: &[Expr<'a>], span: Span) -> Result<Expr<'a>> {
-        let slot =
-            self.slots(self.functions[id].cpp.owner.ok_or(Failed)?).iter().position(|&it| it == id).ok_or(Failed)?;
+        let slot = self
+            .slots(self.functions[id].cpp.owner.ok_or(Failed)?)
+            .iter()
+            .position(|&it| it == Slot::Function(id))
+            .ok_or(Failed)?;
         let qualifiers = if self.is_noexcept(id) { FunctionType::NOEXCEPT } else { 0 };
         let ty = self.intern_type(TypeKind::Function(FunctionType { qualifiers, ..self.signature(id) }));
         let mut first = Vec::new();

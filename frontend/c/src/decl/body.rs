@@ -102,7 +102,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn read_deferred(&mut self, id: FunctionId<'a>) -> Result<()> {
-        if self.has_definition(id) && self.functions[id].cpp.is_defaulted {
+        let original = self.c().virtuals.originals.get(&id).map_or(id, |it| it.0);
+        if self.has_definition(original) && self.functions[original].cpp.is_defaulted {
             return self.write_defaulted_body(id);
         }
         if let (n::CONVERSION, Some(closure)) =
@@ -110,7 +111,13 @@ impl<'a> Parser<'_, 'a> {
         {
             return self.write_function_conversion(id, closure);
         }
-        let Some(mut deferred) = self.deferred_body(id)? else {
+        let Some(mut deferred) = self.deferred_body(original)? else {
+            if original != id && self.c().is_finished {
+                return self.unsupported(
+                    self.functions[id].span,
+                    "a base with virtual bases, whose constructor or destructor another file defines, is not supported",
+                );
+            }
             // The definition may still come. If it does not, another file must instantiate it.
             if self.c().is_finished {
                 self.cx.functions[id].body = Body::Missing;
@@ -194,6 +201,7 @@ impl<'a> Parser<'_, 'a> {
             std::mem::take(&mut self.needs_type),
             std::mem::take(&mut self.has_c_linkage),
         );
+        self.cx.c_mut().body.placement = self.c().virtuals.originals.get(&id).map(|it| it.1);
         self.cx.c_mut().body.closure =
             self.functions[id].cpp.owner.filter(|&owner| self.records[owner].class.is_closure);
         let result = self.in_new_scope(|this| {

@@ -316,7 +316,9 @@ impl<'a> Parser<'_, 'a> {
     /// Whether the `(` here opens a parameter list. In C++, `T x(1)` declares a variable instead.
     fn opens_parameters(&mut self) -> Result<bool> {
         if !self.cpp
-            || self.is_library && self.frame.function.is_none()
+            || self.is_library
+                && self.frame.function.is_none()
+                && self.token_at(self.at + 1).kind == gpuc_frontend_core::token::TokenKind::Identifier
             || !self.header.params.is_empty()
             || self.class_of_scope(self.home_scope()).is_some()
         {

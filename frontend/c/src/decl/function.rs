@@ -67,6 +67,7 @@ impl<'a> Parser<'_, 'a> {
             ));
         }
         let is_lazy = is_in_class
+            || function.cpp.owner.is_some_and(|owner| !self.records[owner].class.virtual_bases.is_empty())
             || is_instantiated
             || self.is_library
             || function.cpp.is_host

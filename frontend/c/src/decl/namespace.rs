@@ -135,7 +135,7 @@ impl<'a> Parser<'_, 'a> {
     fn used_id(&mut self) -> Result<Id<'a>> {
         self.eat(n::TYPENAME);
         let start = self.at;
-        let id = self.id()?;
+        let id = self.without_access(Self::id)?;
         let mut names = std::iter::successors(Some(start), |&at| {
             Some(if self.token_at(at).name == n::LT { self.angles_end(at) } else { at + 1 })
         })

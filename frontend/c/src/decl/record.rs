@@ -55,7 +55,12 @@ impl<'a> Parser<'_, 'a> {
             self.cx.records[id].class.has_private_fields = false;
             let access = if key.name == n::CLASS { Access::Private } else { Access::Public };
             let outer = (std::mem::take(&mut self.needs_type), std::mem::take(&mut self.in_angles));
-            let result = self.define_record(id, attributes, access, instance.is_some());
+            let home = self.records[id].home;
+            let is_outside = instance.is_none()
+                && home != self.home_scope()
+                && self.scopes.all[self.scope].kind == ScopeKind::Template;
+            let scope = if is_outside { self.scope_inside(home) } else { self.scope };
+            let result = self.within(scope, |this| this.define_record(id, attributes, access, instance.is_some()));
             (self.needs_type, self.in_angles) = outer;
             result?;
         }

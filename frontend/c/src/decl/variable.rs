@@ -96,6 +96,12 @@ impl<'a> Parser<'_, 'a> {
             self.cx.variables[id].ty = ty;
             self.require_concrete(ty, span)?;
         }
+        if self.cpp
+            && matches!(initialiser, Initialiser::None)
+            && matches!(self.variables[id].storage, Storage::Local(_))
+        {
+            self.check_const_has_value(ty, span)?;
+        }
         let value = self.initial_value(ty, initialiser, span)?;
         if let (true, Some(value)) = (is_open_array, value) {
             self.cx.variables[id].ty = value.ty.with(ty.qualifiers());

@@ -378,7 +378,9 @@ impl<'a> Parser<'_, 'a> {
                 let mut first = Vec::new();
                 let span = value.span;
                 let offset = self.base_offset(from, target).or_else(|| self.base_offset(target, from));
-                if offset == Some(0) || offset.is_none() && !self.is_kind_of(from, target) {
+                if offset == Some(0)
+                    || offset.is_none() && !self.is_kind_of(from, target) && !self.is_kind_of(target, from)
+                {
                     return Ok(self.convert(value, to));
                 }
                 let held = self.cx.hold(value, &mut first);

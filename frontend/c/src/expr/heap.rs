@@ -161,6 +161,9 @@ impl<'a> Parser<'_, 'a> {
         let ty = new.ty;
         self.checked_pointer(ty, span)?;
         self.require_concrete(ty, span)?;
+        if matches!(new.initialiser, Initialiser::None) {
+            self.check_const_has_value(ty, span)?;
+        }
         let mut out = Vec::new();
         let length = new
             .length

@@ -119,6 +119,7 @@ impl<'a> Parser<'_, 'a> {
         };
         let (derived, base, sign) = if self.is_kind_of(class, from) { (class, from, 1) } else { (from, class, -1) };
         self.check_base(derived, base, span)?;
+        self.check_not_virtual(derived, base, span)?;
         let distance = self.base_offset(derived, base).map_or(0, |offset| offset as i64 * sign);
         if distance == 0 {
             return Ok(self.expr(ExprKind::Convert(value), to, span));

@@ -232,8 +232,14 @@ impl<'a> Parser<'_, 'a> {
     /// The position of the best candidate, or else of two that no other beats.
     pub(crate) fn best_of(&mut self, viable: &mut Candidates<'a>) -> Option<Result<usize, [usize; 2]>> {
         // Device code never means the host's overload, if there is another.
-        let is_hosts = |this: &Self, it: &Candidate<'a>| it.function().is_some_and(|id| this.functions[id].cpp.is_host);
-        if viable.len() > 1 && !self.c().host.is_skimming && viable.iter().any(|it| !is_hosts(self, it)) {
+        let is_hosts = |this: &Self, it: &Candidate<'a>| {
+            it.function().is_some_and(|id| this.functions[id].cpp.is_host && !this.functions[id].cpp.is_deleted)
+        };
+        if viable.len() > 1
+            && !self.c().host.is_skimming
+            && !self.is_substituting()
+            && viable.iter().any(|it| !is_hosts(self, it))
+        {
             viable.retain(|it| !is_hosts(self, it));
         }
         viable.first()?;

@@ -261,6 +261,10 @@ impl<'a> Parser<'_, 'a> {
     fn unify_parts(&mut self, pattern: Type, actual: Type, slack: Slack, found: &mut Deduction<'a>) -> bool {
         let exact = Slack::default();
         match (self.kind(pattern), self.kind(actual)) {
+            // No qualifier can be added to a function.
+            (TypeKind::Pointer(a), TypeKind::Pointer(b)) if a.qualifiers() != 0 && self.as_function(b).is_some() => {
+                false
+            }
             (TypeKind::Pointer(a), TypeKind::Pointer(b)) => {
                 self.unify(a, b, Slack { bases: slack.bases && self.pointee(a).is_none(), ..slack }, found)
             }

@@ -93,7 +93,10 @@ impl<'a> Parser<'_, 'a> {
         let made = self
             .substitution(|this| this.at_declaration(header.site, None, |this| this.substitute_list(&patterns, env)));
         made.is_some_and(|made| {
-            made.iter().zip(&actuals).all(|(&made, &actual)| {
+            made.iter().zip(&actuals).enumerate().all(|(at, (&made, &actual))| {
+                if is_function && patterns.get(at).is_some_and(|&pattern| !self.can_deduce(pattern, 0)) {
+                    return true;
+                }
                 let made = self.canonical_arg(made);
                 match (made, actual) {
                     (Arg::Value(a, _), Arg::Value(b, _)) => a == b,

@@ -9,8 +9,14 @@ use crate::types::{RecordId, Type};
 pub struct Class<'a> {
     /// The direct base classes that are not virtual, each with its offset.
     pub bases: Vec<(Type, u64)>,
-    /// The access of each of those.
-    pub base_access: Vec<Access>,
+    /// All direct bases, as the source lists them.
+    pub direct_bases: Vec<Base>,
+    /// The virtual bases, direct or not, in the order of their construction, each with its offset in a complete object.
+    pub virtual_bases: Vec<(Type, u64)>,
+    /// The virtual base whose pointer to a table the class shares.
+    pub virtual_primary: Option<Type>,
+    /// The size and the alignment without the virtual bases, if there are any.
+    pub as_base: Option<(u64, u32)>,
     /// The access of the members that are being declared.
     pub access: Access,
     pub friends: Vec<Friend<'a>>,
@@ -60,6 +66,13 @@ pub struct Class<'a> {
     pub is_dynamic: bool,
     /// The virtual functions that the class itself declares.
     pub virtuals: Vec<FunctionId<'a>>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Base {
+    pub ty: Type,
+    pub access: Access,
+    pub is_virtual: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

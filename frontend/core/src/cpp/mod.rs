@@ -10,7 +10,7 @@ mod template;
 use crate::scope::ScopeId;
 use crate::token::Token;
 use crate::types::Type;
-pub use class::{Access, Class, Friend, Shape, Special};
+pub use class::{Access, Base, Class, Friend, Shape, Special};
 pub use expr::{Designator, Item, Overloads, Untyped};
 pub use function::{Deferred, Exceptions, FunctionInfo, Param};
 pub use template::{Arg, Checked, Form, Sort, TemplateId};

@@ -17,8 +17,8 @@ use crate::Parser;
 /// An empty subobject, as its offset and its class. Two of one class never share an address.
 type Empty<'a> = (u64, RecordId<'a>);
 
-struct Layout<'a> {
-    room: Room,
+pub(super) struct Layout<'a> {
+    pub room: Room,
     is_packed: bool,
     /// The empty subobjects of the bases that a later subobject could collide with. All lie before `empty_limit`.
     empties: FxHashSet<Empty<'a>>,
@@ -42,7 +42,7 @@ impl<'a> Parser<'_, 'a> {
             empty_limit: 0,
             searched: 0,
         };
-        self.place_bases(&mut layout, id, !parts.is_empty())?;
+        self.place_bases(&mut layout, id, !parts.is_empty() || !self.records[id].class.virtual_bases.is_empty())?;
         for part in &mut *parts {
             let start = match part.width {
                 None => self.place_field(&mut layout, part)?,
@@ -50,6 +50,7 @@ impl<'a> Parser<'_, 'a> {
             };
             self.settle(part, start, &layout.room)?;
         }
+        self.place_virtual_bases(&mut layout, id)?;
         let is_packed = attributes.is_packed && !parts.iter().any(|part| self.resists_packing(part.field.ty));
         let least = u64::from(self.cpp && parts.iter().all(Unplaced::is_padding));
         let record = &mut self.cx.records[id];
@@ -70,6 +71,7 @@ impl<'a> Parser<'_, 'a> {
         // The first dynamic base comes first, and shares its pointer to a table. Without one, the class has its own.
         let primary = bases.iter().position(|base| self.class_of(base.0).is_some_and(|class| class.is_dynamic));
         if primary.is_none() && self.records[id].class.is_dynamic {
+            self.choose_virtual_primary(id);
             layout.room.take(0, 8 * self.size_of(Type::NULLPTR));
             layout.room.align = layout.room.capped(self.align_of(Type::NULLPTR));
         }
@@ -77,24 +79,43 @@ impl<'a> Parser<'_, 'a> {
         for (placed, at) in order.enumerate() {
             let ty = bases[at].0;
             let is_empty = self.is_empty_class(ty);
-            let align = if is_empty { self.align_of(ty) } else { layout.room.capped(self.align_of(ty)) };
-            let is_first = is_empty && !self.clashes(layout, ty, 0, span)?;
-            let start = if is_first { 0 } else { self.first_free(layout, ty, align, span)? };
-            if is_empty {
-                layout.room.end = layout.room.end.max(start + 8 * self.size_of(ty));
-            } else {
-                layout.room.take(start, 8 * self.size_as_base(ty));
-            }
-            self.check_size(&layout.room, span)?;
-            self.cx.records[id].class.bases[at].1 = start / 8;
-            layout.room.align = layout.room.align.max(align);
+            let offset = self.allocate_base(layout, ty, span)? / 8;
+            self.cx.records[id].class.bases[at].1 = offset;
             if has_fields && is_empty || placed + 1 < bases.len() {
-                let before = if is_empty { u64::MAX } else { reach.unwrap_or(0) };
-                for empty in self.empties(layout, ty, start / 8, before, span)? {
-                    layout.empty_limit = layout.empty_limit.max(empty.0 + 1);
-                    layout.empties.insert(empty);
-                }
+                self.note_empties(layout, ty, offset, if is_empty { u64::MAX } else { reach.unwrap_or(0) }, span)?;
             }
+        }
+        Ok(())
+    }
+
+    /// Allocates a base, and returns the bit at which it starts.
+    pub(super) fn allocate_base(&self, layout: &mut Layout<'a>, ty: Type, span: Span) -> Result<u64> {
+        let is_empty = self.is_empty_class(ty);
+        let own = self.class_of(ty).and_then(|class| class.as_base).map_or(self.align_of(ty), |it| it.1);
+        let align = if is_empty { own } else { layout.room.capped(own) };
+        let is_first = is_empty && !self.clashes(layout, ty, 0, span)?;
+        let start = if is_first { 0 } else { self.first_free(layout, ty, align, span)? };
+        if is_empty {
+            layout.room.end = layout.room.end.max(start + 8 * self.size_of(ty));
+        } else {
+            layout.room.take(start, 8 * self.size_as_base(ty));
+        }
+        layout.room.align = layout.room.align.max(align);
+        self.check_size(&layout.room, span).map(|()| start)
+    }
+
+    /// Remembers the empty subobjects of a base that lie before `before`, so that no later one collides with them.
+    pub(super) fn note_empties(
+        &self,
+        layout: &mut Layout<'a>,
+        ty: Type,
+        offset: u64,
+        before: u64,
+        span: Span,
+    ) -> Result<()> {
+        for empty in self.empties(layout, ty, offset, before, span)? {
+            layout.empty_limit = layout.empty_limit.max(empty.0 + 1);
+            layout.empties.insert(empty);
         }
         Ok(())
     }

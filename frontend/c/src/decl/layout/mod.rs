@@ -6,6 +6,7 @@
 
 mod itanium;
 mod microsoft;
+mod virtual_bases;
 
 use gpuc_base::{Abi, Code, Span};
 use gpuc_frontend_core::context::Result;
@@ -84,7 +85,7 @@ impl<'a> Parser<'_, 'a> {
         if abi == Abi::Windows && self.records[id].class.is_dynamic {
             return self.unsupported(
                 self.records[id].span,
-                "a class with virtual functions is not supported for Visual C++'s layout",
+                "a class with virtual functions or bases is not supported for Visual C++'s layout",
             );
         }
         match abi {
@@ -93,7 +94,9 @@ impl<'a> Parser<'_, 'a> {
         }
         let record = &self.records[id];
         // A base is built whole, including its padding, so all of it must lie inside the record.
-        let sticks_out = |&(ty, at): &(Type, u64)| !self.is_empty_class(ty) && at + self.size_of(ty) > record.size;
+        let sticks_out = |&(ty, at): &(Type, u64)| {
+            !self.is_empty_class(ty) && !self.has_virtual_bases(ty) && at + self.size_of(ty) > record.size
+        };
         if record.class.bases.iter().any(sticks_out) {
             return self
                 .unsupported(record.span, "a packed class that ends inside the padding of its base is not supported");
@@ -127,7 +130,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn size_as_base(&self, ty: Type) -> u64 {
-        self.class_of(ty).filter(|class| class.lends_padding).map_or(self.size_of(ty), |class| class.data_size)
+        let own = |class: &gpuc_frontend_core::cpp::Class| class.as_base.map_or(class.data_size, |it| it.0);
+        self.class_of(ty).filter(|class| class.lends_padding).map_or(self.size_of(ty), own)
     }
 
     /// Records that a field starts at the bit `start`.

@@ -1,0 +1,110 @@
+// C++20: concepts, comparisons, deduction guides, lists and literals, class-type arguments, and packs in lambdas.
+#include "check.h"
+
+template <class A, class B> constexpr bool same = __is_same(A, B);
+template <class T> concept Addable = requires(T a) { a + a; };
+template <class T, class U> concept Is = same<T, U>;
+template <class T> concept Sized = Addable<T> && requires(const T &a) {
+    typename T::unit;
+    { a.size() } noexcept -> Is<int>;
+    requires sizeof(T) > 1;
+};
+struct Text { using unit = char; int length; DEVICE int size() const noexcept { return length; } DEVICE Text operator+(Text) const; };
+struct Nothing {};
+DEVICE int kind(auto) { return 0; }
+DEVICE int kind(Addable auto) { return 1; }
+template <Sized T> DEVICE int kind(T) { return 2; }
+template <class T> struct Box {
+    DEVICE int get() requires Sized<T> { return 1; }
+    DEVICE int get() requires(!requires { typename T::unit; }) { return 2; }
+};
+template <Addable... T> DEVICE int count(T...) { return sizeof...(T); }
+DEVICE int count(...) { return -1; }
+
+DEVICE int concepts()
+{
+    CHECK(kind(Nothing()) == 0 && kind(1) == 1 && kind(Text()) == 2 && Box<Text>().get() == 1 && Box<int>().get() == 2);
+    CHECK(count(1, 2.f) == 2 && count(1, Nothing()) == -1);
+    Addable auto number = 3;
+    CHECK([](auto x) { return requires { x.size(); }; }(number) == false);
+    return 0;
+}
+
+struct Version { int major, minor[2]; auto operator<=>(const Version &) const = default; };
+struct Real { float value; friend auto operator<=>(Real, Real) = default; };
+struct Even { int value; DEVICE bool operator==(int other) const { return value == other / 2; } };
+
+DEVICE int comparisons()
+{
+    Version old{1, {2, 3}}, next{.major = 1, .minor = {2, 4}};
+    CHECK(old < next && next >= old && old != next && old == old && (old <=> next) < 0 && (2 <=> 1) == std::strong_ordering::greater);
+    Real none{__builtin_nanf("")};
+    CHECK(!(none < none) && !(none >= none) && same<decltype(none <=> none), std::partial_ordering> && 5 == Even{2} && 6 != Even{2});
+    return 0;
+}
+
+template <class T, int N = 1> struct Store {
+    using Item = T;
+    DEVICE Store(Item) {}
+    DEVICE Store(std::initializer_list<T> all, int extra) : total(extra) { for (T one : all) total += one; }
+    template <class I> DEVICE Store(I, I) {}
+    T total = 0;
+};
+template <class I> Store(I *, I *) -> Store<I, 2>;
+template <class A, class B> struct Two { A a; B b; };
+struct Listed {
+    int how;
+    DEVICE Listed(int, int) : how(1) {}
+    DEVICE Listed(std::initializer_list<long> all) : how(10 * all.size()) {}
+};
+DEVICE constexpr long operator""_k(unsigned long long value) { return 1000 * value; }
+DEVICE constexpr int operator""_length(const char *, decltype(sizeof 0) length) { return length; }
+template <char... Digits> DEVICE constexpr int operator""_digits() { return sizeof...(Digits); }
+
+DEVICE int lists()
+{
+    short data[2];
+    Store one(1.f), copy(one);
+    Store range(data, data + 2);
+    Store listed({1, 2}, 3);
+    CHECK(same<decltype(one), Store<float>> && same<decltype(range), Store<short, 2>> && same<decltype(copy), Store<float>>);
+    CHECK(listed.total == 6 && same<decltype(Two{1, 'a'}), Two<int, char>> && Two<int, long>(1, 2).b == 2);
+    CHECK(Listed(1, 2).how == 1 && Listed{1, 2}.how == 20 && 2_k == 2000 && "abc"_length == 3 && 1234_digits == 4);
+    return 0;
+}
+
+struct Point { int x, y; };
+template <Point P> DEVICE int across() { return P.x - P.y; }
+DEVICE consteval int square(int n) { return n * n; }
+DEVICE constexpr int when() { return __builtin_is_constant_evaluated() ? 1 : 2; }
+template <class... T> DEVICE int packs(T... values)
+{
+    int total = 0;
+    ([&] { total = total * 10 + values; }(), ...);
+    auto later = [... kept = values + 1]<class U>(U extra) { return (extra + ... + kept); };
+    return total * 100 + later(0);
+}
+
+DEVICE int constants()
+{
+    constexpr int early = when();
+    int late = when();
+    CHECK(across<Point{5, 2}>() == 3 && square(4) == 16 && early == 1 && late == 2 && packs(1, 2, 3) == 12309);
+    int (*plain)(int) noexcept = [](int x) noexcept { return x + 1; };
+    int unused = 1, used = 2;
+    CHECK(plain(1) == 2 && noexcept(plain(1)) && !noexcept(packs()) && sizeof([=] { return used + sizeof unused; }) == sizeof used);
+    Point points[] = {{1, 2}, {3, 4}};
+    for (int scale = 2; auto &[x, y] : points) x += y * scale;
+    CHECK(points[1].x == 11);
+    return 0;
+}
+
+DEVICE int test()
+{
+    int line = concepts();
+    line = line ? line : comparisons();
+    line = line ? line : lists();
+    return line ? line : constants();
+}
+
+MAIN
