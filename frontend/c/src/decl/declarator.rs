@@ -303,10 +303,10 @@ impl<'a> Parser<'_, 'a> {
             n::LBRACKET if self.peek(1) != n::LBRACKET => {
                 self.nested(|this| this.array_suffix(ty, role == Role::Param, found))
             }
-            n::LPAREN if is_own && self.opens_parameters()? => {
+            n::LPAREN if is_own && self.opens_parameters(found)? => {
                 self.nested(|this| this.declared_function_suffix(ty, found))
             }
-            n::LPAREN if !is_own && (!self.cpp || self.opens_parameters()?) => {
+            n::LPAREN if !is_own && (!self.cpp || self.opens_parameters(found)?) => {
                 self.nested(|this| this.function_suffix(ty, false, found))
             }
             _ => Ok(ty),
@@ -314,13 +314,11 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Whether the `(` here opens a parameter list. In C++, `T x(1)` declares a variable instead.
-    fn opens_parameters(&mut self) -> Result<bool> {
+    fn opens_parameters(&mut self, found: &Declarator<'a>) -> Result<bool> {
         if !self.cpp
-            || self.is_library
-                && self.frame.function.is_none()
-                && self.token_at(self.at + 1).kind == gpuc_frontend_core::token::TokenKind::Identifier
+            || self.is_library && self.frame.function.is_none() && found.id.qualifier.is_none()
             || !self.header.params.is_empty()
-            || self.class_of_scope(self.home_scope()).is_some()
+            || found.id.qualifier.is_none() && self.class_of_scope(self.home_scope()).is_some()
         {
             return Ok(true);
         }
