@@ -27,6 +27,8 @@ pub type Tables<'a> = &'a [(i64, VariableId<'a>)];
 pub enum Slot<'a> {
     Function(FunctionId<'a>),
     VirtualBase(Type),
+    /// What frees the complete object after its virtual destructor. It is null where the plain `operator delete` does.
+    Deallocator,
 }
 
 /// A dynamic subobject.
@@ -50,6 +52,9 @@ impl<'a> Parser<'_, 'a> {
         let own = &self.records[class].class;
         slots.extend(own.virtual_bases.iter().map(|base| Slot::VirtualBase(base.0)));
         slots.extend(own.virtuals.iter().copied().map(Slot::Function));
+        if self.virtual_destructor(class).is_some() && !slots.contains(&Slot::Deallocator) {
+            slots.push(Slot::Deallocator);
+        }
         slots
     }
 
@@ -162,6 +167,10 @@ impl<'a> Parser<'_, 'a> {
             } else {
                 0
             });
+            if slot == Slot::Deallocator {
+                let target = self.deallocator(nodes[0].class)?;
+                addresses.extend(target.map(|it| (position, Address { base: Base::Function(it), offset: 0 })));
+            }
             let Slot::Function(function) = slot else { continue };
             // A virtual primary base may lie elsewhere, and then uses a table of its own.
             let is_owner =

@@ -169,6 +169,37 @@ impl<'a> Parser<'_, 'a> {
         Ok(made)
     }
 
+    fn deallocator_type(&mut self) -> Type {
+        let params = self.list(&[self.pointer_to(Type::VOID)]);
+        let signature = FunctionType { result: Type::VOID, params, variadic: false, qualifiers: 0 };
+        self.intern_type(TypeKind::Function(signature))
+    }
+
+    /// The function that frees an object of a class that has an `operator delete` or an alignment of its own.
+    pub(super) fn deallocator(&mut self, class: RecordId<'a>) -> Result<Option<FunctionId<'a>>> {
+        let ty = self.intern_type(TypeKind::Record(class));
+        let Some(destructor) = self.virtual_destructor(class).filter(|_| self.has_own_deallocation(ty)) else {
+            return Ok(None);
+        };
+        let (home, span) = (self.functions[destructor].home, self.functions[destructor].span);
+        let (name, signature) = (self.cx.names.intern("deallocator"), self.deallocator_type());
+        let id = self.cx.new_function(name, signature, Mode::C, span);
+        self.write_body(id, home, |this, _, out| {
+            let memory = this.cx.variable(this.functions[id].params[0], span);
+            let args = [this.rvalue(memory)?, this.int(this.size_of(ty), this.size_type(), span)];
+            out.push(Stmt::Expr(this.without_access(|this| this.deallocation(n::DELETE_OPERATOR, ty, false, args))?));
+            Ok(())
+        })?;
+        Ok(Some(id))
+    }
+
+    /// The deallocator in an object's table, if the destructor is virtual.
+    pub(crate) fn dynamic_deallocator(&mut self, object: Expr<'a>) -> Option<Expr<'a>> {
+        let slot = self.slots(self.as_record(object.ty)?).iter().position(|&it| it == Slot::Deallocator)?;
+        let (pointer, ty) = (self.address_of(object), self.deallocator_type());
+        Some(self.table_entry(pointer, 1 + slot, self.pointer_to(ty)))
+    }
+
     /// The address of the complete object that `delete` must free, if the destructor is virtual.
     pub(crate) fn complete_object(&mut self, object: Expr<'a>) -> Option<Expr<'a>> {
         self.virtual_destructor(self.as_record(object.ty)?)?;

@@ -260,6 +260,7 @@ impl<'a> Parser<'_, 'a> {
         let untyped = self.pointer_to(Type::VOID);
         let mut out = Vec::new();
         let mut bytes = self.int(self.size_of(ty), self.size_type(), span);
+        let mut deallocator = None;
         let memory = if is_array && self.needs_destruction(ty) {
             let length = self.cx.hold(self.cookie_of(pointer), &mut out);
             self.counting(length, true, &mut out, |this, index, body| {
@@ -276,19 +277,28 @@ impl<'a> Parser<'_, 'a> {
             let object = self.cx.deref(pointer, span);
             let whole = self.complete_object(object).unwrap_or(pointer);
             let memory = self.cx.hold(self.convert(whole, untyped), &mut out);
+            deallocator = self.dynamic_deallocator(object).filter(|_| !is_global).map(|it| self.cx.hold(it, &mut out));
             out.push(Stmt::Expr(self.dynamic_destruction(object)?));
             memory
         } else {
             self.convert(pointer, untyped)
         };
-        out.push(Stmt::Expr(self.deallocation(heap_operator(false, is_array), ty, is_global, [memory, bytes])?));
+        let usual = Stmt::Expr(self.deallocation(heap_operator(false, is_array), ty, is_global, [memory, bytes])?);
+        out.push(deallocator.map_or(usual, |deallocator| {
+            let own = Stmt::Expr(self.call_through(deallocator, &[memory], span));
+            Stmt::If(deallocator, self.list(&[own]), self.list(&[usual]))
+        }));
         first.push(Stmt::If(pointer, self.list(&out), &[]));
         Ok(self.sequence(&first, self.zero(Type::VOID, span)))
     }
 
+    pub(crate) fn has_own_deallocation(&mut self, ty: Type) -> bool {
+        self.align_of(ty) > HEAP_ALIGNMENT || !self.methods(ty, n::DELETE_OPERATOR).is_empty()
+    }
+
     /// Calls the usual deallocation function: one that takes the alignment if the type needs it, and the size only if
     /// it must.
-    fn deallocation(
+    pub(crate) fn deallocation(
         &mut self,
         name: Name,
         ty: Type,

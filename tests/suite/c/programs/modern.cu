@@ -1,5 +1,6 @@
 // C++20: concepts, comparisons, deduction guides, lists and literals, class-type arguments, and packs in lambdas.
 #include "check.h"
+#include <compare>
 
 template <class A, class B> constexpr bool same = __is_same(A, B);
 template <class T> concept Addable = requires(T a) { a + a; };

@@ -130,6 +130,15 @@ struct Pooled {
     DEVICE static void *operator new(decltype(sizeof 0) size, int *pool) { return note(size), pool; }
 };
 
+struct Resource {
+    DEVICE virtual ~Resource() { note(1); }
+};
+struct Recycled : Resource {
+    char bytes[1];
+    DEVICE static void *operator new(decltype(sizeof 0), void *place) { return place; }
+    DEVICE static void operator delete(void *, decltype(sizeof 0) size) { note(size / sizeof(void *)); }
+};
+
 DEVICE int heap()
 {
     trace = 0;
@@ -138,6 +147,12 @@ DEVICE int heap()
     delete[] all;
     int pool[1];
     CHECK((new (pool) Pooled{6})->value == 6 && pool[0] == 6 && trace == 1544);
+    trace = 0;
+    void *place[2];
+    Resource *volatile resources[] = {new (place) Recycled, new Resource};
+    delete resources[0];
+    delete resources[1];
+    CHECK(trace == 121);
     return 0;
 }
 
