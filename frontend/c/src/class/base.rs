@@ -38,7 +38,12 @@ impl<'a> Parser<'_, 'a> {
             let ty = this.type_named(&name)?;
             Ok((Base { ty: ty.unqualified(), access, is_virtual }, this.was_dependent(start), name.span))
         };
-        self.comma_list(n::LBRACE, |this| this.expanded(read, |_, base, _| Ok(bases.push(base))))?;
+        self.comma_list(n::LBRACE, |this| {
+            this.expanded(read, |_, base, _| {
+                bases.push(base);
+                Ok(())
+            })
+        })?;
         for (listed, is_dependent, span) in bases {
             let ty = listed.ty;
             let base = self

@@ -58,7 +58,8 @@ impl<'a> Parser<'_, 'a> {
             return Ok(value);
         }
         self.constructed(value.ty, value.span, |this, _, out| {
-            Ok(out.extend((!this.only_reads(value)).then_some(Stmt::Expr(value))))
+            out.extend((!this.only_reads(value)).then_some(Stmt::Expr(value)));
+            Ok(())
         })
     }
 
@@ -317,7 +318,8 @@ impl<'a> Parser<'_, 'a> {
     fn repeated(&mut self, ty: Type, value: Expr<'a>) -> Result<Expr<'a>> {
         self.constructed(ty, value.span, |this, array, out| {
             this.for_each_element([array; 2], false, out, |this, [element, _], out| {
-                Ok(out.push(this.built_at(element, value)))
+                out.push(this.built_at(element, value));
+                Ok(())
             })
         })
     }
@@ -368,9 +370,10 @@ impl<'a> Parser<'_, 'a> {
             return Ok(built);
         }
         self.constructed(ty, span, |this, object, out| {
-            Ok(out.extend(
+            out.extend(
                 [zeros, built].map(|value| this.built_at(this.expr(ExprKind::Field(object, 0), value.ty, span), value)),
-            ))
+            );
+            Ok(())
         })
     }
 
@@ -414,7 +417,12 @@ impl<'a> Parser<'_, 'a> {
                 this.initialiser_target(object.ty)
                     .and_then(|(target, span)| Ok((target, this.initialiser_in_brackets()?, span)))
             };
-            self.comma_list(n::LBRACE, |this| this.expanded(read, |_, entry, _| Ok(given.push(entry))))?;
+            self.comma_list(n::LBRACE, |this| {
+                this.expanded(read, |_, entry, _| {
+                    given.push(entry);
+                    Ok(())
+                })
+            })?;
         }
         if let [(Target::Class(ty), initialiser, span)] = given[..]
             && ty == object.ty.unqualified()

@@ -348,8 +348,8 @@ impl<'a> Parser<'_, 'a> {
             Ok(())
         })?;
         self.write_body(id, home, |this, _, out| {
-            Ok(out
-                .push(Stmt::Return(Some(this.address_of(this.expr(ExprKind::Function(invoker), target, span))), span)))
+            out.push(Stmt::Return(Some(this.address_of(this.expr(ExprKind::Function(invoker), target, span))), span));
+            Ok(())
         })
     }
 }

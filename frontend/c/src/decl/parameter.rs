@@ -133,8 +133,7 @@ impl<'a> Parser<'_, 'a> {
     /// Binds the names of parameters, of which the first is at `position`, for a signature or a constraint.
     fn bind_stand_ins(&mut self, params: &[Param<'a>], position: usize, empty_packs: &[Name]) {
         let is_open = !self.header.params.is_empty() || self.holds_names();
-        let mut position = position as u32;
-        for run in params.chunk_by(|a, b| b.is_in_pack && a.name == b.name) {
+        for (position, run) in (position as u32..).zip(params.chunk_by(|a, b| b.is_in_pack && a.name == b.name)) {
             let stand_in = |this: &mut Self, param: &Param| match this.pattern_of(Arg::Type(param.ty)) {
                 Some(pattern) => Arg::Term(this.node(Form::Argument(position), &[pattern])),
                 None if is_open || this.is_dependent(param.ty) => {
@@ -151,7 +150,6 @@ impl<'a> Parser<'_, 'a> {
             if run[0].name != n::EMPTY {
                 self.cx.bind(self.cx.scope, run[0].name, symbol, run[0].span);
             }
-            position += 1;
         }
         self.bind_empty_packs(empty_packs);
     }

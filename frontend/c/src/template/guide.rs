@@ -170,14 +170,16 @@ impl<'a> Parser<'_, 'a> {
             return Err(Failed);
         }
         let specifiers = self.specifiers()?;
-        while specifiers.storage == crate::decl::StorageClass::None {
+        if specifiers.storage != crate::decl::StorageClass::None {
+            return Ok(());
+        }
+        loop {
             parts.push(self.named_declarator(&specifiers)?.ty);
             self.seek(self.element_end(self.at));
             if !self.eat(n::COMMA) {
-                break;
+                return Ok(());
             }
         }
-        Ok(())
     }
 
     fn constructor_guide(&mut self, name: usize, own: Type) -> Result<TemplateId> {

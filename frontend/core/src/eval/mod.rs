@@ -149,7 +149,7 @@ impl<'a> Context<'a> {
             return Ok(expr);
         }
         let steps = self.step_limit(is_required);
-        let value = Machine::new(self, steps).to_the_end(|machine| machine.value(expr))?;
+        let value = Machine::new(self, steps).run_whole(|machine| machine.value(expr))?;
         self.literal(value, expr.ty, expr.span).filter(|_| !expr.ty.is_void()).ok_or(unknown(expr.span))
     }
 
@@ -201,7 +201,7 @@ impl<'a> Context<'a> {
         if machine.cx.repr(expr.ty) == Repr::Aggregate {
             machine.clear(destination, size, expr.span)?;
         }
-        machine.to_the_end(|machine| machine.initialise(destination, expr))?;
+        machine.run_whole(|machine| machine.initialise(destination, expr))?;
         let keeps_temporaries = matches!(storage, Some(Storage::Static(_) | Storage::Host));
         let mut kept = owner.map(|owner| (object, owner)).into_iter().collect();
         machine.kept_data(object, &mut kept, keeps_temporaries, expr.span)
@@ -238,7 +238,7 @@ impl<'a> Context<'a> {
 
 impl<'a> Machine<'_, 'a> {
     /// Runs a whole constant expression, which must free all that it allocates.
-    fn to_the_end<R>(&mut self, evaluate: impl FnOnce(&mut Self) -> Run<R>) -> Run<R> {
+    fn run_whole<R>(&mut self, evaluate: impl FnOnce(&mut Self) -> Run<R>) -> Run<R> {
         let result = self.full_expression(evaluate)?;
         self.memory.leak().map_or(Ok(result), |span| Err(Stop::At(span, Fault::Leak)))
     }

@@ -59,7 +59,7 @@ impl Preprocessor<'_, '_> {
         let (test, target) = name.strip_prefix("__GPUC_")?.split_once('_')?;
         let wanted: u32 = target.trim_end_matches(['a', 'f']).parse().ok()?;
         let arch = self.cx.options.arch;
-        let number = u32::from(arch.number);
+        let number = arch.number;
         match test {
             "PROVIDES" => Some(number >= wanted),
             "IS" => Some(number == wanted),

@@ -1,6 +1,7 @@
 // C++20: concepts, comparisons, deduction guides, lists and literals, class-type arguments, and packs in lambdas.
 #include "check.h"
 #include <compare>
+#include <initializer_list>
 
 template <class A, class B> constexpr bool same = __is_same(A, B);
 template <class T> concept Addable = requires(T a) { a + a; };
