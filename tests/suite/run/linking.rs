@@ -22,3 +22,24 @@ fn each_file_has_its_own_static_variable() {
         }
     }
 }
+
+const INLINE: &str = "inline __device__ int counter() { static int n; return ++n; }
+    inline __device__ int total = 100;
+    template <class T> __device__ T scale = 10;
+    template <class T> __global__ void fill(T *p) { *p = 1; }
+    template __global__ void fill(int *);
+    static __global__ void own(int *p) { *p = 2; }
+    namespace { __device__ int hidden = 1000; }
+    __device__ const int fixed = 5;";
+
+#[test]
+fn inline_definitions_are_one_across_files() {
+    let first = "__device__ int step() { return total++, scale<int>++, hidden++, counter(); }";
+    let second = "__device__ int step();
+        __global__ void k(int *p) { step(); p[0] = counter(), p[1] = total, p[2] = scale<int>, p[3] = hidden; }";
+    let folder = Folder::with("a.cu", [INLINE, first].concat()).and("b.cu", [INLINE, second].concat());
+    for (inputs, arch) in [("a.cu b.cu", "sm_75"), ("b.cu a.cu", "sm_20")] {
+        folder.ok(&format!("{inputs} -arch {arch} --emit fatbin -o all.fatbin"));
+        assert_eq!(folder.buffer::<i32>(&format!("all.fatbin k -arch {arch} i32x4"), 0), [2, 101, 11, 1000]);
+    }
+}
