@@ -16,7 +16,7 @@ trait Symbol: Sized {
     fn is_file_local(&self) -> bool;
     /// Whether other modules can name it.
     fn is_shared(&self) -> bool {
-        self.is_merged() || self.linkage() != Linkage::Internal && !self.is_file_local()
+        !self.is_defined() || self.is_merged() || self.linkage() != Linkage::Internal && !self.is_file_local()
     }
     fn is_defined(&self) -> bool;
     fn agrees_with(&self, other: &Self) -> bool;
@@ -154,7 +154,7 @@ impl Module {
     /// A file-local symbol keeps its name for the host, unless a shared symbol or an earlier one has that name too.
     fn hide_clashing_symbols(&mut self) {
         fn clashing<'m, T: Symbol>(symbols: &'m Arena<T>, taken: &mut FxHashSet<&'m str>) -> Vec<Idx<T>> {
-            let file_local = symbols.iter().filter(|(_, it)| it.is_file_local() && it.linkage() != Linkage::Internal);
+            let file_local = symbols.iter().filter(|(_, it)| !it.is_shared() && it.linkage() != Linkage::Internal);
             file_local.filter(|(_, it)| !taken.insert(it.name())).map(|(id, _)| id).collect()
         }
         let functions = self.functions.values().filter(|it| it.is_shared()).map(Symbol::name);
@@ -176,7 +176,9 @@ impl Module {
     /// kernel as an ordinary one. Its variables that can change are still merged, since gpuc can link it too.
     pub fn settle_linkage(&mut self, is_relocatable: bool) {
         for function in self.functions.values_mut() {
-            function.is_merged &= is_relocatable;
+            function.is_merged &= function.has_body();
+            function.is_file_local &= function.has_body();
+            function.is_merged &= is_relocatable || function.linkage == Linkage::Linkable;
             function.is_file_local &= is_relocatable;
             if function.is_merged && function.linkage != Linkage::Exported {
                 function.linkage = Linkage::Weak;

@@ -90,7 +90,8 @@ impl<'a> Job<'a> {
         let mut linked: Option<Module> = None;
         for (source, language) in inputs.iter().filter_map(|source| Some((source, source.kind.language()?))) {
             let file = self.add_text(source)?;
-            let request = self.request(language, &entries);
+            let is_linked = self.settings.relocatable || inputs.len() > 1;
+            let request = Request { is_linked, ..self.request(language, &entries) };
             let compiled = gpuc_frontend::compile(&mut self.sources, file, &request, &mut self.diagnostics);
             let Some((module, symbols)) = compiled else { continue };
             for (known, found) in self.symbols.iter_mut().zip(symbols) {

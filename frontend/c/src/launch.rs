@@ -15,7 +15,7 @@ use gpuc_frontend_core::tree::{Expr, ExprKind};
 use gpuc_middle::Linkage;
 
 use super::expr::{Choice, Overloads, Purpose};
-use super::{Parser, Site, Symbol as Cpp, mangle};
+use super::{Parser, Site, Symbol as Cpp, linkage};
 use crate::HasState;
 
 impl<'a> Parser<'_, 'a> {
@@ -288,11 +288,12 @@ impl<'a> Parser<'_, 'a> {
                 if self.functions[id].is_kernel {
                     self.cx.functions[id].linkage = Linkage::Exported;
                 }
-                Some(mangle::function_names(self.cx, id).0)
+                Some(linkage::function_symbol(self.cx, id).name)
             }
             Ok(ExprKind::Variable(id)) => {
                 self.export_variable(id);
-                Some(self.variables[id].symbol.unwrap_or(self.text(self.variables[id].name)).to_owned())
+                let declared = self.variables[id].symbol.unwrap_or(self.text(self.variables[id].name));
+                Some(linkage::variable_symbol(self.cx, id).map_or_else(|| declared.to_owned(), |symbol| symbol.name))
             }
             Err(diagnostics)
                 if self

@@ -17,6 +17,7 @@ mod expr;
 mod host;
 mod launch;
 mod library;
+mod linkage;
 mod lookup;
 mod mangle;
 mod name;
@@ -43,7 +44,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use template::TemplateId;
 
 pub use library::{export_from_library, load_from_library};
-pub use mangle::function_names;
+pub use linkage::{function_symbol, variable_symbol};
 pub use print::write_type_name;
 
 pub const FRONT_END: FrontEnd =
@@ -74,6 +75,7 @@ struct State<'a> {
     skips_access: bool,
     /// The function whose outermost block each of these scopes is.
     function_scopes: FxHashMap<ScopeId, FunctionId<'a>>,
+    static_homes: FxHashMap<VariableId<'a>, linkage::StaticHome>,
     /// The friend functions that each class declares, which argument-dependent lookup finds.
     friends: FxHashMap<(RecordId<'a>, Name), Vec<Callable<'a>>>,
     /// The same functions by their namespace, where only a later declaration finds them.

@@ -54,8 +54,6 @@ pub struct Variable<'a> {
     pub linkage: Linkage,
     /// See [`gpuc_middle::Global::is_file_local`].
     pub is_file_local: bool,
-    /// Every file that uses the variable defines it, and the linker keeps one copy.
-    pub is_merged: bool,
     pub is_managed: bool,
     /// The variable is a compound literal at file scope. As in gcc, static initialisers may copy it.
     pub is_literal: bool,
@@ -96,7 +94,7 @@ pub struct Function<'a> {
     pub symbol: Option<&'a str>,
     /// `Exported` and `Linkable` functions are always lowered; others only if they are used.
     pub linkage: Linkage,
-    /// Every file that uses the function defines it, and the linker keeps one copy.
+    /// The function is an inline kernel, or `.weak` in PTX, so several files may define it.
     pub is_merged: bool,
     /// See [`gpuc_middle::Function::is_file_local`].
     pub is_file_local: bool,
@@ -164,7 +162,6 @@ impl<'a> Context<'a> {
             uses: Default::default(),
             linkage: Linkage::Internal,
             is_file_local: false,
-            is_merged: false,
             is_managed: false,
             is_literal: false,
             symbol: None,

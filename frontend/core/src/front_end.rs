@@ -5,7 +5,7 @@ use gpuc_base::Span;
 
 use crate::asm::Asm;
 use crate::context::{Context, Result};
-use crate::entity::FunctionId;
+use crate::entity::{FunctionId, VariableId};
 use crate::names::Name;
 use crate::scope::{Callable, ScopeId};
 use crate::token::{Mode, Token};
@@ -28,6 +28,25 @@ pub struct FrontEnd {
 
 type Call = for<'a> fn(&mut Context<'a>, &'a [Callable<'a>], &[Expr<'a>], Span) -> Result<Expr<'a>>;
 
+/// The name of a function or a variable in the module.
+pub struct Symbol {
+    pub name: String,
+    /// The name in the source, where that differs.
+    pub source_name: Option<String>,
+    pub sharing: Sharing,
+}
+
+/// How a definition relates to those of the same symbol in other files.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Sharing {
+    /// No other file may define it.
+    Unique,
+    /// The linker keeps one of them.
+    Merged,
+    /// They are different things.
+    FileLocal,
+}
+
 /// The three languages, and the services that one of them gives to all.
 pub struct FrontEnds {
     pub c: FrontEnd,
@@ -35,8 +54,10 @@ pub struct FrontEnds {
     pub ptx: FrontEnd,
     /// Reads the built-in library's declarations of a name into one of its scopes. The library is written in C++.
     pub load_from_library: fn(&mut Context, ScopeId, Name),
-    /// A function's symbol, mangled if it is C++'s, and its name in the source where that differs.
-    pub function_names: for<'a> fn(&Context<'a>, FunctionId<'a>) -> (String, Option<String>),
+    /// A function's symbol, mangled if it is C++'s.
+    pub function_symbol: for<'a> fn(&Context<'a>, FunctionId<'a>) -> Symbol,
+    /// A variable's symbol, if it is one that C++ lets several files define.
+    pub variable_symbol: for<'a> fn(&Context<'a>, VariableId<'a>) -> Option<Symbol>,
     /// Writes the name of a record or an enumeration, with its namespaces and template arguments.
     pub write_type_name: fn(&Context, Type, &mut String),
     /// Calls the best of these functions and templates, by C++'s rules.

@@ -30,8 +30,11 @@ pub(crate) const OVERLOADS: usize = 4096;
 /// Namespaces that one scope uses. Each lookup searches them all.
 pub const USED_NAMESPACES: usize = 256;
 
-/// Statements and calls that are run to evaluate one constant.
-pub(crate) const CONSTANT_STEPS: u32 = 2_000_000;
+/// Nodes of the tree that are run to evaluate one constant.
+pub(crate) const CONSTANT_STEPS: u32 = 20_000_000;
+
+/// The same for an expression that need not be a constant, and is otherwise left to run on the device.
+pub(crate) const TRIED_CONSTANT_STEPS: u32 = 2_000_000;
 
 /// The depth of calls while a constant is evaluated.
 pub(crate) const CONSTANT_CALL_DEPTH: usize = 512;

@@ -71,6 +71,8 @@ pub struct Request<'a> {
     pub standard: u8,
     /// The source gets the macros that NVRTC predefines, in place of those of nvcc and the host's compiler.
     pub is_nvrtc: bool,
+    /// The module will be linked with others, by this compile or by a later one.
+    pub is_linked: bool,
     /// The module gets the types that host code needs.
     pub describes_types: bool,
 }
@@ -89,6 +91,7 @@ impl Request<'_> {
             device_by_default: false,
             standard: 17,
             is_nvrtc: false,
+            is_linked: false,
             describes_types: false,
         }
     }

@@ -16,8 +16,9 @@ use gpuc_tests::{ALL_ROUTES, Folder};
 #[track_caller]
 fn check_program(name: &str, text: &str) {
     let folder = Folder::with(name, text).and("check.h", include_str!("programs/check.h"));
+    let standard = if name == "constants.cu" { "-std c++20" } else { "" };
     for route in ALL_ROUTES.iter().filter(|route| !route.contains("-m32")) {
-        assert_eq!(folder.buffer::<i32>(&format!("{name} run i32x1=-1 {route}"), 0), [0], "{name} with {route}");
+        assert_eq!(folder.buffer::<i32>(&format!("{name} run i32x1=-1 {route} {standard}"), 0), [0], "{name} with {route}");
     }
 }
 
@@ -46,5 +47,7 @@ programs! {
     order "order.cu"
     overloads "overloads.cu"
     templates "templates.cu"
+    traits "traits.cu"
+    constants "constants.cu"
     wide "wide.c"
 }

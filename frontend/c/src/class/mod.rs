@@ -162,6 +162,7 @@ impl<'a> Parser<'_, 'a> {
             || has_own_assignment
             || needs_destruction
             || class.has_private_fields
+            || class.shape.has_overlapping
             || class.is_dynamic
             || has_reference);
         let lends_padding =

@@ -22,6 +22,8 @@ use crate::template::{Arg, Args, Env, Form};
 pub struct Attributes {
     pub align: u32,
     pub is_packed: bool,
+    /// `[[no_unique_address]]`: the member may overlap others, as a base does.
+    pub may_overlap: bool,
     /// `ms_struct` gives `Windows`, and `gcc_struct` gives `Linux`.
     pub layout: Option<gpuc_base::Abi>,
     pub is_grid_constant: bool,
@@ -109,7 +111,9 @@ impl<'a> Parser<'_, 'a> {
             let word = without_underscores(self.text(name.name));
             let span = first.span.to(name.span);
             match (scope, word) {
-                ("gnu", _) | ("" | "msvc", "no_unique_address") => self.apply_attribute(word, span, found)?,
+                // Visual C++ ignores the standard's spelling.
+                ("", "no_unique_address") => found.may_overlap = self.options.abi == gpuc_base::Abi::Linux,
+                ("gnu", _) | ("msvc", "no_unique_address") => self.apply_attribute(word, span, found)?,
                 ("", "maybe_unused") => found.may_be_unused = true,
                 ("", "assume") => self.skip_arguments(),
                 ("", _) if STANDARD.iter().any(|known| known.0 == word) => self.skip_arguments(),

@@ -205,7 +205,8 @@ impl<'a> Parser<'_, 'a> {
         if cpp.is_instantiated {
             function.body = Body::Deferred;
         }
-        function.linkage = if is_private || specifiers.storage == StorageClass::Static && owner.is_none() {
+        function.is_file_local = specifiers.storage == StorageClass::Static && owner.is_none();
+        function.linkage = if is_private || function.is_file_local {
             Linkage::Internal
         } else {
             Linkage::Linkable
@@ -225,6 +226,7 @@ impl<'a> Parser<'_, 'a> {
         let cpp = self.cpp;
         let function = &mut self.cx.functions[id];
         function.is_kernel |= given.is_kernel;
+        function.is_merged |= cpp && function.is_kernel && specifiers.is_inline;
         function.symbol = declarator.symbol.or(function.symbol);
         function.cpp.is_constexpr |= specifiers.is_constexpr;
         function.cpp.is_consteval |= specifiers.is_consteval;

@@ -237,12 +237,24 @@ impl<'a> Parser<'_, 'a> {
         // The host can set a static `__device__` or `__constant__` variable too, so it must keep its name.
         let is_reachable =
             self.cpp && !is_host && !is_in_block && !self.is_library && !self.is_in_instance() && !ty.is_const();
+        let is_member = self.class_of_scope(home).is_some();
+        let is_repeated = specifiers.is_inline || is_member && specifiers.is_constexpr || self.is_in_instance();
+        let is_internal_constant = self.cpp
+            && ty.qualifiers() & (Type::CONST | Type::VOLATILE) == Type::CONST
+            && specifiers.storage != StorageClass::Extern
+            && !(is_repeated || self.has_c_linkage);
+        let is_file_local = !is_member && (specifiers.storage == StorageClass::Static || is_internal_constant);
+        if self.cpp && !self.is_library && !is_dynamic {
+            let scope = if is_linked { home } else { self.scope };
+            let home = crate::linkage::StaticHome { scope, is_repeated, is_private: is_linked && is_file_local };
+            self.cx.c_mut().static_homes.insert(id, home);
+        }
         if is_dynamic || is_linked && (!is_private && !is_folded || is_reachable) {
             let is_mangled = self.cpp && !is_dynamic && !self.has_c_linkage && home != self.scopes.file;
             let mangled =
-                is_mangled.then(|| &*self.arena.alloc_str(&crate::mangle::variable_symbol(self.cx, name, home)));
+                is_mangled.then(|| &*self.arena.alloc_str(&crate::mangle::variable(self.cx, id).text));
             self.cx.variables[id].linkage = Linkage::Imported;
-            self.cx.variables[id].is_file_local = is_private && self.class_of_scope(home).is_none();
+            self.cx.variables[id].is_file_local = is_file_local || self.is_in_unnamed_namespace();
             self.cx.variables[id].symbol = declarator.symbol.or(mangled);
         }
         if is_dynamic {

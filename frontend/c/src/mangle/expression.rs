@@ -1,11 +1,14 @@
 //! Mangles dependent types and expressions.
 
 use gpuc_base::with_stack;
-use gpuc_frontend_core::eval::Base;
+use gpuc_frontend_core::entity::VariableId;
+use gpuc_frontend_core::eval::{Address, Base, ConstantData};
 use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::types::{Type, TypeKind};
+use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind};
+use gpuc_frontend_core::types::{Bits, Type, TypeKind};
 
 use super::{Mangler, Seen, operator_code, param};
+use crate::HasState;
 use crate::template::{Arg, Form};
 
 impl<'a> Mangler<'_, 'a> {
@@ -34,7 +37,7 @@ impl<'a> Mangler<'_, 'a> {
         true
     }
 
-    fn form_of(&self, arg: Arg<'a>) -> Option<(Form, &'a [Arg<'a>])> {
+    pub(super) fn form_of(&self, arg: Arg<'a>) -> Option<(Form, &'a [Arg<'a>])> {
         if let TypeKind::Dependent(form, parts) = self.cx.kind(crate::template::node_of(arg)?) {
             Some((form, parts))
         } else {
@@ -72,6 +75,39 @@ impl<'a> Mangler<'_, 'a> {
         }
     }
 
+    /// The names of the namespaces that lead to `home`.
+    fn namespace_levels(&self, home: ScopeId) -> String {
+        let cx = self.cx;
+        let written = cx.scope_chain(home).map(|scope| &cx.scopes.all[scope]).filter(|it| it.kind == ScopeKind::Namespace);
+        let names = written.map(|scope| cx.text(scope.name)).filter(|name| !name.is_empty());
+        names.fold(String::new(), |inner, name| format!("{}{name}{inner}", name.len()))
+    }
+
+    /// Writes what stands before the last `::` of a dependent name in an expression. A class template has its full name, as
+    /// NVIDIA's compilers write it.
+    fn qualifier(&mut self, owner: Arg<'a>) {
+        let mut members = Vec::new();
+        let mut first = owner;
+        while let Some((Form::Member(name), &[outer, ref rest @ ..])) = self.form_of(first) {
+            members.push((name, rest.first()));
+            first = outer;
+        }
+        let is_template = if let Some((Form::Instance, &[Arg::Template(template), ref args @ ..])) = self.form_of(first) {
+            let data = &self.cx.c().templates[template];
+            self.out += &self.namespace_levels(data.home);
+            self.source_name(data.name);
+            self.arguments("I", args);
+            true
+        } else {
+            self.operation(if members.is_empty() { "" } else { "N" }, &[first], "");
+            false
+        };
+        for &(name, args) in members.iter().rev() {
+            self.name_with_arguments(name, args);
+        }
+        self.out += if is_template || !members.is_empty() { "E" } else { "" };
+    }
+
     /// Writes a code, and then each part as a type or as an expression.
     fn operation(&mut self, code: &str, parts: &[Arg<'a>], end: &str) {
         self.out += code;
@@ -88,6 +124,7 @@ impl<'a> Mangler<'_, 'a> {
     fn literal(&mut self, bits: u64, ty: Type) {
         self.wrapped("L", ty);
         self.out += &match ty {
+            Type::NULLPTR => "E".to_owned(),
             Type::FLOAT => format!("{:08x}E", (f64::from_bits(bits) as f32).to_bits()),
             _ if ty.is_float() => format!("{bits:016x}E"),
             _ if self.cx.is_signed(ty) && (bits as i64) < 0 => format!("n{}E", bits.wrapping_neg()),
@@ -95,30 +132,71 @@ impl<'a> Mangler<'_, 'a> {
         };
     }
 
-    fn object(&mut self, holder: gpuc_frontend_core::entity::VariableId<'a>) {
-        let ty = self.cx.variables[holder].ty.unqualified();
-        let Some(data) = self.cx.variables[holder].constant_data else { return };
-        if self.cx.as_record(ty).is_some() || data.addresses.is_empty() {
-            self.wrapped("tl", ty);
-            for &byte in data.bytes {
-                self.literal(byte.into(), Type::UCHAR);
-            }
-            self.out.push('E');
+    /// Whether a template argument's object is written as a literal: a reference, or an integer of 128 bits.
+    pub(super) fn is_literal(&self, holder: VariableId<'a>) -> bool {
+        let ty = self.cx.variables[holder].ty;
+        self.cx.referent(ty).is_some() || self.cx.repr(ty).is_wide()
+    }
+
+    fn object(&mut self, holder: VariableId<'a>) {
+        if let Some(data) = self.cx.variables[holder].constant_data {
+            self.constant(self.cx.variables[holder].ty.unqualified(), data, 0, None);
         }
-        for (_, address) in data.addresses {
-            self.out += if self.cx.referent(ty).is_some() { "L_Z" } else { "adL_Z" };
-            match address.base {
-                Base::Function(function) => self.function(function),
-                Base::Variable(variable) => {
-                    match self.cx.variables[variable].symbol.and_then(|symbol| symbol.strip_prefix("_Z")) {
-                        Some(mangled) => self.out += mangled,
-                        None => self.source_name(self.cx.variables[variable].name),
-                    }
-                }
-                _ => {}
+    }
+
+    /// Writes the value that lies at an offset in constant data. A list leaves out the zeros at its end.
+    fn constant(&mut self, ty: Type, data: &ConstantData<'a>, offset: u64, bits: Option<Bits>) {
+        let size = self.cx.size_of(ty);
+        let address = data.addresses.iter().find(|it| it.0 == offset).map(|it| it.1);
+        let parts: Vec<(Type, u64, Option<Bits>)> = match (self.cx.kind(ty), address) {
+            (TypeKind::Record(id), _) => {
+                let record = &self.cx.records[id];
+                let bases = record.class.bases.iter().map(|base| (base.0, base.1, None));
+                bases.chain(record.fields.iter().map(|field| (field.ty, field.offset, field.bits))).collect()
             }
-            self.out.push('E');
+            (TypeKind::Array { element, length, .. }, _) => {
+                let stride = self.cx.size_of(element).max(1);
+                let written = (data.bytes.len() as u64).saturating_sub(offset).div_ceil(stride);
+                (0..length.unwrap_or(0).min(written)).map(|at| (element, at * stride, None)).collect()
+            }
+            (_, Some(address)) => return self.address(ty, address),
+            _ => return self.number(ty, data.bits_at(offset, bits.unwrap_or(Bits { shift: 0, width: 8 * size as u8 })), bits),
+        };
+        let is_zero = |&(ty, at, _): &(Type, u64, Option<Bits>)| {
+            let range = offset + at..offset + at + self.cx.size_of(ty);
+            let mut bytes = data.bytes.iter().take(range.end as usize).skip(range.start as usize);
+            bytes.all(|&byte| byte == 0) && !data.addresses.iter().any(|it| range.contains(&it.0))
+        };
+        let written = parts.iter().rposition(|part| !is_zero(part)).map_or(0, |last| last + 1);
+        self.wrapped("tl", ty);
+        for &(ty, at, bits) in &parts[..written] {
+            with_stack(|| self.constant(ty.unqualified(), data, offset + at, bits));
         }
+        self.out.push('E');
+    }
+
+    fn number(&mut self, ty: Type, value: u128, bits: Option<Bits>) {
+        let width = bits.map_or(8 * self.cx.size_of(ty) as u32, |bits| bits.width.into()).clamp(1, 128);
+        self.wrapped("L", ty);
+        self.out += &match (value << (128 - width)) as i128 >> (128 - width) {
+            _ if ty.is_float() => format!("{value:0digits$x}E", digits = width as usize / 4),
+            signed @ ..0 if self.cx.is_signed(ty) => format!("n{}E", signed.unsigned_abs()),
+            _ => format!("{value}E"),
+        };
+    }
+
+    fn address(&mut self, ty: Type, address: Address<'a>) {
+        self.out += if self.cx.referent(ty).is_some() { "L_Z" } else { "adL_Z" };
+        match address.base {
+            Base::Function(function) => self.function(function),
+            Base::Variable(variable) => self.variable(variable),
+            _ => self.is_private = true,
+        }
+        // The ABI's form for a part of an object needs its path, which a constant does not keep.
+        if address.offset != 0 {
+            self.out += &format!("_{}", address.offset);
+        }
+        self.out.push('E');
     }
 
     pub(super) fn expression(&mut self, arg: Arg<'a>) {
@@ -137,16 +215,35 @@ impl<'a> Mangler<'_, 'a> {
         let code = |sign, operands| operator_code(self.cx.text(sign), operands);
         match (form, parts) {
             (Form::Param(at) | Form::ParamPack(at), _) => self.out += &param(at),
-            (Form::Argument(at), _) => self.out += &if at == 0 { "fp_".to_owned() } else { format!("fp{}_", at - 1) },
+            (Form::Argument(at), _) => {
+                self.out += if self.is_in_params { "fL0p" } else { "fp" };
+                self.out += &at.checked_sub(1).map_or("_".to_owned(), |number| format!("{number}_"));
+            }
             (Form::Member(name) | Form::MemberAddress(name), &[owner, ref rest @ ..]) => {
-                self.operation(if form == Form::Member(name) { "sr" } else { "adsr" }, &[owner], "");
+                self.out += if form == Form::Member(name) { "sr" } else { "adsr" };
+                self.qualifier(owner);
                 self.name_with_arguments(name, rest.first());
             }
-            (Form::Instance, &[Arg::Template(template), ref args @ ..]) => {
-                self.source_name(crate::HasState::c(self.cx).templates[template].name);
-                self.arguments("I", args);
+            // NVIDIA's compilers leave out the arguments of a variable template.
+            (Form::Instance, &[Arg::Template(template), ..]) => {
+                self.out += "L_Z";
+                self.nested(self.cx.c().templates[template].home, 0, |this| {
+                    this.prefix(this.cx.c().templates[template].home);
+                    this.source_name(this.cx.c().templates[template].name);
+                });
+                self.out.push('E');
             }
-            (Form::Functions { name, .. }, _) => self.name_with_arguments(name, parts.get(1)),
+            (Form::Functions { name, is_qualified }, _) => {
+                if let (true, Some(&Arg::Functions(&[first, ..]))) = (is_qualified, parts.first()) {
+                    let home = match first {
+                        Callable::Function(id) => self.cx.functions[id].home,
+                        Callable::Template(template) => self.cx.c().templates[template].home,
+                    };
+                    let levels = self.namespace_levels(home);
+                    self.out += &if levels.is_empty() { "gs".to_owned() } else { format!("sr{levels}E") };
+                }
+                self.name_with_arguments(name, parts.get(1));
+            }
             (Form::Access { name, is_arrow }, _) => {
                 self.operation(if is_arrow { "pt" } else { "dt" }, &parts[..1], "");
                 self.name_with_arguments(name, parts.get(2));

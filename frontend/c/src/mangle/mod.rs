@@ -5,51 +5,47 @@
 //! is mangled with its dependent signature.
 
 mod expression;
+mod local;
 
 use gpuc_base::with_stack;
 use gpuc_frontend_core::context::Context;
-use gpuc_frontend_core::entity::FunctionId;
+use gpuc_frontend_core::entity::{FunctionId, VariableId};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{ScopeId, ScopeKind};
 use gpuc_frontend_core::types::{FunctionType, Type, TypeKind};
-use gpuc_middle::Linkage;
+use rustc_hash::FxHashMap;
 
 use crate::HasState;
-use crate::print::{enclosing, source_name};
+use crate::print::enclosing;
 use crate::template::{Arg, Form, TemplateId};
 
-/// A function's symbol, and its name in the source where that differs.
-pub fn function_names<'a>(cx: &Context<'a>, id: FunctionId<'a>) -> (String, Option<String>) {
-    let function = &cx.functions[id];
-    let plain = function.symbol.unwrap_or(cx.text(function.name));
-    let is_seen =
-        function.linkage != Linkage::Internal || matches!(function.body, gpuc_frontend_core::entity::Body::Missing);
-    if !function.cpp.is_mangled || function.built_in || function.symbol.is_some() {
-        return (plain.to_owned(), None);
-    }
-    if !is_seen && function.cpp.is_instantiated {
-        return (plain.to_owned(), None);
-    }
-    let mut mangler = Mangler { cx, out: String::from("_Z"), seen: Vec::new() };
-    mangler.function(id);
-    (mangler.out, Some(source_name(cx, id)))
+pub use local::function_around;
+
+pub struct Mangled {
+    pub text: String,
+    /// The symbol names something that only this file has, so the same text in another file means another thing.
+    pub is_private: bool,
 }
 
-pub fn variable_symbol(cx: &Context, name: Name, home: ScopeId) -> String {
-    let mut mangler = Mangler { cx, out: String::from("_ZN"), seen: Vec::new() };
-    mangler.prefix(home);
-    mangler.source_name(name);
-    mangler.out + "E"
+fn mangled<'a>(cx: &Context<'a>, write: impl FnOnce(&mut Mangler<'_, 'a>)) -> Mangled {
+    let mut mangler = Mangler { cx, out: String::from("_Z"), seen: FxHashMap::default(), count: 0, is_private: false, is_in_params: false };
+    write(&mut mangler);
+    Mangled { text: mangler.out, is_private: mangler.is_private }
 }
 
-pub fn variable_instance_symbol<'a>(cx: &Context<'a>, template: TemplateId, args: &[Arg<'a>]) -> String {
-    let mut mangler = Mangler { cx, out: String::from("_Z"), seen: Vec::new() };
-    mangler.nested(cx.c().templates[template].home, 0, |this| this.instance_path(template, args));
-    mangler.out
+pub fn function<'a>(cx: &Context<'a>, id: FunctionId<'a>) -> Mangled {
+    mangled(cx, |mangler| mangler.function(id))
+}
+
+/// The symbol of a static variable. One at file scope has its plain name, unless it is a template's instance.
+pub fn variable<'a>(cx: &Context<'a>, id: VariableId<'a>) -> Mangled {
+    let symbol = mangled(cx, |mangler| mangler.variable(id));
+    let name = cx.text(cx.variables[id].name);
+    if symbol.text == format!("_Z{}{name}", name.len()) { Mangled { text: name.to_owned(), ..symbol } } else { symbol }
 }
 
 /// A component that a later part of the symbol can name by a substitution.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Seen {
     Namespace(ScopeId),
     Template(TemplateId),
@@ -59,7 +55,12 @@ enum Seen {
 struct Mangler<'c, 'a> {
     cx: &'c Context<'a>,
     out: String,
-    seen: Vec<Seen>,
+    /// The number of each component that has been written, and how many there have been.
+    seen: FxHashMap<Seen, usize>,
+    count: usize,
+    is_private: bool,
+    /// The mangler is among a function template's parameters, and no longer in its result's type.
+    is_in_params: bool,
 }
 
 const BASIC_CODES: [&str; 26] = [
@@ -91,9 +92,10 @@ fn reference_code(qualifiers: u32) -> &'static str {
 impl<'a> Mangler<'_, 'a> {
     /// Writes a substitution if `part` has been written before. Otherwise it writes `part`, and remembers it.
     fn once(&mut self, part: Seen, write: impl FnOnce(&mut Self)) {
-        let Some(position) = self.seen.iter().position(|seen| *seen == part) else {
+        let Some(position) = self.seen.get(&part).copied() else {
             with_stack(|| write(self));
-            return self.seen.push(part);
+            self.seen.insert(part, self.count);
+            return self.count += 1;
         };
         let digits = std::iter::successors(position.checked_sub(1), |rest| (*rest >= 36).then_some(rest / 36));
         let digits: Vec<char> = digits.filter_map(|rest| char::from_digit((rest % 36) as u32, 36)).collect();
@@ -113,7 +115,7 @@ impl<'a> Mangler<'_, 'a> {
     }
 
     fn prefix(&mut self, home: ScopeId) {
-        let Some(scope) = enclosing(self.cx, home) else { return };
+        let Some(scope) = self.named_scope(home) else { return };
         let data = &self.cx.scopes.all[scope];
         match data.kind {
             ScopeKind::Members(ty) => self.once(Seen::Type(ty), |this| this.type_path(ty)),
@@ -122,18 +124,22 @@ impl<'a> Mangler<'_, 'a> {
                 if let Some(parent) = data.parent {
                     this.prefix(parent);
                 }
+                this.is_private |= data.name == n::EMPTY;
                 if data.name == n::EMPTY { this.out += "12_GLOBAL__N_1" } else { this.source_name(data.name) }
             }),
         }
     }
 
-    /// Writes a path, between `N` and `E` if it starts in a namespace or a class.
+    /// Writes a path, between `N` and `E` if it starts in a namespace or a class. The function that it is local to, if
+    /// there is one, comes first.
     fn nested(&mut self, home: ScopeId, qualifiers: u32, path: impl FnOnce(&mut Self)) {
-        let is_nested = enclosing(self.cx, home).is_some_and(|scope| !self.is_std(scope));
+        self.local_prefix(home);
+        let is_nested = self.named_scope(home).is_some_and(|scope| !self.is_std(scope));
         self.out += if is_nested { ["N", "NK", "NV", "NVK"][qualifiers as usize & 3] } else { "" };
         self.out += reference_code(qualifiers);
         path(self);
         self.out += if is_nested { "E" } else { "" };
+        self.class_discriminator(home);
     }
 
     fn template_path(&mut self, template: TemplateId) {
@@ -165,21 +171,41 @@ impl<'a> Mangler<'_, 'a> {
         };
         let home = self.home_of(ty);
         self.prefix(home);
-        // A type that no other source can name needs only to differ from the rest.
-        if name == n::EMPTY || self.cx.scopes.all[home].kind == ScopeKind::Block {
-            self.out += &format!("Ut{}_", ty.position())
-        } else {
-            self.source_name(name)
-        }
+        if name == n::EMPTY { self.unnamed_type(ty, home) } else { self.source_name(name) }
     }
 
     fn instance_path(&mut self, template: TemplateId, args: &[Arg<'a>]) {
         self.template_path(template);
+        self.instance_arguments(template, args);
+    }
+
+    fn instance_arguments(&mut self, template: TemplateId, args: &[Arg<'a>]) {
         let fixed = self.cx.c().templates[template].header.params.iter().position(|param| param.is_pack);
-        match fixed.filter(|&at| at <= args.len() && !matches!(args.get(at), Some(Arg::Pack(_)))) {
+        let is_open = |arg: &Arg<'a>| matches!(self.form_of(*arg), Some((Form::Expansion, _)));
+        let starts_pack = |&at: &usize| {
+            at <= args.len() && !matches!(args.get(at), Some(Arg::Pack(_))) && !args[..at].iter().any(is_open)
+        };
+        match fixed.filter(starts_pack) {
             Some(at) => self.arguments("I", &[&args[..at], &[Arg::Pack(self.cx.list(&args[at..]))]].concat()),
             None => self.arguments("I", args),
         }
+    }
+
+    fn variable(&mut self, id: VariableId<'a>) {
+        let name = self.cx.variables[id].name;
+        let Some(home) = self.cx.c().static_homes.get(&id) else {
+            self.is_private = true;
+            return self.source_name(name);
+        };
+        self.is_private |= home.is_private;
+        self.nested(home.scope, 0, |this| match this.cx.c().templates.variable_instances.get(&id) {
+            Some(&(template, args)) => this.instance_path(template, args),
+            None => {
+                this.prefix(home.scope);
+                this.source_name(name);
+            }
+        });
+        self.variable_discriminator(id, home.scope);
     }
 
     fn arguments(&mut self, open: &str, args: &[Arg<'a>]) {
@@ -192,6 +218,8 @@ impl<'a> Mangler<'_, 'a> {
                 }
                 Arg::Pack(members) => self.arguments("J", members),
                 Arg::Value(..) => self.expression(arg),
+                Arg::Term(_) if matches!(self.form_of(arg), Some((Form::Instance, _))) => self.expression(arg),
+                Arg::Object(holder) if self.is_literal(holder) => self.expression(arg),
                 _ => {
                     self.out.push('X');
                     self.expression(arg);
@@ -229,7 +257,7 @@ impl<'a> Mangler<'_, 'a> {
             TypeKind::RvalueReference(inner) => this.wrapped("O", inner),
             TypeKind::MemberPointer(class, member) => {
                 this.wrapped("M", class);
-                this.ty(member);
+                this.member_type(member);
             }
             TypeKind::Subrange { storage, .. } | TypeKind::Set { storage, .. } => this.ty(storage),
             TypeKind::Function(function) => {
@@ -243,8 +271,22 @@ impl<'a> Mangler<'_, 'a> {
                 this.out.push('E');
             }
             TypeKind::Dependent(form, parts) if this.dependent_type(form, parts) => {}
-            _ => this.nested(this.home_of(ty), 0, |this| this.type_path(ty)),
+            _ => {
+                this.nested(this.home_of(ty), 0, |this| this.type_path(ty));
+                this.type_discriminator(ty);
+            }
         });
+    }
+
+    /// The type of a method is a component of its own, which nothing else can stand for.
+    fn member_type(&mut self, ty: Type) {
+        if self.cx.as_function(ty).is_none() {
+            return self.ty(ty);
+        }
+        let plain = self.seen.remove(&Seen::Type(ty));
+        self.ty(ty);
+        self.seen.remove(&Seen::Type(ty));
+        self.seen.extend(plain.map(|position| (Seen::Type(ty), position)));
     }
 
     fn params(&mut self, params: &[Type], variadic: bool) {
@@ -266,7 +308,10 @@ impl<'a> Mangler<'_, 'a> {
         match name {
             n::CONSTRUCTOR => self.out += "C1",
             n::DESTRUCTOR => self.out += "D1",
-            n::CONVERSION => self.wrapped("cv", signature.result),
+            n::CONVERSION => {
+                let template = self.cx.functions[id].cpp.instance.and_then(|it| self.cx.c().templates[it.0].function);
+                self.wrapped("cv", template.and_then(|it| self.cx.as_function(it.ty)).unwrap_or(signature).result)
+            }
             _ => self.plain_name(name, signature.params.len()),
         }
     }
@@ -290,6 +335,10 @@ impl<'a> Mangler<'_, 'a> {
     fn function(&mut self, id: FunctionId<'a>) {
         let function = &self.cx.functions[id];
         let concrete = self.cx.signature(id);
+        self.is_private |= function.is_file_local;
+        if !function.cpp.is_mangled && !function.built_in {
+            return self.source_name(function.name);
+        }
         let (this, params) = concrete.params.split_at(usize::from(function.cpp.is_method));
         let qualifiers = this.first().and_then(|&this| self.cx.pointee(this)).map_or(0, Type::qualifiers)
             | function
@@ -312,9 +361,12 @@ impl<'a> Mangler<'_, 'a> {
             .function
             .map(|it| self.cx.c().templates.canonical.get(&it.ty).copied().unwrap_or(it.ty));
         let pattern = pattern.and_then(|ty| self.cx.as_function(ty)).unwrap_or(concrete);
+        let outer = std::mem::take(&mut self.is_in_params);
         if !matches!(function.name, n::CONSTRUCTOR | n::CONVERSION) {
             self.ty(pattern.result);
         }
+        self.is_in_params = true;
         self.params(pattern.params, pattern.variadic);
+        self.is_in_params = outer;
     }
 }

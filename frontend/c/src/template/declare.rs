@@ -288,12 +288,6 @@ impl<'a> Parser<'_, 'a> {
         let declarator = self.instance_declarator(&specifiers)?;
         let home = self.template(template).home;
         let variable = self.new_static(&specifiers, &declarator, home);
-        let symbol = self.arena.alloc_str(&crate::mangle::variable_instance_symbol(
-            self.cx,
-            template,
-            &self.grouped(template, args),
-        ));
-        self.cx.variables[variable].symbol = Some(symbol);
         self.cx.c_mut().templates.variable_instances.insert(variable, (template, args));
         self.template_mut(template).instances.insert(args, Symbol::Variable(variable));
         self.define_static(variable, &specifiers, &declarator, is_lazy).map(|()| variable)
@@ -338,7 +332,7 @@ impl<'a> Parser<'_, 'a> {
             function.cpp.is_instantiated = false;
             function.cpp.is_deleted = false;
             function.cpp.exceptions = declarator.exceptions;
-            function.linkage = if function.is_kernel { Linkage::Exported } else { function.linkage };
+            function.linkage = if function.is_file_local { Linkage::Internal } else { Linkage::Linkable };
         }
         self.add_function_attributes(id, &specifiers, &declarator);
         if self.function_definition(id, &declarator)? { Ok(()) } else { self.expect(n::SEMICOLON).map(drop) }

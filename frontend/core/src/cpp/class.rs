@@ -79,6 +79,8 @@ pub struct Shape {
     pub is_empty: bool,
     /// The class has the attribute `packed`, and every field obeys it.
     pub is_packed: bool,
+    /// A field has `[[no_unique_address]]`.
+    pub has_overlapping: bool,
     /// The class itself has an alignment attribute.
     pub is_aligned: bool,
     /// The greatest alignment that the class or any subobject asks for, which packing does not lower. This field and

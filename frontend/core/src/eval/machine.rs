@@ -398,7 +398,7 @@ impl<'c, 'a> Machine<'c, 'a> {
             }
             Sequence(statements, last) => self.run_inside(statements, span).and_then(|()| self.initialise(at, last)),
             Error => Err(Stop::Reported),
-            Variable(_) | Deref(_) if self.is_empty(expr.ty) => self.discard(expr),
+            Variable(_) | Deref(_) if self.cx.holds_no_data(expr.ty) => self.discard(expr),
             Variable(_) | String(_) | Deref(_) | Field(..) | Index(..) | Temporary(..) | Assign(..) | Convert(_) => {
                 let from = self.lvalue(expr)?.0;
                 self.store((at, None), expr.ty, Value::Address(from), span)
@@ -408,7 +408,7 @@ impl<'c, 'a> Machine<'c, 'a> {
     }
 
     fn aggregate(&mut self, at: Address<'a>, parts: &'a [Part<'a>], whole: Expr<'a>) -> Run<()> {
-        if !self.is_empty(whole.ty) {
+        if !self.cx.holds_no_data(whole.ty) {
             self.clear(at, self.cx.size_of(whole.ty), whole.span)?;
         }
         for part in parts {

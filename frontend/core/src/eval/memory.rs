@@ -224,11 +224,6 @@ impl<'a> Machine<'_, 'a> {
         self.memory.allocate(ty, self.cx.size_of(ty), self.cx.repr(ty), None)
     }
 
-    /// Whether this is a class without data. Its one byte may belong to another object, and is never touched.
-    pub(super) fn is_empty(&self, ty: Type) -> bool {
-        self.cx.as_record(ty).is_some_and(|id| self.cx.records[id].class.shape.is_empty)
-    }
-
     /// The size of what an address points into, if that is known.
     pub(super) fn size_of_base(&self, base: Base<'a>) -> Option<u64> {
         match base {
@@ -341,7 +336,7 @@ impl<'a> Machine<'_, 'a> {
         match (self.memory.scalar_at(lvalue, repr), value) {
             (Some(held), _) => *held = Some(value),
             (None, Value::Address(from)) if repr == Repr::Aggregate => {
-                if !self.is_empty(ty) {
+                if !self.cx.holds_no_data(ty) {
                     self.copy(at, from, self.cx.size_of(ty), span)?;
                 }
             }

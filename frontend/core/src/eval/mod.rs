@@ -24,8 +24,7 @@ use crate::types::{Repr, Type};
 use machine::{Fault, Machine, Run, Stop, unknown};
 use memory::ObjectId;
 
-/// The steps of an evaluation whose result is required. A step is one node of the tree.
-const REQUIRED_STEPS: u32 = 10 * limits::CONSTANT_STEPS;
+
 
 /// What an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -61,6 +60,13 @@ pub struct ConstantData<'a> {
     pub bytes: &'a [u8],
     /// The addresses that the constant holds, sorted by offset.
     pub addresses: &'a [(u64, Address<'a>)],
+}
+
+impl ConstantData<'_> {
+    /// Reads bits that start in the byte at `offset`.
+    pub fn bits_at(&self, offset: u64, bits: crate::types::Bits) -> u128 {
+        memory::bits_at(self.bytes, offset, bits)
+    }
 }
 
 impl<'a> Context<'a> {
@@ -113,7 +119,7 @@ impl<'a> Context<'a> {
             ExprKind::Convert(operand) if !ty.is_void() => {
                 let to = self.repr(ty);
                 let value =
-                    self.known(operand).filter(|&it| !(self.rejects_overflow && scalar::is_out_of_range(it, to)));
+                    self.known(operand).filter(|&it| !(self.keeps_overflow() && scalar::is_out_of_range(it, to)));
                 return scalar::convert(value?, self.repr(operand.ty), to);
             }
             ExprKind::Unary(op, operand) => return scalar::unary(op, self.known(operand)?, self.repr(ty)),
@@ -135,13 +141,20 @@ impl<'a> Context<'a> {
 
     #[inline]
     fn binary_value(&self, op: BinaryOp, (a, b): (Value<'a>, Value<'a>), repr: Repr) -> Option<Value<'a>> {
-        scalar::binary(op, a, b, repr).filter(|_| !(self.rejects_overflow && scalar::overflows(op, a, b, repr)))
+        scalar::binary(op, a, b, repr).filter(|_| !(self.keeps_overflow() && scalar::overflows(op, a, b, repr)))
+    }
+
+    /// Whether an operation that overflows is left unfolded. In C++ a constant expression may reach it later, and must
+    /// then fail.
+    fn keeps_overflow(&self) -> bool {
+        let is_cpp = |function: FunctionId<'a>| self.functions[function].cpp.is_constexpr && !self.functions[function].wraps;
+        self.rejects_overflow || self.frame.function.is_some_and(is_cpp)
     }
 
     /// The steps that an evaluation may take. After an error they are few, so that the next errors come quickly.
     fn step_limit(&self, is_required: bool) -> u32 {
         let is_generous = (is_required || self.rejects_overflow) && self.error_count() == 0;
-        if is_generous { REQUIRED_STEPS } else { limits::CONSTANT_STEPS }
+        if is_generous { limits::CONSTANT_STEPS } else { limits::TRIED_CONSTANT_STEPS }
     }
 
     fn run_scalar(&mut self, expr: Expr<'a>, is_required: bool) -> Run<Expr<'a>> {
@@ -283,10 +296,16 @@ impl<'a> Machine<'_, 'a> {
     ) -> Run<VariableId<'a>> {
         let ty = self.memory.as_bytes(id, 0..0, span)?.ty;
         let variable = self.cx.new_variable(n::EMPTY, ty, Storage::Static(Space::Global), span);
+        let is_first = kept.len() == 1;
         kept.insert(id, variable);
         let data = self.kept_data(id, kept, true, span)?;
         self.cx.variables[variable].constant_data = Some(data);
-        self.cx.variables[variable].is_constant = ty.is_const();
+        // The first temporary is the one that the reference itself is bound to.
+        let referent = self.owner.and_then(|owner| self.cx.referent(self.cx.variables[owner.0].ty));
+        let is_const = ty.is_const() || is_first && referent.is_some_and(Type::is_const);
+        let element = std::iter::successors(Some(ty), |&ty| self.cx.element(ty)).last().unwrap_or(ty);
+        let has_mutable = self.cx.as_record(element).is_some_and(|id| !self.cx.records[id].class.mutables.is_empty());
+        self.cx.variables[variable].is_constant = is_const && !has_mutable;
         Ok(variable)
     }
 }

@@ -223,7 +223,10 @@ impl<'a> Preprocessor<'_, 'a> {
         for open in self.conditionals.drain(self.current.conditionals.min(self.conditionals.len())..) {
             self.cx.error(Code::Preprocessor, open.span, "this conditional never ends");
         }
-        self.includers.pop().map(|includer| self.current = includer).is_some()
+        let Some(includer) = self.includers.pop() else { return false };
+        self.current = includer;
+        self.settle_version();
+        true
     }
 
     fn message_directive(&mut self, word: Token, span: Span) {

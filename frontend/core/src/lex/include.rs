@@ -296,6 +296,7 @@ impl<'a> Preprocessor<'_, 'a> {
             shown_name: None,
         };
         self.includers.push(std::mem::replace(&mut self.current, open));
+        self.settle_version();
     }
 
     fn find_guard(&mut self, mut scanner: Scanner<'a>) -> Option<Name> {

@@ -160,6 +160,18 @@ impl<'a> Preprocessor<'_, 'a> {
         }
     }
 
+    /// From 12.3 on, NVRTC has the functions of NVIDIA's headers for 16-bit floats in a library of its own, and those
+    /// headers then leave the definitions out. gpuc has no such library, so it shows them the version before.
+    pub(super) fn settle_version(&mut self) {
+        let file = &self.cx.sources.file(self.current.file).name;
+        let is_earlier = self.cx.request.is_nvrtc && (file.ends_with("cuda_fp16.h") || file.ends_with("cuda_bf16.h"));
+        if std::mem::replace(&mut self.shows_earlier_version, is_earlier) != is_earlier {
+            let name = self.cx.names.intern_kept("__CUDACC_VER_MINOR__");
+            let slot = if is_earlier { self.parse_built_in("__CUDACC_VER_MINOR__ 2") } else { Slot::Unseen };
+            self.set_slot(name, slot);
+        }
+    }
+
     fn parse_built_in(&mut self, text: &'a str) -> Slot<'a> {
         let parsed = self.parse_definition(&mut Scanner::new(text, 0), Some(Span::NONE));
         parsed.map_or(Slot::Undefined, |(_, definition)| Slot::Defined(definition))

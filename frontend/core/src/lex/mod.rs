@@ -73,6 +73,8 @@ struct Preprocessor<'c, 'a> {
     expansions: Vec<Expansion<'a>>,
     /// The unread tokens of macro expansions, in reverse order.
     pending: Vec<Token>,
+    /// See [`Self::settle_version`].
+    shows_earlier_version: bool,
     /// A limit was exceeded, so nothing more is read.
     stopped: bool,
 }
@@ -88,6 +90,7 @@ impl<'c, 'a> Preprocessor<'c, 'a> {
             conditionals: Vec::new(),
             expansions: Vec::new(),
             pending: Vec::new(),
+            shows_earlier_version: false,
             stopped: false,
         }
     }

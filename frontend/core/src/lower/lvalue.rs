@@ -310,6 +310,9 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub(super) fn copy(&mut self, to: Memory, from: Memory, size: u32) {
+        if self.cx.holds_no_data(to.ty) && size <= self.checked_size(to.ty, self.builder.span) {
+            return;
+        }
         let align = to.align().min(from.align());
         // The IR's `Copy` cannot be volatile or read-only, so such a copy goes word by word.
         if (from.read_only || to.ty.is_volatile() || from.ty.is_volatile()) && size <= 1024 {
@@ -392,7 +395,7 @@ impl<'a> Lowering<'_, 'a> {
         let filled = parts.iter().try_fold(0, |end, part| {
             (part.offset == end && part.bits.is_none()).then(|| end + self.cx.size_of(part.value.ty))
         });
-        if filled != Some(size.into()) {
+        if filled != Some(size.into()) && !self.cx.holds_no_data(whole.ty) {
             let address = self.address_in_space(memory);
             self.builder.emit(
                 Op::Clear { size, align: memory.align() as u16, space: memory.space },

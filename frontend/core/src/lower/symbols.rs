@@ -7,6 +7,7 @@ use gpuc_middle::{
 use crate::context::Context;
 use crate::entity::{Body, FunctionId, Storage, VariableId};
 use crate::eval::Base;
+use crate::front_end::{Sharing, Symbol};
 use crate::types::{FunctionType, Repr, Type};
 
 /// How a scalar lies in memory.
@@ -27,6 +28,11 @@ impl<'a> Context<'a> {
     /// Whether objects of this type must keep their address, and so are passed and returned by invisible reference.
     pub fn is_passed_by_reference(&self, ty: Type) -> bool {
         self.as_record(ty).is_some_and(|id| self.records[id].class.is_passed_by_reference)
+    }
+
+    /// Whether this is an empty class. Its bytes may belong to another object, so they are never touched.
+    pub(crate) fn holds_no_data(&self, ty: Type) -> bool {
+        self.as_record(ty).is_some_and(|id| self.records[id].class.shape.is_empty)
     }
 
     fn param_kind(&self, ty: Type, is_kernel: bool) -> ParamKind {
@@ -93,7 +99,7 @@ impl<'a> Context<'a> {
             return known;
         }
         let captures = self.all_captures(id).len();
-        let (name, source_name) = (self.front_ends.function_names)(self, id);
+        let Symbol { name, source_name, sharing } = (self.front_ends.function_symbol)(self, id);
         let function = &self.functions[id];
         let mut made = ir::Function::new(
             name,
@@ -104,6 +110,8 @@ impl<'a> Context<'a> {
         made.span = function.span;
         made.is_kernel = function.is_kernel;
         made.linkage = function.linkage;
+        made.is_merged = sharing == Sharing::Merged;
+        made.is_file_local = sharing == Sharing::FileLocal;
         made.built_in = function.built_in;
         self.lowering.functions.push(id);
         *self.functions[id].ir.insert(self.module.functions.alloc(made))
@@ -162,8 +170,6 @@ impl<'a> Context<'a> {
         made.source_params = source_params;
         made.inline = function.inline;
         made.linkage = function.linkage;
-        made.is_merged = function.is_merged && !function.built_in;
-        made.is_file_local = function.is_file_local && function.linkage == Linkage::Exported;
         made.span = function.span;
         made.bounds = function.bounds.as_deref().cloned().unwrap_or_default();
     }
@@ -175,7 +181,8 @@ impl<'a> Context<'a> {
             return known;
         }
         let space = if let Storage::Static(space) = variable.storage { space } else { Space::Global };
-        let name = variable.symbol.unwrap_or(self.text(variable.name));
+        let symbol = (self.front_ends.variable_symbol)(self, id);
+        let name = symbol.as_ref().map_or(variable.symbol.unwrap_or(self.text(variable.name)), |it| &it.name);
         let mut global = Global::new(
             if name.is_empty() { "unnamed" } else { name },
             space,
@@ -184,6 +191,8 @@ impl<'a> Context<'a> {
         );
         global.span = variable.span;
         global.linkage = variable.linkage;
+        global.is_merged = symbol.as_ref().is_some_and(|it| it.sharing == Sharing::Merged);
+        global.is_file_local = symbol.is_some() && !global.is_merged;
         self.lowering.variables.push(id);
         // Functions may declare one dynamic shared array, each with a type of its own.
         let is_dynamic = |it: &Global| it.space == Space::Shared && it.linkage == Linkage::Imported;
@@ -220,9 +229,8 @@ impl<'a> Context<'a> {
         let align = self.align_of(variable.ty).max(variable.align);
         let global = &mut self.module.globals[target];
         global.linkage = variable.linkage;
-        global.is_merged = variable.is_merged && variable.linkage != Linkage::Imported;
         global.managed = variable.is_managed;
-        global.is_file_local = variable.is_file_local && variable.linkage == Linkage::Exported;
+        global.is_file_local = (global.is_file_local || variable.is_file_local) && variable.linkage == Linkage::Exported;
         let least_size = u64::from(global.linkage != Linkage::Imported && global.handle.is_none());
         global.size = global.size.max(size).max(least_size);
         global.align = global.align.max(align);

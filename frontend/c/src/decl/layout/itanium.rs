@@ -2,13 +2,14 @@
 //!
 //! The bases are placed first, then the fields, each at the first suitably aligned offset after the data so far. An
 //! empty base tries offset 0 first. A subobject moves on by its alignment while it would put two empty objects of one
-//! class at the same address. The tail padding of a base that is not plain data is reused.
+//! class at the same address. The tail padding of a base that is not plain data is reused. A field with
+//! `[[no_unique_address]]` is placed as a base is.
 
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::Result;
 use gpuc_frontend_core::limits;
 use gpuc_frontend_core::names::n;
-use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
+use gpuc_frontend_core::types::{Field, RecordId, Type, TypeKind};
 use rustc_hash::FxHashSet;
 
 use super::{Attributes, Room, Unplaced};
@@ -23,6 +24,8 @@ struct Layout<'a> {
     /// The empty subobjects of the bases that a later subobject could collide with. All lie before `empty_limit`.
     empties: FxHashSet<Empty<'a>>,
     empty_limit: u64,
+    /// The size of the largest empty field that may overlap others. It tries offset 0, as an empty base does.
+    field_reach: u64,
     /// How many subobjects have been searched for empty ones.
     searched: usize,
 }
@@ -40,6 +43,7 @@ impl<'a> Parser<'_, 'a> {
             is_packed: attributes.is_packed,
             empties: FxHashSet::default(),
             empty_limit: 0,
+            field_reach: parts.iter().filter(|it| self.takes_no_room(it)).map(|it| self.size_of(it.field.ty)).max().unwrap_or(0),
             searched: 0,
         };
         self.place_bases(&mut layout, id, !parts.is_empty())?;
@@ -88,13 +92,18 @@ impl<'a> Parser<'_, 'a> {
             self.check_size(&layout.room, span)?;
             self.cx.records[id].class.bases[at].1 = start / 8;
             layout.room.align = layout.room.align.max(align);
-            if has_fields && is_empty || placed + 1 < bases.len() {
-                let before = if is_empty { u64::MAX } else { reach.unwrap_or(0) };
-                for empty in self.empties(layout, ty, start / 8, before, span)? {
-                    layout.empty_limit = layout.empty_limit.max(empty.0 + 1);
-                    layout.empties.insert(empty);
-                }
+            if has_fields && is_empty || placed + 1 < bases.len() || layout.field_reach > 0 {
+                let before = if is_empty { u64::MAX } else { reach.unwrap_or(0).max(layout.field_reach) };
+                self.note_empties(layout, ty, start / 8, before, span)?;
             }
+        }
+        Ok(())
+    }
+
+    fn note_empties(&self, layout: &mut Layout<'a>, ty: Type, offset: u64, before: u64, span: Span) -> Result<()> {
+        for empty in self.empties(layout, ty, offset, before, span)? {
+            layout.empty_limit = layout.empty_limit.max(empty.0 + 1);
+            layout.empties.insert(empty);
         }
         Ok(())
     }
@@ -111,9 +120,18 @@ impl<'a> Parser<'_, 'a> {
 
     fn place_field(&self, layout: &mut Layout<'a>, part: &Unplaced) -> Result<u64> {
         let align = self.field_align(layout, part);
-        let start = self.first_free(layout, part.field.ty, align, part.field.span)?;
+        let Field { ty, span, .. } = part.field;
+        let is_empty = self.takes_no_room(part) && !layout.room.is_union;
+        let is_first = layout.room.is_union || is_empty && !self.clashes(layout, ty, 0, span)?;
+        let start = if is_first { 0 } else { self.first_free(layout, ty, align, span)? };
         layout.room.align = layout.room.align.max(align);
-        Ok(layout.room.take(start, 8 * self.size_of(part.field.ty)))
+        self.note_empties(layout, ty, start / 8, if is_empty { u64::MAX } else { layout.field_reach }, span)?;
+        if is_empty {
+            layout.room.end = layout.room.end.max(start + 8 * self.size_of(ty));
+            return Ok(start);
+        }
+        let lends_padding = part.attributes.may_overlap && !layout.room.is_union && align >= self.align_of(ty);
+        Ok(layout.room.take(start, 8 * if lends_padding { self.size_as_base(ty) } else { self.size_of(ty) }))
     }
 
     /// A bit-field follows the last bit, unless it would then cross a boundary of its type.
@@ -161,7 +179,7 @@ impl<'a> Parser<'_, 'a> {
                     let record = &self.records[id];
                     found.extend(record.class.shape.is_empty.then_some((offset, id)));
                     parts.extend(record.class.bases.iter().map(|base| (base.0, offset + base.1)).filter(is_near));
-                    parts.extend(record.fields.iter().map(|it| (it.ty, offset + it.offset)).take_while(is_near));
+                    parts.extend(record.fields.iter().map(|it| (it.ty, offset + it.offset)).filter(is_near));
                 }
                 TypeKind::Array { element, length, .. } if self.class_of(element).is_some() => {
                     let elements = (0..length.unwrap_or(1)).map(|at| (element, offset + at * self.size_of(element)));

@@ -72,9 +72,9 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn lay_out(&mut self, id: RecordId<'a>, mut parts: Vec<Unplaced>, attributes: Attributes) -> Result<()> {
         let is_empty = self.records[id].class.bases.iter().all(|base| self.is_empty_class(base.0))
-            && parts.iter().all(|part| part.width == Some(0))
+            && parts.iter().all(|part| part.width == Some(0) || self.takes_no_room(part))
             && !self.records[id].class.is_dynamic;
-        self.cx.records[id].class.shape = Shape { is_empty, is_aligned: attributes.align > 0, ..Shape::default() };
+        self.cx.records[id].class.shape = Shape { is_empty, is_aligned: attributes.align > 0, has_overlapping: parts.iter().any(|part| part.attributes.may_overlap), ..Shape::default() };
         let room =
             Room { next: 0, end: 0, align: 1, is_union: self.records[id].is_union, most_align: self.c().pragmas.pack };
         let abi = attributes.layout.unwrap_or(self.options.abi);
@@ -108,7 +108,7 @@ impl<'a> Parser<'_, 'a> {
     /// follows Visual C++ for plain fields and bit-fields, but departs from it in much else.
     fn check_foreign_layout(&self, id: RecordId<'a>, parts: &[Unplaced], attributes: Attributes) -> Result<()> {
         let record = &self.records[id];
-        let is_plain = |given: Attributes| !given.is_packed && given.align == 0;
+        let is_plain = |given: Attributes| !given.is_packed && !given.may_overlap && given.align == 0;
         let is_plain_part = |part: &Unplaced| {
             let has_own_alignment = self.options.address_size.bytes() == 4 && self.size_of(part.field.ty) > 4;
             is_plain(part.attributes) && !has_own_alignment && (part.width.is_none() || !record.is_union)
@@ -124,6 +124,10 @@ impl<'a> Parser<'_, 'a> {
         } else {
             self.unsupported(record.span, "`ms_struct` or `gcc_struct` on a record like this is not supported")
         }
+    }
+
+    fn takes_no_room(&self, part: &Unplaced) -> bool {
+        part.attributes.may_overlap && self.is_empty_class(part.field.ty)
     }
 
     fn size_as_base(&self, ty: Type) -> u64 {
