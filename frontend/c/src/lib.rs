@@ -122,6 +122,8 @@ struct State<'a> {
     aggregate_parts: FxHashMap<TemplateId, Vec<Type>>,
     /// The call whose default argument is being read.
     call_site: Option<Span>,
+    /// How many instantiated functions lead to each one.
+    body_depths: FxHashMap<FunctionId<'a>, u32>,
     /// Where each instantiated function was first needed.
     first_uses: FxHashMap<FunctionId<'a>, Span>,
     /// The variables in templates whose declarations name no template parameter.

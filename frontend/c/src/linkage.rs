@@ -51,7 +51,11 @@ pub fn function_symbol<'a>(cx: &Context<'a>, id: FunctionId<'a>) -> Symbol {
     let is_plain = !function.cpp.is_mangled || function.built_in || function.symbol.is_some();
     if is_plain || !is_seen && function.cpp.is_instantiated && !cx.request.is_linked {
         let name = function.symbol.unwrap_or(cx.text(function.name)).to_owned();
-        return Symbol { name, source_name: None, sharing: sharing(function.is_file_local, function.is_merged && is_seen) };
+        return Symbol {
+            name,
+            source_name: None,
+            sharing: sharing(function.is_file_local, function.is_merged && is_seen),
+        };
     }
     let mangled = mangle::function(cx, id);
     let sharing = sharing(mangled.is_private, is_repeated(cx, id));

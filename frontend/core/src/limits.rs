@@ -24,6 +24,15 @@ pub const TEMPLATE_INSTANCES: u32 = 400_000;
 /// This many arguments in a pack count as one more template instance.
 pub const PACKED_PER_INSTANCE: usize = 8;
 
+/// An instantiated function that code uses counts as this many more instances, since its body is checked and lowered.
+pub const INSTANCES_PER_BODY: u32 = 6;
+
+/// The arguments of one instance.
+pub const TEMPLATE_ARGUMENTS: usize = 1 << 16;
+
+/// Classes in a row that each derive from the one before.
+pub const DERIVATION_DEPTH: u32 = 4096;
+
 /// Functions of one name in one scope. Overload resolution ranks them all at each call.
 pub(crate) const OVERLOADS: usize = 4096;
 

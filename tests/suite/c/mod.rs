@@ -18,7 +18,11 @@ fn check_program(name: &str, text: &str) {
     let folder = Folder::with(name, text).and("check.h", include_str!("programs/check.h"));
     let standard = if name == "constants.cu" { "-std c++20" } else { "" };
     for route in ALL_ROUTES.iter().filter(|route| !route.contains("-m32")) {
-        assert_eq!(folder.buffer::<i32>(&format!("{name} run i32x1=-1 {route} {standard}"), 0), [0], "{name} with {route}");
+        assert_eq!(
+            folder.buffer::<i32>(&format!("{name} run i32x1=-1 {route} {standard}"), 0),
+            [0],
+            "{name} with {route}"
+        );
     }
 }
 

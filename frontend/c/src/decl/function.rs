@@ -206,11 +206,7 @@ impl<'a> Parser<'_, 'a> {
             function.body = Body::Deferred;
         }
         function.is_file_local = specifiers.storage == StorageClass::Static && owner.is_none();
-        function.linkage = if is_private || function.is_file_local {
-            Linkage::Internal
-        } else {
-            Linkage::Linkable
-        };
+        function.linkage = if is_private || function.is_file_local { Linkage::Internal } else { Linkage::Linkable };
         self.add_function_attributes(id, specifiers, declarator);
         id
     }

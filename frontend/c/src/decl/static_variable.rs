@@ -251,8 +251,7 @@ impl<'a> Parser<'_, 'a> {
         }
         if is_dynamic || is_linked && (!is_private && !is_folded || is_reachable) {
             let is_mangled = self.cpp && !is_dynamic && !self.has_c_linkage && home != self.scopes.file;
-            let mangled =
-                is_mangled.then(|| &*self.arena.alloc_str(&crate::mangle::variable(self.cx, id).text));
+            let mangled = is_mangled.then(|| &*self.arena.alloc_str(&crate::mangle::variable(self.cx, id).text));
             self.cx.variables[id].linkage = Linkage::Imported;
             self.cx.variables[id].is_file_local = is_file_local || self.is_in_unnamed_namespace();
             self.cx.variables[id].symbol = declarator.symbol.or(mangled);

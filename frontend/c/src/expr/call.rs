@@ -251,6 +251,7 @@ impl<'a> Parser<'_, 'a> {
             && matches!(function.body, gpuc_frontend_core::entity::Body::Deferred)
         {
             self.cx.c_mut().first_uses.entry(id).or_insert(span);
+            self.count_body(id);
         }
         if self.cpp && self.has_auto(self.signature(id).result) { self.require_definition(id, span) } else { Ok(()) }
     }

@@ -78,7 +78,8 @@ impl<'a> Mangler<'_, 'a> {
     /// The names of the namespaces that lead to `home`.
     fn namespace_levels(&self, home: ScopeId) -> String {
         let cx = self.cx;
-        let written = cx.scope_chain(home).map(|scope| &cx.scopes.all[scope]).filter(|it| it.kind == ScopeKind::Namespace);
+        let written =
+            cx.scope_chain(home).map(|scope| &cx.scopes.all[scope]).filter(|it| it.kind == ScopeKind::Namespace);
         let names = written.map(|scope| cx.text(scope.name)).filter(|name| !name.is_empty());
         names.fold(String::new(), |inner, name| format!("{}{name}{inner}", name.len()))
     }
@@ -92,7 +93,8 @@ impl<'a> Mangler<'_, 'a> {
             members.push((name, rest.first()));
             first = outer;
         }
-        let is_template = if let Some((Form::Instance, &[Arg::Template(template), ref args @ ..])) = self.form_of(first) {
+        let is_template = if let Some((Form::Instance, &[Arg::Template(template), ref args @ ..])) = self.form_of(first)
+        {
             let data = &self.cx.c().templates[template];
             self.out += &self.namespace_levels(data.home);
             self.source_name(data.name);
@@ -160,7 +162,13 @@ impl<'a> Mangler<'_, 'a> {
                 (0..length.unwrap_or(0).min(written)).map(|at| (element, at * stride, None)).collect()
             }
             (_, Some(address)) => return self.address(ty, address),
-            _ => return self.number(ty, data.bits_at(offset, bits.unwrap_or(Bits { shift: 0, width: 8 * size as u8 })), bits),
+            _ => {
+                return self.number(
+                    ty,
+                    data.bits_at(offset, bits.unwrap_or(Bits { shift: 0, width: 8 * size as u8 })),
+                    bits,
+                );
+            }
         };
         let is_zero = |&(ty, at, _): &(Type, u64, Option<Bits>)| {
             let range = offset + at..offset + at + self.cx.size_of(ty);

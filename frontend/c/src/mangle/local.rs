@@ -23,7 +23,8 @@ impl<'a> Mangler<'_, 'a> {
     /// The namespace or class that a scope is or lies in, unless a function's body lies between the two.
     pub(super) fn named_scope(&self, home: ScopeId) -> Option<ScopeId> {
         let body = function_around(self.cx, home).map(|found| found.0);
-        enclosing(self.cx, home).filter(|&named| !body.is_some_and(|body| self.cx.scope_chain(body).any(|it| it == named)))
+        enclosing(self.cx, home)
+            .filter(|&named| !body.is_some_and(|body| self.cx.scope_chain(body).any(|it| it == named)))
     }
 
     /// What the entities that are declared in a scope are numbered in: a class, a namespace or a function's body.

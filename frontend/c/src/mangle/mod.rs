@@ -28,7 +28,14 @@ pub struct Mangled {
 }
 
 fn mangled<'a>(cx: &Context<'a>, write: impl FnOnce(&mut Mangler<'_, 'a>)) -> Mangled {
-    let mut mangler = Mangler { cx, out: String::from("_Z"), seen: FxHashMap::default(), count: 0, is_private: false, is_in_params: false };
+    let mut mangler = Mangler {
+        cx,
+        out: String::from("_Z"),
+        seen: FxHashMap::default(),
+        count: 0,
+        is_private: false,
+        is_in_params: false,
+    };
     write(&mut mangler);
     Mangled { text: mangler.out, is_private: mangler.is_private }
 }

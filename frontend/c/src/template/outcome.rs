@@ -127,7 +127,21 @@ impl<'a> Parser<'_, 'a> {
 
     pub(crate) fn count_instance(&mut self, arguments: usize) {
         let count = &mut self.cx.c_mut().templates.count;
-        *count = count.saturating_add(1 + (arguments / limits::PACKED_PER_INSTANCE) as u32);
+        let weight = 1 + (arguments / limits::PACKED_PER_INSTANCE) as u32;
+        *count = count.saturating_add(if arguments > limits::TEMPLATE_ARGUMENTS { u32::MAX } else { weight });
+    }
+
+    /// Counts the first use of an instantiated function. Its body is checked later, but lies one level deeper than the
+    /// body that uses it.
+    pub(crate) fn count_body(&mut self, id: gpuc_frontend_core::entity::FunctionId<'a>) {
+        let user = self.frame.function;
+        let state = self.cx.c_mut();
+        let depth = 1 + user.and_then(|user| state.body_depths.get(&user).copied()).unwrap_or(0);
+        if let std::collections::hash_map::Entry::Vacant(entry) = state.body_depths.entry(id) {
+            entry.insert(depth);
+            let weight = if depth > limits::TEMPLATE_DEPTH { u32::MAX } else { limits::INSTANCES_PER_BODY };
+            state.templates.count = state.templates.count.saturating_add(weight);
+        }
     }
 
     /// Runs `work` outside any immediate context. Its errors are hard, and each gets a label at `span`, with the text

@@ -79,6 +79,8 @@ pub struct Shape {
     pub is_empty: bool,
     /// The class has the attribute `packed`, and every field obeys it.
     pub is_packed: bool,
+    /// The length of the longest chain of bases.
+    pub derivations: u32,
     /// A field has `[[no_unique_address]]`.
     pub has_overlapping: bool,
     /// The class itself has an alignment attribute.

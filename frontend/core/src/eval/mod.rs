@@ -24,8 +24,6 @@ use crate::types::{Repr, Type};
 use machine::{Fault, Machine, Run, Stop, unknown};
 use memory::ObjectId;
 
-
-
 /// What an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Base<'a> {
@@ -147,7 +145,8 @@ impl<'a> Context<'a> {
     /// Whether an operation that overflows is left unfolded. In C++ a constant expression may reach it later, and must
     /// then fail.
     fn keeps_overflow(&self) -> bool {
-        let is_cpp = |function: FunctionId<'a>| self.functions[function].cpp.is_constexpr && !self.functions[function].wraps;
+        let is_cpp =
+            |function: FunctionId<'a>| self.functions[function].cpp.is_constexpr && !self.functions[function].wraps;
         self.rejects_overflow || self.frame.function.is_some_and(is_cpp)
     }
 

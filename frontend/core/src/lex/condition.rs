@@ -69,7 +69,12 @@ impl Preprocessor<'_, '_> {
                     "__has_attribute" | "__has_declspec_attribute" => extensions::is_known_attribute(&operand).into(),
                     // NVRTC admits to this attribute only from C++20 on, and libraries choose their layouts by that.
                     "__has_cpp_attribute"
-                        if operand.contains("no_unique_address") && self.cx.request.is_nvrtc && self.cx.request.standard < 20 => 0,
+                        if operand.contains("no_unique_address")
+                            && self.cx.request.is_nvrtc
+                            && self.cx.request.standard < 20 =>
+                    {
+                        0
+                    }
                     "__has_cpp_attribute" | "__has_c_attribute" => extensions::bracketed_attribute_version(&operand),
                     "__has_builtin" => extensions::is_known_builtin(&operand, self.cx.request.is_nvrtc).into(),
                     _ => 0,

@@ -230,7 +230,8 @@ impl<'a> Context<'a> {
         let global = &mut self.module.globals[target];
         global.linkage = variable.linkage;
         global.managed = variable.is_managed;
-        global.is_file_local = (global.is_file_local || variable.is_file_local) && variable.linkage == Linkage::Exported;
+        global.is_file_local =
+            (global.is_file_local || variable.is_file_local) && variable.linkage == Linkage::Exported;
         let least_size = u64::from(global.linkage != Linkage::Imported && global.handle.is_none());
         global.size = global.size.max(size).max(least_size);
         global.align = global.align.max(align);

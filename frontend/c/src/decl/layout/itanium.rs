@@ -43,7 +43,12 @@ impl<'a> Parser<'_, 'a> {
             is_packed: attributes.is_packed,
             empties: FxHashSet::default(),
             empty_limit: 0,
-            field_reach: parts.iter().filter(|it| self.takes_no_room(it)).map(|it| self.size_of(it.field.ty)).max().unwrap_or(0),
+            field_reach: parts
+                .iter()
+                .filter(|it| self.takes_no_room(it))
+                .map(|it| self.size_of(it.field.ty))
+                .max()
+                .unwrap_or(0),
             searched: 0,
         };
         self.place_bases(&mut layout, id, !parts.is_empty())?;

@@ -74,7 +74,19 @@ impl<'a> Parser<'_, 'a> {
         let is_empty = self.records[id].class.bases.iter().all(|base| self.is_empty_class(base.0))
             && parts.iter().all(|part| part.width == Some(0) || self.takes_no_room(part))
             && !self.records[id].class.is_dynamic;
-        self.cx.records[id].class.shape = Shape { is_empty, is_aligned: attributes.align > 0, has_overlapping: parts.iter().any(|part| part.attributes.may_overlap), ..Shape::default() };
+        let bases = self.records[id].class.bases.iter().filter_map(|base| self.class_of(base.0));
+        let derivations = bases.map(|base| base.shape.derivations + 1).max().unwrap_or(0);
+        if derivations > limits::DERIVATION_DEPTH {
+            let message = format!("this class's bases are nested more than {} deep", limits::DERIVATION_DEPTH);
+            return self.fail(Code::Limit, self.records[id].span, message);
+        }
+        self.cx.records[id].class.shape = Shape {
+            derivations,
+            is_empty,
+            is_aligned: attributes.align > 0,
+            has_overlapping: parts.iter().any(|part| part.attributes.may_overlap),
+            ..Shape::default()
+        };
         let room =
             Room { next: 0, end: 0, align: 1, is_union: self.records[id].is_union, most_align: self.c().pragmas.pack };
         let abi = attributes.layout.unwrap_or(self.options.abi);
