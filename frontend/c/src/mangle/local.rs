@@ -67,7 +67,10 @@ impl<'a> Mangler<'_, 'a> {
         let signature = match call {
             Callable::Function(id) => {
                 let signature = self.cx.signature(id);
-                FunctionType { params: &signature.params[self.cx.functions[id].cpp.is_method.into()..], ..signature }
+                FunctionType {
+                    params: &signature.params[usize::from(self.cx.functions[id].cpp.is_method)..],
+                    ..signature
+                }
             }
             Callable::Template(template) => self.cx.as_function(self.cx.c().templates[template].function?.ty)?,
         };

@@ -289,6 +289,10 @@ impl<'a> Parser<'_, 'a> {
         let home = self.template(template).home;
         let variable = self.new_static(&specifiers, &declarator, home);
         self.cx.c_mut().templates.variable_instances.insert(variable, (template, args));
+        if !self.is_in_instance() {
+            let symbol = self.arena.alloc_str(&crate::mangle::variable(self.cx, variable).text);
+            self.cx.variables[variable].symbol = Some(symbol);
+        }
         self.template_mut(template).instances.insert(args, Symbol::Variable(variable));
         self.define_static(variable, &specifiers, &declarator, is_lazy).map(|()| variable)
     }
