@@ -24,14 +24,26 @@ pub const TEMPLATE_INSTANCES: u32 = 400_000;
 /// This many arguments in a pack count as one more template instance.
 pub const PACKED_PER_INSTANCE: usize = 8;
 
+/// An instantiated function that code uses counts as this many more instances, since its body is checked and lowered.
+pub const INSTANCES_PER_BODY: u32 = 6;
+
+/// The arguments of one instance.
+pub const TEMPLATE_ARGUMENTS: usize = 1 << 16;
+
+/// Classes in a row that each derive from the one before.
+pub const DERIVATION_DEPTH: u32 = 4096;
+
 /// Functions of one name in one scope. Overload resolution ranks them all at each call.
 pub(crate) const OVERLOADS: usize = 4096;
 
 /// Namespaces that one scope uses. Each lookup searches them all.
 pub const USED_NAMESPACES: usize = 256;
 
-/// Statements and calls that are run to evaluate one constant.
-pub(crate) const CONSTANT_STEPS: u32 = 2_000_000;
+/// Nodes of the tree that are run to evaluate one constant.
+pub(crate) const CONSTANT_STEPS: u32 = 20_000_000;
+
+/// The same for an expression that need not be a constant, and is otherwise left to run on the device.
+pub(crate) const TRIED_CONSTANT_STEPS: u32 = 2_000_000;
 
 /// The depth of calls while a constant is evaluated.
 pub(crate) const CONSTANT_CALL_DEPTH: usize = 512;

@@ -16,7 +16,7 @@ use gpuc_tests::{ALL_ROUTES, Folder};
 #[track_caller]
 fn check_program(name: &str, text: &str) {
     let folder = Folder::with(name, text).and("check.h", include_str!("programs/check.h"));
-    let standard = if name == "modern.cu" { "-std=c++20" } else { "" };
+    let standard = if matches!(name, "modern.cu" | "constants.cu") { "-std=c++20" } else { "" };
     for route in ALL_ROUTES.iter().filter(|route| !route.contains("-m32")) {
         assert_eq!(
             folder.buffer::<i32>(&format!("{name} run i32x1=-1 {standard} {route}"), 0),
@@ -53,5 +53,7 @@ programs! {
     templates "templates.cu"
     virtuals "virtuals.cu"
     modern "modern.cu"
+    traits "traits.cu"
+    constants "constants.cu"
     wide "wide.c"
 }
