@@ -47,7 +47,7 @@ fn sharing(is_private: bool, is_repeated: bool) -> Sharing {
 
 pub fn function_symbol<'a>(cx: &Context<'a>, id: FunctionId<'a>) -> Symbol {
     let function = &cx.functions[id];
-    let is_seen = function.linkage != Linkage::Internal || matches!(function.body, Body::Missing);
+    let is_seen = function.is_kernel || function.linkage != Linkage::Internal || matches!(function.body, Body::Missing);
     let is_plain = !function.cpp.is_mangled || function.built_in || function.symbol.is_some();
     if is_plain || !is_seen && function.cpp.is_instantiated && !cx.request.is_linked {
         let name = function.symbol.unwrap_or(cx.text(function.name)).to_owned();
