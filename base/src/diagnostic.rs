@@ -63,6 +63,7 @@ codes! {
     Operand "operand",
     Architecture "architecture",
     Resources "resources",
+    Hazard "hazard",
     NoKernel "no-kernel",
     Suspicious "suspicious",
     UnusedVariable "unused-variable",

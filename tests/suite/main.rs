@@ -7,6 +7,7 @@ mod fermi;
 mod host;
 mod ide;
 mod library;
+mod modern;
 mod optimiser;
 mod pascal;
 mod ptx;

@@ -29,12 +29,17 @@ pub fn compile(inputs: &[Source], emit: Emit, settings: &Settings) -> Compilatio
     Compilation { output: output.filter(|_| !messages.has_errors()), messages, report, lowered_names }
 }
 
-/// Reports what a compile would report, without keeping its output.
+/// Reports what a compile would report, without keeping its output, and the scheduling hazards of machine code.
 pub fn check(inputs: &[Source], settings: &Settings) -> Messages {
     let has_machine_code = inputs.iter().any(|source| source.kind.is_machine_code());
     let emit = if has_machine_code || settings.targets_machine_code() { Emit::Cubin } else { Emit::Ptx };
     let mut job = Job::new(settings, Arch::default_for(emit.is_machine_code()));
-    build_if(&mut job, inputs, emit, |_, _| Some(()));
+    job.checks_hazards = true;
+    if build_if(&mut job, inputs, emit, |_, _| Some(())).is_some() {
+        for source in inputs {
+            machine::check_image(&mut job, source);
+        }
+    }
     job.finish()
 }
 
@@ -73,14 +78,14 @@ fn build_if(
     emit: Emit,
     accepts: fn(&mut Job, &Module) -> Option<()>,
 ) -> Option<Vec<u8>> {
-    if matches!(emit, Emit::Cubin | Emit::Sass) && !job.options.arch.has_back_end() {
-        let message = format!(
-            "gpuc has machine code for {} only, not for {}",
-            machine::list_architectures("and"),
-            job.options.arch
-        );
-        let error = Diagnostic::error(Code::Architecture, Span::NONE, message);
-        return job.fail(error.help("use `--emit ptx`: the driver turns PTX into code for any GPU"));
+    let arch = job.options.arch;
+    if matches!(emit, Emit::Cubin | Emit::Sass) {
+        if !arch.has_back_end() && inputs.iter().any(|source| !source.kind.is_machine_code()) {
+            return job.fail(machine::no_back_end(arch));
+        }
+        if arch.instruction_set().is_none() {
+            return job.fail(machine::no_instruction_set(arch));
+        }
     }
     if let [only] = inputs
         && only.kind == Kind::Fatbin

@@ -20,6 +20,8 @@ pub(crate) struct Job<'a> {
     pub symbols: Vec<Option<String>>,
     /// Whether the front end describes the types of parameters, which host code needs.
     pub describes_types: bool,
+    /// Whether the user has asked for a check, so that a scheduling hazard is an error and not a warning.
+    pub checks_hazards: bool,
 }
 
 impl<'a> Job<'a> {
@@ -38,6 +40,7 @@ impl<'a> Job<'a> {
             stages: String::new(),
             symbols: vec![None; settings.entries.len() + settings.name_expressions.len()],
             describes_types: false,
+            checks_hazards: settings.check,
         }
     }
 

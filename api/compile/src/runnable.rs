@@ -47,6 +47,9 @@ pub fn compile_to_run(
     let default_arch = card.filter(|_| !runs_machine_code).unwrap_or(Arch::default_for(runs_machine_code));
     let mut job = Job::new(&settings, default_arch);
     let kernel = kernel.as_deref();
+    if settings.check {
+        machine::check_image(&mut job, source);
+    }
     let built = match source.kind {
         Kind::Cubin => Some((Image::Cubin(source.bytes.clone()), None)),
         Kind::Fatbin => from_fatbin(&mut job, source, card).map(|image| (image, None)),

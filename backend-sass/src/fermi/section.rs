@@ -176,7 +176,7 @@ fn set_params(function: &Function, made: &mut cubin::Function) -> Result<(), Dia
         return Err(Diagnostic::error(Kind::Resources, function.span, message));
     }
     let sizes = function.signature.params.iter().map(|kind| kind.layout(function.address_size).0);
-    made.params = sizes.zip(offsets).map(|(size, offset)| Param { offset: offset as u32, size }).collect();
+    made.params = sizes.zip(offsets).map(|(size, offset)| Param::new(offset as u32, size)).collect();
     made.param_bytes = end as u32;
     Ok(())
 }

@@ -2,6 +2,8 @@
 
 use gpuc_base::{AddressSize, Arch};
 
+use crate::Layout;
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Cubin {
     pub arch: Arch,
@@ -19,6 +21,8 @@ pub struct Cubin {
     pub files: Vec<String>,
     /// Its kernels call routines in other sections through relocations, and a linker must not give them copies.
     pub keeps_calls: bool,
+    /// The rest of the file that it was read from, for sm_75 and later.
+    pub layout: Option<Layout>,
 }
 
 /// A section of code. In gpuc's cubins, a kernel's section has a copy of each routine that it calls, except the driver's.
@@ -61,6 +65,14 @@ pub struct Function {
 pub struct Param {
     pub offset: u32,
     pub size: u32,
+    /// What a pointer is declared to point at: the logarithm of its alignment, and above those 8 bits its space.
+    pub pointee: u16,
+}
+
+impl Param {
+    pub fn new(offset: u32, size: u32) -> Param {
+        Param { offset, size, pointee: 0 }
+    }
 }
 
 /// The source of the code from `address` on.
@@ -117,6 +129,11 @@ pub struct Segment {
 impl Segment {
     pub fn new(space: Space) -> Segment {
         Segment { space, size: 0, align: 4, data: Vec::new(), variables: Vec::new(), relocations: Vec::new() }
+    }
+
+    pub fn section_name(&self, owner: Option<&Function>) -> String {
+        let name = self.space.section_name();
+        owner.map_or(name.clone(), |owner| format!("{name}.{}", owner.name))
     }
 
     /// Makes room at the end, and returns its offset.
@@ -215,6 +232,7 @@ impl Cubin {
             records: Vec::new(),
             files: Vec::new(),
             keeps_calls: false,
+            layout: None,
         }
     }
 

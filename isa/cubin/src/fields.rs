@@ -1,5 +1,7 @@
 //! The kinds of relocation in cubins for sm_75 and later, and the bits that each one patches.
 
+use gpuc_base::Arch;
+
 use crate::Relocation;
 
 /// A kind of relocation. The address is shifted right, and its bits then fill the pieces, lowest first.
@@ -74,6 +76,20 @@ impl Field {
 }
 
 impl Relocation {
+    /// The kinds that put the low and the high word of an address in an immediate, on sm_75 and later.
+    pub const LOW_WORD: u32 = 0x38;
+    pub const HIGH_WORD: u32 = 0x39;
+
+    /// The kind that gives `CALL.ABS` its function.
+    pub fn call_kind(arch: Arch) -> u32 {
+        if arch.number < 90 { 0x3a } else { 0x4b }
+    }
+
+    /// Whether it gives an instruction of sm_75 or later the function to call.
+    pub fn is_call(&self) -> bool {
+        matches!(self.kind, 0x3a | 0x4b)
+    }
+
     /// Applies a relocation of a cubin for sm_75 or later to its section's bytes. `address` is the symbol's, without the
     /// addend. Returns false if the kind is unknown or the field is outside the bytes.
     pub fn apply(&self, bytes: &mut [u8], address: u64) -> bool {

@@ -10,6 +10,7 @@ mod error;
 pub mod fatbin;
 mod fields;
 mod format;
+pub mod layout;
 mod length;
 pub mod limits;
 mod lines;
@@ -22,6 +23,7 @@ pub use bytes::word_at;
 pub use contents::*;
 pub use error::{ImageError, fault};
 pub use fields::{FIELDS, Field};
+pub use layout::Layout;
 pub use length::image_length;
 pub use merge::merge_segment;
 

@@ -1,5 +1,6 @@
 //! Merges cubins. Resolving the calls between them takes an instruction set, and is left to its crate.
 
+use gpuc_base::InstructionSet;
 use rustc_hash::FxHashSet;
 
 use crate::{Cubin, ImageError, Segment, Space, fault, limits};
@@ -7,6 +8,13 @@ use crate::{Cubin, ImageError, Segment, Space, fault, limits};
 impl Cubin {
     /// Adds all of `other` to this cubin.
     pub fn merge(&mut self, mut other: Cubin) -> Result<(), ImageError> {
+        let is_modern = |cubin: &Cubin| cubin.arch.instruction_set() == Some(InstructionSet::Modern);
+        if (is_modern(self) || is_modern(&other)) && self.arch != other.arch {
+            return fault(format!("one input is for {}, and another for {}", self.arch, other.arch));
+        }
+        if self.is_object_file() || other.is_object_file() {
+            return fault(format!("an input is an object file for {}, and gpuc does not link those", self.arch));
+        }
         if self.address_size != other.address_size {
             return fault("one input has addresses of 32 bits, and another of 64");
         }

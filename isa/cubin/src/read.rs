@@ -8,10 +8,7 @@ use rustc_hash::FxHashMap;
 
 use crate::contents::*;
 use crate::format::*;
-use crate::{ImageError, fault, lines, records};
-
-/// The shared memory that the system keeps for itself, from sm_90 on.
-const RESERVED_SHARED: &str = ".nv.shared.reserved.";
+use crate::{ImageError, fault, limits, lines, records};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Extent {
@@ -74,7 +71,7 @@ fn read(bytes: &[u8], extent: Extent) -> Result<Cubin, ImageError> {
     }
 }
 
-fn text(bytes: &[u8]) -> Result<&str, ImageError> {
+pub(crate) fn text(bytes: &[u8]) -> Result<&str, ImageError> {
     std::str::from_utf8(bytes).or_else(|_| fault("a name in the cubin is not UTF-8"))
 }
 
@@ -164,18 +161,21 @@ fn read_section<'a, Elf: FileHeader<Endian = LE>>(
     name: &'a str,
     bytes: &'a [u8],
 ) -> Result<RawSection<'a>, ImageError> {
-    // A section of zeroed memory has a size and no bytes, but NVIDIA's tools do not always give it the type `NOBITS`.
-    let has_data = name != ".nv_debug.shared"
-        && parse_space(name.strip_prefix(".nv.merc").unwrap_or(name)).is_none_or(|(space, _)| space.has_data());
     Ok(RawSection {
         name,
         flags: section.sh_flags(LE).0,
         info: section.sh_info(LE),
         size: section.sh_size(LE).into(),
-        align: (section.sh_addralign(LE).into().clamp(1, 1 << 16) as u32).next_power_of_two(),
-        data: if has_data { section.data(LE, bytes)? } else { &[] },
+        align: (section.sh_addralign(LE).into().clamp(1, limits::ALIGNMENT.into()) as u32).next_power_of_two(),
+        data: if section_has_data(name) { section.data(LE, bytes)? } else { &[] },
         relocations: Vec::new(),
     })
+}
+
+/// A section of zeroed memory has a size and no bytes, but NVIDIA's tools do not always give it the type `NOBITS`.
+pub(crate) fn section_has_data(name: &str) -> bool {
+    name != ".nv_debug.shared"
+        && parse_space(name.strip_prefix(".nv.merc").unwrap_or(name)).is_none_or(|(space, _)| space.has_data())
 }
 
 /// A data section's space, and the function that owns it.

@@ -6,20 +6,26 @@ use crate::{Function, ImageError, Param, Record};
 
 // The attributes of records.
 const SLOT: u8 = 0x02;
-const MAX_THREADS: u8 = 0x05;
-const PARAM_BANK: u8 = 0x0a;
+pub const MAX_THREADS: u8 = 0x05;
+pub const PARAM_BANK: u8 = 0x0a;
 const PARAM_OFFSETS: u8 = 0x0c;
-const EXTERNS: u8 = 0x0f;
-const REQUIRED_THREADS: u8 = 0x10;
-const FRAME_SIZE: u8 = 0x11;
-const STACK_SIZE: u8 = 0x12;
-const PARAM: u8 = 0x17;
-const PARAM_SIZE: u8 = 0x19;
-const SYNC_STACK_SIZE: u8 = 0x1e;
+pub const EXTERNS: u8 = 0x0f;
+pub const REQUIRED_THREADS: u8 = 0x10;
+pub const FRAME_SIZE: u8 = 0x11;
+pub const STACK_SIZE: u8 = 0x12;
+pub const PARAM: u8 = 0x17;
+pub const PARAM_SIZE: u8 = 0x19;
+pub const REGISTER_LIMIT: u8 = 0x1b;
+pub const SYNC_STACK_SIZE: u8 = 0x1e;
 const GROUP_SYNCHRONISATIONS: u8 = 0x28;
-const REGISTERS: u8 = 0x2f;
-const LARGE_PARAM: u8 = 0x45;
-const BARRIERS: u8 = 0x4c;
+pub const REGISTERS: u8 = 0x2f;
+pub const WORKAROUND_2861232: u8 = 0x35;
+pub const WORKAROUNDS: u8 = 0x36;
+pub const API_VERSION: u8 = 0x37;
+pub const LARGE_PARAM: u8 = 0x45;
+pub const VIRTUAL_RESOURCES: u8 = 0x4a;
+pub const BARRIERS: u8 = 0x4c;
+pub const SPARSE_MMA_MASK: u8 = 0x50;
 /// The attributes whose first word is a symbol's number.
 const WITH_SYMBOL: [u8; 12] =
     [SLOT, 0x06, 0x07, 0x08, 0x09, PARAM_BANK, FRAME_SIZE, STACK_SIZE, 0x13, 0x14, 0x23, REGISTERS];
@@ -74,6 +80,20 @@ pub fn write(records: &[Record], number_of: &dyn Fn(&str) -> u32) -> Vec<u8> {
 }
 
 impl Record {
+    /// The attribute of the record that lists the targets of indirect branches.
+    pub const INDIRECT_BRANCHES: u8 = 0x34;
+
+    /// The record that [`Function::indirect_branches`] reads.
+    pub fn of_indirect_branches(branches: &[(u32, Vec<u32>)]) -> Record {
+        let entry =
+            |(address, targets): &(u32, Vec<u32>)| [&[*address, 0, targets.len() as u32], &targets[..]].concat();
+        Record::words(Record::INDIRECT_BRANCHES, None, &Vec::from_iter(branches.iter().flat_map(entry)))
+    }
+
+    pub fn all_words(&self) -> Vec<u32> {
+        self.data.chunks_exact(4).map(|word| word_at(word) as u32).collect()
+    }
+
     /// Says which slot of a kernel a texture or a surface is bound to.
     pub fn slot(handle: &str, slot: u32) -> Record {
         Record::words(SLOT, Some(handle.into()), &[slot])
@@ -83,7 +103,15 @@ impl Record {
         Some((self.symbol.as_deref().filter(|_| self.attribute == SLOT)?, self.word(0)))
     }
 
-    fn words(attribute: u8, symbol: Option<String>, words: &[u32]) -> Record {
+    pub fn byte(attribute: u8, value: u8) -> Record {
+        Record { format: 2, ..Record::half(attribute, value.into()) }
+    }
+
+    pub fn half(attribute: u8, value: u16) -> Record {
+        Record { format: IN_PLACE, attribute, symbol: None, data: value.to_le_bytes().into() }
+    }
+
+    pub fn words(attribute: u8, symbol: Option<String>, words: &[u32]) -> Record {
         Record {
             format: FOLLOWING,
             attribute,
@@ -92,7 +120,7 @@ impl Record {
         }
     }
 
-    fn word(&self, position: usize) -> u32 {
+    pub fn word(&self, position: usize) -> u32 {
         word_at(self.data.get(4 * position..).unwrap_or_default()) as u32
     }
 }
@@ -101,6 +129,22 @@ impl Function {
     /// Whether it synchronises a cooperative group. The cubin does not say whether that group is the grid.
     pub fn synchronises_groups(&self) -> bool {
         self.records.iter().any(|record| record.attribute == GROUP_SYNCHRONISATIONS)
+    }
+
+    /// The address of each indirect branch, with those of its targets in the order of its jump table.
+    pub fn indirect_branches(&self) -> Vec<(u32, Vec<u32>)> {
+        let mut branches = Vec::new();
+        for record in self.records.iter().filter(|record| record.attribute == Record::INDIRECT_BRANCHES) {
+            let words = record.all_words();
+            let mut rest = &words[..];
+            while let [address, _, count, after @ ..] = rest
+                && let Some((targets, after)) = after.split_at_checked(*count as usize)
+            {
+                branches.push((*address, targets.to_vec()));
+                rest = after;
+            }
+        }
+        branches
     }
 
     /// Sets its fields from the records of its own info section, and keeps the other records as they are.
@@ -118,8 +162,16 @@ impl Function {
                 }
                 PARAM_SIZE => self.param_bytes = record.word(0),
                 PARAM | LARGE_PARAM => {
-                    let size = if record.attribute == PARAM { record.word(2) >> 18 } else { record.word(2) & 0xffff };
-                    params.push((record.word(1) & 0xffff, Param { offset: record.word(1) >> 16, size }));
+                    let last = record.word(2);
+                    let (size, pointee) = if record.attribute == PARAM {
+                        (last >> 18, last & 0xfff)
+                    } else {
+                        (last & 0xffff, last >> 16)
+                    };
+                    params.push((
+                        record.word(1) & 0xffff,
+                        Param { offset: record.word(1) >> 16, size, pointee: pointee as u16 },
+                    ));
                 }
                 // Later tools give this count in a record, and not in the section's header.
                 BARRIERS if self.barriers == 0 => {
@@ -159,8 +211,7 @@ impl Function {
         if self.param_bytes > 0 {
             let bank = Some(launch_bank_name(&self.name));
             records.push(Record::words(PARAM_BANK, bank, &[self.param_bytes << 16 | param_offset]));
-            let data = (self.param_bytes as u16).to_le_bytes().to_vec();
-            records.push(Record { format: IN_PLACE, attribute: PARAM_SIZE, symbol: None, data });
+            records.push(Record::half(PARAM_SIZE, self.param_bytes as u16));
         }
         for (position, param) in self.params.iter().enumerate().rev() {
             records.push(Record::words(

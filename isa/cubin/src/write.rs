@@ -1,8 +1,9 @@
-//! Writes a cubin as ELF, with its sections and symbols in the order of NVIDIA's ABI 7.
+//! Writes a cubin as ELF, with its sections and symbols in the order of NVIDIA's ABI 7 for Fermi. A cubin for sm_75 or
+//! later has a writer of its own, in `layout`.
 
 use std::borrow::Cow;
 
-use gpuc_base::AddressSize;
+use gpuc_base::{AddressSize, InstructionSet};
 use indexmap::IndexSet;
 use object::LittleEndian as LE;
 use object::elf::{self, SectionFlags, SectionType, SymbolType};
@@ -50,11 +51,8 @@ impl<'a> Section<'a> {
 
     fn of_segment(segment: &'a Segment, owner: Option<&Function>) -> Section<'a> {
         let kind = if segment.space.has_data() { elf::SHT_PROGBITS } else { elf::SHT_NOBITS };
-        let mut section = Section::new(segment_name(segment, owner), kind, segment.align.into(), &segment.data);
-        section.header.sh_flags = match segment.space {
-            Space::Constant(_) => elf::SHF_ALLOC,
-            _ => elf::SHF_ALLOC | elf::SHF_WRITE,
-        };
+        let mut section = Section::new(segment.section_name(owner), kind, segment.align.into(), &segment.data);
+        section.header.sh_flags = segment.space.section_flags();
         section.header.sh_size = segment.size;
         Section { refers_to: owner.map(text_name), relocations: &segment.relocations, ..section }
     }
@@ -110,11 +108,6 @@ fn text_name(function: &Function) -> String {
     format!(".text.{}", function.name)
 }
 
-fn segment_name(segment: &Segment, owner: Option<&Function>) -> String {
-    let name = segment.space.section_name();
-    owner.map_or(name.clone(), |owner| format!("{name}.{}", owner.name))
-}
-
 fn sorted(segments: &[Segment]) -> Vec<&Segment> {
     let mut segments: Vec<&Segment> = segments.iter().collect();
     segments.sort_by_key(|segment| segment.space);
@@ -127,6 +120,9 @@ fn has_addends(relocations: &[Relocation]) -> bool {
 
 impl Cubin {
     pub fn write(&self) -> Vec<u8> {
+        if self.arch.instruction_set() == Some(InstructionSet::Modern) {
+            return self.write_with_layout();
+        }
         let has_lines = self.functions.iter().any(|function| !function.lines.is_empty());
         let line_table = has_lines.then(|| lines::write(self));
         let mut writer = Writer {
@@ -222,7 +218,7 @@ impl<'a> Writer<'a> {
 
     fn add_segment_symbols(&mut self, segments: &[Segment], owner: Option<&Function>) {
         for segment in sorted(segments) {
-            let section = self.add_section_symbol(&segment_name(segment, owner));
+            let section = self.add_section_symbol(&segment.section_name(owner));
             self.add_members(section, &segment.variables, elf::STT_OBJECT);
         }
     }
@@ -338,15 +334,10 @@ impl<'a> Writer<'a> {
         let (symbol_names, offsets) = self.string_table(self.symbols.iter().map(|entry| &entry.symbol.name));
         let mut symbols = Vec::new();
         for (entry, st_name) in self.symbols.iter().zip(offsets) {
-            let binding = match entry.symbol.binding {
-                Binding::Local => elf::STB_LOCAL,
-                Binding::Global => elf::STB_GLOBAL,
-                Binding::Weak => elf::STB_WEAK,
-            };
             let symbol = Sym {
                 section: entry.section.map(|number| number as u32),
                 st_name,
-                st_info: elf::SymbolInfo::new(binding, entry.kind),
+                st_info: elf::SymbolInfo::new(entry.symbol.binding.to_elf(), entry.kind),
                 st_other: elf::SymbolOther(if entry.is_kernel { ENTRY } else { 0 }),
                 st_shndx: elf::SHN_UNDEF,
                 st_value: entry.symbol.offset,

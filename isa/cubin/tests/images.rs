@@ -17,7 +17,7 @@ fn sample(address_size: AddressSize) -> Cubin {
         externs: vec!["vprintf".into()],
         registers: 200,
         barriers: 2,
-        params: vec![Param { offset: 0, size: 8 }, Param { offset: 8, size: 1 }],
+        params: vec![Param::new(0, 8), Param::new(8, 1)],
         param_bytes: 9,
         stack_bytes: Some(0),
         lines: vec![Line { address: 0, file: 0, line: 3 }, Line { address: 32, file: 0, line: 1 }],

@@ -140,7 +140,7 @@ fn a_pasted_listing_gets_its_parameters_and_follows_an_edit() {
 \t\t..................\n\tcode for sm_50\n\t\tFunction : k\n /*0008*/ { XMAD R0, R1; }\n";
     let (cubin, messages) = assemble(listing);
     let kernel = &cubin.expect(&messages).functions[0];
-    assert_eq!(kernel.params, [Param { offset: 0, size: 4 }, Param { offset: 8, size: 8 }]);
+    assert_eq!(kernel.params, [Param::new(0, 4), Param::new(8, 8)]);
     assert_eq!(decode_at(&kernel.code, 8).unwrap().target(), Some(0x30));
     assert!(
         messages.contains("note: `k` declares no parameters, so their sizes are inferred from its reads: 4, 8"),

@@ -6,8 +6,12 @@
 use gpuc_base::Arch;
 use gpuc_isa_modern::{Control, Instruction, Opcode, Value};
 
+use crate::units::Unit;
+
 /// The cycles until an instruction with a scoreboard has read its sources.
-const READ_CYCLES: u16 = 10;
+const READ_CYCLES: u8 = 10;
+/// The cycles that it takes to drain the pipes after an instruction of fixed latency.
+const DRAIN_CYCLES: u8 = 15;
 
 /// What the cycle model needs of one instruction.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -15,7 +19,7 @@ pub struct Timing {
     stall: u8,
     wait_mask: u8,
     /// Each scoreboard that it sets, and the cycles for which that is busy.
-    sets: [Option<(u8, u16)>; 2],
+    sets: [Option<(u8, u8)>; 2],
 }
 
 impl Timing {
@@ -27,15 +31,26 @@ impl Timing {
         let latency = nominal_latency(instruction, arch);
         let sets = [(write_scoreboard, latency), (read_scoreboard, READ_CYCLES.min(latency))];
         let sets = sets.map(|(scoreboard, cycles)| Some((scoreboard.filter(|&number| number < 6)?, cycles)));
-        Timing { stall: stall.max(1), wait_mask, sets }
+        let stall = match Unit::of(instruction, arch) {
+            _ if !drains_pipes(instruction.control) => stall.max(1),
+            Unit::Variable(_) => latency,
+            _ => DRAIN_CYCLES,
+        };
+        Timing { stall, wait_mask, sets }
     }
 }
 
+/// A stall of 0 with the yield flag holds the warp until the instruction is over, and all those without a scoreboard
+/// before it. ptxas uses it throughout at `-O0`.
+pub fn drains_pipes(control: Control) -> bool {
+    control.stall == 0 && control.yields
+}
+
 /// The scoreboard that `DEPBAR.LE` names first, and the count to which that must fall.
-pub(crate) fn counted_scoreboard(depbar: &Instruction) -> Option<(u8, u64)> {
+pub fn counted_scoreboard(depbar: &Instruction) -> Option<(u8, u64)> {
     let mut values = depbar.operands.iter().map(|operand| operand.value);
     let number = values.find_map(|value| if let Value::Name(name) = value { name.strip_prefix("SB") } else { None })?;
-    Some((number.parse().ok()?, values.find_map(Value::bits)?))
+    Some((number.parse().ok().filter(|&number| number < 6)?, values.find_map(Value::bits)?))
 }
 
 /// The scoreboards that must be wholly free before a `DEPBAR` ends, a bit for each.
@@ -46,7 +61,7 @@ pub(crate) fn drained_scoreboards(depbar: &Instruction) -> u8 {
 }
 
 /// The cycles until a result with a scoreboard is written. These are round figures, which docs/modern.md lists.
-fn nominal_latency(instruction: &Instruction, arch: Arch) -> u16 {
+fn nominal_latency(instruction: &Instruction, arch: Arch) -> u8 {
     use Opcode::*;
     match instruction.opcode {
         LD | LDG | ST | STG | ATOM | ATOMG | RED | REDG | LDGSTS | LDGDEPBAR | CCTL | MEMBAR => 200,

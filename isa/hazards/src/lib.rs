@@ -1,7 +1,23 @@
 //! The timing of machine code for sm_75 to sm_120: latencies, the hazard checker and the cycle model.
 //!
+//! The hardware has no interlocks. An instruction with a *fixed* latency is safe to depend on once enough cycles of
+//! stalls have passed. One with a *variable* latency sets a scoreboard, for which its dependants must wait.
+//!
 //! This crate is internal to gpuc. Its interface may change in any release.
 
+mod check;
 mod cycles;
+mod flow;
+mod issue;
+mod latency;
+mod pending;
+mod register;
+mod reuse;
+mod units;
 
-pub use cycles::{Timing, WarpClock};
+pub use check::{Dependence, Fault, Hazard, Order, check, dependences};
+pub use cycles::{Timing, WarpClock, counted_scoreboard, drains_pipes};
+pub use flow::{Flow, Step, Way};
+pub use latency::{Margin, STALL_WITHOUT_YIELD, least_stall};
+pub use register::{Register, Touch, touches};
+pub use units::{Reader, Unit};

@@ -84,3 +84,17 @@ fn a_fault_is_reported_once_with_or_without_the_checker() {
         assert_eq!(places, [(&json!("out-of-bounds"), &json!(3))], "{mode}");
     }
 }
+
+#[test]
+fn a_modern_listing_is_shown_with_its_control_fields_graph_and_hazards() {
+    let text = include_str!("../../../examples/increment.sass");
+    let folder = Folder::with("work/k.sass", text);
+    let ide = Ide::start(&folder, "");
+    let answer = ide.ok("compile", request("k.sass", text, &[], &[]));
+    assert!(answer["sass"]["text"].as_str().unwrap().contains(" wait="), "{answer}");
+    assert!(answer["graphs"][0]["svg"].as_str().unwrap().contains("IADD3 R4, R4, 0x1, RZ"), "{answer}");
+    let resources = &answer["kernel"]["resources"];
+    assert_eq!((&resources["arch"], &resources["registers"]), (&json!("sm_90"), &json!(7)));
+    let hasty = text.replace(" ;", " ; [stall=1]");
+    assert_eq!(ide.ok("compile", request("k.sass", &hasty, &[], &[]))["problems"][0]["code"], "hazard");
+}

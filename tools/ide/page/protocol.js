@@ -49,6 +49,7 @@
 
 /**
  * @typedef {object} Resources
+ * @property {string} arch
  * @property {number} registers
  * @property {[number, number] | null} spills The bytes stored and loaded.
  * @property {number | null} stackBytes

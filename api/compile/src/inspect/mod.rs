@@ -91,7 +91,9 @@ impl Inspection {
 
     fn add_sass(&mut self, job: &mut Job, source: &Source, module: Option<Module>, code: Vec<Cubin>) {
         let is_compiled = module.is_some();
-        let Some((cubin, resources)) = machine::link_and_measure(job, module, code) else { return };
+        let Some((mut cubin, resources)) = machine::link_and_measure(job, module, code) else { return };
+        // The layout of the file would only repeat the end of the listing that is being edited.
+        cubin.layout = None;
         let file = cubin.files.iter().position(|name| *name == source.name).filter(|_| is_compiled);
         // If the source is a listing itself, the encodings are all that the output can add.
         let style = ListingStyle { encodings: job.settings.show_encoding || !is_compiled, ..ListingStyle::of(job) };

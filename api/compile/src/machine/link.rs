@@ -12,10 +12,14 @@ use super::{input_error, toolchain};
 use crate::job::Job;
 use crate::source_name;
 
+/// Whether a name that the user gave means this symbol.
+pub(super) fn means(entry: &str, symbol: &str) -> bool {
+    entry == symbol || source_name(symbol).as_deref() == Some(entry)
+}
+
 /// Applies `-e` to machine code. Only the kernels' symbols are known there.
 pub(super) fn select(job: &mut Job, cubins: &mut [Cubin]) -> Option<()> {
     let entries = &job.settings.entries;
-    let means = |entry: &String, symbol: &str| entry == symbol || source_name(symbol).as_ref() == Some(entry);
     let kernels = || cubins.iter().flat_map(Cubin::kernels);
     if let Some(unknown) = entries.iter().find(|entry| !kernels().any(|kernel| means(entry, &kernel.name))) {
         return job.fail(Diagnostic::error(Code::UnknownName, Span::NONE, format!("there is no kernel `{unknown}`")));
@@ -56,6 +60,9 @@ pub(crate) fn link_and_measure(
     module: Option<Module>,
     others: Vec<Cubin>,
 ) -> Option<(Cubin, Vec<Resources>)> {
+    if let Some(other) = others.iter().find(|other| module.is_some() && !other.arch.has_back_end()) {
+        return job.fail(super::no_back_end(other.arch));
+    }
     let mut others = others.into_iter();
     let Compiled { mut cubin, spills, imports } = match module {
         Some(module) => toolchain(job.options.arch).compile(job, module)?,

@@ -1,7 +1,9 @@
 //! The stages that read or write machine code. Only the module of an instruction set, such as `fermi`, knows that set.
 
 mod fermi;
+mod graphs;
 mod link;
+mod modern;
 mod read;
 mod resources;
 mod toolchain;
@@ -10,7 +12,7 @@ mod write;
 use gpuc_base::{Arch, Code, Diagnostic, InstructionSet, Span};
 
 pub(crate) use link::link_and_measure;
-pub(crate) use read::{ptx_without_cubin, read, read_cubin};
+pub(crate) use read::{check_image, ptx_without_cubin, read, read_cubin};
 pub use resources::Resources;
 pub(crate) use resources::thread_count;
 pub(crate) use toolchain::ListingStyle;
@@ -18,18 +20,38 @@ use toolchain::Toolchain;
 pub(crate) use write::build;
 
 /// The tools for an architecture. One that has no machine code gets the default's, which refuse its cubins.
-pub(crate) fn toolchain(arch: Arch) -> &'static dyn Toolchain {
+pub(crate) fn toolchain(arch: Arch) -> Box<dyn Toolchain> {
     match arch.instruction_set() {
-        Some(InstructionSet::Fermi) => &fermi::Fermi,
-        Some(InstructionSet::Modern) | None => toolchain(Arch::DEFAULT_FOR_MACHINE_CODE),
+        Some(InstructionSet::Fermi) => Box::new(fermi::Fermi),
+        Some(InstructionSet::Modern) => Box::new(modern::Modern(arch)),
+        None => toolchain(Arch::DEFAULT_FOR_MACHINE_CODE),
     }
 }
 
-/// Lists the architectures that have machine code, for a message. `conjunction` comes before the last one.
-pub(crate) fn list_architectures(conjunction: &str) -> String {
-    let mut names: Vec<String> = Arch::all().filter(|arch| arch.has_back_end()).map(|arch| arch.to_string()).collect();
+/// Lists the architectures that pass a test, for a message. `conjunction` comes before the last one.
+fn list_architectures(test: fn(Arch) -> bool, conjunction: &str) -> String {
+    let mut names: Vec<String> = Arch::all().filter(|&arch| test(arch)).map(|arch| arch.to_string()).collect();
     let last = names.pop().unwrap_or_default();
     format!("{} {conjunction} {last}", names.join(", "))
+}
+
+fn list_readable(conjunction: &str) -> String {
+    list_architectures(|arch| arch.instruction_set().is_some(), conjunction)
+}
+
+pub(crate) fn no_back_end(arch: Arch) -> Diagnostic {
+    let known = list_architectures(Arch::has_back_end, "and");
+    let error = Diagnostic::error(
+        Code::Architecture,
+        Span::NONE,
+        format!("gpuc compiles to machine code for {known} only, not for {arch}"),
+    );
+    error.help("use `--emit ptx`: the driver turns PTX into code for any GPU")
+}
+
+pub(crate) fn no_instruction_set(arch: Arch) -> Diagnostic {
+    let message = format!("gpuc reads machine code for {} only, not for {arch}", list_readable("and"));
+    Diagnostic::error(Code::Architecture, Span::NONE, message)
 }
 
 fn input_error(message: String) -> Diagnostic {

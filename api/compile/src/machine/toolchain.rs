@@ -34,6 +34,8 @@ pub trait Toolchain {
     /// `arch` applies unless the listing names its own.
     fn assemble(&self, job: &mut Job, file: FileId, arch: Arch) -> Option<Cubin>;
     fn assemble_raw(&self, job: &mut Job, file: FileId) -> Option<Vec<u8>>;
+    /// Reports the scheduling hazards of a cubin from the input `name`, where the hardware leaves those to the code.
+    fn check_hazards(&self, _job: &mut Job, _cubin: &Cubin, _name: &str) {}
     fn disassemble(&self, cubin: &Cubin, style: ListingStyle) -> String;
     fn disassemble_raw(&self, code: &[u8], style: ListingStyle) -> Result<String, String>;
 

@@ -27,7 +27,7 @@ fn kernel(function: &Function) -> Kernel {
     for name in &function.externs {
         needs |= Needs::of_system_call(name);
     }
-    let parameter = |&Param { offset, size }: &Param| Parameter {
+    let parameter = |&Param { offset, size, .. }: &Param| Parameter {
         name: String::new(),
         kind: ParameterKind::Bits,
         offset,

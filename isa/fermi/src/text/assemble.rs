@@ -200,7 +200,7 @@ impl<'a, 'd> Assembler<'a, 'd> {
                 format!("parameters must follow one another, within {} bytes", limits::PARAM_BYTES),
             ));
         }
-        open.function.params.push(Param { offset, size });
+        open.function.params.push(Param::new(offset, size));
         open.function.param_bytes = open.function.param_bytes.max(offset + size);
         if !offset.is_multiple_of(align) {
             let message = format!(

@@ -173,8 +173,8 @@ impl Needs {
             // An unread word before a 64-bit parameter may be padding.
             let unread = (end.next_multiple_of(4)..offset - offset % 4).step_by(4);
             let is_padding = size == 8 && unread.len() == 1;
-            params.extend(unread.filter(|_| !is_padding).map(|offset| Param { offset, size: 4 }));
-            params.push(Param { offset, size });
+            params.extend(unread.filter(|_| !is_padding).map(|offset| Param::new(offset, 4)));
+            params.push(Param::new(offset, size));
             end = offset + size;
         }
         params

@@ -101,12 +101,23 @@ function assemblyWord(stream, state) {
   return isFirst ? "opcode" : null;
 }
 
+const sassInstruction = assembly(/^(U?R\d+|U?RZ|U?P\d|U?PT|SR_[\w.]+)\b/, /^(\.L_\w+:?|[\w.$]+:)/);
+
+/**
+ * From sm_75 on, a note in braces and the control fields in brackets follow an instruction's semicolon.
+ * @type {Reader}
+ */
+function sass(stream, state) {
+  const isAfterInstruction = stream.string.lastIndexOf(";", stream.pos) >= 0;
+  return isAfterInstruction && stream.match(/^(\[[^\]]*\]|\{[^}]*\})/) ? "type" : sassInstruction(stream, state);
+}
+
 /** @type {Record<Language, Reader>} */
 const READERS = {
   c,
   pascal,
   ptx: assembly(/^%[\w$]+(\.[xyz]\b)?/, /^([\w$]+:(?!:)|\$\w+)/),
-  sass: assembly(/^(R\d+|RZ|P\d|PT|SR_[\w.]+)\b/, /^(\.L_\w+:?|[\w.$]+:)/),
+  sass,
   ir: assembly(/^v\d+\b/, /^b\d+\b/),
 };
 

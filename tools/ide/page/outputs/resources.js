@@ -50,7 +50,7 @@ export class ResourceBar {
    * With errors there is no `compiled`, and the same file's last figures stay.
    * @param {Compiled | null} compiled
    * @param {{path: string, threads: number}} request
-   * @param {string} fermi The architecture that the figures are for.
+   * @param {string} fermi The architecture that a source's figures are for.
    */
   show(compiled, { path, threads }, fermi) {
     byId("resources").classList.toggle("stale", !compiled);
@@ -66,8 +66,9 @@ export class ResourceBar {
       const shown = make("dd", { id: name.toLowerCase() + "-figure" }, value === null ? "–" : value + unit);
       return make("div", { title: about }, make("dt", {}, name), shown, ...mark);
     });
-    const title = "The figures are those of gpuc's Fermi code. On later chips the driver decides them.";
-    const basis = make("div", { className: "quiet", title }, `${fermi}, ${counted(threads, "thread")} in a block:`);
+    const arch = kernel?.resources?.arch ?? fermi;
+    const title = "The figures are those of the machine code for this architecture. For PTX the driver decides them.";
+    const basis = make("div", { className: "quiet", title }, `${arch}, ${counted(threads, "thread")} in a block:`);
     refill(byId("resources"), basis, ...cells);
   }
 }

@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use gpuc_api_compile::output::{Comment, append_checksum};
-use gpuc_api_compile::{Emit, Entry, ErrorFormat, Inspection, Listing, Messages};
+use gpuc_api_compile::{Emit, Entry, ErrorFormat, Inspection, Kind, Listing, Messages};
 use serde_json::{Value, json};
 
 use super::request::Request;
@@ -68,6 +68,7 @@ fn listing(Listing { text, origins }: &Listing) -> Value {
 fn resources(entry: &Entry, request: &Request) -> Result<Option<Value>, RequestError> {
     let Some(resources) = &entry.resources else { return Ok(None) };
     Ok(Some(json!({
+        "arch": resources.arch.to_string(),
         "registers": resources.registers,
         "spills": resources.spills,
         "stackBytes": resources.stack_bytes,
@@ -87,7 +88,8 @@ pub fn output(session: &Session, request: &Request) -> Result<Vec<u8>, RequestEr
     let mut settings = request.settings(session, &source)?;
     let emit = Emit::ALL.iter().copied().find(|emit| emit.name() == name);
     let emit = emit.ok_or_else(|| RequestError::bad(format!("there is no output `{name}`")))?;
-    settings.arch = settings.arch.filter(|arch| arch.has_back_end() || !matches!(emit, Emit::Cubin | Emit::Sass));
+    let is_compiled = source.kind != Kind::Sass && matches!(emit, Emit::Cubin | Emit::Sass);
+    settings.arch = settings.arch.filter(|arch| arch.has_back_end() || !is_compiled);
     let compilation = gpuc_api_compile::compile(&[source], emit, &settings);
     let refusal = || RequestError::bad(compilation.messages.render(ErrorFormat::Short, false));
     let mut bytes = compilation.output.ok_or_else(refusal)?;

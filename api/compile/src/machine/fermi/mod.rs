@@ -81,9 +81,6 @@ impl Toolchain for Fermi {
     }
 
     fn data_flow(&self, function: &Function) -> Result<Graph, String> {
-        let name = &function.name;
-        graphs::dfg(function).ok_or_else(|| {
-            format!("the data flow of `{name}` is too tangled: a graph has {} edges at most", limits::GRAPH_EDGES)
-        })
+        graphs::dfg(function).ok_or_else(|| super::graphs::too_tangled(function, limits::GRAPH_EDGES))
     }
 }
