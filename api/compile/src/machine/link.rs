@@ -65,7 +65,7 @@ pub(crate) fn link_and_measure(
     }
     let mut others = others.into_iter();
     let Compiled { mut cubin, spills, imports } = match module {
-        Some(module) => toolchain(job.options.arch).compile(job, module)?,
+        Some(module) => toolchain(job.options.arch.for_machine_code()).compile(job, module)?,
         None => Compiled { cubin: others.next()?, spills: Vec::new(), imports: Vec::new() },
     };
     let tools = toolchain(cubin.arch);

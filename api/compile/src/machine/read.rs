@@ -12,7 +12,7 @@ pub(crate) fn read(job: &mut Job, source: &Source) -> Option<Cubin> {
         Kind::Sass => {
             let file = job.add_text(source)?;
             let named = gpuc_isa_listing::named_arch(&job.sources.file(file).text);
-            let arch = named.into_iter().chain([job.options.arch]).find(|arch| arch.instruction_set().is_some());
+            let arch = named.into_iter().chain(job.settings.arch).find(|arch| arch.instruction_set().is_some());
             let arch = arch.unwrap_or(Arch::DEFAULT_FOR_MACHINE_CODE);
             return toolchain(arch).assemble(job, file, arch);
         }
