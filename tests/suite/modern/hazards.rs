@@ -37,7 +37,7 @@ const CASES: &[(&str, [&str; 2], &str)] = &[
         ["", "wait=4"],
         "reads R0",
     ),
-    ("LDS R0, [R2] ; [stall=2 write=4]\nCALL.ABS.NOINC R6 ; [stall=5 %]", ["", "wait=4"], "leaves R0 to other code"),
+    ("LDS R0, [R2] ; [stall=2 write=4]\nCALL.ABS.NOINC R6 ; [stall=5 %]", ["", "wait=4"], "leaves R2 to other code"),
     ("FADD R0, R0%, R1 ; [stall=4]\nFADD R2, R0, R3 ; [stall=1]", [".reuse", ""], "gets the old value of R0"),
     ("FADD R2, R0.reuse, R1 ; [stall=4 %]", ["yield", ""], "exclude each other"),
     ("NOP ; [stall=12 %]", ["", "yield"], "without `yield`"),
