@@ -2,16 +2,15 @@
 //!
 //! - `words ARCH --debug TEXT|0xWORD...` shows what each is.
 //! - `words ARCH --sample COUNT` prints that many words of each form.
-//! - `words ARCH` reads lines of a hexadecimal address and word, and prints each word's form, its text and, after a
+//! - `words ARCH` reads lines of a hexadecimal address and word, and prints each word's row, its text and, after a
 //!   tab, the registers that it reads (`<`) and writes (`>`). It prints `unknown` for a word that has no form, and starts
 //!   with `lossy` where a round trip does not give the word back.
 
 use std::error::Error;
-use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
 use std::io::{BufWriter, Write};
 
 use gpuc_base::Arch;
-use gpuc_isa_modern::sample::{form_index, sample_words};
+use gpuc_isa_modern::sample::{arbitrary, row_of, sample_words};
 use gpuc_isa_modern::{File, Instruction, Opcode, decode, encode, parse};
 
 fn main() -> Result<(), Box<dyn Error>> {
@@ -34,12 +33,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         }
         Some("--sample") => {
             let count = arguments.get(2).ok_or("give a count")?.parse()?;
-            let mut calls = 0u64;
-            let mut random = || {
-                calls += 1;
-                let half = |which: u8| u128::from(BuildHasherDefault::<DefaultHasher>::new().hash_one((calls, which)));
-                half(0) << 64 | half(1)
-            };
+            let mut random = arbitrary();
             for &opcode in Opcode::ALL {
                 for word in sample_words(opcode, arch, count, &mut random).concat() {
                     writeln!(out, "{word:032x}")?;
@@ -62,13 +56,13 @@ fn main() -> Result<(), Box<dyn Error>> {
 }
 
 fn describe(word: u128, address: u64, arch: Arch) -> String {
-    let (Some(instruction), Some(form)) = (decode(word, arch), form_index(word, arch)) else { return "unknown".into() };
+    let (Some(instruction), Some(row)) = (decode(word, arch), row_of(word, arch)) else { return "unknown".into() };
     let text = instruction.text(address);
     let parsed =
         parse(&text, address, arch).map(|parsed| Instruction { control: instruction.control, ..parsed.instruction });
     match (encode(&instruction, arch), parsed.and_then(|parsed| encode(&parsed, arch))) {
         (Ok(direct), Ok(through_text)) if direct == word && through_text == word => {
-            format!("{form} {text}\t{}", registers(&instruction).join(" "))
+            format!("{row} {text}\t{}", registers(&instruction).join(" "))
         }
         (Err(error), _) | (_, Err(error)) => format!("lossy {text} {error}"),
         (Ok(direct), Ok(through_text)) => {

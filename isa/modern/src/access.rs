@@ -49,6 +49,22 @@ impl Instruction {
         accesses
     }
 
+    /// A run of registers that the hardware would fault on: a pair must start at an even register, a longer run at a
+    /// multiple of four, and none may reach the zero register. Only a plain uniform operand has to be aligned.
+    pub(crate) fn misplaced_run(&self) -> Option<Access> {
+        self.accesses().into_iter().find(|access| {
+            let is_operand = access
+                .operand
+                .is_some_and(|index| matches!(self.operands[usize::from(index)].value, Value::Uniform(_)));
+            let alignment = match access.file {
+                File::Register => access.count.min(4).next_power_of_two(),
+                File::Uniform if is_operand => access.count.min(2),
+                _ => 1,
+            };
+            access.first % alignment != 0 || access.first.checked_add(access.count).is_none()
+        })
+    }
+
     fn visit_registers(&self, operand: &Operand, mut visit: impl FnMut(File, Option<u8>, u8)) {
         match operand.value {
             Value::Register(first) => visit(File::Register, Some(first), operand.width),
@@ -63,7 +79,12 @@ impl Instruction {
             Value::Address(address) => {
                 visit(File::Register, address.base, address.base_width);
                 visit(File::Uniform, address.uniform, operand.width);
-                visit(File::Uniform, address.descriptor, 2);
+                // `LDGSTS` may keep a descriptor of one register behind its shared offset.
+                visit(
+                    File::Uniform,
+                    address.descriptor,
+                    if address.descriptor.is_some_and(|first| first % 2 == 1) { 1 } else { 2 },
+                );
             }
             Value::Name(name @ ("PR" | "UPR")) => {
                 let file = if name == "PR" { File::Predicate } else { File::UniformPredicate };

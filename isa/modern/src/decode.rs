@@ -14,11 +14,11 @@ pub fn decode(word: u128, arch: Arch) -> Option<Instruction> {
     if let Some(name) = alias::of(&instruction) {
         instruction.modifiers.insert(0, name);
     }
-    texture::set_widths(&mut instruction, arch);
     Some(instruction)
 }
 
-pub(crate) fn decode_as(form: &Form, word: u128) -> Option<Instruction> {
+/// The instruction that a word is, if it has this form.
+pub(crate) fn read_fields(form: &Form, word: u128) -> Option<Instruction> {
     if !form.matches(word) {
         return None;
     }
@@ -35,7 +35,14 @@ pub(crate) fn decode_as(form: &Form, word: u128) -> Option<Instruction> {
         invert: word >> GUARD_INVERT_BIT & 1 == 1,
         is_uniform: form.has_uniform_guard,
     };
-    Some(Instruction { opcode: form.opcode, guard, modifiers, operands, control: Control::of(word) })
+    let mut instruction = Instruction { opcode: form.opcode, guard, modifiers, operands, control: Control::of(word) };
+    texture::set_widths(&mut instruction);
+    Some(instruction)
+}
+
+/// The same, if the hardware can also run it.
+pub(crate) fn decode_as(form: &Form, word: u128) -> Option<Instruction> {
+    read_fields(form, word).filter(|instruction| instruction.misplaced_run().is_none())
 }
 
 fn decode_operand(form: &OperandForm, word: u128) -> Option<Operand> {

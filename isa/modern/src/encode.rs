@@ -6,7 +6,9 @@ use std::ops::Range;
 use gpuc_base::Arch;
 
 use crate::form::{Choice, Field, Form, GUARD_BIT, GUARD_INVERT_BIT, Kind, OperandForm, words};
-use crate::{Control, Guard, Instruction, Opcode, Operand, PT, RZ, Shown, URZ, Value, alias, decode, table};
+use crate::{
+    Access, Control, File, Guard, Instruction, Opcode, Operand, PT, RZ, Shown, URZ, Value, alias, decode, table,
+};
 
 /// Why an instruction has no word.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -99,10 +101,11 @@ impl<O: Operands + ?Sized> Request<'_, O> {
             let draft = Draft { word: form.fixed | control | guard, known: form.mask, omitted: 0 };
             if let Some(draft) = self.fit_modifiers(form, &form.modifiers, 0, draft, &mut best) {
                 // Some combinations are ruled out, although each of their fields is allowed.
-                if decode::decode_as(form, draft.word).is_some() {
-                    return Ok((draft.word, draft.omitted));
+                match decode::read_fields(form, draft.word).map(|instruction| instruction.misplaced_run()) {
+                    Some(None) => return Ok((draft.word, draft.omitted)),
+                    Some(Some(run)) => return Err(error(&misplaced(run))),
+                    None => best = Progress::Combination,
                 }
-                best = Progress::Combination;
             }
         }
         Err(self.explain(best, arch))
@@ -202,6 +205,17 @@ impl<O: Operands + ?Sized> Request<'_, O> {
             }
         };
         Error { message, range }
+    }
+}
+
+fn misplaced(Access { file, first, count, .. }: Access) -> String {
+    let name = format!("{}R{first}", if file == File::Uniform { "U" } else { "" });
+    match count {
+        _ if first.checked_add(count).is_none() => {
+            format!("`{name}` starts a run of {count} registers, which passes the last one")
+        }
+        2 => format!("`{name}` starts a pair of registers here, so its number must be even"),
+        _ => format!("`{name}` starts a run of {count} registers here, so its number must be a multiple of 4"),
     }
 }
 

@@ -77,6 +77,8 @@ pub struct OperandForm {
 #[derive(Clone, Debug)]
 pub struct Form {
     pub opcode: Opcode,
+    /// The place of its row among all rows of the table.
+    pub row: usize,
     /// A word has this form if `word & mask == fixed`. Every bit that no field explains is in the mask.
     pub mask: u128,
     pub fixed: u128,

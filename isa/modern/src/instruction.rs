@@ -255,7 +255,8 @@ impl Instruction {
 }
 
 impl Control {
-    const FIRST_BIT: u32 = 105;
+    /// An instruction's own fields lie below this bit.
+    pub const FIRST_BIT: u32 = 105;
     /// The bits of a word that hold these fields.
     pub const MASK: u128 = 0x1_ffff << Control::FIRST_BIT;
     const NO_SCOREBOARD: u8 = 7;

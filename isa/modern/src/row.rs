@@ -5,9 +5,18 @@
 use crate::form::{Choice, FIRST_REUSE_BIT, Field, Form, GUARD_BIT, Kind, OperandForm};
 use crate::{Control, Opcode, PT, Shown};
 
-pub fn form(opcode: Opcode, code: u16, tokens: &[&'static str], arch: u32) -> Form {
+pub struct Row {
+    pub opcode: Opcode,
+    /// Bits 0 to 11, of which the text may set the upper three.
+    pub code: u16,
+    pub number: usize,
+    pub text: &'static str,
+}
+
+pub fn form(&Row { opcode, code, number, .. }: &Row, tokens: &[&'static str], arch: u32) -> Form {
     let mut form = Form {
         opcode,
+        row: number,
         mask: 0,
         fixed: code.into(),
         excluded: Vec::new(),
@@ -30,6 +39,8 @@ fn read_token(form: &mut Form, token: &'static str, arch: u32) -> Option<()> {
         for operand in &mut form.operands {
             operand.is_written = true;
         }
+    } else if token == "unwitnessed" {
+        // Only the tests read this mark.
     } else if token == "uniform-guard" {
         form.has_uniform_guard = true;
     } else if let Some((place, value)) = token.split_once("!=") {

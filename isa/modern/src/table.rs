@@ -7,8 +7,9 @@ use std::sync::{LazyLock, OnceLock};
 
 use gpuc_base::Arch;
 
+use crate::Opcode;
 use crate::form::Form;
-use crate::{Opcode, row};
+use crate::row::{self, Row};
 
 const FILES: [&str; 9] = [
     include_str!("../table/fields.txt"),
@@ -26,12 +27,6 @@ const FILES: [&str; 9] = [
 pub const ARCHITECTURES: [u32; 7] = [75, 80, 86, 89, 90, 100, 120];
 /// Bits 0 to 8 of a word are its operation code.
 const CODES: usize = 512;
-
-struct Row {
-    opcode: Opcode,
-    code: u16,
-    text: &'static str,
-}
 
 struct Table {
     definitions: HashMap<&'static str, &'static str>,
@@ -56,6 +51,10 @@ pub fn forms_of_word(word: u128, arch: Arch) -> &'static [Form] {
 pub fn forms_of_opcode(opcode: Opcode, arch: Arch) -> impl Iterator<Item = &'static Form> {
     let forms = TABLE.codes[opcode as usize].iter().flat_map(move |&code| TABLE.forms(code, arch));
     forms.filter(move |form| form.opcode == opcode)
+}
+
+pub fn rows() -> &'static [Row] {
+    &TABLE.rows
 }
 
 impl Opcode {
@@ -85,7 +84,7 @@ impl Table {
             if !codes.contains(&(usize::from(code) % CODES)) {
                 codes.push(usize::from(code) % CODES);
             }
-            table.rows.push(Row { opcode, code, text });
+            table.rows.push(Row { opcode, code, number: table.rows.len(), text });
         }
         table
     }
@@ -96,7 +95,7 @@ impl Table {
             let mut forms = Vec::new();
             for row in self.rows.iter().filter(|row| usize::from(row.code) % CODES == code) {
                 let variants = self.alternatives(&mut tokens(row.text), &[], arch.number);
-                forms.extend(variants.iter().map(|tokens| row::form(row.opcode, row.code, tokens, arch.number)));
+                forms.extend(variants.iter().map(|tokens| row::form(row, tokens, arch.number)));
             }
             forms
         })

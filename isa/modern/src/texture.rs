@@ -1,11 +1,9 @@
 //! How many registers the operands of a texture instruction cover, which no single field says.
 
-use gpuc_base::Arch;
-
 use crate::{Instruction, Opcode, Value};
 
 /// The operands are the residency predicate, two destinations and two sources. `TXQ` has no predicate and one source.
-pub fn set_widths(instruction: &mut Instruction, arch: Arch) {
+pub fn set_widths(instruction: &mut Instruction) {
     let first = match instruction.opcode {
         Opcode::TEX | Opcode::TLD | Opcode::TLD4 | Opcode::TXD => 1,
         Opcode::TXQ => 0,
@@ -24,7 +22,7 @@ pub fn set_widths(instruction: &mut Instruction, arch: Arch) {
     if instruction.opcode == Opcode::TXQ {
         instruction.operands[2].width = 1 + u8::from(is_bindless(instruction));
     } else {
-        [instruction.operands[3].width, instruction.operands[4].width] = source_widths(instruction, shape, arch);
+        [instruction.operands[3].width, instruction.operands[4].width] = source_widths(instruction, shape);
     }
 }
 
@@ -38,7 +36,7 @@ fn is_bindless(instruction: &Instruction) -> bool {
         .any(|operand| matches!(operand.value, Value::Uniform(_)) || operand.number_bit == Some(40))
 }
 
-fn source_widths(instruction: &Instruction, shape: &str, arch: Arch) -> [u8; 2] {
+fn source_widths(instruction: &Instruction, shape: &str) -> [u8; 2] {
     let count = |modifiers: &[&str]| modifiers.iter().filter(|modifier| instruction.has(modifier)).count() as u8;
     let axes = match shape.trim_start_matches("ARRAY_") {
         "1D" => 1,
@@ -53,7 +51,7 @@ fn source_widths(instruction: &Instruction, shape: &str, arch: Arch) -> [u8; 2] 
     let coordinates = axes + layer;
     let others = handle + count(&["LB", "LL", "AOFFI", "DC", "MS"]) + 2 * count(&["PTP"]);
     let total = coordinates + others;
-    if instruction.has("SCR") || arch.number >= 90 && total <= 4 {
+    if instruction.has("SCR") {
         // The sources are spread evenly over the two operands.
         [total.div_ceil(2), total / 2]
     } else {
