@@ -73,6 +73,7 @@ enum Progress {
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Misfit {
+    Extra,
     Kind,
     Value,
     Flag,
@@ -150,10 +151,11 @@ impl<O: Operands + ?Sized> Request<'_, O> {
         draft: Draft,
         best: &mut Progress,
     ) -> Option<Draft> {
-        *best = Progress::Operand(position, Misfit::Kind).max(*best);
         let Some(wanted) = form.operands.get(index) else {
+            *best = Progress::Operand(position, Misfit::Extra).max(*best);
             return (position == self.operands.count()).then_some(draft);
         };
+        *best = Progress::Operand(position, Misfit::Kind).max(*best);
         if let Some((operand, taken)) = self.operands.read(position, wanted) {
             match draft.with_operand(wanted, &operand) {
                 Ok(draft) => {
@@ -197,7 +199,8 @@ impl<O: Operands + ?Sized> Request<'_, O> {
             Progress::Operand(position, misfit) => {
                 range = self.operands.range(position);
                 let fault = match misfit {
-                    Misfit::Kind => "is not of a kind that can stand there",
+                    Misfit::Extra => "is one too many",
+                    Misfit::Kind => "is not of a kind or a size that can stand there",
                     Misfit::Value => "has a value that does not fit its field",
                     Misfit::Flag => "has a sign, a suffix or a reuse flag that it cannot take",
                 };

@@ -13,7 +13,7 @@ struct Witness {
     text: &'static str,
 }
 
-/// Words that ptxas emitted, with the text that nvdisasm gives them. `tests/outside/encodings/compare.py` writes them.
+/// Words that ptxas emitted, with the text that nvdisasm gives them. `tests/outside/encodings/against_nvdisasm.py` writes them.
 fn witnesses() -> impl Iterator<Item = Witness> {
     include_str!("witnesses.txt").lines().map(|line| {
         let [arch, address, word, text] = line.splitn(4, ' ').collect::<Vec<_>>()[..] else { panic!("{line}") };

@@ -108,5 +108,23 @@ fn a_mistake_is_named_with_its_place() {
         (80, "LDG.E R0, [R2.64]"),
         (90, "FADD R0, R1, R2 ; {nan=0x1}"),
     ];
-    insta::assert_snapshot!(refusals.map(|(number, text)| refusal(number, text)).join("\n"), @"");
+    insta::assert_snapshot!(refusals.map(|(number, text)| refusal(number, text)).join("\n"), @"
+    FOO: there is no instruction `FOO`
+    REDUX: sm_75 has no instruction `REDUX`
+    FADD.WIDE: `FADD` does not take `.WIDE` in this place on sm_90
+    ISETP.LT: `ISETP.LT` lacks a modifier that it needs on sm_90
+    FADD: `FADD` needs more operands on sm_90
+    R3: operand 4 of `FADD` is one too many on sm_90
+    c[0x0][0x10]: operand 3 of `FADD` is not of a kind or a size that can stand there on sm_120
+    1e50: operand 3 of `FADD` is not of a kind or a size that can stand there on sm_90
+    0.1: operand 3 of `DADD` has a value that does not fit its field on sm_90
+    DADD: `R3` starts a pair of registers here, so its number must be even
+    LDS.128: `R252` starts a run of 4 registers, which passes the last one
+    [R1+0x1000000]: operand 2 of `LDS` has a value that does not fit its field on sm_90
+    -R1: operand 2 of `LOP3.LUT` has a sign, a suffix or a reuse flag that it cannot take on sm_90
+    [R1: cannot read the operand `[R1`
+    UMOV: the guard of `UMOV` must be a uniform predicate
+    LDG.E: `LDG.E` needs more operands, or `{desc=...}` after its semicolon, on sm_80
+    nan=0x1: the instruction has no NaN for these bits to belong to
+    ");
 }

@@ -40,7 +40,14 @@ class Assembler:
         return f"{self.release}-O{self.level}"
 
 
-ASSEMBLERS = (Assembler(13, 3), Assembler(12, 3), Assembler(13, 0), Assembler(12, 3), Assembler(13, 3), Assembler(12, 0))
+ASSEMBLERS = (
+    Assembler(13, 3),
+    Assembler(12, 3),
+    Assembler(13, 0),
+    Assembler(12, 3),
+    Assembler(13, 3),
+    Assembler(12, 0),
+)
 
 
 class Corpus:
@@ -83,7 +90,9 @@ class Corpus:
     def in_turn(self, seed: int) -> list[str]:
         return [self.architectures[seed % len(self.architectures)]]
 
-    def assemble_snippets(self, arch: str, assembler: Assembler, name: str, texts: list[str], uniform_share: float) -> None:
+    def assemble_snippets(
+        self, arch: str, assembler: Assembler, name: str, texts: list[str], uniform_share: float
+    ) -> None:
         target = arch + "a" * (int(arch[3:]) >= 90)
         version = "8.8" if assembler.release == 12 else "9.4"
         head = f".version {version}\n.target {target}\n.address_size 64\n{snippets.VARIABLES}"
@@ -160,7 +169,9 @@ def make(corpus: Corpus, kind: str, options: argparse.Namespace) -> None:
         texts = snippets.all_snippets(vendor.toolkit("include"), options.each)
         for assembler, share in ((Assembler(13, 3), 1), (Assembler(12, 3), 3), (Assembler(13, 0), 12)):
             for arch in everywhere:
-                corpus.assemble_snippets(arch, assembler, "snippets", texts[ARCHITECTURES.index(arch) % share :: share], 0.3)
+                corpus.assemble_snippets(
+                    arch, assembler, "snippets", texts[ARCHITECTURES.index(arch) % share :: share], 0.3
+                )
     elif kind == "arithmetic":
         for arch in everywhere:
             corpus.assemble_snippets(arch, Assembler(13, 3), "arithmetic", snippets.arithmetic(3 * options.each), 0.6)

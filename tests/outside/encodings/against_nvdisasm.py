@@ -125,7 +125,9 @@ def register_faults(words: Path, arch: str, cubins: list[Path]) -> Iterator[str]
     theirs = {item.word: (item, registers) for cubin in cubins for item, registers in life_ranges(cubin)}
     if not theirs:
         yield "nvdisasm shows no life ranges"
-    for (item, registers), reading in zip(theirs.values(), read(words, arch, (i for i, _ in theirs.values())), strict=True):
+    for (item, registers), reading in zip(
+        theirs.values(), read(words, arch, (i for i, _ in theirs.values())), strict=True
+    ):
         ours = {name for name in reading.registers if name[1] != "B"}
         if is_comparable(item, arch) and ours != registers:
             missing, extra = (" ".join(sorted(names)) or "none" for names in (registers - ours, ours - registers))
