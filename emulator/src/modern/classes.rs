@@ -28,7 +28,7 @@ fn class(it: &Current) -> Class {
         BSSY | BSYNC | BREAK | BMOV | YIELD | ENDCOLLECTIVE => Class::Control,
         BAR | WARPSYNC | MEMBAR | FENCE | SYNCS | ARRIVES | UCGABAR_ARV | UCGABAR_WAIT => Class::Barrier,
         SHFL | VOTE | MATCH | REDUX | CREDUX | ELECT => Class::Warp,
-        TEX | TLD | TLD4 | TXD | TXQ | SULD | SUST | SURED | SUQUERY => Class::Texture,
+        TEX | TLD | TLD4 | TXD | TXQ | SULD | SUST | SURED => Class::Texture,
         HMMA | IMMA | BMMA | DMMA | QMMA | OMMA | HGMMA | IGMMA | BGMMA | QGMMA | MOVM => Class::Matrix,
         IADD | IADD3 | IMAD | LEA | IABS | IDP | IMNMX | LOP3 | PLOP3 | SHF | SGXT | BMSK | BREV | POPC | FLO => {
             Class::Integer

@@ -65,7 +65,7 @@ fn nominal_latency(instruction: &Instruction, arch: Arch) -> u8 {
     use Opcode::*;
     match instruction.opcode {
         LD | LDG | ST | STG | ATOM | ATOMG | RED | REDG | LDGSTS | LDGDEPBAR | CCTL | MEMBAR => 200,
-        TEX | TLD | TLD4 | TXD | TXQ | SULD | SUST | SURED | SUQUERY => 200,
+        TEX | TLD | TLD4 | TXD | TXQ | SULD | SUST | SURED => 200,
         UBLKCP | UBLKRED | UTMALDG | UTMASTG | UTMAREDG => 200,
         LDL | STL | LDS | STS | ATOMS | LDSM | STSM | LDC | LDCU | SHFL | SYNCS => 30,
         DADD | DFMA | DMUL | DSETP | DMMA if matches!(arch.number, 80 | 90 | 100) => 20,

@@ -114,7 +114,7 @@ impl Unit {
             LD | ST | LDG | LDGMC | STG | LDL | STL | ATOM | ATOMG | RED | REDG | LDGSTS | CCTL => {
                 Unit::Variable(Queue::Global)
             }
-            TEX | TLD | TLD4 | TXD | TXQ | SULD | SUST | SURED | SUQUERY => Unit::Variable(Queue::Texture),
+            TEX | TLD | TLD4 | TXD | TXQ | SULD | SUST | SURED => Unit::Variable(Queue::Texture),
             LDC | LDCU => Unit::Variable(Queue::Constant),
             HGMMA | IGMMA | QGMMA | BGMMA => Unit::Variable(Queue::WarpGroup),
             BRA | BRX | BRXU | JMP | JMX | CALL | RET | EXIT | KILL | BSSY | BSYNC | BREAK | WARPSYNC | NANOSLEEP => {
@@ -127,8 +127,8 @@ impl Unit {
                 Unit::Alu
             }
             F2FP | F2IP | I2FP | I2I | I2IP | VOTE | CS2R | RPCMOV | ELECT | VHMNMX => Unit::Alu,
-            UBMSK | UBREV | UF2F | UF2FP | UF2I | UF2IP | UFHADD | UFHFMA | UFADD | UFFMA | UFLO | UFMNMX | UFMUL
-            | UFRND | UFSEL | UFSET | UFSETP => Unit::Uniform,
+            UBMSK | UBREV | UF2F | UF2I | UF2IP | UFHADD | UFHFMA | UFADD | UFFMA | UFLO | UFMNMX | UFMUL | UFRND
+            | UFSEL | UFSET | UFSETP => Unit::Uniform,
             UI2F | UI2FP | UIABS | UIADD3 | UIMAD | UIMNMX | UISETP | ULEA | ULOP3 | UP2UR | UPLOP3 | UPOPC => {
                 Unit::Uniform
             }
