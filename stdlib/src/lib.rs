@@ -117,8 +117,8 @@ pub fn header_alone(name: &str) -> Option<Headers> {
 }
 
 /// The built-in headers that are only libraries, as are those under `cuda/`, `nv/` and `cooperative_groups/`.
-pub const LIBRARY_HEADERS: [&str; 5] =
-    ["cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h", "cooperative_groups.h", "cuComplex.h"];
+pub const LIBRARY_HEADERS: [&str; 6] =
+    ["cuda_fp16.h", "cuda_bf16.h", "cuda_fp8.h", "cuda_pipeline.h", "cooperative_groups.h", "cuComplex.h"];
 
 /// Whether this is a built-in header that describes the compiler itself or the C library, so that a toolkit's or a
 /// system's file of that name cannot replace it.

@@ -31,7 +31,7 @@ pub const INSTANCES_PER_BODY: u32 = 6;
 pub const TEMPLATE_ARGUMENTS: usize = 1 << 16;
 
 /// Classes in a row that each derive from the one before.
-pub const DERIVATION_DEPTH: u32 = 4096;
+pub const DERIVATION_DEPTH: u32 = 2048;
 
 /// Functions of one name in one scope. Overload resolution ranks them all at each call.
 pub(crate) const OVERLOADS: usize = 4096;

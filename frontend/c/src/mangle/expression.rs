@@ -5,6 +5,7 @@ use gpuc_frontend_core::entity::VariableId;
 use gpuc_frontend_core::eval::{Address, Base, ConstantData};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind};
+use gpuc_frontend_core::tree::ExprKind;
 use gpuc_frontend_core::types::{Bits, Type, TypeKind};
 
 use super::{Mangler, Seen, operator_code, param};
@@ -213,7 +214,10 @@ impl<'a> Mangler<'_, 'a> {
             (Arg::Value(bits, ty), _) => return self.literal(bits, ty),
             (Arg::Object(holder), _) => return self.object(holder),
             (Arg::Variable(variable), _) => return self.source_name(self.cx.variables[variable].name),
-            (Arg::Expr(checked), _) => return self.literal(0, checked.0.ty),
+            (Arg::Expr(checked), _) => {
+                let bits = if let ExprKind::Float(value) = checked.0.kind { value.to_bits() } else { 0 };
+                return self.literal(bits, checked.0.ty);
+            }
             _ => return,
         };
         with_stack(|| self.dependent_expression(form, parts));
