@@ -145,6 +145,7 @@ struct BodyState<'a> {
     /// For each variable with a destructor: the position of the first statement in its scope, and the destructor's
     /// call.
     guards: Vec<(usize, Expr<'a>)>,
+    objects: stmt::Objects,
     /// The parser is inside `sizeof`, `decltype` or host code, where anything may be named.
     is_unevaluated: bool,
     /// The parser is inside `decltype`, where a call's result may be incomplete.
@@ -163,6 +164,8 @@ struct BodyState<'a> {
 
 struct Cases {
     ty: Type,
+    /// How many objects were declared before the `switch`.
+    objects: u32,
     /// The case ranges, keyed by their first values.
     ranges: std::collections::BTreeMap<i128, (i128, Label, Span)>,
     default: Option<(Label, Span)>,

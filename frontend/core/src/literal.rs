@@ -79,6 +79,7 @@ fn integer<'a>(cx: &Context<'a>, text: &str, radix: u32, span: Span) -> Result<O
 fn unit_type(cx: &Context, text: &str) -> Type {
     let by_language = |cpp, c| if cx.request.language == Language::Cuda { cpp } else { c };
     match text.as_bytes() {
+        [b'u', b'8', ..] if cx.request.standard >= 20 => by_language(Type::CHAR8, Type::CHAR),
         [b'u', b'8', ..] => Type::CHAR,
         [b'u', ..] => by_language(Type::CHAR16, Type::USHORT),
         [b'U', ..] => by_language(Type::CHAR32, Type::UINT),

@@ -119,3 +119,23 @@ fn headers_are_found_beside_the_file_then_in_folders_then_built_in() {
         .and("inc/far.h", "#define FAR -D");
     assert_eq!(folder.ok("k.c -I inc -DD=-2 -E -o -"), "int once = 1;\nint x = 1 + - -2 + 127;\n");
 }
+
+#[test]
+fn invalid_cpp_is_refused_with_its_cause() {
+    let object = "struct A { __device__ A() {} };";
+    let diamond = "struct V { __device__ virtual void f() {} };
+        struct L : virtual V { __device__ void f() {} };
+        struct R : virtual V { __device__ void f() {} };
+        struct Both : L, R {};";
+    let throwing = "struct V { __device__ virtual void f() noexcept {} }; struct D : V { __device__ void f() {} };";
+    for (declarations, body, cause) in [
+        (object, "goto end; A a; end:;", "passes the construction"),
+        (object, "{ A a; again:; } if (*p) goto again;", "passes the construction"),
+        (object, "switch (*p) { case 0: A a; case 1:; }", "passes the construction"),
+        (diamond, "Both both;", "two bases of this class override `f`"),
+        (throwing, "D d;", "overrides a `noexcept` function"),
+    ] {
+        let found = errors("k.cu", &format!("{declarations} __global__ void k(int *p) {{ {body} }}"));
+        assert!(found.contains(cause), "{body}: {found}");
+    }
+}

@@ -74,7 +74,7 @@ impl<'a> Parser<'_, 'a> {
         let call = call?;
         self.lay_out_fields(record)?;
         self.finish_class(record)?;
-        if self.records[record].fields.is_empty() && self.c().closures[&record].by_reference.is_none() {
+        if let (Callable::Function(call), true) = (call, self.captures_nothing(record)) {
             self.add_function_conversion(record, call)?;
         }
         self.closure_value(record, self.since(span))
@@ -296,10 +296,34 @@ impl<'a> Parser<'_, 'a> {
         Ok(self.expr(ExprKind::Aggregate(self.list(&parts)), self.record_type(closure), span))
     }
 
+    fn captures_nothing(&self, closure: RecordId<'a>) -> bool {
+        self.records[closure].fields.is_empty()
+            && self.c().closures.get(&closure).is_some_and(|it| it.by_reference.is_none())
+    }
+
+    /// The `operator()` of a closure that a pointer to a function of this type would call.
+    fn call_operator_for(&mut self, closure: RecordId<'a>, target: Type) -> Option<FunctionId<'a>> {
+        match *self.declared_functions(closure, n::CALL_OPERATOR).first()? {
+            Callable::Function(id) => Some(id),
+            Callable::Template(template) => self.deduce_function(template, &[], Some(target), Span::NONE),
+        }
+    }
+
+    /// Gives a generic lambda its conversion to the type `to`, if that is a pointer to a function that it can be.
+    pub(crate) fn offer_function_conversion(&mut self, from: Type, to: Type, span: Span) -> Option<()> {
+        let closure =
+            self.as_record(from).filter(|&it| self.records[it].class.is_closure && self.captures_nothing(it))?;
+        let target = self.pointee(self.referent(to).unwrap_or(to)).filter(|&it| self.as_function(it).is_some())?;
+        let call = self.call_operator_for(closure, target).filter(|&it| self.functions[it].cpp.instance.is_some())?;
+        if self.has_auto(self.signature(call).result) {
+            self.require_definition(call, span).ok()?;
+        }
+        self.add_function_conversion(closure, call).ok()
+    }
+
     /// Declares the conversion of a lambda without captures to a pointer to a function. Its body is written on demand.
-    fn add_function_conversion(&mut self, closure: RecordId<'a>, call: Callable<'a>) -> Result<()> {
-        let Callable::Function(call) = call else { return Ok(()) };
-        let (home, span) = (self.functions[call].home, self.functions[call].span);
+    fn add_function_conversion(&mut self, closure: RecordId<'a>, call: FunctionId<'a>) -> Result<()> {
+        let (home, span) = (self.records[closure].members.ok_or(Failed)?, self.functions[call].span);
         let target = self.function_value_type(call);
         let target = self
             .with_function_qualifiers(target, self.as_function(target).map_or(0, |it| it.qualifiers & !Type::CONST));
@@ -308,6 +332,10 @@ impl<'a> Parser<'_, 'a> {
             &[self.pointer_to(self.record_type(closure).with(Type::CONST))],
             false,
         );
+        let is_same = |&known: &Callable<'a>| matches!(known, Callable::Function(id) if self.functions[id].ty == ty);
+        if self.declared_functions(closure, n::CONVERSION).iter().any(is_same) {
+            return Ok(());
+        }
         let id = self.cx.new_function(n::CONVERSION, ty, Mode::C, span);
         let function = &mut self.cx.functions[id];
         function.home = home;
@@ -338,9 +366,10 @@ impl<'a> Parser<'_, 'a> {
                 .zip(this.signature(invoker).params)
                 .map(|(&it, &param)| if is_lvalue(param) { it } else { this.in_category(it, Category::Xvalue) })
                 .collect();
+            let chosen = Callable::Function(this.call_operator_for(closure, target).ok_or(Failed)?);
             let operator = Overloads {
                 object: Some(this.zero(ty, span)),
-                ..Overloads::of(n::CALL_OPERATOR, this.methods(ty, n::CALL_OPERATOR))
+                ..Overloads::of(n::CALL_OPERATOR, this.list(&[chosen]))
             };
             let call = this.call_overloads(&operator, &args, span)?;
             let result = this.signature(invoker).result;

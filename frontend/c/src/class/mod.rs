@@ -58,7 +58,7 @@ impl<'a> Parser<'_, 'a> {
         self.record_of(ty).map(|id| &self.records[id].class)
     }
 
-    pub(super) fn needs_construction(&self, ty: Type) -> bool {
+    pub(crate) fn needs_construction(&self, ty: Type) -> bool {
         self.class_of(ty).is_some_and(|class| class.needs_construction)
     }
 

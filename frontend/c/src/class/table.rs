@@ -8,7 +8,7 @@
 //! Where a base's virtual bases lie depends on the complete object. So its constructors and its destructor are compiled
 //! once more for each place in which it is a base, with tables for that place.
 
-use gpuc_base::with_stack;
+use gpuc_base::{Code, with_stack};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::entity::{Body, FunctionId, Storage, VariableId};
 use gpuc_frontend_core::eval::{Address, Base, ConstantData};
@@ -100,24 +100,30 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    /// The final overrider of a virtual function of the subobject at `at`, with the offset of its own subobject.
-    fn final_overrider(&self, nodes: &[Node<'a>], at: usize, function: FunctionId<'a>) -> (FunctionId<'a>, i64) {
+    /// The final overrider of a virtual function of the subobject at `at`, with the offset of its own subobject. There is
+    /// none if two overriders are equally final.
+    fn final_overrider(
+        &self,
+        nodes: &[Node<'a>],
+        at: usize,
+        function: FunctionId<'a>,
+    ) -> Option<(FunctionId<'a>, i64)> {
         let declared = |node: usize| {
             self.records[nodes[node].class].class.virtuals.iter().copied().find(|&it| self.overrides(it, function))
         };
         let candidates: Vec<usize> =
             nodes[at].holders.iter().copied().chain([at]).filter(|&node| declared(node).is_some()).collect();
-        let last = candidates
-            .iter()
-            .copied()
-            .find(|&node| nodes[node].holders.iter().all(|holder| !candidates.contains(holder)))
-            .unwrap_or(at);
-        (declared(last).unwrap_or(function), nodes[last].offset)
+        let mut finals =
+            candidates.iter().filter(|&&node| nodes[node].holders.iter().all(|holder| !candidates.contains(holder)));
+        let last = finals.next().map_or(at, |&node| node);
+        finals.next().is_none().then(|| (declared(last).unwrap_or(function), nodes[last].offset))
     }
 
     pub(super) fn has_pure_overrider(&self, class: RecordId<'a>) -> bool {
         let nodes = self.subobjects(class, None);
-        let is_pure = |at: usize, function| self.functions[self.final_overrider(&nodes, at, function).0].cpp.is_pure;
+        let is_pure = |at: usize, function| {
+            self.final_overrider(&nodes, at, function).is_some_and(|it| self.functions[it.0].cpp.is_pure)
+        };
         (0..nodes.len())
             .any(|at| self.records[nodes[at].class].class.virtuals.iter().any(|&function| is_pure(at, function)))
     }
@@ -133,6 +139,14 @@ impl<'a> Parser<'_, 'a> {
             self.examine(overrider);
         }
         let info = self.functions[overrider].cpp;
+        if slot != overrider && !info.is_deleted && self.is_noexcept(slot) && !self.is_noexcept(overrider) {
+            let span = self.functions[overrider].span;
+            return self.fail(
+                Code::Declaration,
+                span,
+                "this overrides a `noexcept` function, so it must be `noexcept` too",
+            );
+        }
         let result = self.signature(slot).result;
         if info.is_pure
             || info.is_host
@@ -176,7 +190,14 @@ impl<'a> Parser<'_, 'a> {
             let is_owner =
                 |node: &Node<'a>| Some(node.class) == self.functions[function].cpp.owner && node.offset == offset;
             let Some(owner) = nodes.iter().position(is_owner) else { continue };
-            let (overrider, place) = self.final_overrider(nodes, owner, function);
+            let Some((overrider, place)) = self.final_overrider(nodes, owner, function) else {
+                let name = self.text(self.functions[function].name);
+                return self.fail(
+                    Code::AmbiguousName,
+                    span,
+                    format!("two bases of this class override `{name}`, so it must too"),
+                );
+            };
             let target = self.slot_function(function, overrider, place - offset)?;
             addresses.extend(target.map(|target| (position, Address { base: Base::Function(target), offset: 0 })));
         }

@@ -17,13 +17,18 @@ impl Parser<'_, '_> {
         self.attributes(&mut attributes)?;
         if self.at_compound_id() {
             let id = self.id()?;
-            if matches!(self.token.name, n::LBRACE | n::COLON) {
-                return self.unsupported(id.span, "defining an enumeration outside its class is not supported");
-            }
-            return self.type_named(&id);
+            let ty = self.type_named(&id)?;
+            return match id.qualifier.filter(|_| matches!(self.token.name, n::LBRACE | n::COLON)) {
+                Some(home) => self.within(home, |this| this.enum_after_name(id.name, id.span, is_scoped, attributes)),
+                None => Ok(ty),
+            };
         }
         let (name, span) =
             if self.is_name(self.token) { self.expect_name().map(|it| (it.name, it.span))? } else { (n::EMPTY, start) };
+        self.enum_after_name(name, span, is_scoped, attributes)
+    }
+
+    fn enum_after_name(&mut self, name: Name, span: Span, is_scoped: bool, mut attributes: Attributes) -> Result<Type> {
         let has_base = self.is(n::COLON)
             && self.looking_ahead(|this| {
                 this.bump();

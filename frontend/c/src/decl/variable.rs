@@ -43,6 +43,7 @@ impl<'a> Parser<'_, 'a> {
         let id = self.cx.new_local(name, ty, span);
         self.cx.variables[id].align = given.align;
         self.declare_name(name, Symbol::Variable(id), span)?;
+        let guards = self.frame.guards;
         let initialiser =
             if specifiers.is_constexpr { self.in_constant(Self::initialiser) } else { self.initialiser() };
         let result =
@@ -57,6 +58,10 @@ impl<'a> Parser<'_, 'a> {
         let is_object = self.cpp && self.as_record(self.variables[id].ty).is_some();
         if !given.may_be_unused && !is_object {
             self.cx.watch(id);
+        }
+        let is_built = self.cpp && matches!(out.last(), Some(&Stmt::Init(last, _)) if last == id);
+        if self.frame.guards > guards || is_object && is_built && self.needs_construction(self.variables[id].ty) {
+            self.note_object(span);
         }
         result.map(|()| id)
     }

@@ -146,8 +146,9 @@ impl<'a> Parser<'_, 'a> {
             (new.ty, new.initialiser) = self.deduced_type(new.ty, new.initialiser, span)?;
         }
         if let (TypeKind::Array { length, .. }, None) = (self.kind(new.ty), new.length) {
-            let listed = if let Initialiser::List(list) = new.initialiser {
-                list.braces().map(|items| items.len() as u64)
+            let listed = if let (Initialiser::List(list), None) = (new.initialiser, length) {
+                let whole = self.list_value(new.ty, list, false)?;
+                Some(self.size_of(whole.ty) / self.element(new.ty).map_or(1, |it| self.size_of(it).max(1)))
             } else {
                 None
             };

@@ -305,7 +305,7 @@ impl<'a> Parser<'_, 'a> {
         };
         let are_members = [own, other].iter().all(|&id| self.functions[id].cpp.owner.is_some());
         let order = self.tie_order(own, other, a.ranks.len() - usize::from(are_members && a.has_object));
-        order.then(a.rewriting.cmp(&b.rewriting)).then(self.origin_order(own, other)).is_lt()
+        order.then(a.rewriting.cmp(&b.rewriting)).then(self.origin_order(own, other, a.ranks.len())).is_lt()
     }
 
     /// Orders two functions whose conversions are equally good. `Less` means that `own` is better.
@@ -331,12 +331,14 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// A class's own member beats one that it takes from a base, and the user's function beats a built-in.
-    fn origin_order(&mut self, own: FunctionId<'a>, other: FunctionId<'a>) -> Ordering {
+    fn origin_order(&mut self, own: FunctionId<'a>, other: FunctionId<'a>, count: usize) -> Ordering {
         let [a, b] = [own, other].map(|id| &self.functions[id]);
         match (a.cpp.owner, b.cpp.owner) {
             (Some(x), Some(y)) if x != y && (a.name == n::CONVERSION) == (b.name == n::CONVERSION) => {
                 let [x, y] = [x, y].map(|it| self.record_type(it));
-                let is_alike = self.declared_signature(own).params == self.declared_signature(other).params;
+                let compared = if a.name == n::CONSTRUCTOR { count } else { usize::MAX };
+                let [own, other] = [own, other].map(|id| self.declared_signature(id).params.iter().take(compared));
+                let is_alike = own.eq(other);
                 (is_alike && self.is_kind_of(y, x)).cmp(&(is_alike && self.is_kind_of(x, y)))
             }
             _ => a.built_in.cmp(&b.built_in),
@@ -364,7 +366,8 @@ impl<'a> Parser<'_, 'a> {
         if found.len() > 1 && ty.is_none() {
             return None;
         }
-        let beats = |this: &mut Self, a, b| this.tie_order(a, b, WHOLE_TYPE).then(this.origin_order(a, b)).is_lt();
+        let beats =
+            |this: &mut Self, a, b| this.tie_order(a, b, WHOLE_TYPE).then(this.origin_order(a, b, WHOLE_TYPE)).is_lt();
         found.iter().copied().find(|&id| found.iter().all(|&other| other == id || beats(self, id, other)))
     }
 

@@ -45,6 +45,7 @@ impl<'a> Parser<'_, 'a> {
         viable: &mut Candidates<'a>,
     ) -> Option<FunctionId<'a>> {
         let mut unreadable = None;
+        self.offer_function_conversion(object.ty, to, object.span);
         for callable in self.conversion_functions(object.ty) {
             let Some(declared) = self.declaration_of(callable) else { continue };
             if self.functions[declared].cpp.parse_errors.is_some() {

@@ -28,7 +28,8 @@ impl<'a> Parser<'_, 'a> {
         let value = value.unwrap_or_else(|| self.error_expr(span));
         let exit = self.cx.new_label();
         let outer_exit = self.cx.frame.break_to.replace(exit);
-        let outer = self.cx.c_mut().body.switch.replace(Cases { ty: value.ty, ranges: BTreeMap::new(), default: None });
+        let cases = Cases { ty: value.ty, objects: self.object_count(), ranges: BTreeMap::new(), default: None };
+        let outer = self.cx.c_mut().body.switch.replace(cases);
         let body = self.inner_statement(out);
         self.cx.frame.break_to = outer_exit;
         if let Some(found) = std::mem::replace(&mut self.cx.c_mut().body.switch, outer) {
@@ -50,13 +51,14 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn case_label(&mut self, out: &mut Out<'a>) -> Result<()> {
         let word = self.bump();
-        let Some(ty) = self.c().body.switch.as_ref().map(|switch| switch.ty) else {
+        let Some((ty, objects)) = self.c().body.switch.as_ref().map(|switch| (switch.ty, switch.objects)) else {
             return self.fail(Code::Misplaced, word.span, format!("this `{}` is in no `switch`", self.text(word.name)));
         };
         let first = (word.name == n::CASE).then(|| self.case_value(ty)).transpose()?;
         let last = if self.eat(n::ELLIPSIS) { Some(self.case_value(ty)?) } else { first };
         let label = self.cx.new_label();
         let span = self.since(word.span);
+        self.check_arrival(objects, span);
         out.push(Stmt::Label(label));
         let earlier = self.cx.c_mut().body.switch.as_mut().and_then(|switch| match first.zip(last) {
             None => switch.default.replace((label, span)).map(|earlier| earlier.1),
@@ -86,6 +88,9 @@ impl<'a> Parser<'_, 'a> {
         let target = target.ok_or_else(|| {
             self.error(Code::Misplaced, word.span, format!("this `{}` is in no loop", self.text(word.name)))
         })?;
+        if word.name == n::GOTO {
+            self.check_goto(target, word.span);
+        }
         out.push(Stmt::Goto(target, word.span));
         Ok(())
     }

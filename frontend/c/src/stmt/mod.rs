@@ -1,8 +1,10 @@
 //! Statements: blocks, their cleanups, labels and `if`.
 
+mod bypass;
 mod jumps;
 mod loops;
 
+pub use bypass::Objects;
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::Result;
 use gpuc_frontend_core::names::{Name, n};
@@ -46,7 +48,9 @@ impl<'a> Parser<'_, 'a> {
         read: impl FnOnce(&mut Self, &mut Out<'a>) -> Result<T>,
     ) -> Result<T> {
         let outer = self.c().body.guards.len();
+        let objects = self.c().body.objects.live.len();
         let result = read(self, out);
+        self.cx.c_mut().body.objects.live.truncate(objects);
         while self.c().body.guards.len() > outer
             && let Some((start, cleanup)) = self.cx.c_mut().body.guards.pop()
         {
@@ -150,6 +154,8 @@ impl<'a> Parser<'_, 'a> {
             let name = self.bump();
             self.bump();
             out.extend(self.cx.define_label(name.name, name.span));
+            let label = self.cx.named_label(name.name, name.span);
+            self.check_label(label);
         } else {
             return Ok(false);
         }

@@ -194,6 +194,13 @@ impl<'a> Parser<'_, 'a> {
             if self.template(template).definition.is_some() && kind == Kind::Class && id.qualifier.is_none() {
                 return Err(self.redefinition(id.name, id.span, self.template(template).span));
             }
+            // A member template that is specialised for one instance of its class loses the class's own patterns.
+            if id.args.is_none()
+                && id.qualifier.is_some_and(|owner| self.is_templated(owner))
+                && !self.c().reads_outer_member
+            {
+                self.template_mut(template).partials.clear();
+            }
             self.template_mut(template).definition = Some(header);
             self.template_mut(template).span = id.span;
         }

@@ -38,7 +38,10 @@ impl<'a> Parser<'_, 'a> {
                 n::SEMICOLON | n::EQ | n::LBRACE | n::COLON | n::RBRACE | n::EMPTY => return found,
                 n::LBRACKET if follows_name && self.token_at(at + 1).name != n::LBRACKET => return found,
                 n::LPAREN if follows_name && !matches!(self.token_at(at + 1).name, n::STAR | n::AMP) => {
-                    return found.map(|it| DeclaredName { is_function: true, ..it });
+                    let first = self.token_at(at + 1);
+                    let is_value = first.name == n::MINUS
+                        || matches!(first.kind, TokenKind::Number | TokenKind::String | TokenKind::Character);
+                    return found.map(|it| DeclaredName { is_function: !is_value, ..it });
                 }
                 n::LPAREN
                     if matches!(self.token_at(at + 1).name, n::STAR | n::AMP)

@@ -101,11 +101,38 @@ DEVICE int constants()
     return 0;
 }
 
+struct Machine { enum class State : char; };
+enum class Machine::State : char { idle = 4 };
+template <class T> constexpr T three(3);
+struct Product { int value; DEVICE Product(int a, int b = 2) : value(a * b) {} };
+struct Tripled : Product { using Product::Product; DEVICE Tripled(int a) : Product(a, 3) {} };
+template <class T> struct Outer {
+    template <class U> struct Inner { static constexpr int which = 1; };
+    template <class U> struct Inner<U *> { static constexpr int which = 2; };
+};
+template <> template <class U> struct Outer<char>::Inner { static constexpr int which = 3; };
+
+DEVICE int declarations()
+{
+    CHECK((int)Machine::State::idle == 4 && three<long> == 3 && Tripled(1).value == 3 && Tripled(1, 4).value == 4);
+    CHECK(Outer<int>::Inner<int *>::which == 2 && Outer<char>::Inner<int *>::which == 3);
+    CHECK((same<decltype(u8'a'), char8_t> && same<decltype(u8"a"[0]), const char8_t &>));
+    void (*increment)(int &) = [](auto &x) { ++x; };
+    long (*doubled)(long) = [](auto x) { return 2 * x; };
+    int count = 1;
+    increment(count);
+    char *text = new char[]{"ab"};
+    CHECK(doubled(count) == 4 && text[1] == 'b' && !text[2]);
+    delete[] text;
+    return 0;
+}
+
 DEVICE int test()
 {
     int line = concepts();
     line = line ? line : comparisons();
     line = line ? line : lists();
+    line = line ? line : declarations();
     return line ? line : constants();
 }
 
