@@ -42,7 +42,7 @@ impl Parser<'_, '_> {
                 // `void(x);` can only be a cast that discards `x`.
                 Start::TypeName
                     if role == Role::Named
-                        && this.tokens[this.at - 1].name == n::VOID
+                        && this.token_before(this.at).name == n::VOID
                         && this.is(n::LPAREN)
                         && this.peek(2) == n::RPAREN
                         && this.peek(3) == n::SEMICOLON =>
@@ -184,6 +184,10 @@ impl Parser<'_, '_> {
                             != Some(Start::Expression)
                     {
                         self.seek(self.element_end(self.at));
+                    }
+                    // No function returns a function, so `T()(U())` calls a temporary.
+                    if self.is(n::LPAREN) && role == Role::Abstract {
+                        return Ok(false);
                     }
                 }
                 _ => return Ok(true),

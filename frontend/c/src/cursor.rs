@@ -39,6 +39,11 @@ impl<'a> Parser<'_, 'a> {
         self.tokens[at.min(self.tokens.len() - 1)]
     }
 
+    /// The token before a position. Before the first, that is the one that ends the tokens.
+    pub(super) fn token_before(&self, at: usize) -> Token {
+        self.token_at(at.wrapping_sub(1))
+    }
+
     #[inline]
     pub(super) fn peek(&self, ahead: usize) -> Name {
         self.token_at(self.at + ahead).name
@@ -69,7 +74,7 @@ impl<'a> Parser<'_, 'a> {
         if name != n::SEMICOLON || self.at == 0 {
             return self.expected(&format!("`{text}`"));
         }
-        let last = self.tokens[self.at - 1].span;
+        let last = self.token_before(self.at).span;
         let message = format!("expected `;` before {}", self.describe(self.token));
         let location = if self.token.has(Token::STARTS_LINE) { Span::new(last.end, last.end) } else { self.token.span };
         self.report(Diagnostic::error(Code::Syntax, location, message).fix(Span::new(last.end, last.end), text))
@@ -302,7 +307,7 @@ impl<'a> Parser<'_, 'a> {
         while depth > 0 {
             match self.token_at(at).name {
                 n::LT
-                    if self.tokens[at - 1].kind == TokenKind::Identifier
+                    if self.token_before(at).kind == TokenKind::Identifier
                         && self.token_at(at + 1).kind != TokenKind::Number
                         && !self.is_compared(at - 1) =>
                 {
@@ -324,7 +329,7 @@ impl<'a> Parser<'_, 'a> {
         let name = self.tokens[at].name;
         let after = self.token_at(at + 2).name;
         name == n::OPERATOR
-            || name == n::VALUE && self.tokens[at - 1].name == n::SCOPE
+            || name == n::VALUE && self.token_before(at).name == n::SCOPE
             || self.is_name(self.tokens[at])
                 && !self.is_template_name(at)
                 && (after == n::SIZEOF || self.is_bound_value(name))

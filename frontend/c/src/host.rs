@@ -58,8 +58,8 @@ impl<'a> Parser<'_, 'a> {
         let next = |&at: &usize| {
             let opens_angles = self.token_at(at).name == n::LT
                 && at > 0
-                && self.tokens[at - 1].kind == TokenKind::Identifier
-                && self.tokens[at - 1].name != n::OPERATOR;
+                && self.token_before(at).kind == TokenKind::Identifier
+                && self.token_before(at).name != n::OPERATOR;
             Some(if opens_angles { self.angles_end(at) } else { self.group_end(at) })
         };
         std::iter::successors(Some(start), next)
@@ -217,7 +217,7 @@ impl<'a> Parser<'_, 'a> {
     fn host_function(&mut self, params: usize, outline: &Outline, names: &[Token]) -> bool {
         // After a `<` that nothing closes, `params` may lie beyond what seems the end of the declaration.
         let end = self.statement_end(params);
-        let name = self.tokens[params - 1];
+        let name = self.token_before(params);
         // A deleted function has no side, and must take part in overload resolution.
         let is_deleted =
             matches!(self.tokens[params..end], [.., Token { name: n::EQ, .. }, Token { name: n::DELETE, .. }, _]);
@@ -328,13 +328,13 @@ impl<'a> Parser<'_, 'a> {
                 this.seek(at);
                 this.tentative(|this| this.id_part(None)).map_or(n::CONVERSION, |id| id.name)
             }),
-            None => self.tokens[params - 1].name,
+            None => self.token_before(params).name,
         };
         let is_constructor = self.class_of_scope(home).is_some_and(|class| self.records[class].name == name);
-        let span = self.tokens[params - 1].span;
+        let span = self.token_before(params).span;
         let key = if is_constructor { n::CONSTRUCTOR } else { name };
         let is_free = matches!(self.bound_in(home, key).map(|it| it.symbol), None | Some(Symbol::Functions(_)));
-        if is_free && (name != self.tokens[params - 1].name || self.is_name(self.tokens[params - 1])) {
+        if is_free && (name != self.token_before(params).name || self.is_name(self.token_before(params))) {
             let function = self.unreadable_function(key, home, diagnostics.to_vec(), span);
             let _ = self.add_callable(home, key, Callable::Function(function), span);
         }
@@ -417,7 +417,7 @@ impl<'a> Parser<'_, 'a> {
         {
             return Err(self.report_all(diagnostics));
         }
-        let is_constructor = outline.params.is_some_and(|at| self.tokens[at - 1].name == self.records[id].name);
+        let is_constructor = outline.params.is_some_and(|at| self.token_before(at).name == self.records[id].name);
         self.poison_overloads(start, &outline, &diagnostics);
         self.skip_unparsed(start, diagnostics, !is_constructor);
         Ok(())

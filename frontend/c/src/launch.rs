@@ -150,7 +150,7 @@ impl<'a> Parser<'_, 'a> {
                 self.skim_declaration();
             }
             starts_statement = matches!(self.token.name, n::LBRACE | n::RBRACE | n::SEMICOLON | n::COLON)
-                || self.at > 0 && self.tokens[self.at - 1].name == n::FOR;
+                || self.at > 0 && self.token_before(self.at).name == n::FOR;
             match self.token.name {
                 n::LBRACE => _ = self.cx.open_scope(),
                 n::RBRACE if self.scope != outermost => {
@@ -206,7 +206,7 @@ impl<'a> Parser<'_, 'a> {
     fn skim_use(&mut self) {
         let token = self.token;
         let here = self.rest().as_ptr();
-        while self.at >= 2 && self.tokens[self.at - 1].name == n::SCOPE && self.is_name(self.tokens[self.at - 2]) {
+        while self.at >= 2 && self.token_before(self.at).name == n::SCOPE && self.is_name(self.tokens[self.at - 2]) {
             self.seek(self.at - 2);
         }
         if self.c().host.discarded.iter().any(|range| range.contains(&here)) {

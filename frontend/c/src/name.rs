@@ -354,6 +354,12 @@ impl<'a> Parser<'_, 'a> {
             id.span = self.since(id.span);
             return self.apply(id, template, args);
         }
+        if let Some(Symbol::Cpp(Cpp::OpenMember(node))) = id.symbol
+            && let TypeKind::Dependent(Form::Member(name), &[Arg::Type(owner), Arg::Pack([])]) = self.kind(node)
+        {
+            let args = self.template_arguments()?;
+            return self.member_of(owner, name, Some(args), self.since(id.span)).map(|member| *id = member);
+        }
         let has_args = match id.symbol {
             Some(Symbol::Functions(all)) => {
                 self.request.standard >= 20 || all.iter().any(|it| matches!(it, Callable::Template(_)))

@@ -24,7 +24,7 @@ impl<'a> Parser<'_, 'a> {
         loop {
             at = match self.token_at(at).name {
                 n::LBRACE | n::SEMICOLON | n::EMPTY => return at,
-                n::REQUIRES if self.tokens[at - 1].name == n::REQUIRES => self
+                n::REQUIRES if self.token_before(at).name == n::REQUIRES => self
                     .group_end(if self.token_at(at + 1).name == n::LPAREN { self.group_end(at + 1) } else { at + 1 }),
                 _ => self.group_end(at),
             };
@@ -214,7 +214,7 @@ impl<'a> Parser<'_, 'a> {
         while at < body.end {
             let token = self.tokens[at];
             let is_plain = self.is_name(token)
-                && !matches!(self.tokens[at - 1].name, n::DOT | n::ARROW)
+                && !matches!(self.token_before(at).name, n::DOT | n::ARROW)
                 && declarator.params.iter().all(|param| param.name != token.name);
             at = if matches!(token.name, n::DECLTYPE | n::SIZEOF) && self.token_at(at + 1).name == n::LPAREN {
                 self.group_end(at + 1)
@@ -240,7 +240,8 @@ impl<'a> Parser<'_, 'a> {
                 if let Arg::Variable(id) = variable
                     && let data = &self.variables[id]
                     && matches!(data.storage, Storage::Local(_))
-                    && !(data.is_constant || self.has_auto(data.ty) || data.ty.is_error())
+                    && (!data.is_constant || self.token_before(at - 1).name == n::AMP)
+                    && !(self.has_auto(data.ty) || data.ty.is_error())
                     && self.is_reachable(id)
                 {
                     self.capture(

@@ -42,7 +42,10 @@ impl Parser<'_, '_> {
             .transpose()?
             .map(|it| it.ty.unqualified())
             .or(is_scoped.then_some(Type::INT));
-        if fixed.is_some_and(|ty| !ty.is_integer() || self.size_of(ty) > 8) {
+        if fixed.is_some_and(|ty| ty.is_integer() && self.size_of(ty) > 8) {
+            return self.unsupported(span, "an enumeration of 128 bits is not supported");
+        }
+        if fixed.is_some_and(|ty| !ty.is_integer()) {
             return self.fail(Code::Type, span, "an enumeration is held as an integer");
         }
         let (id, ty) = self.declare_enum(name, self.is(n::LBRACE) || fixed.is_some(), span)?;

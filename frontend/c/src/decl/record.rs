@@ -70,7 +70,7 @@ impl<'a> Parser<'_, 'a> {
     /// The position after the template arguments of a specialisation's name, which a body or its bases follow.
     fn arguments_end(&self) -> usize {
         let is_end = |&at: &usize| {
-            let follows_angle = matches!(self.token_at(at - 1).name, n::GT | n::SHR);
+            let follows_angle = matches!(self.token_before(at).name, n::GT | n::SHR);
             let is_body = self.token_at(at).name == n::LBRACE
                 && !matches!(self.token_at(self.group_end(at)).name, n::GT | n::SHR | n::COMMA | n::DOT | n::LPAREN);
             self.token_at(at).name == n::EMPTY
@@ -83,7 +83,7 @@ impl<'a> Parser<'_, 'a> {
     /// instantiated only when it must be complete.
     fn is_deferrable(&mut self, id: RecordId<'a>, start: usize) -> bool {
         let is_alone =
-            start == 0 || matches!(self.tokens[start - 1].name, n::SEMICOLON | n::LBRACE | n::RBRACE | n::COLON);
+            start == 0 || matches!(self.token_before(start).name, n::SEMICOLON | n::LBRACE | n::RBRACE | n::COLON);
         let is_member = self
             .class_of_scope(self.scope)
             .is_some_and(|class| self.frame.function.is_none() && self.is_instantiated_class(class));

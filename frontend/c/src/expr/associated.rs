@@ -39,7 +39,8 @@ impl<'a> Parser<'_, 'a> {
         } else {
             gather(self)
         }
-        if self.is_substituting() && self.c().host.functions.contains_key(&name) {
+        let sees_host = self.is_substituting() || self.c().body.is_unevaluated && !self.c().host.is_skimming;
+        if sees_host && self.c().host.functions.contains_key(&name) {
             for callable in self.host_overloads(name) {
                 let Some(function) = self.declaration_of(callable).map(|id| &self.functions[id]) else { continue };
                 let is_visible = self.scope_chain(self.scope).any(|scope| scope == function.home)

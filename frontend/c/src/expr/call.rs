@@ -64,7 +64,11 @@ impl<'a> Parser<'_, 'a> {
             ..Overloads::of(n::CALL_OPERATOR, self.methods(object.ty, n::CALL_OPERATOR))
         };
         let mut viable = Candidates::new();
-        let is_closure = self.class_of(object.ty).is_some_and(|class| class.is_closure);
+        // A closure's conversion can only win where its `operator()` is not `const`, and the closure is.
+        let is_closure = self
+            .as_record(object.ty)
+            .and_then(|class| self.c().closures.get(&class))
+            .is_some_and(|it| !it.is_mutable || !object.ty.is_const());
         for (conversion, result) in if is_closure { Default::default() } else { self.conversion_results(object) } {
             let target = self.referent(result).unwrap_or(result);
             let Some(signature) = self.as_function(self.pointee(target).unwrap_or(target)) else { continue };

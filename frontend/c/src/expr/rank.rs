@@ -133,6 +133,14 @@ impl<'a> Parser<'_, 'a> {
         let mut shift = 0;
         let mut may_add = true;
         loop {
+            // An array has its elements' qualifiers, so it is no level of its own.
+            while let (TypeKind::Array { length: own, .. }, TypeKind::Array { length: wanted, .. }) =
+                (self.kind(from), self.kind(to))
+                && self.cpp
+                && own == wanted
+            {
+                (from, to) = (self.element(from)?, self.element(to)?);
+            }
             let own = from.qualifiers() & CV;
             let wanted = to.qualifiers() & CV;
             if own & !wanted != 0 || own != wanted && !may_add {

@@ -233,7 +233,7 @@ impl<'a> Parser<'_, 'a> {
         let start = self.at;
         self.seek(
             self.declared_name(start)
-                .map_or(start + 1, |it| it.start - usize::from(self.tokens[it.start - 1].name == n::SCOPE)),
+                .map_or(start + 1, |it| it.start - usize::from(self.token_before(it.start).name == n::SCOPE)),
         );
         let id = self.declared_template_name()?;
         if is_friend {
@@ -353,7 +353,7 @@ impl<'a> Parser<'_, 'a> {
         let start = self.position();
         self.seek(
             self.declared_name(self.at)
-                .map_or(self.at + 1, |it| it.start - usize::from(self.tokens[it.start - 1].name == n::SCOPE)),
+                .map_or(self.at + 1, |it| it.start - usize::from(self.token_before(it.start).name == n::SCOPE)),
         );
         let id = self.without_access(Self::id)?;
         let record = self.type_named(&id).map(|ty| self.as_record(ty))?.ok_or_else(|| self.unusable(&id))?;

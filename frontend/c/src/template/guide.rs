@@ -160,7 +160,11 @@ impl<'a> Parser<'_, 'a> {
             _ if self.tokens[start..at].iter().any(|it| it.name == n::FRIEND) => return,
             (true, false) => Symbol::Type(node),
             (true, true) => Symbol::Cpp(Cpp::OpenTemplate(node)),
-            (false, _) => Symbol::Cpp(Cpp::OpenMember(node)),
+            (false, false) => Symbol::Cpp(Cpp::OpenMember(node)),
+            // The empty arguments show that others may follow the name.
+            (false, true) => {
+                Symbol::Cpp(Cpp::OpenMember(self.node(Form::Member(token.name), &[Arg::Type(own), Arg::Pack(&[])])))
+            }
         };
         self.cx.bind(self.cx.scope, token.name, symbol, token.span);
     }

@@ -31,7 +31,8 @@ impl<'a> Parser<'_, 'a> {
         let mut follows_name = false;
         loop {
             let token = self.token_at(at);
-            let is_continued = at > from && matches!(self.tokens[at - 1].name, n::SCOPE | n::TEMPLATE) && follows_name;
+            let is_continued =
+                at > from && matches!(self.token_before(at).name, n::SCOPE | n::TEMPLATE) && follows_name;
             let start = found.as_ref().filter(|_| is_continued).map_or(at, |it| it.start);
             match token.name {
                 n::OPERATOR | n::TILDE => return Some(DeclaredName { start, last: at, is_function: true }),
@@ -45,7 +46,7 @@ impl<'a> Parser<'_, 'a> {
                 }
                 n::LPAREN
                     if matches!(self.token_at(at + 1).name, n::STAR | n::AMP)
-                        && self.tokens[at - 1].name != n::DECLTYPE =>
+                        && self.token_before(at).name != n::DECLTYPE =>
                 {
                     at += 1;
                     follows_name = false;
@@ -79,7 +80,7 @@ impl<'a> Parser<'_, 'a> {
             return Ok(None);
         }
         self.looking_ahead(|this| {
-            this.seek(name.start - usize::from(this.tokens[name.start - 1].name == n::SCOPE));
+            this.seek(name.start - usize::from(this.token_before(name.start).name == n::SCOPE));
             let mut scope = this.eat(n::SCOPE).then_some(this.scopes.file);
             while this.at < name.last {
                 let id = this.id_part(scope)?;

@@ -51,15 +51,17 @@ impl<'a> Parser<'_, 'a> {
         let outer = (
             std::mem::replace(&mut state.is_substituting, true),
             std::mem::replace(&mut state.body.is_unevaluated, true),
+            std::mem::take(&mut state.skips_access),
             std::mem::replace(&mut self.cx.omits_types, !explains),
         );
         self.cx.tentative_depth += 1;
         let result = work(self);
         self.cx.tentative_depth -= 1;
-        self.cx.omits_types = outer.2;
+        self.cx.omits_types = outer.3;
         let state = self.cx.c_mut();
         state.is_substituting = outer.0;
         state.body.is_unevaluated = outer.1;
+        state.skips_access = outer.2;
         let has_failed = self.error_count() > errors;
         if self.diagnostics.borrow().as_slice().len() > kept {
             let mut found = self.cx.diagnostics.get_mut().split_off(kept);

@@ -78,7 +78,7 @@ impl<'a> Parser<'_, 'a> {
         let mut levels = vec![(Vec::new(), false)];
         for at in range {
             let token = self.tokens[at];
-            let is_plain = self.is_name(token) && !matches!(self.tokens[at - 1].name, n::DOT | n::ARROW | n::SCOPE);
+            let is_plain = self.is_name(token) && !matches!(self.token_before(at).name, n::DOT | n::ARROW | n::SCOPE);
             match token.name {
                 n::LPAREN | n::LBRACKET | n::LBRACE => levels.push((Vec::new(), false)),
                 n::RPAREN | n::RBRACKET | n::RBRACE => {
@@ -139,7 +139,7 @@ impl<'a> Parser<'_, 'a> {
         let end = self.position();
         let mentions: SmallVec<[Mention; 4]> = self.cx.c_mut().packs.mentions.drain(mark..).collect();
         let Some(first) = mentions.first() else {
-            return self.fail(Code::Misplaced, self.tokens[self.at - 1].span, "this `...` has no pack to expand");
+            return self.fail(Code::Misplaced, self.token_before(self.at).span, "this `...` has no pack to expand");
         };
         let Some(length) = first.length.filter(|_| mentions.iter().all(|it| it.length.is_some())) else {
             return Ok(false);
@@ -222,7 +222,7 @@ impl<'a> Parser<'_, 'a> {
         let mut at = self.at + 1;
         while !matches!(self.token_at(at).name, n::RPAREN | n::EMPTY | n::RBRACE | n::RBRACKET) {
             if self.tokens[at].name == n::ELLIPSIS {
-                let [before, after] = [self.tokens[at - 1], self.token_at(at + 1)];
+                let [before, after] = [self.token_before(at), self.token_at(at + 1)];
                 let is_left = at == self.at + 1 && is_sign(after);
                 let is_right = is_sign(before) && after.name == n::RPAREN;
                 let is_binary = is_sign(before) && before.name == after.name;

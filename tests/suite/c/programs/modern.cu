@@ -112,8 +112,24 @@ template <class T> struct Outer {
 };
 template <> template <class U> struct Outer<char>::Inner { static constexpr int which = 3; };
 
+template <class T> T &&host_value();
+template <class T, class = void> constexpr bool has_type = false;
+template <class T> constexpr bool has_type<T, decltype(void(typename T::type()))> = true;
+class Secret { using type = int; };
+template <bool B> struct Truth { static constexpr bool value = B; };
+struct Seen : Truth<has_type<Secret>> {};
+static_assert(!Seen::value && requires(int *(*from)[2], const int *const (*to)[2]) { to = from; });
+struct Add { DEVICE int operator()(Point a, Point b) { return a.x + b.x + 1; } };
+template <int N> struct Counted {
+    template <int M> static constexpr bool is_less = M < N;
+    int first;
+    template <int M, bool Fits = is_less<M>> DEVICE Counted(const int (&all)[N], const int (&)[M]) : first(Fits * all[0]) {}
+};
+
 DEVICE int declarations()
 {
+    const auto twice = [](int x) mutable { return 2 * x; };
+    CHECK(twice(2) == 4 && sizeof(host_value<short>()) == 2 && ((Add()(Point(), Point())) ? 1 : 0) && Counted({7, 8}, {9}).first == 7);
     CHECK((int)Machine::State::idle == 4 && three<long> == 3 && Tripled(1).value == 3 && Tripled(1, 4).value == 4);
     CHECK(Outer<int>::Inner<int *>::which == 2 && Outer<char>::Inner<int *>::which == 3);
     CHECK((same<decltype(u8'a'), char8_t> && same<decltype(u8"a"[0]), const char8_t &>));
