@@ -203,6 +203,9 @@ impl Parser<'_, '_> {
     /// Whether the brackets that open here can hold a function's parameters.
     pub(super) fn skim_parameters(&mut self) -> Result<bool> {
         self.bump();
+        if self.member_pointer_star(self.at).is_some() {
+            return Ok(false);
+        }
         loop {
             if matches!(self.token.name, n::RPAREN | n::ELLIPSIS) || self.is(n::LBRACKET) && self.peek(1) == n::LBRACKET
             {

@@ -371,7 +371,9 @@ impl<'a> Parser<'_, 'a> {
             // This may be a function template that only argument-dependent lookup will find.
             None => {
                 self.token_at(self.angles_end(self.at)).name == n::LPAREN
-                    && (self.request.standard >= 20 || self.is_template_name(self.at - 1))
+                    && (self.request.standard >= 20
+                        || self.is_template_name(self.at - 1)
+                        || self.c().host.functions.contains_key(&id.name))
             }
             _ => false,
         };

@@ -19,6 +19,11 @@ struct Associated<'a> {
 }
 
 impl<'a> Parser<'_, 'a> {
+    /// Device code may name the host's functions where it does not evaluate them.
+    pub(super) fn sees_host_functions(&self) -> bool {
+        self.is_substituting() || self.c().body.is_unevaluated && !self.c().host.is_skimming
+    }
+
     /// Adds the functions of this name in the namespaces of the arguments' types, and the friends of their classes.
     /// Only a call that depends on a template's parameters sees declarations that come after it.
     pub(super) fn add_associated(
@@ -39,8 +44,7 @@ impl<'a> Parser<'_, 'a> {
         } else {
             gather(self)
         }
-        let sees_host = self.is_substituting() || self.c().body.is_unevaluated && !self.c().host.is_skimming;
-        if sees_host && self.c().host.functions.contains_key(&name) {
+        if self.sees_host_functions() && self.c().host.functions.contains_key(&name) {
             for callable in self.host_overloads(name) {
                 let Some(function) = self.declaration_of(callable).map(|id| &self.functions[id]) else { continue };
                 let is_visible = self.scope_chain(self.scope).any(|scope| scope == function.home)

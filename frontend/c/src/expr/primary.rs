@@ -320,7 +320,7 @@ impl<'a> Parser<'_, 'a> {
         if callables.is_empty()
             && !has_classes
             && !id.args.is_some_and(|args| self.any_open(args))
-            && !self.is_substituting()
+            && !self.sees_host_functions()
         {
             self.unusable(id);
             return Ok(self.error_expr(id.span));
@@ -354,7 +354,7 @@ impl<'a> Parser<'_, 'a> {
             }
             return Ok(self.term(Form::Call, &[self.arg_of(self.open_functions(&overloads, span))], args, span));
         }
-        if !are_members && (args.iter().any(|arg| !arg.ty.is_arithmetic()) || self.is_substituting()) {
+        if !are_members && (args.iter().any(|arg| !arg.ty.is_arithmetic()) || self.sees_host_functions()) {
             let mut all = Callables::from_slice(overloads.callables);
             self.add_associated(overloads.name, args, is_dependent, &mut all);
             if all.len() > overloads.callables.len() {
