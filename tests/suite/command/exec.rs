@@ -24,10 +24,11 @@ fn loaded(folder: &Folder, cache: &str, flags: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_program_gets_both_libraries_or_only_nvrtc() {
+fn a_program_gets_both_libraries_or_only_one() {
     let folder = Folder::with("empty", "");
     assert_eq!(loaded(&folder, "cache", "--"), ["libcuda.so.1", "libnvrtc.so.12"]);
     assert_eq!(loaded(&folder, "cache", "--nvrtc-only --"), ["libnvrtc.so.12"]);
+    assert_eq!(loaded(&folder, "cache", "--driver-only --"), ["libcuda.so.1"]);
     assert_eq!(loaded(&folder, "with space", ""), ["libcuda.so.1", "libnvrtc.so.12"]);
 }
 

@@ -55,18 +55,24 @@ const SEARCH_PATHS: &[&str] =
 pub fn command() -> Command {
     let words = Arg::new("PROGRAM").required(true).num_args(1..).trailing_var_arg(true);
     let nvrtc_only = Arg::new("nvrtc-only").long("nvrtc-only").action(ArgAction::SetTrue);
+    let driver_only = Arg::new("driver-only").long("driver-only").action(ArgAction::SetTrue);
     Command::new("exec")
         .about("Run a program on gpuc's driver and NVRTC libraries")
-        .override_usage("gpuc exec [--nvrtc-only] -- PROGRAM [ARG]...")
+        .override_usage("gpuc exec [--nvrtc-only | --driver-only] -- PROGRAM [ARG]...")
         .arg(words.value_parser(value_parser!(OsString)).help("The program and its arguments"))
         .arg(nvrtc_only.help("Keep the real driver, and swap only NVRTC"))
+        .arg(driver_only.conflicts_with("nvrtc-only").help("Keep NVIDIA's compilers, and swap only the driver"))
 }
 
 pub fn exec(matches: &ArgMatches) -> Result<(), Failure> {
     if matches.get_flag("nvrtc-only") {
         crate::variables::refuse_without_driver()?;
     }
-    let libraries: &[&Library] = if matches.get_flag("nvrtc-only") { &[&NVRTC] } else { &[&NVRTC, &DRIVER] };
+    let libraries: &[&Library] = match (matches.get_flag("nvrtc-only"), matches.get_flag("driver-only")) {
+        (true, _) => &[&NVRTC],
+        (_, true) => &[&DRIVER],
+        _ => &[&NVRTC, &DRIVER],
+    };
     let cache = cache_folder().ok_or_else(|| Failure::other("there is no home folder for the libraries: set HOME"))?;
     let unusable = |error: &dyn std::fmt::Display| {
         Failure::other(format!("cannot use `{}` for the libraries: {error}; set XDG_CACHE_HOME", cache.display()))
