@@ -61,7 +61,7 @@ impl Instruction {
                 File::Uniform if is_operand => access.count.min(2),
                 _ => 1,
             };
-            access.first % alignment != 0 || access.first.checked_add(access.count).is_none()
+            !access.first.is_multiple_of(alignment) || access.first.checked_add(access.count).is_none()
         })
     }
 
