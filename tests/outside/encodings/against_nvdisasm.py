@@ -114,8 +114,8 @@ def life_ranges(cubin: Path) -> Iterator[tuple[Listed, set[str]]]:
 def is_comparable(item: Listed, arch: str) -> bool:
     """Whether nvdisasm's life ranges are those of the instruction itself.
 
-    For a call they are the callee's. They leave out PR, UPR and UR79, and count the predicate of LDGSTS as written. From
-    sm_100 on, they leave out registers that a texture fetch writes and the next instruction stores.
+    For a call they are the callee's. They leave out PR, UPR and UR79, and count the predicate of LDGSTS as written.
+    From sm_100 on, they leave out registers that a texture fetch writes and the next instruction stores.
     """
     is_texture = item.mnemonic in ("TEX", "TLD", "TLD4", "TXD") and int(arch[3:]) >= 100
     return not is_texture and not re.search(r"\b(CALL|RET|U?PR|UR79)\b|LDGSTS.*P\d$", item.text)
