@@ -143,7 +143,8 @@ impl<'a> Parser<'_, 'a> {
                 _ => return false,
             }
         }
-        actuals[patterns.len()..].iter().all(|&actual| self.pattern_of(actual).is_some())
+        // As in gcc and clang, a list without a pack does not cover one that goes on with a pack.
+        actuals.len() == patterns.len()
     }
 
     /// Deduces the packs in `pattern` from `count` elements. `unify_one` matches one element, and says whether that is

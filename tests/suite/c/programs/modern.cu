@@ -112,6 +112,12 @@ template <class T> struct Outer {
 };
 template <> template <class U> struct Outer<char>::Inner { static constexpr int which = 3; };
 
+template <class...> struct Many { static constexpr int which = 0; };
+template <class A> struct Many<A> { static constexpr int which = 1; };
+template <class A, class... Rest> struct Many<A, Rest...> { static constexpr int which = 2; };
+template <class A> DEVICE constexpr int among(Many<A>) { return 1; }
+template <class A, class... Rest> DEVICE constexpr int among(Many<A, Rest...>) { return 2; }
+static_assert(Many<int>::which == 1 && Many<int, int>::which == 2 && among(Many<int>()) == 1);
 template <class T> T &&host_value();
 template <class T, class = void> constexpr bool has_type = false;
 template <class T> constexpr bool has_type<T, decltype(void(typename T::type()))> = true;
