@@ -38,7 +38,8 @@ pub enum FaultKind {
     Stopped,
     /// The host has no memory left for the threads' own state.
     OutOfMemory,
-    /// An instruction that needs the whole warp, or that changes what all its lanes share, runs in only some of them.
+    /// An instruction that needs the whole warp runs in only some of its lanes, or such lanes have spoiled a uniform
+    /// register.
     DivergentWarp,
     /// Only the checker finds this and the following kinds.
     UseAfterFree,

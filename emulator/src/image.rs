@@ -4,7 +4,7 @@ use gpuc_base::InstructionSet;
 use gpuc_isa_cubin::{Cubin, Field, Function, Handle, Param, Relocation, Segment, Space};
 use rustc_hash::FxHashMap;
 
-use crate::memory::{LOCAL_WINDOW, SHARED_WINDOW};
+use crate::memory::{LOCAL_WINDOW, RESERVED_SHARED_BYTES, SHARED_WINDOW};
 use crate::program::Program;
 use crate::{Error, Kernel, Memory, Module, Parameter, ParameterKind, Settings, Variable, limits};
 
@@ -88,7 +88,12 @@ impl Loader<'_> {
             let (start, most) = match segment.space {
                 Space::Shared => (
                     Some(SHARED_WINDOW),
-                    if self.is_fermi { limits::FERMI_SHARED_BYTES } else { limits::SHARED_BYTES + 1024 }.into(),
+                    if self.is_fermi {
+                        limits::FERMI_SHARED_BYTES
+                    } else {
+                        limits::SHARED_BYTES + RESERVED_SHARED_BYTES
+                    }
+                    .into(),
                 ),
                 Space::Local => (Some(LOCAL_WINDOW), limits::LOCAL_BYTES.into()),
                 Space::Constant(_) => (None, BANK_BYTES),

@@ -31,7 +31,7 @@ pub use launch::{Launch, Limits, Outcome, Statistics};
 pub use memory::Memory;
 pub use module::{Kernel, Module, Parameter, ParameterKind, Settings, Variable, Watch};
 pub use program::Class;
-pub use tensor_map::{TensorElement, TensorMap};
+pub use tensor_map::{PixelRun, TensorElement, TensorMap};
 pub use texture::{Addressing, Channel, Texture};
 pub use watch::analysis::{AccessKind, Analysis, BranchEvent, Event, MemoryEvent, MemorySpace};
 pub use watch::check::{Finding, Related};

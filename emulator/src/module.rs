@@ -61,7 +61,7 @@ pub struct Kernel {
     pub parameters: Vec<Parameter>,
     pub parameter_bytes: u32,
     pub static_shared_bytes: u32,
-    /// The shared memory that machine code for sm_90 and later keeps for the system, before its own.
+    /// The shared memory that machine code has for the system, beside its own.
     pub(crate) reserved_shared_bytes: u32,
     /// From `.maxntid`.
     pub most_threads: Option<u32>,

@@ -56,7 +56,21 @@ impl TensorElement {
     }
 }
 
-/// A map for copies of tiles. Axis 0 is the one along which elements are next to each other.
+/// What a map for im2col copies has beyond one for tiles. Such a copy takes a run of pixels, each with its channels along
+/// axis 0. It goes along the axes of the image in turn, and then on to the next image along the last axis.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct PixelRun {
+    /// For each axis of an image, how far the positions that the run visits start from its first pixel.
+    pub lower: [i32; 3],
+    /// The same, for how far they end from its last pixel.
+    pub upper: [i32; 3],
+    pub pixels: u32,
+}
+
+/// The word of a map from which a [`PixelRun`] is kept. No instruction changes those, so their place is ours to choose.
+const PIXEL_RUN: usize = 16;
+
+/// A tensor map. Axis 0 is the one along which elements are next to each other.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct TensorMap {
     pub address: u64,
@@ -75,6 +89,7 @@ pub struct TensorMap {
     pub swizzle: u32,
     /// A load from outside the array gives NaN, and not zero.
     pub fills_with_nan: bool,
+    pub im2col: Option<PixelRun>,
 }
 
 /// A field of a map. An extent, a step and the rank are kept less one, and a stride in units of 16 bytes.
@@ -161,6 +176,11 @@ impl TensorMap {
         for (axis, stride) in (0..).zip(self.strides) {
             Field::Stride(axis).set(&mut words, stride);
         }
+        if let Some(PixelRun { lower, upper, pixels }) = self.im2col {
+            words[PIXEL_RUN] = pixels;
+            words[PIXEL_RUN + 1..][..6]
+                .copy_from_slice([lower, upper].map(|corner| corner.map(|at| at as u32)).as_flattened());
+        }
         words
     }
 
@@ -179,6 +199,7 @@ impl TensorMap {
         let rank = Field::Rank.get(words) as u32 + 1;
         let along =
             |field: fn(u32) -> Field| [0, 1, 2, 3, 4].map(|axis| if axis < rank { field(axis).get(words) } else { 1 });
+        let corner = |at: usize| [0, 1, 2].map(|axis| words[PIXEL_RUN + at + axis] as i32);
         let map = TensorMap {
             address: Field::Address.get(words),
             rank: rank as usize,
@@ -190,34 +211,59 @@ impl TensorMap {
             steps: along(Field::Step).map(|step| step as u32),
             swizzle: Field::Swizzle.get(words) as u32,
             fills_with_nan: Field::Fill.get(words) != 0,
+            im2col: (words[PIXEL_RUN] != 0).then(|| PixelRun {
+                lower: corner(1),
+                upper: corner(4),
+                pixels: words[PIXEL_RUN],
+            }),
         };
         let fills_span = map.swizzle == 0 || map.box_extents[0] * map.element.bytes() == 16 << map.swizzle;
         if fills_span { Ok(map) } else { Err("a box whose rows are not as long as its swizzle") }
     }
 
-    /// The elements that the box takes along each axis.
-    fn counts(&self) -> [u64; 5] {
-        [0, 1, 2, 3, 4].map(|axis| self.box_extents[axis].div_ceil(if axis == 0 { 1 } else { self.steps[axis] }).into())
+    fn row_count(&self) -> u64 {
+        let tile = (1..5).map(|axis| u64::from(self.box_extents[axis].div_ceil(self.steps[axis]))).product();
+        self.im2col.map_or(tile, |run| run.pixels.into())
+    }
+
+    fn row_bytes(&self) -> u64 {
+        u64::from(self.box_extents[0] * self.element.bytes())
     }
 
     pub(crate) fn box_bytes(&self) -> u64 {
-        self.counts().iter().product::<u64>() * u64::from(self.element.bytes())
+        self.row_count() * self.row_bytes()
+    }
+
+    /// Moves on from one row of a box that starts at `corner` to the next.
+    fn advance(&self, position: &mut [i64; 5], corner: [i64; 5]) {
+        for axis in 1..self.rank {
+            let (first, end) = match self.im2col {
+                None => (corner[axis], corner[axis] + i64::from(self.box_extents[axis])),
+                Some(_) if axis == self.rank - 1 => (0, i64::MAX),
+                Some(run) => (run.lower[axis - 1].into(), self.extents[axis] as i64 + i64::from(run.upper[axis - 1])),
+            };
+            position[axis] += i64::from(self.steps[axis]);
+            if position[axis] < end {
+                return;
+            }
+            position[axis] = first;
+        }
     }
 
     /// Each row of the box that starts at `corner`, as its offset in shared memory and, if the row is within the array,
-    /// the address of the array's element 0 on it.
-    pub(crate) fn rows(&self, corner: [i32; 5]) -> impl Iterator<Item = (u64, Option<u64>)> {
-        let counts = self.counts();
-        let row_bytes = counts[0] * u64::from(self.element.bytes());
-        (0..counts[1..].iter().product()).map(move |row: u64| {
-            let mut rest = row;
-            let address = (1..5).try_fold(self.address, |address, axis| {
-                let index = i64::from(corner[axis]) + (rest % counts[axis] * u64::from(self.steps[axis])) as i64;
-                rest /= counts[axis];
-                let index = u64::try_from(index).ok().filter(|&index| index < self.extents[axis])?;
+    /// the address of the array's element 0 on it. An im2col copy reads each pixel at `offsets` from its position.
+    pub(crate) fn rows(&self, corner: [i32; 5], offsets: [u32; 5]) -> impl Iterator<Item = (u64, Option<u64>)> {
+        let corner = corner.map(i64::from);
+        let mut position = corner;
+        (0..self.row_count()).map(move |row| {
+            let address = (1..self.rank).try_fold(self.address, |address, axis| {
+                let index = u64::try_from(position[axis] + i64::from(offsets[axis]))
+                    .ok()
+                    .filter(|&index| index < self.extents[axis])?;
                 Some(address.wrapping_add(index.wrapping_mul(self.strides[axis - 1])))
             });
-            (row * row_bytes, address)
+            self.advance(&mut position, corner);
+            (row * self.row_bytes(), address)
         })
     }
 }

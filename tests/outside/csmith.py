@@ -15,11 +15,11 @@ ROUTES = ["-O3", "-O0", "-arch sm_20 -O3", "-arch sm_20 -O0"]
 NATIVE_SECONDS = 0.25
 
 
-def checksum_by_gcc(seed: int, folder: Path) -> str | None:
+def checksum_by_gcc(seed: int, folder: Path, *flags: str) -> str | None:
     """Leaves the program in `folder`, with the answer beside it for the next run."""
     source, answer, program = (folder / f"{seed}.{kind}" for kind in ("c", "answer", "native"))
     if not answer.exists():
-        subprocess.run(["csmith", "--seed", str(seed), "--no-argc", "-o", source], check=True, cwd=folder)
+        subprocess.run(["csmith", "--seed", str(seed), "--no-argc", *flags, "-o", source], check=True, cwd=folder)
         subprocess.run(["gcc", "-w", "-O0", HEADERS, source, "-o", program], check=True)
         try:
             answer.write_bytes(subprocess.run([program], capture_output=True, timeout=NATIVE_SECONDS).stdout)

@@ -129,8 +129,14 @@ def emulate(command: list[str], name: str, inputs: np.ndarray, work: Path) -> np
     call = f"{name}{'f' * (kind == 'float')}({', '.join(f'in[{row * count} + i]' for row in range(len(inputs)))})"
     (work / "k.c").write_text(f"__global__ void k({kind} *in) {{ int i = blockIdx.x; in[i] = {call}; }}")
     np.save(work / "in.npy", inputs)
-    launch = [str(work / "k.c"), str(work / "in.npy"), "--grid", str(count), "--block", "1", "--out", str(work)]
-    subprocess.run([command[0], "run", *launch, "--device", "cpu", *command[1:]], check=True, stdout=subprocess.PIPE)
+    gpuc, arch, *ptxas = command
+    module = work / "k.c"
+    if ptxas:
+        subprocess.run([gpuc, module, "-arch", arch, "-o", work / "k.ptx"], check=True)
+        module = work / "k.cubin"
+        subprocess.run([*ptxas, "-arch", arch, work / "k.ptx", "-o", module], check=True)
+    launch = [str(module), str(work / "in.npy"), "--grid", str(count), "--block", "1", "--out", str(work)]
+    subprocess.run([gpuc, "run", *launch, "--device", "cpu", "-arch", arch], check=True, stdout=subprocess.PIPE)
     return np.load(work / "arg0.npy")[0]
 
 
@@ -163,15 +169,15 @@ def main() -> int:
     parser.add_argument("only", nargs="*", help="the routines to try")
     parser.add_argument("--samples", type=int, default=2000)
     parser.add_argument("--arch", default="sm_75")
+    parser.add_argument("--ptxas", help="runs the cubin that this ptxas makes, and not the PTX")
     options = parser.parse_intermixed_args()
+    command = [options.gpuc, options.arch, *filter(None, [options.ptxas])]
     mp.mp.dps, failed, tried = 40, 0, 0
     with tempfile.TemporaryDirectory() as work:
         for routine in (routine for routine in ROUTINES if not options.only or routine.name in options.only):
             line = f"{routine.name:11}"
             for dtype, bound in zip((np.float32, np.float64), routine.bounds, strict=True):
-                error, at = worst_error(
-                    [options.gpuc, "-arch", options.arch], routine, dtype, options.samples, Path(work)
-                )
+                error, at = worst_error(command, routine, dtype, options.samples, Path(work))
                 tried, failed = tried + 1, failed + (error > bound)
                 line += f"  {dtype.__name__} {error:.3g} of {bound}" + (f" FAIL at {at}" if error > bound else "")
             print(line, flush=True)

@@ -28,6 +28,20 @@ pub struct TensorBox {
     pub map: Address,
     pub corner: Vec<Reg>,
     pub shared: Address,
+    /// For an im2col copy, the offsets along the image's axes, packed into 16 bits.
+    pub offsets: Option<Reg>,
+}
+
+impl TensorBox {
+    /// The operands of a [`Transfer`].
+    fn reads(&self) -> Vec<Reg> {
+        [&self.map.base[..], &self.shared.base, &[self.offsets.unwrap_or(Reg::ZERO)], &self.corner].concat()
+    }
+}
+
+/// The bits of each packed offset of an im2col copy with this many coordinates.
+pub fn offset_bits(rank: usize) -> u32 {
+    16 / (rank.max(3) as u32 - 2)
 }
 
 /// The places that an address stands for in a multicast to `blocks`, or else that address alone.
@@ -66,25 +80,35 @@ pub fn read_tensor_map(warp: &mut Warp<'_>, space: Space, lane: usize, address: 
     Ok(words)
 }
 
-/// A tensor copy as one lane has asked for it. Its operands are the map, the shared address and the corner.
+/// A tensor copy as one lane has asked for it.
 struct Transfer {
     map: TensorMap,
     corner: [i32; 5],
+    offsets: [u32; 5],
     lane: usize,
 }
 
 impl Transfer {
-    fn read(warp: &mut Warp<'_>, lane: usize, map: Address, shared: u64, inputs: &[Row]) -> Flow<Transfer> {
+    fn read(warp: &mut Warp<'_>, lane: usize, tensor: &TensorBox, inputs: &[Row]) -> Flow<Transfer> {
+        let map = tensor.map;
+        let shared = tensor.shared.of_lane(inputs, 2, lane);
         let words = read_tensor_map(warp, map.space, lane, map.of_lane(inputs, 0, lane))?;
         let map = TensorMap::from_words(&words).map_err(|feature| {
             Trap::new(FaultKind::Unsupported, lane, format!("the emulator cannot copy by a tensor map with {feature}"))
         })?;
-        let rank = inputs.len() - 4;
+        if map.im2col.is_some() != tensor.offsets.is_some() {
+            return Err(Trap::new(FaultKind::Trap, lane, "only one of the copy and its tensor map is for im2col"));
+        }
+        let rank = tensor.corner.len();
         if map.rank != rank {
             let message = format!("the copy has {rank} coordinates, but its tensor map has {} axes", map.rank);
             return Err(Trap::new(FaultKind::Trap, lane, message));
         }
-        let corner = [0, 1, 2, 3, 4].map(|axis| inputs.get(4 + axis).map_or(0, |row| row[lane] as i32));
+        let corner = [0, 1, 2, 3, 4].map(|axis| if axis < rank { inputs[5 + axis][lane] as i32 } else { 0 });
+        let mut offsets = [0; 5];
+        for (offset, position) in offsets.iter_mut().take(rank - 1).skip(1).zip(0..) {
+            *offset = inputs[4][lane] >> (position * offset_bits(rank)) & ((1 << offset_bits(rank)) - 1);
+        }
         if !shared.is_multiple_of(128) {
             let message = format!(
                 "a tensor copy needs shared memory aligned to 128 bytes, not at offset {}",
@@ -97,7 +121,7 @@ impl Transfer {
                 format!("the tensor map's box has {} bytes, which is more than all shared memory", map.box_bytes());
             return Err(Trap::new(FaultKind::OutOfBounds, lane, message));
         }
-        Ok(Transfer { map, corner, lane })
+        Ok(Transfer { map, corner, offsets, lane })
     }
 
     /// Visits the box in pieces, each with its offset in shared memory before swizzling, its size, and its global
@@ -106,7 +130,7 @@ impl Transfer {
         let size = i64::from(self.map.element.bytes());
         let start = i64::from(self.corner[0]) * size;
         let end = self.map.extents[0] as i64 * size;
-        for (row, address) in self.map.rows(self.corner) {
+        for (row, address) in self.map.rows(self.corner, self.offsets) {
             let mut offset = 0;
             while offset < i64::from(self.map.box_extents[0]) * size {
                 let at = start + offset;
@@ -224,14 +248,16 @@ impl Builder {
         }
     }
 
-    pub fn load_tensor(&mut self, TensorBox { map, corner, shared }: TensorBox, completion: Completion) {
+    pub fn load_tensor(&mut self, tensor: TensorBox, completion: Completion) {
         let bytes = self.scratch();
-        let reads = [&map.base[..], &shared.base, &corner, completion.blocks.as_slice()].concat();
-        let end = 4 + corner.len();
+        let mut reads = tensor.reads();
+        let end = reads.len();
+        reads.extend(completion.blocks);
+        let shared = tensor.shared;
         self.custom(&[bytes], &reads, move |warp, inputs, outputs| {
             for lane in lanes_of(warp.mask) {
                 let start = shared.of_lane(inputs, 2, lane);
-                let transfer = Transfer::read(warp, lane, map, start, &inputs[..end])?;
+                let transfer = Transfer::read(warp, lane, &tensor, inputs)?;
                 transfer.load(warp, &receivers(warp, shared.space, start, inputs.get(end).map(|row| row[lane])))?;
                 outputs[0][lane] = transfer.map.box_bytes() as u32;
             }
@@ -242,11 +268,11 @@ impl Builder {
     }
 
     /// Emits a copy of a box to global memory, or a reduction into it.
-    pub fn store_tensor(&mut self, TensorBox { map, corner, shared }: TensorBox, update: Option<Update>) {
-        self.custom(&[], &[&map.base[..], &shared.base, &corner].concat(), move |warp, inputs, _| {
+    pub fn store_tensor(&mut self, tensor: TensorBox, update: Option<Update>) {
+        self.custom(&[], &tensor.reads(), move |warp, inputs, _| {
             for lane in lanes_of(warp.mask) {
-                let start = shared.of_lane(inputs, 2, lane);
-                Transfer::read(warp, lane, map, start, inputs)?.store(warp, (shared.space, start), update)?;
+                let start = (tensor.shared.space, tensor.shared.of_lane(inputs, 2, lane));
+                Transfer::read(warp, lane, &tensor, inputs)?.store(warp, start, update)?;
             }
             Ok(())
         });

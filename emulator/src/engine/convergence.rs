@@ -12,7 +12,7 @@ use super::uniform::remove_members;
 use super::warp::Tally;
 use super::{POLL_LIMIT, Pause, TIME_SLICE, Warp, lanes_of};
 use crate::fault::{FaultKind, Flow, Trap};
-use crate::program::{BlockId, Exit, Reg};
+use crate::program::{Exit, Reg};
 
 fn all_lanes<'g>(groups: impl IntoIterator<Item = &'g Group>) -> u32 {
     groups.into_iter().fold(0, |lanes, group| lanes | group.lanes)
@@ -53,12 +53,15 @@ impl Groups {
     fn run_group(&mut self, warp: &mut Warp<'_>, mut group: Group) -> Flow<Option<Pause>> {
         let blocks = &warp.context.program.blocks[..];
         let is_whole = group.lanes == warp.live;
-        warp.needed_uniforms = if is_whole { 0 } else { self.needed_uniforms(warp) };
+        warp.uniforms.group = group.lanes;
         warp.activate(group.lanes);
         let mut tally = Tally::default();
         let mut cycles = 0;
         let (block, taken) = loop {
             let block = &blocks[group.block.0 as usize];
+            if block.read_uniforms & warp.uniforms.parted != 0 {
+                warp.check_uniforms(&block.uniform_reads)?;
+            }
             let taken = warp.run_block(block, &mut tally)?;
             cycles += warp.cycles.pass(group.block, &block.timings);
             group.block = match block.tail.exit {
@@ -88,13 +91,6 @@ impl Groups {
         self.schedule(Group { block: block.tail.next, lanes: group.lanes & !taken, ..group });
         self.leave(warp, Group { lanes: taken, ..group }).map_err(|trap| trap.at(block.tail.source))?;
         Ok(None)
-    }
-
-    fn needed_uniforms(&self, warp: &Warp<'_>) -> u128 {
-        let live_at = |block: BlockId| warp.context.program.blocks[block.0 as usize].live_uniforms;
-        let running = self.ready.iter().chain(&self.yielded).map(|group| group.block);
-        let waiting = self.at_join.iter().chain(&self.at_collective).chain(&self.at_barrier);
-        running.chain(waiting.map(|group| block_of(warp, group).tail.next)).fold(0, |all, block| all | live_at(block))
     }
 
     fn leave(&mut self, warp: &mut Warp<'_>, group: Group) -> Flow {

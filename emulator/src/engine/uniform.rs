@@ -1,31 +1,66 @@
 //! The handlers of operations that concern a warp as a whole: its uniform registers, and which of its lanes are active.
 
 use super::op::{Op, Vectorised};
-use super::simd::Simd;
-use super::{Warp, lanes_of};
+use super::simd::{Portable, Simd};
+use super::{ALL_LANES, Warp, lanes_of};
 use crate::fault::{FaultKind, Flow, Trap};
+use crate::program::UniformRead;
 
 /// Uniform registers and predicates are numbered together, and this is the number of `UP0`.
 pub const FIRST_UNIFORM_PREDICATE: u32 = 120;
 
+/// What a warp knows of the uniform registers that were last set by only some of its lanes. A register's row has the
+/// value that each lane expects.
+pub(super) struct Uniforms {
+    /// The lanes that run together now, whether or not they pass the present guard.
+    pub group: u32,
+    /// A bit for each such register.
+    pub parted: u128,
+    /// Each one's value, and the source location that set it.
+    latest: [(u32, u32); u128::BITS as usize],
+}
+
+impl Default for Uniforms {
+    fn default() -> Uniforms {
+        Uniforms { group: 0, parted: 0, latest: [(0, 0); _] }
+    }
+}
+
 impl Warp<'_> {
-    /// Whether lanes that wait still need the uniform register that an operation sets.
+    /// Records a write, and returns the lanes that learn of it.
     #[inline(always)]
-    fn protects(&self, op: &Op) -> bool {
-        self.needed_uniforms >> (op.immediate % u128::BITS) & 1 != 0
+    fn note_uniform(&mut self, op: &Op, value: u32) -> u32 {
+        let number = op.immediate % u128::BITS;
+        let lanes = self.uniforms.group | !self.live;
+        if lanes != ALL_LANES {
+            self.uniforms.parted |= 1 << number;
+            self.uniforms.latest[number as usize] = (value, op.source);
+        } else if self.uniforms.parted != 0 {
+            self.uniforms.parted &= !(1 << number);
+        }
+        lanes
     }
 
-    #[cold]
-    fn overwritten(&self, op: &Op) -> Flow {
-        let name = match op.immediate.checked_sub(FIRST_UNIFORM_PREDICATE) {
-            Some(predicate) => format!("UP{predicate}"),
-            None => format!("UR{}", op.immediate),
-        };
-        let message = format!(
-            "a uniform instruction in a divergent warp: lanes {:#010x} change {name}, which the other lanes still need",
-            self.mask
-        );
-        Err(Trap::new(FaultKind::DivergentWarp, self.first_lane(), message))
+    /// Checks that the uniform registers which a block reads have the values that the active lanes expect.
+    #[inline(never)]
+    pub(super) fn check_uniforms(&self, reads: &[UniformRead]) -> Flow {
+        for read in reads.iter().filter(|read| self.uniforms.parted >> read.number & 1 != 0) {
+            let (value, writer) = self.uniforms.latest[read.number as usize];
+            let row = self.row(read.reg);
+            let (name, spoiled) = match read.number.checked_sub(FIRST_UNIFORM_PREDICATE) {
+                Some(predicate) => (("UP", predicate), row[0] ^ value),
+                None => (("UR", read.number), Portable::of(row).differs(Portable::splat(value))),
+            };
+            if let Some(lane) = lanes_of(spoiled & self.mask).next() {
+                let place = &self.context.program.places[writer as usize];
+                let message = format!(
+                    "a uniform instruction ran in a divergent warp: this reads {}{}, which other lanes have changed at {place}",
+                    name.0, name.1
+                );
+                return Err(Trap::new(FaultKind::DivergentWarp, lane, message).at(read.source));
+            }
+        }
+        Ok(())
     }
 }
 
@@ -35,23 +70,19 @@ impl Vectorised for SetUniform {
     #[inline(always)]
     fn run<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> bool {
         let value = warp.operand(op, 1)[warp.first_lane()];
-        if warp.needed_uniforms != 0 && warp.protects(op) && warp.operand(op, 0)[0] != value {
-            return false;
+        match warp.note_uniform(op, value) {
+            ALL_LANES => *warp.operand_mut(op, 0) = S::splat(value).row(),
+            lanes => S::splat(value).merge_into(lanes, warp.operand_mut(op, 0)),
         }
-        *warp.operand_mut(op, 0) = S::splat(value).row();
         true
-    }
-
-    fn otherwise<S: Simd>(warp: &mut Warp<'_>, op: &Op) -> Flow {
-        warp.overwritten(op)
     }
 }
 
 pub fn set_predicate(warp: &mut Warp<'_>, op: &Op) -> Flow {
     let value = (warp.operand(op, 1)[0] >> warp.first_lane() & 1).wrapping_neg();
-    if std::mem::replace(&mut warp.operand_mut(op, 0)[0], value) != value && warp.protects(op) {
-        return warp.overwritten(op);
-    }
+    let lanes = warp.note_uniform(op, value);
+    let word = &mut warp.operand_mut(op, 0)[0];
+    *word = *word & !lanes | value & lanes;
     Ok(())
 }
 

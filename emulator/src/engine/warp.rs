@@ -10,6 +10,7 @@ use super::cycles::Cycles;
 use super::frames::Frames;
 use super::locks::Locks;
 use super::simd::{Portable, Simd};
+use super::uniform::Uniforms;
 use super::{ALL_LANES, Arrival, Context, Op, POLL_LIMIT, Row, Touch, Votes, lanes_of, row};
 use crate::Statistics;
 use crate::fault::{FaultKind, Flow, Trap};
@@ -61,8 +62,7 @@ pub struct Warp<'a> {
     pub(super) last_loads: [usize; Op::CACHE_SLOTS],
     /// What is left of the warp's turn.
     pub(super) fuel: i64,
-    /// The uniform registers that lanes which are not running still need, a bit for each.
-    pub(super) needed_uniforms: u128,
+    pub(super) uniforms: Uniforms,
     pub cycles: Cycles,
     pub(super) local: Local,
     pub(super) frames: Frames,
@@ -118,7 +118,7 @@ impl<'a> Warp<'a> {
             spans: [Span::EMPTY; Op::CACHE_SLOTS],
             last_loads: [0; Op::CACHE_SLOTS],
             fuel: 0,
-            needed_uniforms: 0,
+            uniforms: Uniforms::default(),
             cycles: Cycles::default(),
             local: Local::default(),
             frames: Frames::default(),
@@ -148,6 +148,7 @@ impl<'a> Warp<'a> {
             self.tags = BlockTags::of(context, context.rank_in_cluster(block));
         }
         self.cycles.restart();
+        self.uniforms.parted = 0;
         self.live = context.lanes_in(index);
         for &(reg, preset) in &context.varying_presets {
             *self.row_mut(reg) = match preset {

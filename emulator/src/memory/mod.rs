@@ -29,6 +29,9 @@ pub(crate) const LOCAL_WINDOW: u32 = 0x0200_0000;
 pub(crate) const PARAMETER_WINDOW: u32 = 0x0300_0000;
 /// Where the addresses of PTX functions point. Nothing can be read there.
 pub(crate) const CODE_WINDOW: u32 = 0x0400_0000;
+/// From sm_80 on, each block has this much shared memory for the system. NVIDIA's libraries use it from the offset on.
+pub(crate) const RESERVED_SHARED_BYTES: u32 = 1024;
+pub(crate) const LIBRARY_SHARED_OFFSET: u32 = 64;
 /// The high word of a generic address in a cluster's shared memory. The low word's top byte says which block it is in.
 pub(crate) const CLUSTER_WINDOW: u32 = 0x0080_0000;
 pub(crate) const GLOBAL_START: u64 = heap::START;

@@ -210,12 +210,18 @@ impl Decoder<'_> {
         let loads = it.opcode == Opcode::UTMALDG;
         let mut run = self.uniform_run(operands.first()?, 1 + usize::from(loads) + rank)?;
         let corner = run.split_off(1 + usize::from(loads));
-        let tensor =
-            TensorBox { map: self.address(operands.get(1)?, Space::Generic)?, corner, shared: self.in_cluster(run[0]) };
+        // A third operand has an im2col copy's offsets in its low half, and a multicast's mask in its high one.
+        let options = operands.get(2).map_or(Some(Reg::ZERO), |operand| self.word(operand))?;
+        let offsets = it.has("IM2COL").then_some(options);
+        let tensor = TensorBox {
+            map: self.address(operands.get(1)?, Space::Generic)?,
+            corner,
+            shared: self.in_cluster(run[0]),
+            offsets,
+        };
         self.run_once();
         if loads {
-            let blocks = if it.has("MULTICAST") { Some(self.word(operands.get(2)?)?) } else { None };
-            let blocks = blocks.map(|mask| self.builder.compute_with(Kind::ShiftRightUnsigned, mask, 16));
+            let blocks = it.has("MULTICAST").then(|| self.builder.compute_with(Kind::ShiftRightUnsigned, options, 16));
             let barrier = self.in_cluster(run[1]);
             self.builder.load_tensor(tensor, Completion { barrier, blocks });
         } else {

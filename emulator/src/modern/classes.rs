@@ -80,7 +80,7 @@ impl Decoder<'_> {
         if instruction.one_of(&["CTA", "SM"]).is_some() {
             described.scope = Scope::Block;
         }
-        self.builder.mark = mark(it);
+        self.builder.mark = if self.flag_accesses.contains(&self.here) { Mark::Volatile } else { mark(it) };
         let is_addition = matches!(it.opcode, Opcode::IADD | Opcode::IADD3 | Opcode::VIADD);
         let moves_stack = is_addition && it.result()?.value == Value::Register(STACK_POINTER);
         moves_stack.then(|| self.builder.compute(Kind::Move, &[self.stack_pointer()]))

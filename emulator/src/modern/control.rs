@@ -41,8 +41,10 @@ impl Decoder<'_> {
                 [members, _] => self.integer(members)?,
                 _ => self.builder.constant(ALL_LANES),
             };
-            let test = self.builder.test(Kind::HasDiverged, &[members]).negated_if(if_converged);
-            self.builder.joined(test, Join::And, guard)
+            // All active lanes go the same way. One that fails the guard counts as having diverged.
+            let are_here = self.builder.test(Kind::HasDiverged, &[members]).negated_if(true);
+            let agree = if guard == Cond::ALWAYS { guard } else { self.builder.unanimous(guard) };
+            self.builder.joined(are_here, Join::And, agree).negated_if(!if_converged)
         } else if it.has("U") && it.has("ANY") {
             self.builder.unanimous(guard.negated_if(true)).negated_if(true)
         } else if it.has("U") && !it.instruction.guard.is_always() {
@@ -182,7 +184,7 @@ impl Decoder<'_> {
             }
             _ => return None,
         }
-        self.has_cluster_barrier = true;
+        self.uses.cluster_barrier = true;
         Some(())
     }
 

@@ -41,10 +41,10 @@ fn words_of(number: Number) -> usize {
 }
 
 impl Decoder<'_> {
-    /// The operand's word, shifted so that the byte or half that it selects is lowest.
+    /// The operand's word, shifted so that the byte or half that it selects is lowest. `.24` and `.28` count low bits.
     fn selected_part(&mut self, operand: &Operand) -> Option<Reg> {
         let parts =
-            [("", 0), ("H0", 0), ("B0", 0), ("B1", 8), ("B2", 16), ("H1", 16), ("B3", 24), ("24", 24), ("28", 28)];
+            [("", 0), ("H0", 0), ("B0", 0), ("B1", 8), ("B2", 16), ("H1", 16), ("B3", 24), ("24", 0), ("28", 0)];
         let word = self.word(&unselected(operand))?;
         match parts.iter().find(|part| part.0 == operand.selector)?.1 {
             0 => Some(word),
@@ -119,6 +119,12 @@ impl Decoder<'_> {
             }
             ("UNPACK_B", 1) | ("UNPACK_B_MERGE_C", 2) => {
                 self.computed(&reads, move |[b, c, _]| merged(narrowing.packed(b.into()), 2, c))
+            }
+            // The second source has a scale for each part, and those are both 1 here.
+            ("UNPACK_B", 2)
+                if it.values()[1].selector == "H0" && self.builder.constant_value(reads[1]) == Some(0x7f7f) =>
+            {
+                self.computed(&reads, move |[b, ..]| narrowing.packed(b.into()) as u32)
             }
             ("PACK_B", 1) | ("MERGE_C", 2) => {
                 self.computed(&reads, move |[b, c, _]| merged(narrowing.one(b.into()), 1, c))

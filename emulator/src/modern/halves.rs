@@ -33,6 +33,13 @@ impl Decoder<'_> {
             "" => None,
             "H0_H0" => Some(0x1010),
             "H1_H1" => Some(0x3232),
+            // The operand is a single, which both halves get.
+            "F32" => {
+                word = self.computed(&[word], |[bits, ..]| {
+                    Format::F16.encode(f32::from_bits(bits).into(), Rounding::Zero) as u32
+                });
+                Some(0x1010)
+            }
             _ => return None,
         };
         if let Some(selector) = selector.filter(|_| word != Reg::ZERO) {

@@ -4,7 +4,7 @@
 use gpuc_base::Arch;
 
 use crate::fermi::STACK_RESERVE;
-use crate::memory::{LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
+use crate::memory::{LIBRARY_SHARED_OFFSET, LOCAL_WINDOW, PARAMETER_WINDOW, SHARED_WINDOW, WINDOW_BYTES};
 use crate::{Kernel, Launch};
 
 /// The bank of the module's constant variables.
@@ -26,8 +26,17 @@ pub enum Entry {
     /// The generic addresses of the parameters' start and end.
     ParameterAddresses,
     ConstantAddress,
-    /// `%envreg0` and those after it, of which the next two have the address of a cooperative launch's workspace.
-    Environment(u32),
+    /// The first sixteen of `%envreg`. Numbers 1 and 2 have the address of a cooperative launch's workspace, and from
+    /// sm_90 on numbers 10 and 11 have the `ReservedOffsets`.
+    Environment,
+    /// The other sixteen, which are zero.
+    UpperEnvironment,
+    /// The end of the reserved shared memory, and the part of it that libraries may use.
+    ReservedOffsets,
+    /// A switch between two sequences for a fence, which both do the same here.
+    FenceSwitch,
+    /// The shared memory that the kernel may use, static and dynamic together.
+    UsableShared,
     Multiprocessors,
     /// The cache policy of an access that names none.
     Descriptor,
@@ -41,7 +50,7 @@ pub enum Entry {
 
 use Entry::*;
 
-const UP_TO_ADA: [(u32, Entry); 11] = [
+const UP_TO_ADA: &[(u32, Entry)] = &[
     (0x0, BlockShape),
     (0xc, GridShape),
     (0x18, SharedWindow),
@@ -51,41 +60,49 @@ const UP_TO_ADA: [(u32, Entry); 11] = [
     (0x30, GridId),
     (0x40, BankAddress),
     (0x50, ConstantAddress),
-    (0x88, Environment(32)),
+    (0x88, Environment),
+    (0xc8, UpperEnvironment),
     (0x10c, Multiprocessors),
 ];
-const TURING: [(u32, Entry); 1] = [(0x114, BankBytes)];
-const AMPERE: [(u32, Entry); 3] = [(0x114, ReservedShared), (0x118, Descriptor), (0x12c, BankBytes)];
-const HOPPER: [(u32, Entry); 17] = [
+const TURING: &[(u32, Entry)] = &[(0x114, BankBytes), (0x120, FenceSwitch)];
+const AMPERE: &[(u32, Entry)] =
+    &[(0x114, ReservedShared), (0x118, Descriptor), (0x120, ReservedOffsets), (0x128, FenceSwitch), (0x12c, BankBytes)];
+const HOPPER: &[(u32, Entry)] = &[
     (0x0, BlockShape),
     (0xc, GridShape),
     (0x20, LocalWindow),
     (0x28, StackPointer),
     (0x2c, DynamicShared),
     (0x30, GridId),
-    (0x40, Environment(32)),
+    (0x40, Environment),
+    (0x80, UpperEnvironment),
     (0xd0, ConstantAddress),
     (0x10c, Multiprocessors),
     (0x114, ReservedShared),
+    (0x13c, UsableShared),
     (0x140, IsExplicitCluster),
     (0x144, ClusterShape),
     (0x150, ClusterReciprocals),
     (0x15c, ClusterCounts),
     (0x188, ClusterBlocks),
+    (0x18c, FenceSwitch),
     (0x198, ParameterAddresses),
     (0x208, Descriptor),
 ];
-const BLACKWELL: [(u32, Entry); 17] = [
+const BLACKWELL: &[(u32, Entry)] = &[
+    (0xd0, UpperEnvironment),
     (0x120, ConstantAddress),
     (0x140, GridId),
     (0x16c, ReservedShared),
-    (0x250, Environment(20)),
+    (0x250, Environment),
     (0x2a0, ClusterShape),
     (0x2ac, DynamicShared),
     (0x2b0, ClusterReciprocals),
+    (0x2bc, UsableShared),
     (0x2c0, ClusterCounts),
     (0x2cc, ClusterBlocks),
     (0x2d0, Multiprocessors),
+    (0x2d8, FenceSwitch),
     (0x2f8, LocalWindow),
     (0x348, ParameterAddresses),
     (0x358, Descriptor),
@@ -97,10 +114,10 @@ const BLACKWELL: [(u32, Entry); 17] = [
 
 fn layout(arch: Arch) -> impl Iterator<Item = (u32, Entry)> {
     let parts: [&[(u32, Entry)]; 2] = match arch.number {
-        ..80 => [&UP_TO_ADA, &TURING],
-        80..90 => [&UP_TO_ADA, &AMPERE],
-        90..100 => [&HOPPER, &[]],
-        _ => [&BLACKWELL, &[]],
+        ..80 => [UP_TO_ADA, TURING],
+        80..90 => [UP_TO_ADA, AMPERE],
+        90..100 => [HOPPER, &[]],
+        _ => [BLACKWELL, &[]],
     };
     parts.into_iter().flatten().copied()
 }
@@ -108,10 +125,10 @@ fn layout(arch: Arch) -> impl Iterator<Item = (u32, Entry)> {
 impl Entry {
     fn words(self) -> u32 {
         match self {
-            Environment(count) => count,
+            Environment | UpperEnvironment => 16,
             ParameterAddresses => 4,
             BlockShape | GridShape | ClusterShape | ClusterReciprocals | ClusterCounts => 3,
-            SharedWindow | LocalWindow | GridId | BankAddress | ConstantAddress | Descriptor => 2,
+            SharedWindow | LocalWindow | GridId | BankAddress | ConstantAddress | Descriptor | ReservedOffsets => 2,
             _ => 1,
         }
     }
@@ -122,6 +139,7 @@ impl Entry {
         let end = parameters + kernel.parameter_bytes;
         let given_cluster = launch.cluster.or(kernel.required_cluster);
         let cluster = given_cluster.unwrap_or([1; 3]);
+        let usable_shared = kernel.static_shared_bytes + launch.shared_bytes;
         match self {
             BlockShape => launch.block.into(),
             GridShape => launch.grid.into(),
@@ -137,11 +155,22 @@ impl Entry {
             ConstantAddress => {
                 halves(kernel.banks.iter().find(|(bank, _)| *bank == USER_BANK).map_or(0, |bank| bank.1))
             }
-            Environment(_) => {
+            Environment => {
                 let workspace = kernel.workspace.filter(|_| launch.cooperative).unwrap_or(0);
-                vec![0, (workspace >> 32) as u32, workspace as u32]
+                let mut words = vec![0, (workspace >> 32) as u32, workspace as u32];
+                if kernel.target.number >= 90 {
+                    words.resize(10, 0);
+                    words.extend(ReservedOffsets.values(kernel, launch));
+                }
+                words
             }
-            Descriptor => Vec::new(),
+            ReservedOffsets => {
+                // Before sm_90 the reserved part follows the kernel's own.
+                let start = if kernel.target.number >= 90 { 0 } else { usable_shared.next_multiple_of(16) };
+                vec![start + kernel.reserved_shared_bytes, start + LIBRARY_SHARED_OFFSET]
+            }
+            UsableShared => vec![usable_shared],
+            Descriptor | UpperEnvironment | FenceSwitch => Vec::new(),
             IsExplicitCluster => vec![given_cluster.is_some().into()],
             ClusterShape => cluster.into(),
             // The code truncates a product with it, so it must not be too small.

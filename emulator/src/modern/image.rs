@@ -2,19 +2,17 @@
 
 use gpuc_isa_cubin::{Cubin, Function, Space};
 
-use super::kernel::{self, Code, Linked};
+use super::code::Code;
+use super::kernel::{self, Linked};
 use crate::image::{Loader, Symbols};
 use crate::launch::WORKSPACE_BYTES;
-use crate::memory::CODE_WINDOW;
+use crate::memory::{CODE_WINDOW, RESERVED_SHARED_BYTES};
 use crate::{Error, Kernel, Settings};
 
 /// The attributes of the info records that are read here.
 const CLUSTER_SHAPE: u8 = 0x3d;
 const EXPLICIT_CLUSTER: u8 = 0x3e;
 const MOST_CLUSTER_BLOCKS: u8 = 0x3f;
-
-/// From sm_90 on, a kernel's shared memory starts with this many bytes for the system.
-const RESERVED_SHARED_BYTES: u32 = 1024;
 
 /// The words of a function's records with this attribute.
 pub fn recorded(function: &Function, attribute: u8) -> Option<Vec<u32>> {
@@ -98,15 +96,18 @@ fn kernel(
     loader.fill(&function.segments, &own, &places)?;
     let decoded = kernel::decode(linked, &code(loader, cubin, function, start, &own)?)?;
     let mut kernel = loader.describe(cubin, function, decoded.program, &[common, &places].concat())?;
-    if cubin.arch.number >= 90 {
+    if cubin.arch.number >= 90 || decoded.uses.reserved_shared {
         kernel.reserved_shared_bytes = RESERVED_SHARED_BYTES;
+    }
+    // From sm_90 on, the kernel's own shared memory follows the reserved part, and the cubin counts both.
+    if cubin.arch.number >= 90 {
         kernel.static_shared_bytes = kernel.static_shared_bytes.saturating_sub(RESERVED_SHARED_BYTES);
     }
     kernel.required_cluster = recorded(function, CLUSTER_SHAPE).and_then(|shape| shape.try_into().ok());
     kernel.most_cluster_blocks = recorded(function, MOST_CLUSTER_BLOCKS).and_then(|words| words.first().copied());
     kernel.needs_cluster = recorded(function, EXPLICIT_CLUSTER).is_some();
-    kernel.has_cluster_barrier = decoded.has_cluster_barrier;
-    if decoded.reads_workspace {
+    kernel.has_cluster_barrier = decoded.uses.cluster_barrier;
+    if decoded.uses.workspace {
         kernel.workspace =
             Some(loader.module.allocate(loader.memory, "the grid's workspace", WORKSPACE_BYTES.into())?);
     }

@@ -293,16 +293,13 @@ impl Decoder<'_> {
                 let is_whole = it.opcode == Opcode::VABSDIFF;
                 let int = Int { width: if is_whole { 32 } else { 8 }, signed: !it.has("U32") && !it.has("U8") };
                 let accumulates = is_whole || it.has("ACC");
-                if !accumulates && reads[2] != Reg::ZERO {
-                    return None;
-                }
                 self.computed(&reads, move |[a, b, c]| {
                     let distance =
                         |shift: u32| int.value((a >> shift).into()).abs_diff(int.value((b >> shift).into())) as u32;
                     let placed = (0..32)
                         .step_by(int.width as usize)
                         .map(|shift| distance(shift) << if accumulates { 0 } else { shift });
-                    placed.fold(c, u32::wrapping_add)
+                    placed.fold(if accumulates { c } else { 0 }, u32::wrapping_add)
                 })
             }
         };

@@ -2,87 +2,21 @@
 
 use std::sync::Arc;
 
-use gpuc_base::Arch;
-use gpuc_isa_cubin::{Cubin, Function, Space};
+use gpuc_isa_cubin::{Cubin, Space};
 use gpuc_isa_hazards::Timing;
-use gpuc_isa_modern::{File, INSTRUCTION_BYTES, Instruction, Opcode, PT, RZ, decode as decode_word};
-use rustc_hash::FxHashMap;
+use gpuc_isa_modern::{File, Instruction, Opcode, PT, RZ};
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::code::Code;
 use super::current::Current;
 use super::image::recorded;
 use super::memory::Sum;
 use crate::program::{BlockId, Builder, Cond, Exit, Policy, Program, Reg};
 use crate::{Error, FaultKind, Place, Settings};
 
-/// The attribute of the record that lists each indirect branch with its targets.
-const BRANCH_TARGETS: u8 = 0x34;
+/// The attribute of the record that lists the instructions on barriers in shared memory, in four words each.
+const BARRIER_INSTRUCTIONS: u8 = 0x39;
 const CONVERGENCE_BARRIERS: usize = 16;
-
-/// A function's instructions. A word that is not an instruction is kept as it is.
-pub struct Code<'a> {
-    pub function: &'a Function,
-    pub start: u32,
-    instructions: Vec<Result<Instruction, u128>>,
-}
-
-impl<'a> Code<'a> {
-    pub fn read(function: &'a Function, start: u32, bytes: &[u8], arch: Arch) -> Code<'a> {
-        let words = bytes.as_chunks().0.iter().map(|&bytes| u128::from_le_bytes(bytes));
-        Code { function, start, instructions: words.map(|word| decode_word(word, arch).ok_or(word)).collect() }
-    }
-
-    fn addresses(&self) -> impl Iterator<Item = u32> + use<> {
-        (self.start..).step_by(INSTRUCTION_BYTES as usize).take(self.instructions.len())
-    }
-
-    pub fn valid(&self) -> impl Iterator<Item = (u32, &Instruction)> {
-        self.addresses().zip(&self.instructions).filter_map(|(address, it)| Some((address, it.as_ref().ok()?)))
-    }
-
-    fn has(&self, test: impl Fn(&Instruction) -> bool) -> bool {
-        self.valid().any(|(_, it)| test(it))
-    }
-
-    /// The recorded targets of each indirect branch, by the branch's address.
-    pub fn branch_targets(&self) -> FxHashMap<u32, Vec<u32>> {
-        let words = recorded(self.function, BRANCH_TARGETS).unwrap_or_default();
-        let mut rest = &words[..];
-        let mut found = FxHashMap::default();
-        while let [offset, _, count, more @ ..] = rest
-            && let Some((targets, after)) = more.split_at_checked(*count as usize)
-        {
-            found.insert(
-                self.start.wrapping_add(*offset),
-                targets.iter().map(|target| self.start.wrapping_add(*target)).collect(),
-            );
-            rest = after;
-        }
-        found
-    }
-
-    /// Where a jump, a call or a return may lead. That is anywhere, if an indirect branch has no record.
-    fn landings(&self) -> Vec<u32> {
-        use Opcode::*;
-        let recorded = self.branch_targets();
-        if self.valid().any(|(address, it)| matches!(it.opcode, BRX | BRXU | JMX) && !recorded.contains_key(&address)) {
-            return self.addresses().collect();
-        }
-        let routines = self.function.routines.iter().map(|routine| self.start.wrapping_add(routine.offset as u32));
-        let mut landings: Vec<u32> = recorded.into_values().flatten().chain(routines).chain([self.start]).collect();
-        for (address, it) in self.valid() {
-            if matches!(it.opcode, BRA | CALL | LEPC) {
-                landings.extend(it.target(address.into()).map(|target| target as u32));
-            }
-            if matches!(it.opcode, CALL | JMP) {
-                landings.extend(it.operands.last().and_then(|last| last.value.bits()).map(|target| target as u32));
-            }
-            if matches!(it.opcode, BRA | BRX | BRXU | CALL | EXIT | JMP | JMX | RET) {
-                landings.push(address + INSTRUCTION_BYTES as u32);
-            }
-        }
-        landings
-    }
-}
 
 /// What all the kernels of a cubin share.
 pub struct Linked<'a> {
@@ -93,10 +27,17 @@ pub struct Linked<'a> {
     pub settings: &'a Settings,
 }
 
+/// What a launch must provide only if the code uses it.
+#[derive(Default)]
+pub struct Uses {
+    pub cluster_barrier: bool,
+    pub workspace: bool,
+    pub reserved_shared: bool,
+}
+
 pub struct Decoded {
     pub program: Program,
-    pub has_cluster_barrier: bool,
-    pub reads_workspace: bool,
+    pub uses: Uses,
 }
 
 pub struct Decoder<'a> {
@@ -118,12 +59,14 @@ pub struct Decoder<'a> {
     pub sums: Vec<Sum>,
     pub labels: FxHashMap<u32, BlockId>,
     pub branch_targets: FxHashMap<u32, Vec<u32>>,
+    /// The addresses of the instructions on barriers in shared memory. Before sm_90, a plain load tests one.
+    pub barrier_instructions: FxHashSet<u32>,
+    pub flag_accesses: FxHashSet<u32>,
     /// A bit for each scoreboard that counts groups of asynchronous copies.
     pub copy_scoreboards: u8,
     /// The function has paths for lanes that come to a barrier apart.
     pub has_loose_barriers: bool,
-    pub has_cluster_barrier: bool,
-    pub reads_workspace: bool,
+    pub uses: Uses,
     /// The address of the present instruction.
     pub here: u32,
     /// Why the present instruction cannot run, if its decoder has said.
@@ -140,7 +83,7 @@ pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code) -> Result<Decoded, Erro
     builder.begin_function(entry, Place::Code { function: kernel.function.name.as_str().into(), address: 0 });
     let local_bytes = builder.constant(kernel.function.bytes_of(Space::Local) as u32);
     builder.copy(Reg::LOCAL_END, local_bytes);
-    let landings: rustc_hash::FxHashSet<u32> = codes.iter().flat_map(|code| code.landings()).collect();
+    let landings: FxHashSet<u32> = codes.iter().flat_map(|code| code.landings()).collect();
     let mut labels = FxHashMap::default();
     for address in codes.iter().flat_map(|code| code.addresses()).filter(|address| landings.contains(address)) {
         let label = builder.label();
@@ -161,10 +104,11 @@ pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code) -> Result<Decoded, Erro
         sums: Vec::new(),
         labels,
         branch_targets: FxHashMap::default(),
+        barrier_instructions: FxHashSet::default(),
+        flag_accesses: FxHashSet::default(),
         copy_scoreboards: 0,
         has_loose_barriers: false,
-        has_cluster_barrier: false,
-        reads_workspace: false,
+        uses: Uses::default(),
         here: 0,
         reason: None,
     };
@@ -175,8 +119,8 @@ pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code) -> Result<Decoded, Erro
     for code in codes {
         decoder.function(code, kernel.function.registers.max(code.function.registers).max(requested), &files);
     }
-    let Decoder { builder, has_cluster_barrier, reads_workspace, .. } = decoder;
-    Ok(Decoded { program: builder.finish(linked.settings.level())?, has_cluster_barrier, reads_workspace })
+    let Decoder { builder, uses, .. } = decoder;
+    Ok(Decoded { program: builder.finish(linked.settings.level())?, uses })
 }
 
 impl Decoder<'_> {
@@ -184,6 +128,9 @@ impl Decoder<'_> {
         let name: Arc<str> = code.function.name.as_str().into();
         let arch = self.linked.cubin.arch;
         self.branch_targets = code.branch_targets();
+        let listed = recorded(code.function, BARRIER_INSTRUCTIONS).unwrap_or_default();
+        self.barrier_instructions = listed.iter().step_by(4).map(|&offset| code.start.wrapping_add(offset)).collect();
+        self.flag_accesses = code.flag_accesses();
         self.has_loose_barriers = code.has(|it| it.opcode == Opcode::BRA && (it.has("DIV") || it.has("CONV")));
         let commits = code.valid().filter(|(_, it)| it.opcode == Opcode::LDGDEPBAR);
         self.copy_scoreboards =
@@ -308,6 +255,7 @@ impl Decoder<'_> {
             R2UR => self.make_uniform(it),
             HMMA | IMMA | BMMA | DMMA | QMMA | OMMA => self.matrix_product(it),
             HGMMA | IGMMA | BGMMA | QGMMA => self.group_product(it),
+            MOVM if it.has("U4TO8") => self.widen_nibbles(it),
             LDSM | STSM | MOVM => self.move_matrices(it),
             _ => self.plain_control(it),
         }

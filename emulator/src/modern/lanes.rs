@@ -84,6 +84,24 @@ impl Decoder<'_> {
         self.set_result(it, &[value])
     }
 
+    /// Decodes the `MOVM` that turns a matrix of 8 by 32 nibbles into two of 8 by 16 bytes.
+    pub fn widen_nibbles(&mut self, it: &Current) -> Option<()> {
+        it.allow(&["M832"]);
+        self.builder.branch_on_guard();
+        let reads = self.plain_sources::<1>(it)?;
+        let to = self.results(it, 2)?;
+        self.builder.in_whole_warp(&to, &reads, |_, inputs, outputs| {
+            for (half, output) in outputs.iter_mut().enumerate() {
+                *output = std::array::from_fn(|lane| {
+                    let nibbles = inputs[0][lane / 4 * 4 + 2 * half + lane % 4 / 2] >> (lane % 2 * 16);
+                    u32::from_le_bytes([0, 4, 8, 12].map(|shift| (nibbles >> shift) as u8 & 0xf))
+                });
+            }
+            Ok(())
+        });
+        Some(())
+    }
+
     /// Decodes `R2UR`, which takes the first active lane's value. Its predicate says which lanes have another.
     pub fn make_uniform(&mut self, it: &Current) -> Option<()> {
         it.allow(&["BROADCAST", "FILL"]);

@@ -145,8 +145,8 @@ impl Decoder<'_> {
         value
     }
 
-    fn is_volatile(it: &Current) -> bool {
-        it.instruction.one_of(&["STRONG", "MMIO"]).is_some()
+    fn is_volatile(&self, it: &Current) -> bool {
+        it.instruction.one_of(&["STRONG", "MMIO"]).is_some() || self.flag_accesses.contains(&self.here)
     }
 
     pub fn load(&mut self, it: &Current) -> Option<()> {
@@ -177,7 +177,7 @@ impl Decoder<'_> {
         if bytes == 32 {
             let halves = [0, 16].map(|offset| {
                 let words = [(); 4].map(|()| self.builder.scratch());
-                self.builder.load(&words, address.further(offset), 16, Self::is_volatile(it));
+                self.builder.load(&words, address.further(offset), 16, self.is_volatile(it));
                 words
             });
             for (operand, words) in it.instruction.destinations().zip(halves.into_iter().rev()) {
@@ -188,8 +188,13 @@ impl Decoder<'_> {
             }
             return Some(());
         }
+        if self.barrier_instructions.contains(&self.here) {
+            let to = self.results(it, count)?;
+            self.poll_as_ampere(&to, address, bytes);
+            return Some(());
+        }
         let to = if signed { vec![self.builder.scratch()] } else { self.results(it, count)? };
-        self.builder.load(&to, address, bytes, Self::is_volatile(it));
+        self.builder.load(&to, address, bytes, self.is_volatile(it));
         if signed {
             let extended = self.builder.field(to[0], 0, int);
             self.set_result(it, &[extended])?;
@@ -203,7 +208,7 @@ impl Decoder<'_> {
         let (address, values) = operands.split_first()?;
         let address = self.address(address, space(it.opcode))?;
         let bytes = size(it).0.min(16);
-        let store = if Self::is_volatile(it) { Builder::volatile_store } else { Builder::store };
+        let store = if self.is_volatile(it) { Builder::volatile_store } else { Builder::store };
         for (part, operand) in values.iter().enumerate() {
             let words = self.words(operand, bytes.div_ceil(4) as usize)?;
             store(&mut self.builder, &words, address.further(16 * part), bytes);
@@ -281,6 +286,15 @@ impl Decoder<'_> {
             u64::from(high) << 32 | state & 0xffff_ffff
         });
         self.builder.mark_last(Mark::Strong);
+    }
+
+    /// Emits the load with which code for sm_80 tests a barrier. The checker takes the wait to be over.
+    fn poll_as_ampere(&mut self, to: &[Reg], address: Address, bytes: u32) {
+        let identity = self.builder.mbarrier_identity(address);
+        let reads = [self.builder.compute_with(Kind::And, identity, !7), self.builder.constant(!0)];
+        self.builder.load(to, address, bytes, true);
+        self.builder.mark_last(Mark::Strong);
+        self.builder.marker(Mark::AwaitBarrier, &reads);
     }
 
     pub fn query_space(&mut self, it: &Current) -> Option<()> {

@@ -7,6 +7,7 @@
 mod asynchronous;
 mod bits;
 mod classes;
+mod code;
 mod control;
 mod conversions;
 mod current;

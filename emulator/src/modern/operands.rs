@@ -43,7 +43,8 @@ impl Decoder<'_> {
         let arch = self.linked.cubin.arch;
         if bank == 0 && (0..arch.target().parameter_offset as i32).contains(&offset) {
             match header::entry_at(arch, offset as u32) {
-                Some((Entry::Environment(_), 4 | 8)) => self.reads_workspace = true,
+                Some((Entry::Environment, 4 | 8)) => self.uses.workspace = true,
+                Some((Entry::ReservedShared | Entry::ReservedOffsets, _)) => self.uses.reserved_shared = true,
                 None if !is_indexed => {
                     return self.refuse("what the driver keeps at that place in bank 0 is not known");
                 }

@@ -52,7 +52,7 @@ enum Visit {
     EndOfLoop(usize),
 }
 
-pub(super) fn successors(builder: &Builder, block: BlockId) -> impl Iterator<Item = BlockId> {
+fn successors(builder: &Builder, block: BlockId) -> impl Iterator<Item = BlockId> {
     let tail = builder.blocks[block.0 as usize].tail;
     let (taken, returns) = match tail.exit {
         Exit::Jump(target) => (Some(target), false),

@@ -89,7 +89,7 @@ impl Builder {
             return Err(Error::Launch(format!("the kernel uses more than {} registers", limits::REGISTERS)));
         }
         self.mark_unset_registers();
-        let live_uniforms = self.live_uniforms();
+        let mut uniform_reads: Vec<_> = self.blocks.iter().map(|draft| self.uniform_reads(draft)).collect();
         tidy::tidy(&mut self);
         let order = match self.machine {
             None => layout::order(&mut self),
@@ -148,8 +148,13 @@ impl Builder {
             let chain = chains.first().copied();
             let more = chains.into_iter().skip(1).collect();
             let timings = std::mem::take(&mut draft.timings).into();
-            let live_uniforms = live_uniforms.get(block.0 as usize).copied().unwrap_or(0);
-            program.blocks.push(Block { chain, more, polls, tail: draft.tail, timings, live_uniforms });
+            let mut uniform_reads: Box<[_]> =
+                uniform_reads.get_mut(block.0 as usize).map(std::mem::take).unwrap_or_default().into_boxed_slice();
+            for read in &mut uniform_reads {
+                read.reg = rows.row(read.reg);
+            }
+            let read_uniforms = uniform_reads.iter().fold(0, |all, read| all | 1 << read.number);
+            program.blocks.push(Block { chain, more, polls, tail: draft.tail, timings, uniform_reads, read_uniforms });
         }
         program.script = script;
         rows.describe(&mut program);

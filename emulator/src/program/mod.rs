@@ -27,6 +27,7 @@ pub use builder::{Builder, set_wide, wide};
 pub use marks::{Class, Declared, Facts, Instruction, Mark, Scope};
 pub use notes::Notes;
 pub use script::{BlockScript, Part, Script};
+pub use uniform::UniformRead;
 
 /// A register. The decoders number them freely; linking turns each into its byte offset in a warp's file.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -241,8 +242,9 @@ pub struct Block {
     pub tail: Tail,
     /// The schedule of each instruction, for machine code that has one.
     pub timings: Box<[Timing]>,
-    /// The uniform registers that lanes which wait to run this block still need, a bit for each.
-    pub live_uniforms: u128,
+    pub uniform_reads: Box<[UniformRead]>,
+    /// A bit for the number of each of those.
+    pub read_uniforms: u128,
 }
 
 /// How the lanes of a warp diverge and reconverge.

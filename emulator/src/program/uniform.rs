@@ -1,10 +1,19 @@
 //! Uniform registers, of which a warp has one copy for all its lanes.
 //!
-//! Lanes that have diverged share them too. So while some lanes wait, the others must not change a uniform register
-//! that the waiting ones will read. This file finds, for each block, which those are.
+//! Lanes that have diverged share them too, so one part of a warp can spoil a value that another part goes on to read.
+//! To find that, each lane keeps the value that it expects, and the scheduler compares it with the warp's before a
+//! block reads it. This file lists those reads.
 
-use super::{BlockId, Builder, Reg, layout};
+use super::{Builder, Cond, Draft, Reg};
 use crate::engine::{FIRST_UNIFORM_PREDICATE, Kind};
+
+/// A block's first read of a uniform register that it has not written before.
+#[derive(Clone, Copy)]
+pub struct UniformRead {
+    pub number: u32,
+    pub reg: Reg,
+    pub source: u32,
+}
 
 impl Builder {
     /// Makes the uniform registers and predicates, of which the latter start at [`FIRST_UNIFORM_PREDICATE`].
@@ -19,39 +28,28 @@ impl Builder {
         self.push(kind, &[self.uniforms[number as usize]], &[value], number);
     }
 
-    /// For each block, the uniform registers that are live at its start. A guarded write counts as a write, and a call's
-    /// own reads are left out, so that no register is taken to be live that a compiler knows to be dead.
-    pub(super) fn live_uniforms(&self) -> Vec<u128> {
+    /// A read under a guard is left out, since a compiler may know that it happens only where the value is right.
+    pub(super) fn uniform_reads(&self, draft: &Draft) -> Vec<UniformRead> {
         let Some(first) = self.uniforms.first() else { return Vec::new() };
-        let bit = |reg: Reg| 1u128.unbounded_shl(reg.0.wrapping_sub(first.0));
-        let mut live = vec![0; self.blocks.len()];
-        let mut written = vec![0; self.blocks.len()];
-        let mut predecessors = vec![Vec::new(); self.blocks.len()];
-        for (block, draft) in self.blocks.iter().enumerate() {
-            live[block] = { draft.tail }.registers().into_iter().fold(0, |all, reg| all | bit(*reg));
-            for step in draft.steps.iter().rev() {
-                let writes = step.writes.iter().fold(0, |all, &reg| all | bit(reg));
-                written[block] |= writes;
-                live[block] = step.inputs().fold(live[block] & !writes, |all, reg| all | bit(reg));
-            }
-            if matches!(draft.tail.exit, super::Exit::Call(_) | super::Exit::Indirect { call: true, .. }) {
-                // The callee may return a value in any of them.
-                continue;
-            }
-            for next in layout::successors(self, BlockId(block as u32)) {
-                predecessors[next.0 as usize].push(block);
+        let number = |reg: Reg| reg.0.wrapping_sub(first.0);
+        let mut seen = 0u128;
+        let mut is_new = |reg: Reg| {
+            let bit = 1u128.unbounded_shl(number(reg)) & !seen;
+            seen |= bit;
+            bit != 0
+        };
+        let mut reads = Vec::new();
+        for step in &draft.steps {
+            let certain = step.reads.iter().filter(|_| step.guard == Cond::ALWAYS).chain([&step.guard.reg]);
+            let new = certain.filter(|&&reg| is_new(reg));
+            reads.extend(new.map(|&reg| UniformRead { number: number(reg), reg, source: step.source }));
+            for &reg in &step.writes {
+                is_new(reg);
             }
         }
-        let mut work: Vec<usize> = (0..self.blocks.len()).filter(|&block| live[block] != 0).collect();
-        while let Some(block) = work.pop() {
-            for &before in &predecessors[block] {
-                let more = live[block] & !written[before] & !live[before];
-                if more != 0 {
-                    live[before] |= more;
-                    work.push(before);
-                }
-            }
-        }
-        live
+        let mut tail = draft.tail;
+        let new = tail.registers().into_iter().map(|reg| *reg).filter(|&reg| is_new(reg));
+        reads.extend(new.map(|reg| UniformRead { number: number(reg), reg, source: draft.tail.source }));
+        reads
     }
 }

@@ -8,9 +8,9 @@ use super::instruction::Current;
 use super::kernel::Decoder;
 use super::{Decoded, wrong};
 use crate::emit::atomic::{Reduction, Update};
-use crate::emit::bulk::{Completion, TensorBox, read_tensor_map};
+use crate::emit::bulk::{Completion, TensorBox, offset_bits, read_tensor_map};
 use crate::engine::lanes_of;
-use crate::program::{Address, Mark, Space, wide};
+use crate::program::{Address, Mark, Reg, Space, wide};
 use crate::tensor_map::{Field, TensorElement};
 
 fn update(it: &Current) -> Option<Update> {
@@ -28,7 +28,9 @@ impl<'a> Decoder<'a> {
 
     fn completion(&mut self, it: &Current<'a>, position: usize) -> Decoded<Completion> {
         let barrier = self.copied_address(it, position, 0)?;
-        let mask = it.has("multicast::cluster").then(|| self.words(it.operand(position + 1), Ty::B16));
+        let mask = it
+            .has("multicast::cluster")
+            .then(|| self.words(it.operand(position + 1 + usize::from(it.has("im2col"))), Ty::B16));
         Ok(Completion { barrier, blocks: mask.transpose()?.map(|words| words[0]) })
     }
 
@@ -37,7 +39,7 @@ impl<'a> Decoder<'a> {
             return Ok(());
         }
         let is_unmodelled = |word: &&str| {
-            word.starts_with("im2col")
+            word.starts_with("im2col::")
                 || word.starts_with("tile::")
                 || ["ignore_oob", "cp_mask", "cta_group::2"].contains(word)
         };
@@ -71,7 +73,19 @@ impl<'a> Decoder<'a> {
             return wrong(tensor.span, format!("`{}` needs {rank} coordinates here", it.opcode.text));
         }
         let side = usize::from(!loads);
-        let tensor = TensorBox { map, corner, shared: self.copied_address(it, side, side)? };
+        let mut offsets = it.has("im2col_no_offs").then_some(Reg::ZERO);
+        if it.has("im2col") {
+            if it.count() < 4 + usize::from(it.has("multicast::cluster")) {
+                return wrong(it.syntax.span, format!("`{}` needs offsets", it.opcode.text));
+            }
+            let parts: Vec<Reg> =
+                self.elements(it.operand(3), Some(Ty::B16), false)?.iter().map(|words| words[0]).collect();
+            if parts.len() + 2 != rank {
+                return wrong(it.operand(3).span, "there must be two offsets fewer than coordinates");
+            }
+            offsets = Some(self.builder.pack(&parts, offset_bits(rank)));
+        }
+        let tensor = TensorBox { map, corner, shared: self.copied_address(it, side, side)?, offsets };
         if loads {
             let completion = self.completion(it, 2)?;
             self.builder.load_tensor(tensor, completion);

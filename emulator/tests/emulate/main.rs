@@ -1,9 +1,11 @@
-//! Small kernels whose results follow from the PTX manual or from the descriptions of Fermi.
+//! Small kernels whose results follow from the PTX manual or from what machine code is known to do.
 
 mod arithmetic;
 mod control;
 mod faults;
+mod hopper;
 mod launches;
+mod machine;
 mod matrices;
 mod memory;
 mod optimisations;

@@ -155,12 +155,16 @@ class Bench:
         for source, kernel, result, launch in heavy_launches():
             native = self.native(kernel, result, launch)
             flags = "--device", "cpu", "--threads", "1", "-arch"
+            cubin = self.work / "theirs.cubin"
+            cubin.write_bytes(vendor.nvrtc(vendor.device_text(HERE / source), arch="sm_90"))
             ratios.append([
-                min(self.run(HERE / source, kernel, launch, *flags, arch)["seconds"] for _ in range(2)) / native
-                for arch in ("sm_75", "sm_20")
+                min(self.run(module, kernel, launch, *flags, arch)["seconds"] for _ in range(2)) / native
+                for module, arch in ((HERE / source, "sm_75"), (HERE / source, "sm_20"), (cubin, "sm_90"))
             ])
-            print("{:20} gcc {:6.1f} ms   PTX {:6.2f}x   Fermi {:6.2f}x".format(source, native * 1e3, *ratios[-1]))
-        return "PTX {:.2f} x gcc's time, Fermi {:.2f} x".format(*map(geometric_mean, zip(*ratios, strict=True)))
+            row = "{:20} gcc {:6.1f} ms   PTX {:6.2f}x   Fermi {:6.2f}x   sm_90 {:6.2f}x"
+            print(row.format(source, native * 1e3, *ratios[-1]))
+        means = map(geometric_mean, zip(*ratios, strict=True))
+        return "PTX {:.2f} x gcc's time, Fermi {:.2f} x, NVRTC's code for sm_90 {:.2f} x".format(*means)
 
     def gpu(self) -> str:
         """kernel time on a real GPU, our PTX over NVRTC's"""

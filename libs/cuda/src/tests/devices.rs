@@ -134,3 +134,27 @@ fn a_request_that_cannot_be_honoured_is_refused() {
     assert_eq!(call!(11040 cuCtxCreate(&raw mut result, [0u64].as_ptr(), 1, 0, 0)), 224);
     fails!(NotSupported, cuMemHostRegister(&raw mut result, 8, 8));
 }
+
+#[test]
+fn a_tensor_map_describes_an_array_to_a_kernel() {
+    if is_under(&[("GPUC_ARCH", "sm_90")]) {
+        start();
+        let ptx = c".version 8.0 .target sm_90 .address_size 64 .entry k(.param .align 64 .b8 map[128]) {
+            .shared .align 128 .b32 s[4]; .reg .b64 at; st.shared.v4.b32 [s], {5, 6, 7, 8}; cvta.param.u64 at, map;
+            cp.async.bulk.tensor.2d.global.shared::cta.bulk_group [at, {0, 1}], [s]; }";
+        let function = made!(cuModuleGetFunction(made!(cuModuleLoadData(ptx.as_ptr())), c"k".as_ptr()));
+        let address = buffer([0; 4]);
+        let mut map = [0u32; 32];
+        let place = map.as_mut_ptr();
+        let [extents, strides] = [[3u64, 2].as_slice(), [16].as_slice()];
+        let encode = |width: u32| {
+            let [shape, ones] = [[width, 1], [1, 1]];
+            call!(12090 cuTensorMapEncodeTiled(place, 2, 2, 0x100, extents.as_ptr(), strides.as_ptr(), shape.as_ptr(), ones.as_ptr(), 0, 0, 0, 0))
+        };
+        assert_eq!([encode(3), encode(4)], [crate::status::Status::InvalidValue as i32, 0]);
+        ok!(cuTensorMapReplaceAddress(place, address - 16));
+        let parameters = [place];
+        ok!(cuLaunchKernel(function, 1, 1, 1, 1, 1, 1, 0, 0, parameters.as_ptr(), 0));
+        assert_eq!(contents(address), [5, 6, 7, 0]);
+    }
+}

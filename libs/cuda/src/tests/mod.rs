@@ -44,10 +44,10 @@ macro_rules! call {
 /// The function takes these words. It does not look at those that follow.
 unsafe fn apply(function: usize, given: &[usize]) -> i32 {
     type Function =
-        extern "system" fn(usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize) -> i32;
-    let [a, b, c, d, e, f, g, h, i, j, k] = std::array::from_fn(|index| given.get(index).copied().unwrap_or(0));
+        extern "system" fn(usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize, usize) -> i32;
+    let [a, b, c, d, e, f, g, h, i, j, k, l] = std::array::from_fn(|index| given.get(index).copied().unwrap_or(0));
     // SAFETY: the caller's promise.
-    unsafe { std::mem::transmute::<usize, Function>(function)(a, b, c, d, e, f, g, h, i, j, k) }
+    unsafe { std::mem::transmute::<usize, Function>(function)(a, b, c, d, e, f, g, h, i, j, k, l) }
 }
 
 macro_rules! ok {
