@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use gpuc_isa_cubin::{Function, Space};
-use gpuc_isa_hazards::{Flow, Way};
+use gpuc_isa_hazards::{Flow, Step, Way};
 use gpuc_isa_modern::{INSTRUCTION_BYTES, Instruction, Opcode, RZ, Value};
 use rustc_hash::{FxHashMap, FxHashSet};
 
@@ -71,16 +71,46 @@ pub fn table_entries(function: &Function, flow: &Flow) -> FxHashSet<usize> {
         let table = places.copied().find(|&start| is_free(start) && words[start..].starts_with(&targets));
         entries.extend(table.into_iter().flat_map(|start| start..start + targets.len()).map(|position| 4 * position));
     }
-    // A call through a pointer takes the routine's offset from a table of 64-bit entries.
-    let is_indirect_call =
-        |step: &gpuc_isa_hazards::Step| step.is(Opcode::CALL) && step.successors.iter().all(|it| it.1 != Way::Call);
-    if flow.steps.iter().any(is_indirect_call) {
-        let routines: FxHashSet<u64> =
-            function.routines.iter().map(|routine| routine.offset).filter(|&it| it > 0).collect();
-        let pointers = data.as_chunks().0.iter().zip((0..).step_by(8));
-        entries.extend(
-            pointers.filter(|(bytes, _)| routines.contains(&u64::from_le_bytes(**bytes))).map(|(_, offset)| offset),
-        );
-    }
+    entries.extend(pointers_in(data, &pointed_routines(function, flow)).map(|(offset, _)| offset));
     entries
+}
+
+/// The routines that a call through a pointer may reach, by their offsets. ptxas's own helpers are not among them.
+fn pointed_routines<'a>(function: &'a Function, flow: &Flow) -> FxHashMap<u64, &'a str> {
+    let is_through_pointer = |step: &Step| {
+        let is_relative = step.instruction.as_ref().is_some_and(|it| it.opcode == Opcode::CALL && !it.has("ABS"));
+        is_relative && step.successors.iter().all(|edge| edge.1 != Way::Call)
+    };
+    let routines = function.routines.iter().filter(|it| it.offset > 0 && !it.name.starts_with("$__internal_"));
+    let has_such_call = flow.steps.iter().any(is_through_pointer);
+    routines.filter(|_| has_such_call).map(|routine| (routine.offset, routine.name.as_str())).collect()
+}
+
+/// The offset of each 64-bit word that is the offset of one of `routines`, with that routine's name.
+pub fn pointers_in<'a>(data: &[u8], routines: &FxHashMap<u64, &'a str>) -> impl Iterator<Item = (usize, &'a str)> {
+    let words = (0..).step_by(8).zip(data.as_chunks::<8>().0);
+    words.filter_map(|(offset, bytes)| Some((offset, *routines.get(&u64::from_le_bytes(*bytes))?)))
+}
+
+/// The routines whose offsets are themselves the values of function pointers, in the code and in the module's data.
+///
+/// That is so if only one kernel calls through pointers. With several, a pointer is an index into each kernel's table.
+pub fn direct_pointers<'a>(function: &'a Function, flow: &Flow) -> FxHashMap<u64, &'a str> {
+    let routines = pointed_routines(function, flow);
+    let table = function.segment(TABLE_BANK).map_or(&[][..], |segment| &segment.data);
+    let has_table = pointers_in(table, &routines).next().is_some();
+    if has_table { FxHashMap::default() } else { routines }
+}
+
+/// The instructions that move, select or compare a function pointer, each with the routine's offset.
+pub fn pointer_immediates(function: &Function, flow: &Flow) -> Vec<(usize, u64)> {
+    use Opcode::{ISETP, MOV, SEL, UISETP, UMOV, USEL};
+    let routines = direct_pointers(function, flow);
+    let pointer = |(index, step): (usize, &Step)| {
+        let instruction = step.instruction.as_ref()?;
+        let carries = matches!(instruction.opcode, MOV | UMOV | SEL | USEL | ISETP | UISETP) || instruction.has("MOV");
+        let number = instruction.operands.iter().find_map(|operand| operand.value.bits())?;
+        (carries && routines.contains_key(&number)).then_some((index, number))
+    };
+    flow.steps.iter().enumerate().filter_map(pointer).collect()
 }

@@ -167,3 +167,11 @@ fn graphs_follow_tables_calls_and_registers() {
     // The load reaches both additions, and each of those reaches the store.
     assert_eq!(folder.ok("k.sass --emit dfg -o -").matches("label=\"R4\"").count(), 4);
 }
+
+#[test]
+fn a_function_pointer_follows_its_routine() {
+    let text = ".arch sm_90\n.kernel k\nMOV R6, 0x30 ;\nCALL.REL.NOINC R6 `(k) ;\nEXIT ;\n.routine f, local
+        RET.REL.NODEC R20 `(k) ;\n.end\n.global_init 16\n.data 0, 0x30, 0, 0x30, 1\n";
+    let cubin = assemble(&relisted(text).replacen("    /*0020*/", "NOP ;\n", 1));
+    assert_eq!((cubin.functions[0].code[4], cubin.segments[0].data[0], cubin.segments[0].data[8]), (0x40, 0x40, 0x30));
+}

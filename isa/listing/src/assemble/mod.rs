@@ -219,8 +219,12 @@ impl<'a> Assembler<'a, '_> {
         if is_raw {
             return Ok(Assembled { cubin, spans });
         }
-        let no_label = |label: Piece| Err(label.error(Code::Misplaced, "a label can be used only inside its function"));
-        (cubin.segments, cubin.records) = data.resolve(&no_label)?;
+        let all_routines = cubin.functions.iter().flat_map(|function| &function.routines);
+        let offsets: FxHashMap<&str, u32> = all_routines.map(|it| (it.name.as_str(), it.offset as u32)).collect();
+        let unknown =
+            |label: Piece| label.error(Code::Undefined, "outside a function, only a routine's name is a label");
+        let resolved = data.resolve(&|label| offsets.get(label.text).copied().ok_or_else(|| unknown(label)))?;
+        (cubin.segments, cubin.records) = resolved;
         let routines = cubin.functions.iter().flat_map(|function| &function.routines).map(|routine| &routine.name);
         let in_layout =
             cubin.layout.iter().flat_map(|layout| &layout.symbols).filter(|it| it.section.is_none()).map(|it| &it.name);

@@ -9,6 +9,7 @@ use crate::records::{GROUP_OFFSETS, KINDS, Offsets};
 use crate::scan::{Outcome, Piece};
 use crate::{control, needs};
 
+#[allow(clippy::large_enum_variant, reason = "nearly every word is known, so a box would only add allocations")]
 pub enum Word {
     Known(Instruction),
     Raw(u128),

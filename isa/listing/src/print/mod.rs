@@ -10,9 +10,10 @@ use gpuc_base::Arch;
 use gpuc_isa_cubin::{Binding, Cubin, Field, Function, Handle, Param, Record, Relocation, Segment, Space};
 use gpuc_isa_hazards::Flow;
 use gpuc_isa_modern::INSTRUCTION_BYTES;
+use rustc_hash::FxHashMap;
 
 use crate::records::{self, Kind};
-use crate::scan::{spell_name, spell_string};
+use crate::scan::{is_plain, spell_name, spell_string};
 use crate::{addresses, needs};
 use code::{CodePrinter, Labels};
 
@@ -41,12 +42,16 @@ pub fn disassemble(cubin: &Cubin, style: Style) -> String {
     }
     let sources: Vec<Vec<&str>> =
         style.sources.iter().map(|text| text.iter().flat_map(|it| it.lines()).collect()).collect();
+    let mut pointed: FxHashMap<u64, &str> = FxHashMap::default();
     for function in &cubin.functions {
-        print_function(&mut out, cubin, function, style, &sources);
+        let flow = Flow::of(function, cubin.arch);
+        pointed.extend(addresses::direct_pointers(function, &flow).into_iter().filter(|(_, name)| is_plain(name)));
+        print_function(&mut out, function, &flow, style, &sources);
     }
     for segment in &cubin.segments {
         out.push('\n');
-        print_segment(&mut out, segment, &|_, _| None);
+        let pointers: FxHashMap<usize, &str> = addresses::pointers_in(&segment.data, &pointed).collect();
+        print_segment(&mut out, segment, &|offset, _| pointers.get(&offset).copied());
     }
     if !cubin.handles.is_empty() || !cubin.records.is_empty() {
         out.push('\n');
@@ -103,15 +108,14 @@ fn binding_suffix(binding: Binding) -> &'static str {
     }
 }
 
-fn print_function(out: &mut String, cubin: &Cubin, function: &Function, style: Style, sources: &[Vec<&str>]) {
-    let flow = Flow::of(function, cubin.arch);
-    let (tags, records) = tags::find(function, &flow);
-    let table_entries = addresses::table_entries(function, &flow);
-    let labels = code::labels(function, &flow, &tags, &records, &table_entries);
+fn print_function(out: &mut String, function: &Function, flow: &Flow, style: Style, sources: &[Vec<&str>]) {
+    let (tags, records) = tags::find(function, flow);
+    let table_entries = addresses::table_entries(function, flow);
+    let labels = code::labels(function, flow, &tags, &records, &table_entries);
     let directive = if function.is_kernel { "kernel" } else { "func" };
     put!(out, "\n.{directive} {}{}", spell_name(&function.name), binding_suffix(function.binding));
     print_parameters(out, function);
-    print_needs(out, function, &flow);
+    print_needs(out, function, flow);
     for name in &function.externs {
         put!(out, ".extern {}", spell_name(name));
     }
@@ -120,7 +124,7 @@ fn print_function(out: &mut String, cubin: &Cubin, function: &Function, style: S
         print_record(out, record, &label_at);
     }
     if function.is_kernel
-        && !needs::exits(&flow).is_empty()
+        && !needs::exits(flow).is_empty()
         && function.records.iter().all(|it| it.attribute != records::EXITS)
     {
         put!(out, ".info EXIT_INSTR_OFFSETS");
@@ -129,7 +133,7 @@ fn print_function(out: &mut String, cubin: &Cubin, function: &Function, style: S
         let is_entry = |offset: usize| segment.space == addresses::TABLE_BANK && table_entries.contains(&offset);
         print_segment(out, segment, &|offset, word| label_at(word).filter(|_| is_entry(offset)));
     }
-    CodePrinter { function, flow: &flow, labels: &labels, tags: &tags, style, sources }.print(out);
+    CodePrinter { function, flow, labels: &labels, tags: &tags, style, sources }.print(out);
     put!(out, ".end");
 }
 

@@ -28,8 +28,11 @@ pub fn find<'a>(function: &'a Function, flow: &Flow) -> (Tags<'a>, Vec<&'a Recor
     let mut tags = Tags::new();
     let mut add = |offset: u64, tag| tags.entry(offset).or_default().push(tag);
     let offset_of = |index: usize| index as u64 * INSTRUCTION_BYTES;
-    for (index, position) in addresses::immediates(flow) {
-        add(offset_of(index), Tag::Offset(offset_of(position)));
+    let returns = addresses::immediates(flow).into_iter().map(|(index, position)| (index, offset_of(position)));
+    let immediates: BTreeMap<usize, u64> =
+        addresses::pointer_immediates(function, flow).into_iter().chain(returns).collect();
+    for (index, offset) in immediates {
+        add(offset_of(index), Tag::Offset(offset));
     }
     // An indirect branch adds its register to a distance that leads back to the start of the section.
     for (index, step) in flow.steps.iter().enumerate().filter(|(_, step)| step.is(Opcode::BRX) || step.is(Opcode::BRXU))
