@@ -36,7 +36,7 @@ fn launch(code: Vec<u8>, watch: Watch) -> (Vec<u32>, Outcome) {
 }
 
 fn launch_on(arch: Arch, registers: u32, code: Vec<u8>, watch: Watch) -> (Vec<u32>, Outcome) {
-    let params = vec![Param { offset: 0, size: 8 }];
+    let params = vec![Param::new(0, 8)];
     let kernel =
         Function { name: "k".into(), is_kernel: true, code, registers, params, param_bytes: 8, ..Function::default() };
     let cubin = Cubin { functions: vec![kernel], ..Cubin::new(arch, AddressSize::Bits64) };
