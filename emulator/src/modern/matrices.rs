@@ -7,9 +7,11 @@ use super::current::Current;
 use super::kernel::Decoder;
 use super::operands::unselected;
 use crate::FaultKind;
-use crate::emit::matrix::{Fragment, GroupProduct, Layout, LeftFactor, Product, Role, Scales};
+use crate::emit::matrix::{Fragment, GroupProduct, Layout, LeftFactor, Product, Scales, Sparsity};
 use crate::engine::{ALL_LANES, Kind};
 use crate::fault::Trap;
+use crate::numeric::bits::Int;
+use crate::numeric::float::Rounding;
 use crate::program::{Cond, Reg, Space};
 
 const TYPES: [(&str, Ty); 15] = [
@@ -95,36 +97,65 @@ impl Decoder<'_> {
 
     pub fn matrix_product(&mut self, it: &Current) -> Option<()> {
         let shape = shape(it)?;
-        let [sum, left, right] = types(it)?;
-        if it.instruction.has("SP")
-            || (it.opcode == Opcode::HMMA && shape == [8, 8, 4])
-            || self.nth_condition(it, 0).is_some_and(|it| it != Cond::ALWAYS)
-        {
+        if self.nth_condition(it, 0).is_some_and(|it| it != Cond::ALWAYS) {
             return None;
         }
-        let roles = [(Role::Sum, sum), (Role::A, left), (Role::B, right), (Role::Sum, sum)];
-        let fragments = roles.map(|(role, ty)| Fragment::new(role, Layout::Mma, ty, shape));
-        fragments.iter().all(Fragment::fits).then_some(())?;
+        if it.opcode == Opcode::HMMA && shape == [8, 8, 4] {
+            return self.product_step(it);
+        }
+        let [sum, left, right] = types(it)?;
+        let is_sparse = it.has("SP");
+        let fragments = Product::fragments_for([Layout::Mma; 4], [sum, left, right, sum], shape, is_sparse)?;
         self.need_whole_warp(it);
         let operands = it.values();
         let mut reads = Vec::new();
         for (position, fragment) in fragments[1..].iter().enumerate() {
             reads.extend(self.fragment_words(operands.get(position)?, fragment)?);
         }
-        let scales = match operands[3..] {
-            [] => None,
-            [left, right, selectors] if it.has("SF") && selectors.value == Value::Uniform(URZ) => {
-                reads.extend([self.word(left)?, Reg::ZERO, Reg::ZERO, self.word(right)?, Reg::ZERO, Reg::ZERO]);
-                Some(Scales { ty: it.choice(&TYPES)?, count: if it.has("4X") { 4 } else { shape[2] / 32 } })
-            }
-            _ => return None,
-        };
+        let is_scaled = it.has("SF");
+        let mut sparsity = None;
+        if is_sparse {
+            reads.push(self.word(operands.get(3)?)?);
+            sparsity = Some(Sparsity { selector: operands.get(if is_scaled { 6 } else { 4 })?.value.bits()? as usize });
+        }
+        let mut scales = None;
+        if let (true, [left, right, selectors, ..]) = (is_scaled, &operands[3..]) {
+            // A's scales follow any metadata. The selectors are, for each factor, a byte and then the lanes.
+            let selectors = self.word(selectors)?;
+            let mut field = |first, width| self.builder.field(selectors, first, Int { width, signed: false });
+            let [left_byte, left_lanes, right_byte, right_lanes] = [field(0, 2), field(2, 1), field(3, 2), field(5, 2)];
+            reads.extend([self.raw(left, is_sparse.into())?, left_byte, left_lanes]);
+            reads.extend([self.word(right)?, right_byte, right_lanes]);
+            let count = if it.has("4X") { 4 } else { fragments[1].columns / 32 };
+            scales = Some(Scales { ty: it.choice(&TYPES)?, count });
+        }
         it.allow(&["AND", "POPC"]);
-        let product =
-            Product { fragments, differs: it.has("XOR"), stays_finite: it.has("SAT"), rounding: it.rounding(), scales };
+        let (differs, stays_finite) = (it.has("XOR"), it.has("SAT"));
+        let product = Product { fragments, differs, stays_finite, rounding: it.rounding(), sparsity, scales };
         let to = self.results(it, fragments[0].words())?;
         self.builder.multiply_matrices(product, &to, &reads);
         Some(())
+    }
+
+    /// Decodes a step of `HMMA.884`, which computes two registers of what `mma.m8n8k4` gives. It reads only the two
+    /// registers of the addend that those depend on.
+    fn product_step(&mut self, it: &Current) -> Option<()> {
+        let [sum, addend] = [it.choice(&TYPES)?, it.choice(&TYPES)?];
+        let step = it.position_in(&["step0", "step1", "step2", "step3"])?;
+        let [a, b, c] = it.sources()?;
+        let layouts = [a, a, b, a].map(|operand| Layout::Quads { by_rows: operand.selector == "ROW" });
+        let fragments = Product::fragments_for(layouts, [sum, Ty::F16, Ty::F16, addend], [8, 8, 4], false)?;
+        self.need_whole_warp(it);
+        let mut addends = vec![Reg::ZERO; fragments[3].words()];
+        let first = if sum == addend { 2 * step } else { step / 2 * 2 };
+        addends.get_mut(first..first + 2)?.copy_from_slice(&self.words(c, 2)?);
+        let reads = [self.fragment_words(a, &fragments[1])?, self.fragment_words(b, &fragments[2])?, addends].concat();
+        let sums: Vec<Reg> = (0..fragments[0].words()).map(|_| self.builder.scratch()).collect();
+        let rounding = Rounding::Nearest;
+        let product =
+            Product { fragments, differs: false, stays_finite: false, rounding, sparsity: None, scales: None };
+        self.builder.multiply_matrices(product, &sums, &reads);
+        self.set_result(it, sums.get(2 * step..2 * step + 2)?)
     }
 
     /// Decodes a warpgroup's product. The descriptor of `b` is always the second of two.
@@ -133,6 +164,11 @@ impl Decoder<'_> {
         let [_, n, k] = shape(it)?;
         let mut operands = it.values();
         operands.retain(|operand| !matches!(operand.value, Value::Name(_)));
+        let mut sparsity = None;
+        if it.has("SP") {
+            let selector = operands.pop_if(|last| last.value.bits().is_some()).and_then(|last| last.value.bits());
+            sparsity = Some((Sparsity { selector: selector.unwrap_or(0) as usize }, self.word(operands.pop()?)?));
+        }
         let (left, descriptors, addend) = match operands[..] {
             [descriptors, addend] => (None, descriptors, addend),
             [left, descriptors, addend] => (Some(left), descriptors, addend),
@@ -147,6 +183,7 @@ impl Decoder<'_> {
             transposed: [has("tnspA"), has("tnspB")],
             negates,
             stays_finite: it.has("SAT"),
+            sparsity,
         };
         let (Value::Address(address), true) = (descriptors.value, product.is_valid()) else { return None };
         let [first, second] =

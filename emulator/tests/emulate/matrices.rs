@@ -42,6 +42,26 @@ fn wmma_multiplies_what_it_loads() {
     );
 }
 
+/// The stored half of the left matrix is its first eight columns. Row `r` keeps the places `PLACES[r / 8]` of each four.
+#[test]
+fn metadata_places_the_elements_of_a_sparse_factor() {
+    const PLACES: [[usize; 2]; 2] = [[0, 3], [1, 2]];
+    let body = "and.b32 %r0, %me, 15; mad.wide.u32 %d0, %r0, 32, %out; ldmatrix.sync.aligned.m8n8.x2.b16 {%r4, %r5}, [%d0+1024];
+        and.b32 %r0, %me, 7; bfe.u32 %r1, %me, 3, 1; mad.wide.u32 %d0, %r0, 32, %out; mad.wide.u32 %d0, %r1, 16, %d0;
+        ldmatrix.sync.aligned.m8n8.x2.b16 {%r8, %r9}, [%d0+1536];
+        and.b32 %r6, %me, 3; set.eq.u32.u32 %r6, %r6, 2; and.b32 %r6, %r6, 0x9999cccc;
+        mma.sp.sync.aligned.m16n8k16.row.col.f32.f16.f16.f32 {%r0, %r1, %r2, %r3}, {%r4, %r5}, {%r8, %r9}, {%x, %x, %x, %x}, %r6, 2;
+        mad.wide.u32 %d0, %me, 8, %out; st.v2.b32 [%d0], {%r0, %r1}; st.v2.b32 [%d0+256], {%r2, %r3}; exit;";
+    let sum = |row: usize, column| {
+        (0..8).map(|k| left(row, k) * right(k / 2 * 4 + PLACES[row / 8][k % 2], column)).sum::<f32>()
+    };
+    let results = kernel(32, body).on(&buffer()).result();
+    assert_eq!(
+        results[..128].iter().map(|&bits| f32::from_bits(bits)).collect::<Vec<_>>(),
+        (0..128).map(|at| sum(at / 8, at % 8)).collect::<Vec<_>>()
+    );
+}
+
 #[test]
 fn mma_takes_its_factors_as_ldmatrix_gives_them() {
     let body = "and.b32 %r0, %me, 15; shr.u32 %r1, %me, 4; mad.wide.u32 %d0, %r0, 32, %out; mad.wide.u32 %d0, %r1, 16, %d0;

@@ -5,6 +5,7 @@ use gpuc_isa_ptx::Ty;
 
 use super::fragment::{Fragment, Layout, Role, value_of};
 use super::multiply::Product;
+use super::sparse::Sparsity;
 use crate::engine::{Kind, WARPGROUP_BARRIER, Warp};
 use crate::fault::Flow;
 use crate::numeric::bits::low_bits;
@@ -21,6 +22,8 @@ pub struct GroupProduct {
     pub transposed: [bool; 2],
     pub negates: bool,
     pub stays_finite: bool,
+    /// With the register that has the metadata.
+    pub sparsity: Option<(Sparsity, Reg)>,
 }
 
 pub enum LeftFactor {
@@ -57,15 +60,27 @@ impl Descriptor {
 }
 
 impl GroupProduct {
+    /// The extent along `k` of each factor, as it is stored.
+    fn depths(&self) -> [usize; 2] {
+        [if self.sparsity.is_some() { self.k / 2 } else { self.k }, self.k]
+    }
+
     fn fragments(&self) -> [Fragment; 4] {
         let [sum, left, right] = self.types;
-        let fragment = |role, ty| Fragment::new(role, Layout::Mma, ty, [16, self.n, self.k]);
-        [fragment(Role::Sum, sum), fragment(Role::A, left), fragment(Role::B, right), fragment(Role::Sum, sum)]
+        let [stored, k] = self.depths();
+        let fragment = |role, ty, k| Fragment::new(role, Layout::Mma, ty, [16, self.n, k]);
+        [
+            fragment(Role::Sum, sum, k),
+            fragment(Role::A, left, stored),
+            fragment(Role::B, right, k),
+            fragment(Role::Sum, sum, k),
+        ]
     }
 
     pub fn is_valid(&self) -> bool {
         let is_transposable = self.types[1].bits() == 16 || self.transposed == [false; 2];
-        let fills_rows = self.types[1..].iter().all(|ty| self.k * ty.bits() as usize == 256);
+        let fills_rows = self.types[1..].iter().all(|ty| self.depths()[0] * ty.bits() as usize == 256)
+            && (self.sparsity.is_none() || Sparsity::fits(&self.fragments()[1]));
         (8..=256).contains(&self.n) && self.n.is_multiple_of(8) && fills_rows && is_transposable
     }
 
@@ -88,8 +103,9 @@ impl GroupProduct {
         let transposed = self.transposed[factor];
         let count = [16, self.n][factor];
         let in_part = 128 / ty.bits() as usize;
+        let depth = self.depths()[factor];
         let (rows, along) =
-            if transposed { (0..self.k, first..first + count) } else { (first..first + count, 0..self.k) };
+            if transposed { (0..depth, first..first + count) } else { (first..first + count, 0..depth) };
         for row in rows {
             for start in along.clone().step_by(in_part) {
                 let mut part = [0; 16];
@@ -140,14 +156,25 @@ impl Builder {
         }
         let fragments @ [_, a, _, c] = product.fragments();
         let GroupProduct { n, k, stays_finite, .. } = product;
-        let whole = Product { fragments, differs: false, stays_finite, rounding: Rounding::Nearest, scales: None };
-        self.in_whole_warp(to, &[&right[..], &addend, &left].concat(), move |warp, inputs, outputs| {
+        let whole = Product {
+            fragments,
+            differs: false,
+            stays_finite,
+            rounding: Rounding::Nearest,
+            sparsity: None,
+            scales: None,
+        };
+        let metadata = product.sparsity.map_or(Reg::ZERO, |(_, metadata)| metadata);
+        self.in_whole_warp(to, &[&right[..], &addend, &left, &[metadata]].concat(), move |warp, inputs, outputs| {
             let own = &inputs[2 + c.words()..];
-            let mut left = if is_described { vec![0.0; 16 * k] } else { a.gather(own) };
+            let mut left = if is_described { vec![0.0; 16 * a.columns] } else { a.gather(own) };
             if is_described {
                 product.read(warp, 0, wide(own, 0, 0), warp.index % 4 * 16, |row, along, value| {
-                    left[row * k + along] = value
+                    left[row * a.columns + along] = value
                 })?;
+            }
+            if let (Some((sparsity, _)), [.., metadata]) = (product.sparsity, inputs) {
+                left = sparsity.expand(&a, &left, metadata);
             }
             for value in left.iter_mut().filter(|_| product.negates) {
                 *value = -*value;

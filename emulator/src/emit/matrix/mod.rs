@@ -4,10 +4,12 @@ mod fragment;
 mod group;
 mod moves;
 mod multiply;
+mod sparse;
 
 pub use fragment::{Fragment, Layout, Role};
 pub use group::{GroupProduct, LeftFactor};
 pub use multiply::{Product, Scales};
+pub use sparse::Sparsity;
 
 use crate::engine::{ALL_LANES, Row, Warp};
 use crate::fault::Flow;

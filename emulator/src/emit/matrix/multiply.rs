@@ -3,7 +3,8 @@
 
 use gpuc_isa_ptx::Ty;
 
-use super::fragment::{Fragment, format_of, value_of};
+use super::fragment::{Fragment, Layout, Role, format_of, value_of};
+use super::sparse::Sparsity;
 use crate::engine::Row;
 use crate::numeric::bits::Int;
 use crate::numeric::float::{Format, Operation, Rounding};
@@ -12,7 +13,7 @@ use crate::program::{Builder, Reg};
 /// `d = a * b + c`
 #[derive(Clone, Copy)]
 pub struct Product {
-    /// The fragments `d`, `a`, `b` and `c`.
+    /// The fragments `d`, `a`, `b` and `c`. A sparse `a` has only the columns that are stored.
     pub fragments: [Fragment; 4],
     /// The factors are bits, and a term is their exclusive or.
     pub differs: bool,
@@ -20,11 +21,12 @@ pub struct Product {
     pub stays_finite: bool,
     /// This is for doubles, which are rounded after each term.
     pub rounding: Rounding,
+    pub sparsity: Option<Sparsity>,
     pub scales: Option<Scales>,
 }
 
-/// Scales for each row of `a` and each column of `b`, which are both cut into `count` blocks. The operands that follow
-/// `c` are, for each factor, the register of its scales, the first byte to use there, and which lanes of four have them.
+/// Scales for each row of `a` and each column of `b`, which are both cut into `count` blocks. The last operands
+/// are, for each factor, the register of its scales, the first byte to use there, and which lanes of four have them.
 #[derive(Clone, Copy)]
 pub struct Scales {
     pub ty: Ty,
@@ -50,10 +52,24 @@ impl Scales {
 }
 
 impl Product {
+    /// The fragments `d`, `a`, `b` and `c` of a product, if the types fit its shape.
+    pub fn fragments_for(
+        layouts: [Layout; 4],
+        types: [Ty; 4],
+        [m, n, k]: [usize; 3],
+        is_sparse: bool,
+    ) -> Option<[Fragment; 4]> {
+        let roles = [Role::Sum, Role::A, Role::B, Role::Sum];
+        let stored = [m, n, if is_sparse { k / 2 } else { k }];
+        let mut fragments = [0, 1, 2, 3].map(|at| Fragment::new(roles[at], layouts[at], types[at], stored));
+        fragments[2].rows = k;
+        (fragments.iter().all(Fragment::fits) && (!is_sparse || Sparsity::fits(&fragments[1]))).then_some(fragments)
+    }
+
     /// Adds the product of two matrices to `sums`, and spreads the result over the lanes.
     pub(super) fn finish(&self, left: &[f64], right: &[f64], mut sums: Vec<f64>, outputs: &mut [Row]) {
-        let [d, a, ..] = self.fragments;
-        let [m, n, k] = [d.rows, d.columns, a.columns];
+        let [d, _, b, _] = self.fragments;
+        let [m, n, k] = [d.rows, d.columns, b.rows];
         for (row, sums) in sums.chunks_mut(n).enumerate() {
             for (&x, factors) in left[row * k..][..k].iter().zip(right[row / m * k * n..].chunks(n)) {
                 let terms = sums.iter_mut().zip(factors);
@@ -94,15 +110,20 @@ impl Product {
 }
 
 impl Builder {
-    /// Emits a product. `reads` has the words of `a`, `b` and `c`, and then any operands for scales.
+    /// Emits a product. `reads` has the words of `a`, `b` and `c`, and then any metadata and operands for scales.
     pub fn multiply_matrices(&mut self, product: Product, to: &[Reg], reads: &[Reg]) {
         self.in_whole_warp(to, reads, move |_, inputs, outputs| {
             let [_, a, b, c] = product.fragments;
             let mut left = a.gather(inputs);
             let mut right = b.gather(&inputs[a.words()..]);
             let rest = &inputs[a.words() + b.words()..];
+            let mut further = &rest[c.words()..];
+            if let Some(sparsity) = product.sparsity {
+                left = sparsity.expand(&a, &left, &further[0]);
+                further = &further[1..];
+            }
             if let Some(scales) = product.scales {
-                scales.apply(&rest[c.words()..], &mut left, &mut right, [b.columns, a.columns]);
+                scales.apply(further, &mut left, &mut right, [b.columns, b.rows]);
             }
             product.finish(&left, &right, c.gather(rest), outputs);
             Ok(())

@@ -20,11 +20,17 @@ fn shape(it: &Current) -> Option<[usize; 3]> {
     })
 }
 
+fn is_sparse(it: &Current) -> bool {
+    it.has("sp") || it.has("sp::ordered_metadata")
+}
+
 impl<'a> Decoder<'a> {
     pub fn matrix(&mut self, it: &Current<'a>) -> Decoded {
         self.builder.branch_on_guard();
         match (it.name(), shape(it)) {
-            ("mma" | "wmma", Some(shape)) if it.count() == if it.has("block_scale") { 8 } else { 4 } => {
+            ("mma" | "wmma", Some(shape))
+                if it.count() == 4 + 2 * usize::from(is_sparse(it)) + 4 * usize::from(it.has("block_scale")) =>
+            {
                 self.multiply(it, shape)
             }
             ("wmma", Some(shape)) => self.move_tile(it, shape),
