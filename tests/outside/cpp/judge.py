@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Random C++ in which each function notes that it ran, so that a wrong overload, copy or destructor shows.
 
-A case counts if g++ and clang both take it, and leave the same notes. gpuc must then leave those too. It may refuse a
-case only for a reason that KNOWN_REFUSALS lists.
+A case counts if g++ and clang both take it, and leave the same notes. gpuc must then leave those too.
 """
 
 import argparse
@@ -25,11 +24,6 @@ import numpy
 KINDS: dict[str, Callable[[random.Random], str]] = {**choices.KINDS, **constraints.KINDS, **lifetimes.KINDS}
 CASES, NOTES = 200, 256
 # Patterns for the messages with which gpuc is known to refuse valid code.
-KNOWN_REFUSALS = [
-    r"`nullptr_t` does not convert to `bool`",
-    r"no overload fits `K\(c\d+::Q\)`",
-    r"`\+=` cannot take `c\d+::H` and `int`",
-]
 HEAD = f"""#ifndef __CUDACC__
 #define __device__
 #define __global__
@@ -113,7 +107,7 @@ def on_emulator(gpuc: str, kind: str, cases: dict[int, str], work: Path) -> dict
 
 def verdict_on(outcome: list[int] | str, expected: list[int]) -> str:
     if isinstance(outcome, str):
-        return "refused" if any(re.search(known, outcome) for known in KNOWN_REFUSALS) else "newly refused"
+        return "refused"
     return "right" if outcome == expected else "wrong"
 
 
@@ -124,7 +118,6 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=50, help="files of each kind")
     parser.add_argument("--cases", type=int, default=CASES, help=f"in each file, {CASES} at most")
     parser.add_argument("--first", type=int, default=1, help="the first seed")
-    parser.add_argument("--refusals", action="store_true", help="show the known ones too")
     options, is_right = parser.parse_args(), True
     # The functions do not read their parameters, so only the IR's verifier sees a wrong argument.
     os.environ["GPUC_VERIFY"] = "1"
@@ -139,10 +132,10 @@ def main() -> int:
             for n, outcome in found.items():
                 verdict = verdict_on(outcome, expected[n])
                 verdicts[verdict] += 1
-                if verdict in ("wrong", "newly refused") or verdict == "refused" and options.refusals:
+                if verdict != "right":
                     print(f"{verdict.upper()} seed {seed}: {outcome}, not {expected[n]}: {cases[n]}", flush=True)
-        print(f"{kind}:", ", ".join(f"{verdicts[it]} {it}" for it in ("right", "refused", "newly refused", "wrong")))
-        is_right &= verdicts["wrong"] == verdicts["newly refused"] == 0 and verdicts["right"] > 0
+        print(f"{kind}:", ", ".join(f"{verdicts[it]} {it}" for it in ("right", "refused", "wrong")))
+        is_right &= verdicts["wrong"] == verdicts["refused"] == 0 and verdicts["right"] > 0
     return int(not is_right)
 
 

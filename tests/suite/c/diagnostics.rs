@@ -132,6 +132,7 @@ fn invalid_cpp_is_refused_with_its_cause() {
         (object, "goto end; A a; end:;", "passes the construction"),
         (object, "{ A a; again:; } if (*p) goto again;", "passes the construction"),
         (object, "switch (*p) { case 0: A a; case 1:; }", "passes the construction"),
+        ("__device__ void f() __attribute__((aligned(256)));", "*p = __alignof__(f);", "alignment of a function"),
         (diamond, "Both both;", "two bases of this class override `f`"),
         (throwing, "D d;", "overrides a `noexcept` function"),
     ] {

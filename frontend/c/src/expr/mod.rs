@@ -245,6 +245,9 @@ impl<'a> Parser<'_, 'a> {
             {
                 Ok(self.int(self.variables[id].align.into(), self.size_type(), span))
             }
+            Node { ty, .. } if word != n::SIZEOF && self.as_function(ty).is_some() && !self.is_substituting() => {
+                self.unsupported(span, "the alignment of a function is not supported")
+            }
             Node { ty, .. } => self.measure_type(word, ty, span),
         }
     }
