@@ -13,8 +13,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from common import arguments, assemble
-from programs import differs, fragment, product_kernel, small_numbers, stores
+from cubins import arguments, assemble
+from features import differs, fragment, product_kernel, small_numbers, stores
 
 # Each is a shape, the types of the sum and the factors, and the number of selectors.
 SPARSE = """
@@ -64,7 +64,8 @@ def products() -> Iterator[tuple[str, int, list[str], str]]:
         c, a = fragment("c", total, int(re.findall(r"\d+", shape)[1]) // 2), fragment("a", "f32", 4)
         name = f"wgmma.mma_async.sp.sync.aligned.{shape}.{total}.{left}.{right}"
         options = ["1", "1"] * (total != "s32") + ["0"] * (left == "f16") * (2 if source == "x" else 1)
-        body = ".shared .align 1024 .b8 tile[16384]; .reg .b64 x, y; .reg .b32 s, w; mov.u32 s, tile; mad.lo.u32 t, t, 64, s;"
+        body = ".shared .align 1024 .b8 tile[16384]; .reg .b64 x, y; .reg .b32 s, w; "
+        body += "mov.u32 s, tile; mad.lo.u32 t, t, 64, s;"
         for (pointer, start), at in itertools.product((("a", 0), ("b", 8192)), range(0, 64, 4)):
             body += f"ld.global.b32 w, [{pointer}+{at}]; st.shared.b32 [t+{start + at}], w; "
         body += f"{c[0]}{a[0]}{c[2]}{a[2]}{metadata(left, 1)} fence.proxy.async; bar.sync 0; shr.u32 s, s, 4; "

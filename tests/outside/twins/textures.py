@@ -16,7 +16,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from common import arguments, assemble
+from cubins import arguments, assemble
 from cuda.bindings import driver
 
 THREADS, WORDS, WIDTH, DEPTH = 64, 64, 8, 12
@@ -58,7 +58,8 @@ def surface_accesses(shape: str) -> Iterator[str]:
     own, other = (f"[H, {vector(layer + [first, 't1', 't2'][:axes])}]" for first in ("t0", "far"))
     load = f"suld.b.{shape}.v4.b32.trap {{r0, r1, r2, r3}}, {own};"
     yield f"suld.b.{shape}.v2.b32.clamp {{r0, r1}}, {other}; suld.b.{shape}.b16.zero h, {other}; cvt.u32.u16 r2, h;"
-    yield f"@owns sust.b.{shape}.v2.b32.trap {own}, {{i0, o1}}; @owns sust.b.{shape}.b8.zero {own}, h; bar.sync 0; {load}"
+    store = f"@owns sust.b.{shape}.v2.b32.trap {own}, {{i0, o1}};"
+    yield f"{store} @owns sust.b.{shape}.b8.zero {own}, h; bar.sync 0; {load}"
     for operation in ("add.$.u32", "min.$.s32", "or.$.b32") * (not layer):
         yield f"sured.b.{operation.replace('$', shape)}.trap {own}, o0; bar.sync 0; {load}"
 
