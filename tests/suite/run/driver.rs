@@ -102,11 +102,11 @@ fn an_image_that_the_emulator_cannot_read_runs_on_a_card() {
     folder.ok("k.c --emit cubin");
     let mut cubin = folder.bytes("k.cubin");
     const ARCHITECTURE_AT: usize = 48;
-    cubin[ARCHITECTURE_AT] = 86;
+    cubin[ARCHITECTURE_AT] = 61;
     let folder = folder.and("new.cubin", &cubin).and("short.cubin", &cubin[..cubin.len() - 1]);
     let arguments = "--grid 1,3 --block 4 1 2.5 f32x2=8,7 f32x6";
-    assert_fails(&run(&folder, &format!("new.cubin {arguments} --device cpu"), ""), &["sm_86"]);
-    let said = run(&folder, &format!("new.cubin {arguments}"), "ARCH=86");
+    assert_fails(&run(&folder, &format!("new.cubin {arguments} --device cpu"), ""), &["sm_61"]);
+    let said = run(&folder, &format!("new.cubin {arguments}"), "ARCH=61");
     assert!(said.starts_with("0: load a binary") && said.ends_with("= 1 2.5 7 3 4 0\n"), "{said}");
-    assert_fails(&run(&folder, &format!("short.cubin {arguments}"), "ARCH=86"), &["damaged"]);
+    assert_fails(&run(&folder, &format!("short.cubin {arguments}"), "ARCH=61"), &["damaged"]);
 }
