@@ -23,11 +23,11 @@ fn sample(address_size: AddressSize) -> Cubin {
         lines: vec![Line { address: 0, file: 0, line: 3 }, Line { address: 32, file: 0, line: 1 }],
         ..Function::default()
     };
-    Cubin { functions: vec![kernel], files: vec!["k.cu".into()], ..Cubin::new(Arch::sm(90), address_size) }
+    Cubin { functions: vec![kernel], files: vec!["k.cu".into()], ..Cubin::new(Arch::sm(61), address_size) }
 }
 
 #[test]
-fn a_cubin_of_a_later_family_comes_back_whole() {
+fn a_cubin_of_another_family_comes_back_whole() {
     for address_size in [AddressSize::Bits32, AddressSize::Bits64] {
         let cubin = sample(address_size);
         assert_eq!(Cubin::read(&cubin.write()), Ok(cubin));
@@ -49,7 +49,7 @@ fn metadata_leaves_out_the_code_and_its_lines() {
 fn the_length_comes_from_the_header_alone() {
     let address_size = AddressSize::Bits32;
     let bytes = sample(address_size).write();
-    let bundle = fatbin::write(&[fatbin::Entry { ptx: None, arch: Arch::sm(90), address_size, bytes: bytes.clone() }]);
+    let bundle = fatbin::write(&[fatbin::Entry { ptx: None, arch: Arch::sm(61), address_size, bytes: bytes.clone() }]);
     for (image, header) in [(bytes, 52), (sample(AddressSize::Bits64).write(), 64), (bundle, 16)] {
         let furthest = Cell::new(0);
         let length = image_length(|count| {
