@@ -4,7 +4,6 @@ use gpuc_isa_cubin::{Cubin, Function, Space};
 
 use super::code::Code;
 use super::kernel::{self, Linked};
-use super::textures::Reference;
 use crate::image::{Loader, Symbols};
 use crate::launch::WORKSPACE_BYTES;
 use crate::memory::{CODE_WINDOW, RESERVED_SHARED_BYTES};
@@ -14,8 +13,6 @@ use crate::{Error, Kernel, Settings};
 const CLUSTER_SHAPE: u8 = 0x3d;
 const EXPLICIT_CLUSTER: u8 = 0x3e;
 const MOST_CLUSTER_BLOCKS: u8 = 0x3f;
-
-const TABLE_ROW_SIZES: [&str; 2] = [".nv.unified.texrefDescSize", ".nv.surfrefDescSize"];
 
 /// The words of a function's records with this attribute.
 pub fn recorded(function: &Function, attribute: u8) -> Option<Vec<u32>> {
@@ -55,8 +52,6 @@ pub fn load(loader: &mut Loader<'_>, cubin: &Cubin, settings: &Settings) -> Resu
     let routines: Vec<(String, u32)> =
         undefined(cubin, &loader.symbols).into_iter().zip((next as u32..).step_by(16)).collect();
     loader.symbols.extend(routines.iter().map(|(name, address)| (name.clone(), [u64::from(*address); 2])));
-    // Some queries read the driver's table of textures, whose rows have these sizes. They fault when they run.
-    loader.symbols.extend(TABLE_ROW_SIZES.map(|name| (name.to_owned(), [0; 2])));
     let places = loader.place_module(cubin)?;
     let functions = || cubin.functions.iter().zip(starts.iter().copied());
     let library = functions().filter(|(function, _)| !function.is_kernel);
@@ -82,14 +77,6 @@ fn code<'f>(
     Ok(Code::read(function, start, &bytes, cubin.arch))
 }
 
-fn references(loader: &Loader<'_>, cubin: &Cubin, kernel: &Function) -> Result<Vec<Reference>, Error> {
-    let reference = |(offset, name): (u32, &str)| match loader.symbols.get(name) {
-        Some(&[_, variable]) => Ok(Reference { offset, variable }),
-        None => Err(loader.error(format!("`{name}` is used but not defined"))),
-    };
-    cubin.launch_references(kernel).into_iter().map(reference).collect()
-}
-
 fn kernel(
     loader: &mut Loader<'_>,
     linked: &Linked<'_>,
@@ -107,8 +94,7 @@ fn kernel(
     let mut own = Symbols::default();
     let places = loader.place(&function.segments, &mut own)?;
     loader.fill(&function.segments, &own, &places)?;
-    let decoded =
-        kernel::decode(linked, &code(loader, cubin, function, start, &own)?, references(loader, cubin, function)?)?;
+    let decoded = kernel::decode(linked, &code(loader, cubin, function, start, &own)?)?;
     let mut kernel = loader.describe(cubin, function, decoded.program, &[common, &places].concat())?;
     if cubin.arch.number >= 90 || decoded.uses.reserved_shared {
         kernel.reserved_shared_bytes = RESERVED_SHARED_BYTES;

@@ -11,7 +11,6 @@ use super::code::Code;
 use super::current::Current;
 use super::image::recorded;
 use super::memory::Sum;
-use super::textures::Reference;
 use crate::program::{BlockId, Builder, Cond, Exit, Policy, Program, Reg};
 use crate::{Error, FaultKind, Place, Settings};
 
@@ -56,7 +55,6 @@ pub struct Decoder<'a> {
     pub uniform_results: Vec<(u32, Reg)>,
     /// Between `WARPSYNC.COLLECTIVE` and `ENDCOLLECTIVE`, the lanes that take part.
     pub collective: Option<Reg>,
-    pub references: Vec<Reference>,
     /// The addresses that the present block has computed, and that are still valid.
     pub sums: Vec<Sum>,
     pub labels: FxHashMap<u32, BlockId>,
@@ -75,7 +73,7 @@ pub struct Decoder<'a> {
     reason: Option<&'static str>,
 }
 
-pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code, references: Vec<Reference>) -> Result<Decoded, Error> {
+pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code) -> Result<Decoded, Error> {
     let leaves =
         kernel.has(|it| matches!(it.opcode, Opcode::JMP | Opcode::JMX) || (it.opcode == Opcode::CALL && it.has("ABS")));
     let codes: Vec<&Code> = std::iter::once(kernel).chain(linked.library.iter().filter(|_| leaves)).collect();
@@ -111,7 +109,6 @@ pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code, references: Vec<Referen
         copy_scoreboards: 0,
         has_loose_barriers: false,
         uses: Uses::default(),
-        references,
         here: 0,
         reason: None,
     };
@@ -260,10 +257,6 @@ impl Decoder<'_> {
             HGMMA | IGMMA | BGMMA | QGMMA => self.group_product(it),
             MOVM if it.has("U4TO8") => self.widen_nibbles(it),
             LDSM | STSM | MOVM => self.move_matrices(it),
-            TEX | TLD | TLD4 | TXD => self.texture(it),
-            TXQ => self.texture_query(it),
-            FSWZADD => self.quad_addition(it),
-            SULD | SUST | SURED => self.surface(it),
             _ => self.plain_control(it),
         }
     }

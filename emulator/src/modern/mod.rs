@@ -22,7 +22,6 @@ mod matrices;
 mod memory;
 mod moves;
 mod operands;
-mod textures;
 
 pub use header::launch_header;
 pub use image::load;

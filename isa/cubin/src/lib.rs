@@ -17,7 +17,6 @@ mod lines;
 mod merge;
 mod read;
 mod records;
-mod references;
 mod write;
 
 pub use bytes::word_at;
