@@ -41,6 +41,8 @@ from_packages() {
     cp Cargo.lock "$sources/gpuc"
     cargo "${patches[@]}" metadata --quiet --format-version 1 --manifest-path "$sources/gpuc/Cargo.toml" >/dev/null
     "${install[@]}" --locked "${patches[@]}" --path "$sources/gpuc"
+    # These two have no hash in their names, so the workspace's next build would take the packages' for its own.
+    rm -f target/debug/deps/lib{cuda,nvrtc}.rlib
 }
 
 # The command's output must hold the text.

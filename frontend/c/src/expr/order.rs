@@ -78,9 +78,8 @@ impl<'a> Parser<'_, 'a> {
     /// built-in one.
     pub(crate) fn right_to_left(&mut self, lvalue: Expr<'a>, assignment: Expr<'a>) -> Result<Expr<'a>> {
         let kind = match assignment.kind {
-            _ if self.is_settled(lvalue) => return Ok(assignment),
             ExprKind::Deref(call) => ExprKind::Deref(self.right_to_left(lvalue, call)?),
-            ExprKind::Call(callee, &[left, right]) => {
+            ExprKind::Call(callee, &[left, right]) if !(self.is_settled(lvalue) && self.only_reads(left)) => {
                 let mut first = Vec::new();
                 let right = if self.cx.is_passed_by_reference(right.ty) {
                     self.materialised(right).map(|right| self.held_lvalue(right, &mut first))?
@@ -94,7 +93,7 @@ impl<'a> Parser<'_, 'a> {
                 let call = Node { kind: ExprKind::Call(callee, self.list(&[left, right])), ..*assignment };
                 return Ok(self.sequence(&first, self.arena.alloc(call)));
             }
-            kind => kind,
+            _ => return Ok(assignment),
         };
         Ok(self.arena.alloc(Node { kind, ..*assignment }))
     }

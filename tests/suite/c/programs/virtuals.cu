@@ -139,6 +139,21 @@ struct Recycled : Resource {
     DEVICE static void operator delete(void *, decltype(sizeof 0) size) { note(size / sizeof(void *)); }
 };
 
+struct Noted {
+    DEVICE Noted(int digit) { note(digit); }
+    DEVICE operator char() const { return note(2), 0; }
+};
+DEVICE void operator+=(double, const Noted &) {}
+
+DEVICE int conversions()
+{
+    Noted left(0);
+    trace = 0;
+    left += 1;
+    CHECK(trace == 12);
+    return 0;
+}
+
 DEVICE int heap()
 {
     trace = 0;
@@ -161,6 +176,7 @@ DEVICE int test()
     int line = dispatch();
     line = line ? line : shared_bases();
     line = line ? line : member_pointers();
+    line = line ? line : conversions();
     return line ? line : heap();
 }
 
