@@ -169,15 +169,13 @@ impl<'a> Parser<'_, 'a> {
         Ok(made)
     }
 
-    fn deallocator_type(&mut self) -> Type {
-        let params = self.list(&[self.pointer_to(Type::VOID)]);
-        let signature = FunctionType { result: Type::VOID, params, variadic: false, qualifiers: 0 };
-        self.intern_type(TypeKind::Function(signature))
+    fn deallocator_type(&self) -> Type {
+        self.function_type(Type::VOID, &[self.pointer_to(Type::VOID)], false)
     }
 
     /// The function that frees an object of a class that has an `operator delete` or an alignment of its own.
     pub(super) fn deallocator(&mut self, class: RecordId<'a>) -> Result<Option<FunctionId<'a>>> {
-        let ty = self.intern_type(TypeKind::Record(class));
+        let ty = self.record_type(class);
         let Some(destructor) = self.virtual_destructor(class).filter(|_| self.has_own_deallocation(ty)) else {
             return Ok(None);
         };
