@@ -1,0 +1,2 @@
+/* Programs include this name for CUDA's qualifiers. */
+#include "crt/host_defines.h"
