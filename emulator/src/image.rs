@@ -33,7 +33,7 @@ pub fn load(
     let unreadable = |error: &dyn std::fmt::Display| Error::Module(format!("cannot load `{name}`: {error}"));
     let is_modern = |cubin: &Cubin| cubin.arch.instruction_set() == Some(InstructionSet::Modern);
     let (cubin, is_fermi) = match Cubin::read(bytes).ok().filter(is_modern) {
-        Some(cubin) => (cubin, false),
+        Some(cubin) => (crate::modern::prepare(cubin, bytes, settings).map_err(|error| unreadable(&error))?, false),
         None => (gpuc_isa_fermi::cubin::read(bytes).map_err(|error| unreadable(&error))?, true),
     };
     module.address_size = cubin.address_size;

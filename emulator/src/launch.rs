@@ -111,6 +111,8 @@ pub struct Outcome {
     pub printed: Vec<u8>,
     /// Whether the kernel printed more than is kept.
     pub printed_too_much: bool,
+    /// Where the results may differ from a GPU's.
+    pub warnings: Vec<String>,
     /// The fault in the earliest block that had one.
     pub fault: Option<Fault>,
     /// Where the warps were, if the launch was stopped. The commonest place is first.
@@ -178,6 +180,7 @@ impl Kernel {
             None => engine::run(&context),
         };
         let printed = context.printed.into_inner().unwrap_or_else(PoisonError::into_inner);
-        Ok(Outcome { printed_too_much: printed.was_cut(), printed: printed.into_text(), ..outcome })
+        let warnings = context.spoiled_uniform.into_inner().into_iter().collect();
+        Ok(Outcome { printed_too_much: printed.was_cut(), printed: printed.into_text(), warnings, ..outcome })
     }
 }

@@ -62,3 +62,7 @@ pub const STRAY_ACCESSES: u32 = 100_000;
 
 /// Freed allocations, and freed pieces of the heap, that faults can still name.
 pub const REMEMBERED_FREES: usize = 1 << 16;
+
+/// The handle of a texture or a surface object is below this. Machine code keeps only 20 bits of a handle, and the
+/// numbers above are for references.
+pub const TEXTURE_HANDLES: u32 = 1 << 19;

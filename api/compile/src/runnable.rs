@@ -52,7 +52,7 @@ pub fn compile_to_run(
     }
     let built = match source.kind {
         Kind::Cubin => Some((Image::Cubin(source.bytes.clone()), None)),
-        Kind::Fatbin => from_fatbin(&mut job, source, card).map(|image| (image, None)),
+        Kind::Fatbin => from_fatbin(&mut job, source, kernel, card).map(|image| (image, None)),
         Kind::Sass => {
             compile::build(&mut job, std::slice::from_ref(source), Emit::Cubin).map(|bytes| (Image::Cubin(bytes), None))
         }
@@ -73,22 +73,26 @@ pub fn compile_to_run(
 /// Whether PTX can go to a device without being compiled. It must be modern PTX with no macros and no other language in
 /// it, it must have the kernel as an entry, and its target must be the architecture that the user named, if any.
 fn loads_as_it_is(ptx: &str, kernel: Option<&str>, arch: Option<Arch>) -> bool {
-    let mut entries = ptx.split(".entry").skip(1).filter_map(|rest| rest.split(['(', '{']).next());
     // The driver and the emulator read only what compilers write.
     let is_plain = |line: &str| line.bytes().all(|byte| matches!(byte, b' '..=b'~' | b'\t'));
     ptx.contains(".address_size")
         && arch.is_none_or(|arch| foreign::target_of(ptx).is_none_or(|target| target == arch))
         && ptx.lines().all(is_plain)
         && !ptx.lines().any(|line| line.trim_start().starts_with('#'))
-        && entries.any(|entry| {
-            kernel.is_none_or(|name| entry.trim() == name || source_name(entry.trim()).as_deref() == Some(name))
-        })
+        && entry_names(ptx)
+            .any(|entry| kernel.is_none_or(|name| entry == name || source_name(entry).as_deref() == Some(name)))
+}
+
+/// The names of the kernels in PTX that a compiler wrote.
+pub(crate) fn entry_names(ptx: &str) -> impl Iterator<Item = &str> {
+    ptx.split(".entry").skip(1).filter_map(|rest| rest.split(['(', '{']).next()).map(str::trim)
 }
 
 /// A driver chooses the entry for its own card, so the entry for `-arch` is taken out first. The emulator chooses by
 /// `-arch` itself.
-fn from_fatbin(job: &mut Job, source: &Source, card: Option<Arch>) -> Option<Image> {
-    let image = Image::Fatbin(source.bytes.clone());
+fn from_fatbin(job: &mut Job, source: &Source, kernel: Option<&str>, card: Option<Arch>) -> Option<Image> {
+    let part = kernel.and_then(|kernel| machine::fatbin_with_kernel(&source.bytes, kernel));
+    let image = Image::Fatbin(part.unwrap_or(&source.bytes).to_vec());
     let Some(arch) = job.settings.arch.filter(|_| card.is_some()) else { return Some(image) };
     match image.code_for_card(&source.name, arch) {
         Ok(code) => Some(code.into_owned()),

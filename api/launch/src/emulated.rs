@@ -147,6 +147,7 @@ impl Emulated {
         if let Some(profile) = &mut outcome.profile {
             profile.kernel.clone_from(&signature.name);
         }
+        outcome.warnings.extend(done.warnings);
         if done.printed_too_much {
             outcome
                 .warnings

@@ -11,9 +11,9 @@ use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::VecDeque;
 use std::rc::Rc;
-use std::sync::Mutex;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
+use std::sync::{Mutex, OnceLock};
 
 use gpuc_base::AddressSize;
 
@@ -31,6 +31,8 @@ pub struct Context<'a> {
     pub memory: &'a Memory,
     pub address_size: AddressSize,
     pub printed: Mutex<Printed>,
+    /// The warning about the first uniform register that diverged lanes were allowed to disagree on.
+    pub spoiled_uniform: OnceLock<String>,
     pub(super) locks: Locks,
     pub(super) banks: [Span; BANKS],
     pub shared_bytes: u32,
@@ -80,6 +82,7 @@ impl<'a> Context<'a> {
             memory,
             address_size: kernel.address_size,
             printed: Mutex::new(Printed::new(launch.limits.printed_bytes)),
+            spoiled_uniform: OnceLock::new(),
             locks: Locks::default(),
             banks,
             shared_bytes,

@@ -3,6 +3,7 @@
 use super::op::{Op, Vectorised};
 use super::simd::{Portable, Simd};
 use super::{ALL_LANES, Warp, lanes_of};
+use crate::Watch;
 use crate::fault::{FaultKind, Flow, Trap};
 use crate::program::UniformRead;
 
@@ -27,6 +28,13 @@ impl Default for Uniforms {
 }
 
 impl Warp<'_> {
+    /// Activates every lane of the quads in which the running group has a lane, or else just that group again.
+    pub fn fill_quads(&mut self, fills: bool) {
+        let lanes = self.uniforms.group;
+        let quads = (lanes | lanes >> 1 | lanes >> 2 | lanes >> 3) & 0x1111_1111;
+        self.activate(if fills { quads * 0xf } else { lanes });
+    }
+
     /// Records a write, and returns the lanes that learn of it.
     #[inline(always)]
     fn note_uniform(&mut self, op: &Op, value: u32) -> u32 {
@@ -42,8 +50,14 @@ impl Warp<'_> {
     }
 
     /// Checks that the uniform registers which a block reads have the values that the active lanes expect.
+    ///
+    /// ptxas takes lanes that enter a loop at different places to be together, though no instruction joins them. So in
+    /// a program with such a loop, an unchecked launch only warns, and each lane reads the value that it expects.
     #[inline(never)]
     pub(super) fn check_uniforms(&self, reads: &[UniformRead]) -> Flow {
+        if self.context.spoiled_uniform.get().is_some() {
+            return Ok(());
+        }
         for read in reads.iter().filter(|read| self.uniforms.parted >> read.number & 1 != 0) {
             let (value, writer) = self.uniforms.latest[read.number as usize];
             let row = self.row(read.reg);
@@ -52,12 +66,18 @@ impl Warp<'_> {
                 None => (("UR", read.number), Portable::of(row).differs(Portable::splat(value))),
             };
             if let Some(lane) = lanes_of(spoiled & self.mask).next() {
-                let place = &self.context.program.places[writer as usize];
-                let message = format!(
-                    "a uniform instruction ran in a divergent warp: this reads {}{}, which other lanes have changed at {place}",
-                    name.0, name.1
-                );
-                return Err(Trap::new(FaultKind::DivergentWarp, lane, message).at(read.source));
+                let program = self.context.program;
+                let [reader, writer] = [read.source, writer].map(|source| &program.places[source as usize]);
+                let reading = format!("reads {}{}, which other lanes have changed at {writer}", name.0, name.1);
+                let is_checked = program.script.as_ref().is_some_and(|script| script.watch == Watch::Check);
+                if is_checked || !program.has_irreducible_loop() {
+                    let message = format!("a uniform instruction ran in a divergent warp: this {reading}");
+                    return Err(Trap::new(FaultKind::DivergentWarp, lane, message).at(read.source));
+                }
+                _ = self.context.spoiled_uniform.set(format!(
+                    "{reader} {reading}. The kernel jumps into the middle of a loop, where ptxas does not make lanes \
+                     rejoin. The emulator gave each lane the value that it expects, which a GPU may not"
+                ));
             }
         }
         Ok(())

@@ -141,7 +141,7 @@ impl Decoder<'_> {
         self.set_result(it, &old)
     }
 
-    fn in_cluster(&mut self, base: Reg) -> Address {
+    pub fn in_cluster(&mut self, base: Reg) -> Address {
         self.builder.in_cluster(Address { space: Space::Shared, base: [base, Reg::ZERO], offset: 0 })
     }
 

@@ -1,7 +1,7 @@
 //! What a watcher is told of each instruction.
 
 use gpuc_base::notes;
-use gpuc_isa_modern::{Opcode, Value};
+use gpuc_isa_modern::{Instruction, Opcode, Value};
 
 use super::current::Current;
 use super::kernel::Decoder;
@@ -36,6 +36,14 @@ fn class(it: &Current) -> Class {
         VIADD | VIADDMNMX | VIMNMX | VIMNMX3 | VABSDIFF | VABSDIFF4 => Class::Integer,
         _ => Class::Other,
     }
+}
+
+/// Whether an instruction neither branches nor waits for other lanes, and reaches memory only through a texture.
+pub fn only_computes(instruction: &Instruction) -> bool {
+    use Class::*;
+    let it = Current::new(instruction);
+    matches!(class(&it), Move | Convert | Compare | Float | Special | Integer | Warp)
+        || matches!(it.opcode, Opcode::TEX | Opcode::BMOV | Opcode::DEPBAR | Opcode::NOP)
 }
 
 fn mark(it: &Current) -> Mark {

@@ -9,6 +9,11 @@ use super::image::recorded;
 
 /// The attribute of the record that lists each indirect branch with its targets.
 const BRANCH_TARGETS: u8 = 0x34;
+/// Those of the records that list the instructions with a mask of lanes, and where each mask is.
+const GROUP_INSTRUCTIONS: u8 = 0x28;
+const GROUP_MASKS: u8 = 0x29;
+/// What is added to the number of a register that holds a mask.
+const MASK_IN_REGISTER: u32 = 0x500_0000;
 
 /// A function's instructions. A word that is not an instruction is kept as it is.
 pub struct Code<'a> {
@@ -52,8 +57,17 @@ impl<'a> Code<'a> {
         found
     }
 
+    /// The register that has the mask of each listed instruction, if the record names one.
+    pub fn group_masks(&self) -> FxHashMap<u32, Option<u8>> {
+        let [offsets, masks] =
+            [GROUP_INSTRUCTIONS, GROUP_MASKS].map(|it| recorded(self.function, it).unwrap_or_default());
+        let register = |mask: u32| u8::try_from(mask ^ MASK_IN_REGISTER).ok();
+        offsets.into_iter().zip(masks).map(|(offset, mask)| (self.start.wrapping_add(offset), register(mask))).collect()
+    }
+
     /// The accesses to shared memory that look like those to a volatile flag, which the instructions do not say. They are
-    /// a load from a fixed address in a loop that does little else, and the first store after a fence.
+    /// a load from a fixed address in a loop that does little else, a copy of that load just before the loop, and the
+    /// first store after a fence.
     pub fn flag_accesses(&self) -> FxHashSet<u32> {
         const LONGEST_WAIT: u32 = 8;
         let mut found = FxHashSet::default();
@@ -77,9 +91,15 @@ impl<'a> Code<'a> {
                     let is_fixed =
                         |it: &Instruction| !it.accesses().iter().any(|read| !read.is_written && is_written(read));
                     if body.iter().all(|(_, it)| !matches!(it.opcode, Opcode::ATOMS | Opcode::STS)) {
-                        found.extend(
-                            body.iter().filter(|(_, it)| it.opcode == Opcode::LDS && is_fixed(it)).map(|(at, _)| at),
-                        );
+                        for &(at, poll) in body.iter().filter(|(_, it)| it.opcode == Opcode::LDS && is_fixed(it)) {
+                            let before = (1..=LONGEST_WAIT)
+                                .map(|back| (head as u32).wrapping_sub(back * INSTRUCTION_BYTES as u32));
+                            let is_copy = |it: &Instruction| {
+                                it.opcode == Opcode::LDS
+                                    && it.sources().map(|it| it.value).eq(poll.sources().map(|it| it.value))
+                            };
+                            found.extend(before.filter(|&at| self.at(at).is_some_and(is_copy)).chain([at]));
+                        }
                     }
                 }
                 _ => {}

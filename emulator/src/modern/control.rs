@@ -7,12 +7,7 @@ use super::kernel::Decoder;
 use crate::FaultKind;
 use crate::emit::compare::Join;
 use crate::engine::{ALL_LANES, Kind};
-use crate::program::{Cond, Exit, Mark, Pair, Reg};
-use crate::runtime::Service;
-
-/// A call's arguments and its result start at this register, and it returns to the address in the other.
-const FIRST_ARGUMENT: u8 = 4;
-const RETURN_ADDRESS: u8 = 20;
+use crate::program::{Cond, Exit, Mark, Reg};
 
 impl Decoder<'_> {
     /// Makes the instruction's predicate sources part of its guard.
@@ -94,26 +89,6 @@ impl Decoder<'_> {
             Exit::Indirect { target, call: is_call }
         });
         Some(())
-    }
-
-    /// Runs a routine that the cubin does not define, and returns from it. Pointers and sizes are in even pairs.
-    fn call_driver(&mut self, name: &str) {
-        let Some(service) = Service::named(name) else {
-            return self
-                .builder
-                .trap(FaultKind::Unsupported, format!("the kernel calls `{name}`, which is not defined"));
-        };
-        let count = match service {
-            Service::Malloc | Service::Free => 1,
-            Service::Printf => 2,
-            Service::AssertFail => 4,
-        };
-        let pair =
-            |position: usize, missing| [0, 1].map(|half| self.register(FIRST_ARGUMENT, 2 * position + half, missing));
-        let arguments: Vec<Pair> = (0..count).map(|position| pair(position, Reg::ZERO)).collect();
-        let result = pair(0, Reg::SINK);
-        service.emit(&mut self.builder, result, &arguments);
-        self.builder.exit(Exit::Indirect { target: self.register(RETURN_ADDRESS, 0, Reg::ZERO), call: true });
     }
 
     pub fn convergence(&mut self, it: &Current) -> Option<()> {
@@ -214,6 +189,15 @@ impl Decoder<'_> {
         Some(())
     }
 
+    /// ptxas leaves a `NOP` for each `__syncwarp`, and lists it in a record with the register that has its mask.
+    fn mark_warp_barrier(&mut self) {
+        if let Some(&register) = self.group_masks.get(&self.here) {
+            let members = register.map(|number| self.register(number, 0, Reg::ZERO));
+            let members = members.unwrap_or_else(|| self.builder.constant(ALL_LANES));
+            self.builder.marker(Mark::WarpBarrier, &[members]);
+        }
+    }
+
     /// Decodes the remaining instructions that have a meaning here. Most concern only timing and caches.
     pub fn plain_control(&mut self, it: &Current) -> Option<()> {
         use Opcode::*;
@@ -241,7 +225,8 @@ impl Decoder<'_> {
             }
             DEPBAR | WARPGROUP => it.allow(&["LE", "ARRIVE", "DEPBAR", "WAIT"]),
             UBLKPF | UTMAPF | UTMACCTL => it.allow(&it.instruction.modifiers),
-            NOP | PMTRIG | ACQBULK | PREEXIT | UTMACMDFLUSH => {}
+            NOP => self.mark_warp_barrier(),
+            PMTRIG | ACQBULK | PREEXIT | UTMACMDFLUSH => {}
             _ => return None,
         }
         Some(())

@@ -7,10 +7,12 @@ use gpuc_isa_hazards::Timing;
 use gpuc_isa_modern::{File, Instruction, Opcode, PT, RZ};
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::classes::only_computes;
 use super::code::Code;
 use super::current::Current;
 use super::image::recorded;
 use super::memory::Sum;
+use super::textures::Reference;
 use crate::program::{BlockId, Builder, Cond, Exit, Policy, Program, Reg};
 use crate::{Error, FaultKind, Place, Settings};
 
@@ -55,6 +57,7 @@ pub struct Decoder<'a> {
     pub uniform_results: Vec<(u32, Reg)>,
     /// Between `WARPSYNC.COLLECTIVE` and `ENDCOLLECTIVE`, the lanes that take part.
     pub collective: Option<Reg>,
+    pub references: Vec<Reference>,
     /// The addresses that the present block has computed, and that are still valid.
     pub sums: Vec<Sum>,
     pub labels: FxHashMap<u32, BlockId>,
@@ -62,6 +65,10 @@ pub struct Decoder<'a> {
     /// The addresses of the instructions on barriers in shared memory. Before sm_90, a plain load tests one.
     pub barrier_instructions: FxHashSet<u32>,
     pub flag_accesses: FxHashSet<u32>,
+    /// The instructions that stand for a warp's barriers, shuffles and votes, each with the register of its mask.
+    pub group_masks: FxHashMap<u32, Option<u8>>,
+    /// Lanes that are not the running group's have been woken, so the block must not end.
+    pub has_filled_quads: bool,
     /// A bit for each scoreboard that counts groups of asynchronous copies.
     pub copy_scoreboards: u8,
     /// The function has paths for lanes that come to a barrier apart.
@@ -73,12 +80,13 @@ pub struct Decoder<'a> {
     reason: Option<&'static str>,
 }
 
-pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code) -> Result<Decoded, Error> {
+pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code, references: Vec<Reference>) -> Result<Decoded, Error> {
     let leaves =
         kernel.has(|it| matches!(it.opcode, Opcode::JMP | Opcode::JMX) || (it.opcode == Opcode::CALL && it.has("ABS")));
     let codes: Vec<&Code> = std::iter::once(kernel).chain(linked.library.iter().filter(|_| leaves)).collect();
     let mut builder = Builder::new(Policy::Explicit, Some(linked.cubin.arch), linked.settings.watch);
     builder.facts.register_count = Some(kernel.function.registers);
+    builder.facts.shows_warp_barriers = linked.cubin.has_foreign_layout();
     let entry = builder.label();
     builder.begin_function(entry, Place::Code { function: kernel.function.name.as_str().into(), address: 0 });
     let local_bytes = builder.constant(kernel.function.bytes_of(Space::Local) as u32);
@@ -106,9 +114,12 @@ pub fn decode<'a>(linked: &'a Linked<'a>, kernel: &Code) -> Result<Decoded, Erro
         branch_targets: FxHashMap::default(),
         barrier_instructions: FxHashSet::default(),
         flag_accesses: FxHashSet::default(),
+        group_masks: FxHashMap::default(),
+        has_filled_quads: false,
         copy_scoreboards: 0,
         has_loose_barriers: false,
         uses: Uses::default(),
+        references,
         here: 0,
         reason: None,
     };
@@ -131,12 +142,21 @@ impl Decoder<'_> {
         let listed = recorded(code.function, BARRIER_INSTRUCTIONS).unwrap_or_default();
         self.barrier_instructions = listed.iter().step_by(4).map(|&offset| code.start.wrapping_add(offset)).collect();
         self.flag_accesses = code.flag_accesses();
+        self.group_masks = code.group_masks();
         self.has_loose_barriers = code.has(|it| it.opcode == Opcode::BRA && (it.has("DIV") || it.has("CONV")));
         let commits = code.valid().filter(|(_, it)| it.opcode == Opcode::LDGDEPBAR);
         self.copy_scoreboards =
             commits.filter_map(|(_, it)| it.control.write_scoreboard).fold(0, |all, one| all | 1 << one);
         for (address, instruction) in code.addresses().zip(&code.instructions) {
             self.here = address;
+            if self.has_filled_quads
+                && (self.labels.contains_key(&address) || !instruction.as_ref().is_ok_and(only_computes))
+            {
+                self.has_filled_quads = false;
+                let message =
+                    "the emulator can only compute and fetch textures while `BMOV.PQUAD` has filled the quads";
+                self.builder.trap(FaultKind::Unsupported, message.to_owned());
+            }
             if let Some(&label) = self.labels.get(&address) {
                 self.builder.bind(label);
             }
@@ -257,6 +277,10 @@ impl Decoder<'_> {
             HGMMA | IGMMA | BGMMA | QGMMA => self.group_product(it),
             MOVM if it.has("U4TO8") => self.widen_nibbles(it),
             LDSM | STSM | MOVM => self.move_matrices(it),
+            TEX | TLD | TLD4 | TXD => self.texture(it),
+            TXQ => self.texture_query(it),
+            FSWZADD => self.quad_addition(it),
+            SULD | SUST | SURED => self.surface(it),
             _ => self.plain_control(it),
         }
     }

@@ -10,7 +10,7 @@ use crate::engine::Kind;
 use crate::numeric::bits::Int;
 use crate::numeric::float::Format;
 use crate::numeric::narrow::Extreme;
-use crate::program::{Cond, Pair, Reg};
+use crate::program::{Cond, Mark, Pair, Reg};
 
 impl Decoder<'_> {
     /// An operation, and its operands.
@@ -78,7 +78,14 @@ impl Decoder<'_> {
             self.builder.branch_on_guard();
         }
         let (operation, operands) = self.lane_operation(it)?;
-        let [value, holds] = self.builder.across_lanes(operation, &operands, self.collective);
+        let mut members = self.collective;
+        // The checker follows a shuffle's values from lane to lane only in a collective operation.
+        let is_followed = self.builder.is_checked() && self.builder.guard == Cond::ALWAYS && !self.has_filled_quads;
+        if it.opcode == Opcode::SHFL && is_followed {
+            self.builder.mark = Mark::Shuffle;
+            members = members.or_else(|| Some(self.builder.compute(Kind::ActiveLanes, &[])));
+        }
+        let [value, holds] = self.builder.across_lanes(operation, &operands, members);
         let to = self.predicate_targets(it)[0];
         self.builder.compare(Kind::Equal, true, to, &[holds, Reg::ZERO]);
         self.set_result(it, &[value])

@@ -10,7 +10,7 @@ use crate::engine::Kind;
 use crate::memory::GLOBAL_START;
 use crate::numeric::bits::Int;
 use crate::numeric::float::Format;
-use crate::program::{Address, BlockId, Builder, Cond, Mark, Pair, Preset, Reg, Space};
+use crate::program::{Address, BlockId, Builder, Cond, Mark, Pair, Reg, Space};
 
 /// The modifiers that say only how an access is cached, how wide its address is, and for which threads it is ordered.
 pub const ACCESS_HINTS: [&str; 22] = [
@@ -166,9 +166,7 @@ impl Decoder<'_> {
             self.admit_constant(constant, false)?;
             let offset = address.offset as u32;
             let word = |at: u32| {
-                let word = self
-                    .builder
-                    .preset(Preset::Bank { bank: constant.bank, offset: (offset & !3).wrapping_add(4 * at) });
+                let word = self.bank_word(constant.bank, (offset & !3).wrapping_add(4 * at));
                 self.builder.field(word, offset % 4 * 8, int)
             };
             let words: Vec<Reg> = (0..count as u32).map(word).collect();

@@ -22,6 +22,8 @@ mod matrices;
 mod memory;
 mod moves;
 mod operands;
+mod routines;
+mod textures;
 
 pub use header::launch_header;
-pub use image::load;
+pub use image::{load, prepare};

@@ -25,6 +25,15 @@ impl Decoder<'_> {
                 choices.map(|(yes, no)| self.selected(condition, yes, no)).collect()
             }
             (Opcode::MOV, [value] | [value, Operand { value: Value::Integer(0xf), .. }]) => self.words(value, count)?,
+            (Opcode::MOV, [value, Operand { value: Value::Integer(lanes), .. }]) => {
+                // The mask has a bit for each lane of a quad.
+                let own = self.builder.lane_mask(0);
+                let chosen = self.builder.compute_with(Kind::And, own, (*lanes as u32 & 0xf) * 0x1111_1111);
+                let is_chosen = self.builder.is_nonzero(chosen);
+                self.narrow_guard(is_chosen);
+                self.words(value, count)?
+            }
+            (Opcode::BMOV, _) if it.result()?.value == Value::Name("MACTIVE") => return self.set_active_lanes(it),
             (Opcode::RPCMOV | Opcode::BMOV, [value]) => return self.move_state(it, value),
             _ => return None,
         };

@@ -8,7 +8,7 @@ use super::header::{self, Entry};
 use super::kernel::Decoder;
 use crate::emit::compare::{Compared, Join};
 use crate::engine::{FIRST_UNIFORM_PREDICATE, Kind};
-use crate::program::{BANKS, Cond, Pair, Preset, Reg};
+use crate::program::{BANKS, Cond, Pair, Reg};
 
 pub fn is_plain(operand: &Operand) -> bool {
     !(operand.negate || operand.absolute || operand.invert) && operand.selector.is_empty()
@@ -62,7 +62,7 @@ impl Decoder<'_> {
             Value::Barrier(number) => *self.barriers.get(usize::from(number))?,
             Value::Constant(constant @ Constant { bank, index: None, uniform: None, offset }) => {
                 self.admit_constant(constant, false)?;
-                self.builder.preset(Preset::Bank { bank, offset: (offset as u32).wrapping_add(4 * further as u32) })
+                self.bank_word(bank, (offset as u32).wrapping_add(4 * further as u32))
             }
             value => self.builder.constant(value.bits()?.unbounded_shr(32 * further as u32) as u32),
         })

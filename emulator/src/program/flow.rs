@@ -3,9 +3,11 @@
 //! Where a Fermi `BRK` or `.S` leads depends on the reconvergence stack, so the walk carries a stack. Each block is
 //! visited with the first stack that reaches it, which is exact for structured code.
 
+use petgraph::algo::{dominators, toposort};
+use petgraph::graph::{DiGraph, NodeIndex};
 use rustc_hash::FxHashMap;
 
-use super::{BlockId, Builder, Cond, Exit, Token};
+use super::{BlockId, Builder, Cond, Exit, Program, Token};
 
 #[derive(Clone, Default)]
 pub struct Edges {
@@ -83,4 +85,37 @@ pub(super) fn edges(builder: &Builder) -> Vec<Edges> {
         edges[block.0 as usize].across.extend(callers.get(&function).into_iter().flatten());
     }
     edges
+}
+
+impl Program {
+    /// Whether some loop has more than one entry: a cycle remains without the edges that lead back to a dominator.
+    /// Indirect branches are not followed.
+    pub fn has_irreducible_loop(&self) -> bool {
+        let root = self.blocks.len() as u32;
+        let mut edges = vec![(root, self.entry.0)];
+        for (from, block) in (0..).zip(&self.blocks) {
+            let tail = &block.tail;
+            match tail.exit {
+                _ if tail.guard == Cond::NEVER => {}
+                Exit::Jump(target) => edges.push((from, target.0)),
+                Exit::Call(target) => edges.push((root, target.0)),
+                _ => {}
+            }
+            let ends = matches!(
+                tail.exit,
+                Exit::Jump(_) | Exit::Finish | Exit::Return(_) | Exit::Indirect { call: false, .. }
+            );
+            if !ends || tail.guard != Cond::ALWAYS {
+                edges.push((from, tail.next.0));
+            }
+        }
+        let mut graph = DiGraph::<(), ()>::from_edges(edges);
+        let dominators = dominators::simple_fast(&graph, NodeIndex::new(root as usize));
+        graph.retain_edges(|graph, edge| {
+            graph.edge_endpoints(edge).is_some_and(|(from, to)| {
+                dominators.dominators(from).is_some_and(|mut above| above.all(|block| block != to))
+            })
+        });
+        toposort(&graph, None).is_err()
+    }
 }

@@ -94,6 +94,8 @@ pub enum Mark {
     Locked,
     Fence,
     Shuffle,
+    /// A `__syncwarp` among lanes that are together already. The operation reads their mask.
+    WarpBarrier,
     ClusterArrive,
     ClusterWait,
     /// Nothing has written the registers that this operation reads. This and the following operations do nothing but
@@ -163,6 +165,8 @@ pub struct Facts {
     /// The bytes of gaps that the decoder has added to the kernel's shared memory.
     pub shared_gaps: u32,
     pub notes: Notes,
+    /// The machine code is NVIDIA's, whose records list each `__syncwarp`.
+    pub shows_warp_barriers: bool,
 }
 
 /// The search for unset registers gives up after this many steps, and takes the rest to be set.

@@ -1,7 +1,7 @@
 //! Textures and surfaces: views of global memory that the host binds to handles.
 //!
-//! A texture object's handle is any number that the host picks. A texture reference's is the address of the
-//! module's variable of that name.
+//! A texture object's handle is a number that the host picks, below `limits::TEXTURE_HANDLES`. A texture reference's is
+//! the address of the module's variable of that name.
 
 mod sample;
 mod surface;

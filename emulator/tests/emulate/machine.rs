@@ -113,6 +113,41 @@ fn divergent_lanes_may_not_change_a_uniform_register_that_the_others_need() {
 }
 
 #[test]
+fn lanes_that_enter_a_loop_at_two_places_count_as_they_expect_with_a_warning() {
+    let body = format!(
+        "{LOW_LANES} UMOV UR4, URZ; @P0 BRA #middle; again: IADD3 R4, R4, 0x1, RZ; middle: UIADD3 UR4, UR4, 0x1, URZ;
+        ISETP.LT.AND P1, PT, RZ, UR4, PT; MOV R5, UR4; ISETP.LT.AND P1, PT, R5, 0x5, P1; @P1 BRA #again;"
+    );
+    let (result, outcome) = launch(assemble(&body, |_| Control::default()), Watch::Nothing);
+    assert_eq!((outcome.fault, result), (None, (0..32).map(|lane| if lane < 8 { 4 } else { 5 }).collect()));
+    assert!(outcome.warnings[0].contains("reads UR4, which other lanes have changed"), "{:?}", outcome.warnings);
+    assert_eq!(fault(&body, Watch::Check).kind, FaultKind::DivergentWarp);
+}
+
+#[test]
+fn the_checker_follows_a_shuffle_from_a_lane_that_is_not_there() {
+    let kinds = |distance: u32| {
+        let body = format!("{LOW_LANES} @!P0 EXIT; SHFL.BFLY PT, R4, R0, {distance:#x}, 0x1f;");
+        let findings = launch(assemble(&body, |_| Control::default()), Watch::Check).1.findings;
+        findings.iter().map(|finding| finding.fault.kind).collect::<Vec<_>>()
+    };
+    assert_eq!((kinds(4), kinds(8)), (vec![], vec![FaultKind::WarpMask]));
+}
+
+#[test]
+fn a_whole_quad_computes_for_its_one_active_lane() {
+    let filled = |work: &str| {
+        format!(
+            "LOP3.LUT P0, RZ, R0, 0x3, RZ, 0xc0, !PT; BSSY B0, #end; @P0 BRA #join; BMOV.32 B15, MACTIVE;
+            BMOV.32.PQUAD MACTIVE, B15; {work}; SHFL.BFLY PT, R5, R5, 0x3, 0x1f; BMOV.32 MACTIVE, B15; MOV R4, R5;
+            join: BSYNC B0; end: MOV R4, 0x9, 0x4;"
+        )
+    };
+    gives(&filled("IADD3 R5, R0, R0, RZ"), |lane| [2 * lane + 6, 0, 9, 0][lane as usize % 4]);
+    assert_eq!(fault(&filled("EXIT"), Watch::Nothing).kind, FaultKind::Unsupported);
+}
+
+#[test]
 fn a_tensor_core_needs_the_whole_warp() {
     let fault = fault(&format!("{LOW_LANES} @P0 BRA #next; NOP; next: MOVM.16.MT88 R4, R0;"), Watch::Nothing);
     assert_eq!(fault.kind, FaultKind::DivergentWarp);

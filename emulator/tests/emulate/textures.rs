@@ -1,6 +1,9 @@
 //! Textures and surfaces, by the formulas of the CUDA programming guide.
 
-use gpuc_emulator::{Addressing, Channel, Fault, Settings, Texture};
+use gpuc_base::{AddressSize, Arch};
+use gpuc_emulator::{Addressing, Channel, Fault, Launch, Memory, Module, Settings, Texture};
+use gpuc_isa_cubin::{Cubin, Function};
+use gpuc_isa_modern::{encode, parse};
 
 use crate::kernel;
 
@@ -55,4 +58,44 @@ fn a_surface_is_addressed_in_bytes() {
     };
     assert_eq!((load("clamp"), load("zero")), (Ok(7), Ok(0)));
     assert!(load("trap").unwrap_err().message.starts_with("out-of-bounds access at (16,1,0)"));
+}
+
+/// Runs machine code for sm_86 with the same image as the object whose handle is in `R10`. The result is `R4`.
+fn run_machine_code(body: &str) -> Result<f32, Fault> {
+    let arch = Arch::sm(86);
+    let text = format!("MOV R10, 0x30; {body}; MOV R2, c[0x0][0x160]; MOV R3, c[0x0][0x164]; STG.E [R2], R4; EXIT");
+    let word = |line: &str| encode(&parse(line, 0, arch).unwrap().instruction, arch).unwrap().to_le_bytes();
+    let code = text.split(';').flat_map(word).collect();
+    let kernel =
+        Function { name: "k".into(), is_kernel: true, code, registers: 16, param_bytes: 8, ..Function::default() };
+    let image = Cubin { functions: vec![kernel], ..Cubin::new(arch, AddressSize::Bits64) }.write();
+    let mut memory = Memory::default();
+    let module = Module::from_cubin("k.cubin", &image, &mut memory, &Settings::default()).unwrap();
+    let address = memory.allocate("`image`", 32, AddressSize::Bits64).unwrap();
+    let texels: Vec<u8> = (0..8).flat_map(|position| (10.0 * position as f32).to_le_bytes()).collect();
+    memory.bytes(address, 32).unwrap().copy_from_slice(&texels);
+    memory.textures.insert(0x30, Texture { address, ..plain() });
+    let launch = Launch { parameters: &address.to_le_bytes(), ..Launch::default() };
+    let fault = module.kernels[0].launch(&memory, &launch).unwrap().fault;
+    fault.map_or(Ok(f32::from_le_bytes(memory.bytes(address, 4).unwrap()[..].try_into().unwrap())), Err)
+}
+
+#[test]
+fn machine_code_has_the_handle_and_the_offsets_after_the_coordinates() {
+    let fetch = "MOV R8, 0x1; MOV R9, RZ; MOV R11, 0x12; TLD.SCR.B.LZ.AOFFI RZ, R4, R8, R10, 2D, 0x1";
+    assert_eq!(run_machine_code(fetch), Ok(70.0));
+    let gather = "MOV R8, 0x3f800000; MOV R9, R8; TLD4.SCR.R.B R4, R6, R8, R10, 2D";
+    assert_eq!(run_machine_code(gather), Ok(10.0));
+    let gradient =
+        "MOV R8, R10; MOV R9, 0x3f800000; MOV R10, RZ; MOV R11, 0x110000; TXD.B.AOFFI RZ, R4, R8, R12, 2D, 0x1";
+    assert_eq!(run_machine_code(gradient), Ok(60.0));
+    let comparison = run_machine_code("TEX.SCR.B.LZ.DC RZ, R4, R8, R10, 2D, 0x1").unwrap_err();
+    assert!(comparison.message.contains("neither depths to compare"), "{}", comparison.message);
+}
+
+#[test]
+fn machine_code_stores_to_a_surface_in_bytes() {
+    let body = "MOV R8, 0xc; MOV R9, 0x1; MOV R5, 0x3f800000; SUST.D.BA.2D.STRONG.SM.TRAP [R8], R5, R10; MOV R8, 0x10;
+        SULD.D.BA.2D.STRONG.SM R4, [R8], R10";
+    assert_eq!(run_machine_code(body), Ok(1.0));
 }

@@ -15,6 +15,8 @@ const ENTRY_HEADER_BYTES: usize = 64;
 const PTX_OPTIONS: [u64; 4] = [ENTRY_HEADER_BYTES as u64 + 8, 0, 0, 0];
 const KIND_PTX: u64 = 1;
 const KIND_CUBIN: u64 = 2;
+/// What `nvcc --concat` makes: several entries that are packed as one.
+const KIND_BUNDLE: u64 = 0x100;
 const FLAG_64_BITS: u64 = 0x1;
 const FLAG_LINUX: u64 = 0x10;
 const FLAG_ZLIB: u64 = 0x1000;
@@ -114,61 +116,113 @@ fn suffix_in_text(ptx: &[u8]) -> Option<char> {
     Arch::parse(targets.split(',').next()?)?.suffix
 }
 
-/// The PTX and the cubins, unpacked. Entries of other kinds are left out.
-pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, ImageError> {
+/// Each of the fatbins that stand in a row, as they do in a section of a host program.
+pub fn split(bytes: &[u8]) -> Result<Vec<&[u8]>, ImageError> {
     if !is_fatbin(bytes) {
         return fault("this is not a fatbin: it does not start as one does");
     }
     let mut file = Cursor { rest: bytes, what: "the fatbin" };
-    let mut entries = Vec::new();
-    let mut room = limits::IMAGE_BYTES;
-    // A section of a host program holds several fatbins in a row.
+    let mut parts = Vec::new();
     while is_fatbin(file.rest) {
-        file.take(6)?; // the magic number and the version
-        let header = file.number(2)? as usize;
-        let size = file.number(8)? as usize;
-        file.take(header.saturating_sub(HEADER_BYTES))?;
-        let mut body = Cursor { rest: file.take(size)?, ..file };
-        while !body.rest.is_empty() {
-            let entry = read_entry(&mut body, room)?;
-            room -= entry.as_ref().map_or(0, |entry| entry.bytes.len().min(room));
-            entries.extend(entry);
-        }
+        let size = length(file.rest).map_or(usize::MAX, |size| size as usize);
+        parts.push(file.take(size.max(HEADER_BYTES))?);
         // The linker pads each one to its alignment.
         file.take(file.rest.iter().take_while(|&&byte| byte == 0).count())?;
+    }
+    Ok(parts)
+}
+
+/// The PTX and the cubins, unpacked. Entries of other kinds are left out.
+pub fn read(bytes: &[u8]) -> Result<Vec<Entry>, ImageError> {
+    let mut entries = Vec::new();
+    let mut room = limits::IMAGE_BYTES;
+    for part in split(bytes)? {
+        let mut body = Cursor { rest: part, what: "the fatbin" };
+        body.take((word_at(&part[6..8]) as usize).max(HEADER_BYTES))?;
+        while !body.rest.is_empty() {
+            entries.extend(read_entries(&mut body, &mut room)?);
+        }
     }
     Ok(entries)
 }
 
-fn read_entry(body: &mut Cursor, room: usize) -> Result<Option<Entry>, ImageError> {
-    let kind = body.number(2)?;
-    body.take(2)?; // the version of this header
-    let header_size = body.word()? as usize;
-    let header = body.take(header_size.max(48) - 8)?;
-    let field = |at: usize, bytes: usize| header.get(at - 8..at - 8 + bytes).map_or(0, word_at);
-    let stored = body.take(field(8, 8) as usize)?;
-    let flags = field(40, 8);
-    if kind != KIND_PTX && kind != KIND_CUBIN {
-        return Ok(None);
+/// An entry's header, whose fields [`write_entry`] lists.
+#[derive(Clone, Copy)]
+struct Header<'a>(&'a [u8]);
+
+impl Header<'_> {
+    fn field(self, at: usize, bytes: usize) -> u64 {
+        self.0.get(at..at + bytes).map_or(0, word_at)
+    }
+
+    fn has_code(self) -> bool {
+        matches!(self.field(0, 2), KIND_PTX | KIND_CUBIN)
+    }
+
+    /// The length of a header in a bundle, which no field gives. It ends after the source's name and the options.
+    fn length_in_bundle(self) -> usize {
+        let end_of_text = |at: usize| (self.field(at, 4) + self.field(at + 4, 4)) as usize + 1;
+        let options = self.field(20, 4) as usize;
+        let end = end_of_text(32).max(if options == 0 { 0 } else { end_of_text(options) });
+        end.max(ENTRY_HEADER_BYTES).next_multiple_of(8)
+    }
+
+    fn entry(self, mut bytes: Vec<u8>) -> Entry {
+        let flags = self.field(40, 8);
+        let is_ptx = self.field(0, 2) == KIND_PTX;
+        if is_ptx {
+            bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()));
+        }
+        let suffix = SUFFIX_FLAGS.iter().find(|(_, flag)| flags & flag != 0).map(|row| row.0);
+        Entry {
+            ptx: is_ptx.then(|| PtxVersion((self.field(26, 2) * 10 + self.field(24, 2)) as u8)),
+            arch: Arch { number: self.field(28, 4) as u32, suffix: suffix.or_else(|| suffix_in_text(&bytes)) },
+            address_size: if flags & FLAG_64_BITS == 0 { AddressSize::Bits32 } else { AddressSize::Bits64 },
+            bytes,
+        }
+    }
+}
+
+/// Reads one entry, or all of a bundle's, and takes their size from `room`.
+fn read_entries(body: &mut Cursor, room: &mut usize) -> Result<Vec<Entry>, ImageError> {
+    let header = Header(body.take(Header(body.rest).field(4, 4).max(48) as usize)?);
+    let stored = body.take(header.field(8, 8) as usize)?;
+    let is_bundle = header.field(0, 2) == KIND_BUNDLE;
+    if !header.has_code() && !is_bundle {
+        return Ok(Vec::new());
     }
     // Before CUDA 6 the packed size was left at zero.
-    let packed = stored.get(..field(16, 4) as usize).filter(|packed| !packed.is_empty()).unwrap_or(stored);
-    let size = field(56, 8) as usize;
-    let mut bytes = if flags & (FLAG_ZLIB | FLAG_LZ4 | FLAG_ZSTD) == 0 {
+    let packed = stored.get(..header.field(16, 4) as usize).filter(|packed| !packed.is_empty()).unwrap_or(stored);
+    let flags = header.field(40, 8);
+    let bytes = if flags & (FLAG_ZLIB | FLAG_LZ4 | FLAG_ZSTD) == 0 {
         stored.to_vec()
     } else {
-        unpack(packed, size, flags, room)?
+        unpack(packed, header.field(56, 8) as usize, flags, *room)?
     };
-    if kind == KIND_PTX {
-        bytes.truncate(bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len()));
+    *room -= bytes.len().min(*room);
+    if is_bundle { split_bundle(header, &bytes) } else { Ok(vec![header.entry(bytes)]) }
+}
+
+/// A bundle's header goes on with a count, a length and its members' headers. Each of those has the member's offset
+/// where another header has its own size.
+fn split_bundle(header: Header, bytes: &[u8]) -> Result<Vec<Entry>, ImageError> {
+    let what = "a concatenated entry of the fatbin";
+    let mut table = Cursor { rest: header.0, what };
+    table.take(header.field(20, 4) as usize)?;
+    let count = table.word()?;
+    table.take(4)?;
+    let mut members = Cursor { rest: bytes, what };
+    let mut entries = Vec::new();
+    for _ in 0..count {
+        let member = Header(table.take(Header(table.rest).length_in_bundle())?);
+        let Some(padding) = (member.field(4, 4) as usize).checked_sub(bytes.len() - members.rest.len()) else {
+            return fault(format!("the parts of {what} overlap"));
+        };
+        members.take(padding)?;
+        let own = members.take(member.field(8, 8) as usize)?;
+        entries.extend(member.has_code().then(|| member.entry(own.to_vec())));
     }
-    let suffix = SUFFIX_FLAGS.iter().find(|(_, flag)| flags & flag != 0).map(|row| row.0);
-    Ok(Some(Entry {
-        ptx: (kind == KIND_PTX).then(|| PtxVersion((field(26, 2) * 10 + field(24, 2)) as u8)),
-        arch: Arch { number: field(28, 4) as u32, suffix: suffix.or_else(|| suffix_in_text(&bytes)) },
-        address_size: if flags & FLAG_64_BITS == 0 { AddressSize::Bits32 } else { AddressSize::Bits64 },
-        bytes,
-    }))
+    Ok(entries)
 }
 
 fn unpack(packed: &[u8], size: usize, flags: u64, room: usize) -> Result<Vec<u8>, ImageError> {

@@ -17,6 +17,7 @@ mod lines;
 mod merge;
 mod read;
 mod records;
+mod references;
 mod write;
 
 pub use bytes::word_at;
@@ -29,4 +30,9 @@ pub use merge::merge_segment;
 
 pub fn is_cubin(bytes: &[u8]) -> bool {
     bytes.starts_with(&object::elf::ELFMAG)
+}
+
+/// Whether a cubin is still to be linked, as `ptxas -c` leaves it.
+pub fn is_object_file(bytes: &[u8]) -> bool {
+    bytes.get(16..18).map(word_at) == Some(object::elf::ET_REL.0.into())
 }

@@ -60,3 +60,35 @@ fn the_length_comes_from_the_header_alone() {
     }
     assert_eq!(image_length(|count| b".version 8.0".get(..count)), None);
 }
+
+#[test]
+fn a_concatenated_entry_is_split_into_its_members() {
+    let entry = |ptx, number, bytes: &[u8]| fatbin::Entry {
+        ptx,
+        arch: Arch::sm(number),
+        address_size: AddressSize::Bits64,
+        bytes: bytes.to_vec(),
+    };
+    let members = [entry(Some(gpuc_base::PtxVersion(88)), 80, b"// text"), entry(None, 90, &[7; 8])];
+    let mut table = Vec::new();
+    let mut contents: Vec<u8> = Vec::new();
+    for member in &members {
+        let mut alone = fatbin::write(std::slice::from_ref(member)).split_off(16);
+        let own = alone.split_off(alone[4].into());
+        alone[4] = contents.len() as u8;
+        table.extend(alone);
+        contents.extend(own);
+    }
+    let mut image = fatbin::write(&[entry(None, 0, &[])]);
+    image.extend([2, table.len() as u32 + 8].map(u32::to_le_bytes).as_flattened());
+    image.extend(&table);
+    // The kind, the header's size, the size of the contents, and the offset of the table.
+    for (at, byte) in [(16, 0), (17, 1), (20, image.len() - 16), (24, contents.len()), (36, 64)] {
+        image[at] = byte as u8;
+    }
+    image.extend(contents);
+    image[8] = (image.len() - 16) as u8;
+    assert_eq!(fatbin::read(&image), Ok(members.to_vec()));
+    image[80] = 3;
+    assert!(fatbin::read(&image).unwrap_err().0.contains("a concatenated entry"));
+}

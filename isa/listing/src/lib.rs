@@ -16,7 +16,7 @@ mod report;
 mod scan;
 mod validate;
 
-pub use assemble::{Assembled, assemble, assemble_raw, named_arch};
+pub use assemble::{Assembled, assemble, assemble_raw, has_control_fields, named_arch};
 pub use live::{Use, uses};
 pub use print::{Style, disassemble, disassemble_raw, instruction_text};
 pub use report::report_hazards;

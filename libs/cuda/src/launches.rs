@@ -253,6 +253,9 @@ impl Driver {
         if !outcome.printed.is_empty() {
             print(&outcome.printed);
         }
+        for warning in &outcome.warnings {
+            report(format_args!("warning: {warning}"));
+        }
         if outcome.printed_too_much {
             report(format_args!(
                 "warning: `{}` printed more than its context's limit, and the rest is lost",

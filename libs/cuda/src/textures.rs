@@ -1,5 +1,8 @@
 //! Texture and surface objects, and the references that modules declare.
 
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use gpuc_emulator::limits::TEXTURE_HANDLES;
 use gpuc_emulator::{Addressing, Texture};
 
 use crate::driver::{Driver, Handle};
@@ -81,7 +84,12 @@ impl Driver {
     }
 
     fn add_object(&mut self, object: Out<u64>, texture: Texture) -> Outcome {
-        let handle = self.context().map(|_| Handle::fresh().0 as u64)?;
+        // Handles are taken in turn, so that one which was destroyed stays invalid for long.
+        static NEXT: AtomicU32 = AtomicU32::new(0);
+        self.context()?;
+        let count = TEXTURE_HANDLES - 1;
+        let mut handles = (0..count).map(|_| u64::from(1 + NEXT.fetch_add(1, Ordering::Relaxed) % count));
+        let handle = handles.find(|handle| !self.memory.textures.contains_key(handle)).ok_or(Status::OutOfMemory)?;
         object.set(handle).map(|()| _ = self.memory.textures.insert(handle, texture))
     }
 
@@ -116,11 +124,11 @@ calls! {
             return Err(Status::NotSupported);
         }
         let mut texture = driver.resource(resource.get()?)?;
-let sampling = sampling.get()?;
+        let sampling = sampling.get()?;
         let [x, y, z] = sampling.addressing.map(addressing);
         texture.addressing = [x?, y?, z?];
-texture.filters_linearly = sampling.filter == 1;
-texture.border = sampling.border;
+        texture.filters_linearly = sampling.filter == 1;
+        texture.border = sampling.border;
         require(sampling.filter <= 1).and(set_flags(&mut texture, sampling.flags))?;
         driver.add_object(object, texture)
     }
@@ -157,10 +165,10 @@ texture.border = sampling.border;
     /// The format may be set after the memory is bound. The rows then keep their size in bytes.
     fn cuTexRefSetFormat(driver, reference: u64, format: u32, channels: u32) {
         let reference = driver.reference(reference)?;
-let new = Format(format, channels).texture(0, [1; 3], None)?;
+        let new = Format(format, channels).texture(0, [1; 3], None)?;
         let row_bytes = u64::from(reference.extent[0]) * u64::from(reference.texel_bytes());
         reference.channel = new.channel;
-reference.channels = new.channels;
+        reference.channels = new.channels;
         reference.extent[0] = (row_bytes / u64::from(new.texel_bytes())) as u32;
         Ok(())
     }

@@ -136,9 +136,7 @@ def outcomes(options: argparse.Namespace, arch: str, level: str, work: Path) -> 
     if complaints := assemble(options.ptxas, source, arch, *flags):
         raise SystemExit(complaints)
     for first, launch_words, name in re.findall(r"// sm_(\d+) (.*)\nKERNEL(?:_IN_CLUSTER)?\((\w+)", text):
-        # For sm_120, a multicast is a call of a routine that only NVIDIA's driver has.
-        is_left_out = (name, number_of(arch)) == ("tensor_copies", 120)
-        if int(first) <= number_of(arch) and not is_left_out and re.search(options.only, name):
+        if int(first) <= number_of(arch) and re.search(options.only, name):
             yield name, differs(options, source, name, *launch_words.split(), f"u32x{WORDS}", f"u32x{WORDS}=iota")
     rng = np.random.default_rng(1)
     for name, threads, types, kernel in products():

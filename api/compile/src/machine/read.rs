@@ -5,14 +5,19 @@ use gpuc_isa_cubin::{Cubin, ImageError, fatbin};
 
 use super::{input_error, list_readable, no_instruction_set, toolchain};
 use crate::job::Job;
+use crate::runnable::entry_names;
 use crate::{Emit, Kind, Source};
 
 pub(crate) fn read(job: &mut Job, source: &Source) -> Option<Cubin> {
     let bytes = match source.kind {
         Kind::Sass => {
             let file = job.add_text(source)?;
-            let named = gpuc_isa_listing::named_arch(&job.sources.file(file).text);
+            let named = gpuc_isa_listing::named_arch(job.sources.file(file));
             let arch = named.into_iter().chain(job.settings.arch).find(|arch| arch.instruction_set().is_some());
+            if arch.is_none() && gpuc_isa_listing::has_control_fields(job.sources.file(file)) {
+                let error = input_error(format!("`{}` names no architecture that gpuc assembles for", source.name));
+                return job.fail(error.help(format!("start it with `.arch` and one of {}", list_readable("or"))));
+            }
             let arch = arch.unwrap_or(Arch::DEFAULT_FOR_MACHINE_CODE);
             return toolchain(arch).assemble(job, file, arch);
         }
@@ -49,6 +54,17 @@ pub(crate) fn check_image(job: &mut Job, source: &Source) -> Option<()> {
         toolchain(cubin.arch).check_hazards(job, &cubin, &name);
     }
     Some(())
+}
+
+/// The first of several fatbins in a row that has this kernel.
+pub(crate) fn fatbin_with_kernel<'b>(bytes: &'b [u8], kernel: &str) -> Option<&'b [u8]> {
+    let has_kernel = |entry: &fatbin::Entry| match entry.ptx {
+        Some(_) => entry_names(&String::from_utf8_lossy(&entry.bytes)).any(|name| super::link::means(kernel, name)),
+        None => Cubin::read_metadata(&entry.bytes)
+            .is_ok_and(|cubin| cubin.kernels().any(|it| super::link::means(kernel, &it.name))),
+    };
+    let parts = fatbin::split(bytes).ok().filter(|parts| parts.len() > 1)?;
+    parts.into_iter().find(|part| fatbin::read(part).is_ok_and(|entries| entries.iter().any(has_kernel)))
 }
 
 /// If the input is a fatbin with no cubin that gpuc can read, returns its PTX as a source.

@@ -96,8 +96,8 @@ pub struct Checker<'a> {
     regions: Vec<Option<RegionState>>,
     layout: Layout,
     published: Published,
-    /// The lanes of a warp count as running in step. This is for machine code that gpuc did not compile for checking,
-    /// which shows no `__syncwarp` and may rely on the hardware.
+    /// The lanes of a warp count as running in step. This is for machine code that
+    /// shows no `__syncwarp` and may rely on the hardware.
     is_in_step: bool,
     has_narrow_atomics: bool,
     has_narrow_fences: bool,
@@ -125,7 +125,9 @@ impl<'a> Checker<'a> {
             regions: Vec::new(),
             layout: Layout::new(context),
             published: Published::default(),
-            is_in_step: context.program.machine.is_some() && !script.facts.notes.exist(),
+            is_in_step: context.program.machine.is_some()
+                && !script.facts.notes.exist()
+                && !script.facts.shows_warp_barriers,
             has_narrow_atomics: narrow().any(|one| is_access(one) && !one.opcode.starts_with("cp")),
             has_narrow_fences: narrow().any(|one| one.class == Class::Barrier),
             has_read_only_loads: steps.any(|step| step.mark == Mark::ReadOnly),
@@ -249,6 +251,7 @@ impl<'a> Checker<'a> {
                 block.order.release(self.context, self.layout.block_of(block.number), warp.index, &mut self.published);
             }
             Mark::ClusterWait => self.blocks[warp.block_slot].order.acquire(warp.index, &self.published),
+            Mark::WarpBarrier => self.order_by_masks(warp, lanes, warp.row(step.reads[0])),
             Mark::Quotient => self.unset_quotient(warp, step, lanes),
             Mark::CommitCopies => self.commit_copies(warp, lanes),
             Mark::AwaitCopies(latest) => self.await_copies(warp, lanes, latest),

@@ -217,6 +217,16 @@ impl<'a> Checker<'a> {
         self.blocks[warp.block_slot].order.synchronise_lanes(warp.index, lanes, warp.live);
     }
 
+    /// Orders each of `lanes` with those among them that its mask names.
+    pub(super) fn order_by_masks(&mut self, warp: &Warp<'_>, lanes: u32, masks: &Row) {
+        let mut left = lanes;
+        while let Some(lane) = lanes_of(left).next() {
+            let together = masks[lane] & lanes | 1 << lane;
+            self.order_lanes(warp, together);
+            left &= !together;
+        }
+    }
+
     fn collective(&self, block: BlockId) -> (Reg, &'a Custom) {
         let Exit::Collective { members, custom } = self.tail(block).exit else {
             unreachable!("not a collective operation")
@@ -238,11 +248,8 @@ impl<'a> Checker<'a> {
             self.compare_instructions(warp, groups);
         }
         // Shuffles and votes, which have results, promise nothing about memory.
-        let mut left = if self.collective(groups[0].0).1.writes.is_empty() { warp.participants } else { 0 };
-        while let Some(lane) = lanes_of(left).next() {
-            let together = masks[lane] & warp.participants | 1 << lane;
-            self.order_lanes(warp, together);
-            left &= !together;
+        if self.collective(groups[0].0).1.writes.is_empty() {
+            self.order_by_masks(warp, warp.participants, &masks);
         }
         for &(block, lanes) in groups {
             let custom = self.collective(block).1;

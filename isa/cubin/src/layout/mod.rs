@@ -14,6 +14,10 @@ mod write;
 use gpuc_base::Arch;
 
 use crate::Cubin;
+use crate::format::SHARED_VARIABLE;
+
+/// The type of a variable's symbol in an object file.
+const VARIABLE_IN_OBJECT: u8 = 13;
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
@@ -38,6 +42,8 @@ pub struct Header {
     pub flags: u32,
     /// The alignment of the table of section headers.
     pub table_align: u8,
+    /// Code and constants share a program header, as they always do before sm_90, and as nvlink has them for sm_90.
+    pub joins_code: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
@@ -109,6 +115,15 @@ impl Cubin {
     /// Whether it is still to be linked, as `ptxas -c` leaves it.
     pub fn is_object_file(&self) -> bool {
         self.layout.as_ref().is_some_and(|layout| layout.header.kind == object::elf::ET_REL.0)
+    }
+
+    /// A variable of an object file that only a linker can give an address: one of another file, or in shared memory.
+    pub fn unplaced_variable(&self) -> Option<&str> {
+        let symbols = &self.layout.as_ref().filter(|_| self.is_object_file())?.symbols;
+        let is_unplaced = |symbol: &&SymbolEntry| {
+            symbol.info & 0xf == VARIABLE_IN_OBJECT && (symbol.section.is_none() || symbol.other & SHARED_VARIABLE != 0)
+        };
+        symbols.iter().find(is_unplaced).map(|symbol| symbol.name.as_str())
     }
 
     /// Whether it was read from a file of NVIDIA's tools, all of which describe their stack frames. gpuc does not.

@@ -3,7 +3,7 @@
 use indexmap::IndexSet;
 use object::LittleEndian as LE;
 use object::elf::{self, FileHeader64, SectionHeader64};
-use object::read::elf::{FileHeader, SectionHeader, Sym};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::parts::{self, Part, SYMBOL_TABLE};
@@ -49,6 +49,8 @@ fn read(cubin: &Cubin, bytes: &[u8]) -> Result<Layout, ImageError> {
         version: file.e_version(LE),
         flags: file.e_flags(LE).0,
         table_align: if file.e_shoff(LE).is_multiple_of(8) { 8 } else { 1 },
+        joins_code: cubin.arch.number >= 90
+            && file.program_headers(LE, bytes)?.first().is_some_and(|first| first.p_flags(LE).0 & elf::PF_X.0 != 0),
     };
     let mut layout = Layout { arch: Some(cubin.arch), checksum: cubin.checksum(), header, ..Layout::default() };
     let name_of = |number: u32| names.get_index(number as usize).filter(|_| number != 0).map(|&name| name.to_owned());

@@ -267,7 +267,7 @@ impl Writer<'_> {
 
     /// Two for the program headers themselves, and one for each run of sections with the same permissions.
     fn program_headers(&self, sections: &[SectionHeader], own_offset: u64) -> Vec<ProgramHeader> {
-        let separates_code = self.cubin.arch.number >= 90;
+        let separates_code = self.cubin.arch.number >= 90 && !self.layout.header.joins_code;
         let read_only = if separates_code { elf::PF_R } else { elf::PF_R | elf::PF_X };
         let has = |section: &SectionHeader, flag: SectionFlags| section.sh_flags.0 & flag.0 != 0;
         let permissions =

@@ -109,8 +109,8 @@ impl Assembler<'_, '_> {
 
     pub fn set_arch(&mut self, name: &str, span: Span) -> Outcome {
         let arch = Arch::parse(name).filter(|arch| arch.instruction_set() == Some(gpuc_base::InstructionSet::Fermi));
-        self.cubin.arch =
-            arch.ok_or_else(|| Diagnostic::error(Code::Architecture, span, "gpuc assembles for sm_20 and sm_21 only"))?;
+        self.cubin.arch = arch
+            .ok_or_else(|| Diagnostic::error(Code::Architecture, span, "a listing for Fermi is for sm_20 or sm_21"))?;
         Ok(())
     }
 

@@ -6,11 +6,11 @@ use gpuc_base::{Arch, Code, Diagnostic, Span};
 use gpuc_isa_cubin::{Function, Line, Param, Record, Symbol};
 use gpuc_isa_hazards::Flow;
 use gpuc_isa_modern::{Control, INSTRUCTION_BYTES, Instruction, Opcode};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::data::Data;
 use super::statement::Statement;
-use super::{binding, schedule};
+use super::{binding, descriptor, schedule};
 use crate::print::POINTER_SPACES;
 use crate::records::{EXITS, GROUP_MASKS, GROUP_OFFSETS, KINDS, Offsets};
 use crate::scan::{Arguments, Outcome, Piece};
@@ -41,6 +41,8 @@ pub struct Open<'a> {
     registers: Option<Count>,
     barriers: Count,
     has_stack_directive: bool,
+    /// The uniform register that holds the usual descriptor of global memory after the last statement.
+    descriptor: Option<u8>,
 }
 
 /// A function's code as its statements stand.
@@ -81,7 +83,9 @@ impl<'a> Open<'a> {
         if address >= limits::CODE_BYTES as u64 {
             return Err(line.error(Code::Limit, format!("a function has {} bytes of code at most", limits::CODE_BYTES)));
         }
-        self.statements.push(Statement::parse(line, address, arch)?);
+        let statement = Statement::parse(line, address, arch, self.descriptor)?;
+        self.descriptor = statement.descriptor_after(self.descriptor);
+        self.statements.push(statement);
         Ok(())
     }
 
@@ -167,6 +171,8 @@ impl<'a> Open<'a> {
 
     /// Returns the function, and the line of each of its instructions.
     pub fn finish(mut self, arch: Arch, is_raw: bool) -> Outcome<(Function, Vec<Span>)> {
+        let labelled: FxHashSet<usize> = self.labels.values().map(|label| label.0).collect();
+        descriptor::check(&self.statements, |position| labelled.contains(&position))?;
         let Encoded { function: encoded, offsets, owners } = schedule::complete(&mut self, arch)?;
         let spans = owners.iter().map(|&position| self.statements[position].span).collect();
         if is_raw {

@@ -1,6 +1,7 @@
 //! The assembler. It reads a listing line by line, and finishes each function when that ends.
 
 mod data;
+mod descriptor;
 mod function;
 mod layout;
 mod schedule;
@@ -22,9 +23,15 @@ pub struct Assembled {
 }
 
 /// The architecture in a listing's first `.arch` directive, for any instruction set.
-pub fn named_arch(text: &str) -> Option<Arch> {
+pub fn named_arch(file: &SourceFile) -> Option<Arch> {
+    let text = scan::without_comments(file).unwrap_or_else(|_| file.text.to_string());
     let rest = text.lines().find_map(|line| line.trim_start().strip_prefix(".arch"))?;
     Arch::parse(Piece::new(rest, 0).split_word().0.text)
+}
+
+/// Whether some instruction has control fields, which only those for sm_75 and later do.
+pub fn has_control_fields(file: &SourceFile) -> bool {
+    scan::without_comments(file).is_ok_and(|text| text.contains(" [stall="))
 }
 
 /// `arch` applies unless the listing names its own.

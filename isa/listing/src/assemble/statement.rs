@@ -6,7 +6,7 @@ use gpuc_isa_modern::{INSTRUCTION_BYTES, Instruction, Opcode, Parsed, Value};
 
 use super::data::relocation_kind;
 use crate::records::{GROUP_OFFSETS, KINDS, Offsets};
-use crate::scan::{Outcome, Piece};
+use crate::scan::{Outcome, Piece, is_plain};
 use crate::{control, needs};
 
 #[allow(clippy::large_enum_variant, reason = "nearly every word is known, so a box would only add allocations")]
@@ -41,10 +41,13 @@ pub struct Statement<'a> {
     /// Its entries in info records: each has the attribute, and the words other than the offset.
     pub entries: Vec<(u8, Vec<u32>)>,
     pub targets: Option<Vec<Piece<'a>>>,
+    /// The uniform register that it was given as its descriptor, because its text names none.
+    pub implied_descriptor: Option<u8>,
 }
 
 impl<'a> Statement<'a> {
-    pub fn parse(line: Piece<'a>, address: u64, arch: Arch) -> Outcome<Statement<'a>> {
+    /// `descriptor` is the uniform register that holds the usual descriptor of global memory, if one does.
+    pub fn parse(line: Piece<'a>, address: u64, arch: Arch, descriptor: Option<u8>) -> Outcome<Statement<'a>> {
         let (text, mut rest) = split_instruction(line)?;
         let mut statement = Statement {
             span: text.span(),
@@ -55,6 +58,7 @@ impl<'a> Statement<'a> {
             relocations: Vec::new(),
             entries: Vec::new(),
             targets: None,
+            implied_descriptor: None,
         };
         match text.strip_prefix(".word") {
             Some(numbers) => {
@@ -63,7 +67,7 @@ impl<'a> Statement<'a> {
                 halves.finish()?;
                 statement.word = Word::Raw(u128::from(high) << 64 | u128::from(low));
             }
-            None => statement.read_instruction(text, address, arch)?,
+            None => statement.read_instruction(text, address, arch, descriptor)?,
         }
         while !rest.text.is_empty() {
             rest = match (rest.strip_prefix("["), rest.strip_prefix("@"), &mut statement.word) {
@@ -88,17 +92,17 @@ impl<'a> Statement<'a> {
         Ok(statement)
     }
 
-    fn read_instruction(&mut self, text: Piece<'a>, address: u64, arch: Arch) -> Outcome<()> {
+    fn read_instruction(&mut self, text: Piece<'a>, address: u64, arch: Arch, descriptor: Option<u8>) -> Outcome<()> {
         let part = |range: std::ops::Range<usize>| {
             Piece::new(text.text.get(range.clone()).unwrap_or_default(), text.start + range.start as u32)
         };
-        let Parsed { instruction, symbols } = gpuc_isa_modern::parse(text.text, address, arch).map_err(|error| {
-            let is_unknown = text.text.split([' ', '\t', '.', ';']).all(|word| Opcode::named(word).is_none());
-            error
-                .range
-                .map_or(text, part)
-                .error(if is_unknown { Code::UnknownInstruction } else { Code::Operand }, error.message)
-        })?;
+        let parsed = gpuc_isa_modern::parse(text.text, address, arch).or_else(|error| {
+            self.implied_descriptor = descriptor;
+            let completed = descriptor.map(|number| format!("{} {{desc=UR{number}}}", text.text));
+            completed.and_then(|completed| gpuc_isa_modern::parse(&completed, address, arch).ok()).ok_or(error)
+        });
+        let Parsed { instruction, symbols } =
+            parsed.map_err(|error| explain(text, error.range.map_or(text, part), error.message))?;
         let target = instruction.operands.iter().position(|operand| matches!(operand.value, Value::Target(_)));
         // The number of an indirect branch is a distance already.
         let numbered = target.filter(|&index| symbols.iter().all(|symbol| symbol.operand != index));
@@ -203,6 +207,25 @@ impl<'a> Statement<'a> {
             *value = value.with_number(number).ok_or_else(|| error("a label cannot stand for this operand".into()))?;
         }
         gpuc_isa_modern::encode(&instruction, arch).map_err(|cause| error(cause.message))
+    }
+}
+
+/// Makes the error for an instruction that does not parse because of `wrong`, with help for the usual slips.
+fn explain(instruction: Piece, wrong: Piece, message: String) -> Diagnostic {
+    let Some(opcode) = instruction.text.split([' ', '\t', '.', ';']).find_map(Opcode::named) else {
+        let names = Opcode::ALL.iter().map(|opcode| opcode.name());
+        return wrong.error(Code::UnknownInstruction, message).likely_name(wrong.text, names);
+    };
+    let error = wrong.error(Code::Operand, message);
+    let is_operand = wrong.start > instruction.start && !wrong.text.starts_with(opcode.name());
+    match opcode {
+        Opcode::BRA | Opcode::BSSY | Opcode::CALL if is_operand && is_plain(wrong.text) => {
+            error.help(format!("a label is written as `({})", wrong.text))
+        }
+        _ if is_operand && wrong.is_number() => {
+            error.help("a float is written as 1.5, and an integer as 3 or 0x3; only some operands can be numbers")
+        }
+        _ => error,
     }
 }
 
