@@ -12,6 +12,8 @@ use crate::numeric::float::Format;
 use crate::numeric::narrow::Extreme;
 use crate::program::{Cond, Mark, Pair, Reg};
 
+const VOTES: [(&str, Vote); 3] = [("ALL", Vote::All), ("ANY", Vote::Any), ("EQ", Vote::Uniform)];
+
 impl Decoder<'_> {
     /// An operation, and its operands.
     fn lane_operation(&mut self, it: &Current) -> Option<(Across, Vec<Pair>)> {
@@ -27,7 +29,7 @@ impl Decoder<'_> {
                 (Across::Shuffle(mode), self.plain_sources::<3>(it)?.map(narrow).into())
             }
             Opcode::VOTE => {
-                let vote = it.choice(&[("ALL", Vote::All), ("ANY", Vote::Any), ("EQ", Vote::Uniform)])?;
+                let vote = it.choice(&VOTES)?;
                 (Across::Vote(vote), vec![narrow(self.builder.number_if(self.nth_condition(it, 0)?, 1))])
             }
             Opcode::MATCH => {
@@ -73,9 +75,35 @@ impl Decoder<'_> {
         })
     }
 
+    /// A vote of the active lanes. ptxas puts these in hot loops, and a predicate is its own ballot already.
+    fn vote(&mut self, it: &Current) -> Option<()> {
+        let vote = it.choice(&VOTES)?;
+        let condition = self.nth_condition(it, 0)?;
+        let active = self.builder.compute(Kind::ActiveLanes, &[]);
+        let ballot = if condition == Cond::ALWAYS { active } else { self.builder.scratch() };
+        if ballot != active {
+            self.builder.custom(&[ballot], &[condition.reg], move |warp, inputs, outputs| {
+                outputs[0] = [(inputs[0][0] ^ condition.flip) & warp.mask; 32];
+                Ok(())
+            });
+        }
+        let to = self.predicate_targets(it)[0];
+        if to != Reg::SINK {
+            let [all, none] = [active, Reg::ZERO].map(|lanes| self.builder.test(Kind::Equal, &[ballot, lanes]));
+            self.builder.logic(to, [all, none, Cond::NEVER], |all, none, _| match vote {
+                Vote::All => all,
+                Vote::Any => !none,
+                Vote::Uniform => all | none,
+            });
+        }
+        self.set_result(it, &[ballot])
+    }
+
     pub fn across_lanes(&mut self, it: &Current) -> Option<()> {
         if self.collective.is_some() {
             self.builder.branch_on_guard();
+        } else if it.opcode == Opcode::VOTE {
+            return self.vote(it);
         }
         let (operation, operands) = self.lane_operation(it)?;
         let mut members = self.collective;

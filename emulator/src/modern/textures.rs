@@ -161,9 +161,9 @@ impl Decoder<'_> {
             (words[0], three(words.get(is_layered.into()..count)?), offsets)
         };
         let layer = if is_layered { self.builder.compute_with(Kind::And, layer, 0xffff) } else { Reg::ZERO };
-        let width = if gather.is_some() { 8 } else { 4 };
+        let (spacing, width) = if gather.is_some() { (8, 6) } else { (4, 4) };
         let offsets = [0, 1, 2].map(|axis| match it.has("AOFFI") && axis < geometry.coordinates() as u32 {
-            true => self.builder.field(packed_offsets, axis * width, Int { width, signed: true }),
+            true => self.builder.field(packed_offsets, axis * spacing, Int { width, signed: true }),
             false => Reg::ZERO,
         });
         let key = self.binding(handle);

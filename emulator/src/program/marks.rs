@@ -164,6 +164,8 @@ pub struct Facts {
     pub variables: Vec<Declared>,
     /// The bytes of gaps that the decoder has added to the kernel's shared memory.
     pub shared_gaps: u32,
+    /// Where the decoder has put the shared memory that the system keeps. In machine code its place is fixed.
+    pub reserved_shared: Option<u32>,
     pub notes: Notes,
     /// The machine code is NVIDIA's, whose records list each `__syncwarp`.
     pub shows_warp_barriers: bool,

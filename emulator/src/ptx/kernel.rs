@@ -62,8 +62,6 @@ pub struct Decoder<'a> {
     pub kernel_frame: Frame,
     pub parameter_bytes: u32,
     pub shared_bytes: u32,
-    /// The offset of the shared memory that the system reserves, once the kernel has asked for it.
-    pub reserved_shared: Option<u32>,
     pub dynamic_alignment: u32,
     /// Where `ret` goes, outside the kernel.
     pub epilogue: Option<BlockId>,
@@ -108,7 +106,6 @@ pub fn decode<'a>(unit: &'a Unit<'a>, index: usize) -> Decoded<Kernel> {
         kernel_frame: Frame::new(Reg::ZERO),
         parameter_bytes: 0,
         shared_bytes: 0,
-        reserved_shared: None,
         dynamic_alignment: 1,
         epilogue: None,
         location,

@@ -27,8 +27,8 @@ impl Decoder<'_> {
             dimensions: &[],
             initial: None,
         };
-        let start = self.reserved_shared.map_or_else(|| self.place_shared(&reserved), Ok)?;
-        self.reserved_shared = Some(start);
+        let start = self.builder.facts.reserved_shared.map_or_else(|| self.place_shared(&reserved), Ok)?;
+        self.builder.facts.reserved_shared = Some(start);
         Ok(match part {
             "cap" => BYTES,
             "end" => start + BYTES,

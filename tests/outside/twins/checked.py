@@ -1,8 +1,7 @@
 #!/usr/bin/env python3
 """Gives the checker ptxas's code for the kernels of its catalogue, and for the acceptance suite.
 
-No correct kernel may be reported. The faulty ones that are found are counted: a cubin has no gaps between variables
-and no notes, and an optimiser may have removed the fault.
+No correct kernel may be reported, and each faulty one must be, unless machine code cannot show its fault.
 """
 
 import argparse
@@ -11,6 +10,7 @@ import runpy
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -19,6 +19,18 @@ from cubins import arguments, assemble, vendor
 
 SUITE = Path(vendor.__file__).parent
 CATALOGUE = SUITE.parents[1] / "suite" / "check"
+
+# The faults that optimised machine code may not show, by their cause.
+HIDDEN = {
+    "an optimiser removes the access": "unused.c fixed.c",
+    "an optimiser gives the variable a value": "sum.c path.c flag.cu field.cu result.c printed.c total.pas result.pas",
+    "nothing marks where a variable's life starts": "frame.c later_turn.c later_record.c later_array.c",
+    "the neighbouring array starts where this one ends": "local.c local.pas shared.pas constant.cu",
+    "there is no instruction that divides": "zero.c wide_remainder.c overflow.c wide_overflow.c",
+    "going around the last barrier looks like a return": "to_the_end.c trips.cu",
+    "a vote has no mask": "left_out.cu",
+    "all threads have the same local addresses": "foreign.cu shuffled.cu",
+}
 
 # A source, the words of its launch, and whether it is faulty.
 Kernel = tuple[Path, list[str], bool]
@@ -49,7 +61,7 @@ def report(options: argparse.Namespace, kernel: Kernel, arch: str, level: str, w
     source, words, _ = kernel
     subprocess.run([options.gpuc, source, "-w", "-lineinfo", "-arch", arch, "-o", work / "k.ptx"], check=True)
     if complaints := assemble(options.ptxas, work / "k.ptx", arch, f"-O{level}", "-lineinfo"):
-        return complaints
+        raise SystemExit(complaints)
     (work / "k.ptx").unlink()
     command = [options.gpuc, "run", work / "k.cubin", *words, "--check", "--timeout", "20", "--error-format", "short"]
     done = subprocess.run(command, capture_output=True, text=True)
@@ -57,22 +69,24 @@ def report(options: argparse.Namespace, kernel: Kernel, arch: str, level: str, w
 
 
 def main() -> int:
-    parser = arguments(__doc__)
-    parser.add_argument("--missed", action="store_true", help="names the faulty kernels that are not reported")
-    options = parser.parse_args()
-    found: list[bool] = []
-    clean: list[bool] = []
+    options = arguments(__doc__).parse_args()
+    causes = {name: cause for cause, names in HIDDEN.items() for name in names.split()}
+    counts: Counter[str] = Counter()
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         for arch, level in itertools.product(options.arch, options.levels):
             for kernel in itertools.chain(catalogued(work), accepted(work)):
-                text, is_faulty = report(options, kernel, arch, level, work), kernel[2]
-                (found if is_faulty else clean).append(bool(text) == is_faulty)
-                if bool(text) != is_faulty and (options.missed or not is_faulty):
-                    print(f"{'missed' if is_faulty else 'FAIL'} [{arch} -O{level}] {kernel[0].name} {text}", flush=True)
-    print(f"checked: {sum(clean)} of {len(clean)} correct kernels pass")
-    print(f"checked: {sum(found)} of {len(found)} faulty kernels are reported")
-    return int(not all(clean) or not any(found))
+                name, is_faulty, text = kernel[0].name, kernel[2], report(options, kernel, arch, level, work)
+                if bool(text) == is_faulty:
+                    counts["faulty kernels are reported" if is_faulty else "correct kernels pass"] += 1
+                elif is_faulty and name in causes:
+                    counts[f"are missed, since {causes[name]}"] += 1
+                else:
+                    counts["fail"] += 1
+                    print(f"FAIL [{arch} -O{level}] {name} {text or 'is not reported'}", flush=True)
+    for outcome, count in counts.most_common():
+        print(f"checked: {count} {outcome}")
+    return int("fail" in counts or not counts)
 
 
 if __name__ == "__main__":

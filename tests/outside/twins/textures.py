@@ -96,6 +96,7 @@ class Image:
         copy.srcMemoryType, copy.srcHost = driver.CUmemorytype.CU_MEMORYTYPE_HOST, self.texels.ctypes.data
         copy.dstMemoryType, copy.dstArray = driver.CUmemorytype.CU_MEMORYTYPE_ARRAY, self.array
         copy.Depth, copy.Height, copy.WidthInBytes = *self.texels.shape[:2], 16 * WIDTH
+        copy.srcHeight, copy.srcPitch = copy.Height, copy.WidthInBytes
         checked(driver.cuMemcpy3D(copy))
 
 

@@ -144,6 +144,7 @@ fn a_kernel_is_chosen_from_concatenated_fatbins() {
     let folder = Folder::with("all.fatbin", [fatbin(TOUR), vec![0; 8], fatbin(INCREMENT), older].concat());
     assert!(folder.ok("all.fatbin -arch sm_90 -e increment --emit sass -o -").contains(".kernel increment"));
     assert!(folder.gpuc("all.fatbin -arch sm_90 --emit sass -o -").stderr.contains("holds 2 cubins for sm_90"));
+    assert!(folder.ok("run all.fatbin increment i32x1=4 --device cpu").contains("= 5"));
     assert!(folder.ok("all.fatbin -arch sm_86 --emit sass -o -").contains(".kernel older"));
     assert!(folder.gpuc("all.fatbin -arch sm_75 --emit sass -o -").stderr.contains("holds no cubin for sm_75"));
 }
@@ -174,4 +175,20 @@ fn a_function_pointer_follows_its_routine() {
         RET.REL.NODEC R20 `(k) ;\n.end\n.global_init 16\n.data 0, 0x30, 0, 0x30, 1\n";
     let cubin = assemble(&relisted(text).replacen("    /*0020*/", "NOP ;\n", 1));
     assert_eq!((cubin.functions[0].code[4], cubin.segments[0].data[0], cubin.segments[0].data[8]), (0x40, 0x40, 0x30));
+}
+
+#[test]
+fn an_access_without_a_descriptor_gets_the_one_that_the_code_has_loaded() {
+    let text = |between: &str, after: &str| {
+        format!(".arch sm_86\n.kernel k\nULDC.64 UR6, c[0x0][0x118] ;\n{between}\nLDG.E R0, [R2.64] ;\n{after}\nEXIT ;")
+    };
+    assert!(relisted(&text("again:", "@P0 BRA `(again) ;")).contains("LDG.E R0, [R2.64] ; {desc=UR6}"));
+    assert!(errors("k.sass", &text("UMOV UR7, URZ ;", "")).contains("`{desc=...}`"));
+    assert!(errors("k.sass", &text("again:", "UMOV UR7, URZ ;\n@P0 BRA `(again) ;")).contains("UR6 may not hold"));
+}
+
+#[test]
+fn the_architecture_is_not_taken_from_a_comment() {
+    assemble(&format!("/*\n.arch sm_20\n*/\n{INCREMENT}"));
+    assert!(errors("k.sass", ".kernel k\nEXIT ; [stall=5]").contains("names no architecture"));
 }

@@ -7,6 +7,8 @@ fn an_error_in_a_listing_names_its_line_and_its_cause() {
     let cases = [
         ("BRA `(nowhere) ;", "no label `nowhere`"),
         ("a: NOP ;\na: NOP ;", "`a` is defined twice"),
+        ("BRA done ;", "a label is written as `(done)"),
+        ("nop ;", "did you mean `NOP`"),
         ("NOP", "ends with `;`"),
         ("NOP ; NOP ;", "control fields in brackets"),
         ("NOP ; [stall=16]", "15 at most"),

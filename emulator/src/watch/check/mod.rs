@@ -31,8 +31,8 @@ use super::regions::{Regions, SHARED, entry};
 use super::request::Request;
 use crate::engine::{Context, Row, Touch, Warp, for_lanes};
 use crate::fault::{Flow, Trap};
-use crate::memory::Bits;
 use crate::memory::local::Local;
+use crate::memory::{Bits, RESERVED_SHARED_BYTES};
 use crate::program::{BlockId, Class, Declared, Exit, Instruction, Mark, Part, Scope, Script, Space, Step, Tail};
 use crate::{AccessKind, Fault, FaultKind};
 use copies::Copies;
@@ -158,7 +158,15 @@ impl<'a> Checker<'a> {
             local.clear();
             *warp = WarpState { local, ..WarpState::default() };
         }
-        block.shared.written.get_or_insert_default().clear();
+        let written = block.shared.written.get_or_insert_default();
+        written.clear();
+        // NVIDIA's libraries set their words in the reserved part bit by bit, with atomics.
+        let kernel = self.context.kernel;
+        let fixed =
+            if kernel.target.number >= 90 { 0 } else { self.context.shared_bytes - kernel.reserved_shared_bytes };
+        if let Some(start) = self.script.facts.reserved_shared.or((kernel.reserved_shared_bytes > 0).then_some(fixed)) {
+            written.set(start.into(), RESERVED_SHARED_BYTES.into());
+        }
         block.shared.history.clear();
         block.copies.clear();
         block.async_copies = Copies::default();
