@@ -25,6 +25,11 @@ pub struct Launch<'a> {
     pub stop: Option<&'a AtomicBool>,
     /// Receives the number of blocks that have started.
     pub progress: Option<&'a AtomicU64>,
+    /// Is given if the host or another launch may write memory during this one. A checker that records footprints sets
+    /// it once the launch seems to be waiting for such a write.
+    pub is_waiting: Option<&'a AtomicBool>,
+    /// Makes the checker record the outcome's footprints.
+    pub records_footprints: bool,
     /// Profiles the launch. The module must have been loaded for watching.
     pub profile: bool,
     /// Decides the width of a `long` in `printf`.
@@ -74,6 +79,8 @@ impl Default for Launch<'_> {
             threads: 0,
             stop: None,
             progress: None,
+            is_waiting: None,
+            records_footprints: false,
             profile: false,
             abi: Abi::Linux,
             cooperative: false,
@@ -119,6 +126,7 @@ pub struct Outcome {
     pub warps: Vec<Whereabouts>,
     /// All that the checker found. `fault` is the last of them.
     pub findings: Vec<Finding>,
+    pub footprints: Vec<crate::Footprint>,
     pub profile: Option<Profile>,
 }
 

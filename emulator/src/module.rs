@@ -140,9 +140,9 @@ impl Module {
     }
 
     /// Frees the module's variables.
-    pub fn unload(self, memory: &mut Memory) {
+    pub fn unload(&self, memory: &mut Memory) {
         // The host may have freed one already, through its address.
-        for address in self.allocations {
+        for &address in &self.allocations {
             let _ = memory.free(address);
         }
     }

@@ -5,7 +5,8 @@ use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use gpuc_api_compile::environment::{is_on, variable};
@@ -13,7 +14,7 @@ use gpuc_api_compile::output::{
     Comment, Destination, append_checksum, check_destinations, file_starts_with, is_unedited_output,
 };
 use gpuc_api_compile::{ErrorFormat, write_whole};
-use gpuc_emulator::{self as emulator, Kernel, Memory, Outcome, Watch};
+use gpuc_emulator::{self as emulator, Kernel, Memory, Outcome, Place};
 
 use crate::show::{self, SourceLines};
 use crate::{Profile, Selection, TRACE_FILE, Trace, TraceKinds, with_timeout};
@@ -24,10 +25,16 @@ pub struct Inspector {
     check: bool,
     prints_profile: bool,
     profile_folder: Option<PathBuf>,
-    trace: Option<Trace<File>>,
+    traces: bool,
+    /// A launch holds this while it runs, so traced launches run one at a time.
+    trace: Mutex<Option<Trace<File>>>,
     timeout: Option<Duration>,
-    launches: u64,
-    texts: SourceLines,
+    launches: AtomicU64,
+    texts: Mutex<SourceLines>,
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn parsed<T: FromStr<Err: Display>>(name: &str) -> Result<Option<T>, String> {
@@ -94,9 +101,19 @@ impl Inspector {
             prints_profile: in_use.contains(&"GPUC_PROFILE"),
             profile_folder: variable("GPUC_PROFILE_DIR").map(PathBuf::from),
             timeout: timeout()?,
-            trace: trace_from_environment()?,
+            traces: in_use.contains(&"GPUC_TRACE"),
+            trace: Mutex::new(trace_from_environment()?),
             ..Inspector::default()
         })
+    }
+
+    pub fn checks(&self) -> bool {
+        self.check
+    }
+
+    /// Whether every launch leaves a profile or a trace.
+    pub fn observes(&self) -> bool {
+        self.profiles() || self.traces
     }
 
     fn profiles(&self) -> bool {
@@ -106,7 +123,7 @@ impl Inspector {
     /// The settings with which modules must be loaded.
     pub fn settings(&self) -> emulator::Settings {
         emulator::Settings {
-            watch: crate::watch(self.check, self.profiles() || self.trace.is_some()),
+            watch: crate::watch(self.check, self.observes()),
             ..emulator::Settings::from_environment()
         }
     }
@@ -114,7 +131,7 @@ impl Inspector {
     /// Marks new device memory as uninitialised, so that the checker reports a kernel that reads it before it is
     /// written.
     pub fn allocated(&self, memory: &mut Memory, address: u64) {
-        if self.settings().watch == Watch::Check {
+        if self.check {
             memory.forget_contents(address);
         }
     }
@@ -122,38 +139,58 @@ impl Inspector {
     /// Launches a kernel, and prints the reports on standard error. If the checker finds anything, its first finding
     /// becomes the outcome's fault.
     pub fn launch(
-        &mut self,
+        &self,
         kernel: &Kernel,
         memory: &Memory,
         launch: &emulator::Launch<'_>,
     ) -> Result<Outcome, emulator::Error> {
-        let stop = AtomicBool::new(false);
-        let launch = emulator::Launch { profile: self.profiles(), stop: launch.stop.or(Some(&stop)), ..*launch };
+        let own_stop = AtomicBool::new(false);
+        let stop = launch.stop.unwrap_or(&own_stop);
+        let is_late = AtomicBool::new(false);
+        let launch = emulator::Launch { profile: self.profiles(), stop: Some(stop), ..*launch };
+        let mut trace = self.traces.then(|| lock(&self.trace));
         let mut outcome = with_timeout(
             self.timeout,
-            || stop.store(true, Ordering::Relaxed),
-            || match &mut self.trace {
-                Some(trace) => kernel.launch_with(memory, &launch, trace),
-                None => kernel.launch(memory, &launch),
+            || {
+                is_late.store(true, Ordering::Relaxed);
+                stop.store(true, Ordering::Relaxed);
+            },
+            || match trace.as_deref_mut() {
+                Some(Some(trace)) => kernel.launch_with(memory, &launch, trace),
+                _ => kernel.launch(memory, &launch),
             },
         )?;
-        if let Some(Err(error)) = self.trace.as_mut().map(Trace::end_launch) {
+        if let Some(trace) = &mut trace
+            && let Some(Err(error)) = trace.as_mut().map(Trace::end_launch)
+        {
             print_to_stderr(&format!("gpuc: error: cannot write the trace, which ends here: {error}\n"));
-            self.trace = None;
+            **trace = None;
         }
-        print_to_stderr(&show::findings(&outcome.findings, ErrorFormat::Human, &mut self.texts));
-        print_to_stderr(&show::whereabouts(&outcome.warps, ErrorFormat::Human, &mut self.texts));
+        if stop.load(Ordering::Relaxed) && !is_late.into_inner() {
+            // The caller stopped the kernel, which is no fault of the kernel's.
+            outcome.findings.retain(|finding| finding.fault.kind != emulator::FaultKind::Stopped);
+            outcome.fault.take_if(|fault| fault.kind == emulator::FaultKind::Stopped);
+            outcome.warps.clear();
+        }
+        let texts = &mut lock(&self.texts);
+        print_to_stderr(&show::findings(&outcome.findings, ErrorFormat::Human, texts));
+        print_to_stderr(&show::whereabouts(&outcome.warps, ErrorFormat::Human, texts));
+        let number = self.launches.fetch_add(1, Ordering::Relaxed);
         if let Some(profile) = &outcome.profile {
-            self.report(profile);
+            self.report(profile, number, texts);
         }
         outcome.fault = outcome.findings.first().map(|finding| finding.fault.clone()).or(outcome.fault);
-        self.launches += 1;
         Ok(outcome)
     }
 
-    fn report(&mut self, profile: &Profile) {
+    /// Prints a finding about the host's calls. Each of its messages has a place, where that is known.
+    pub fn print_finding(&self, messages: &[(Option<Place>, String)], help: &str) {
+        print_to_stderr(&show::host_finding(messages, help, &mut lock(&self.texts)));
+    }
+
+    fn report(&self, profile: &Profile, number: u64, texts: &mut SourceLines) {
         if self.prints_profile {
-            print_to_stderr(&show::profile_table(profile, &mut self.texts));
+            print_to_stderr(&show::profile_table(profile, texts));
         }
         let Some(folder) = &self.profile_folder else { return };
         let name: String = profile
@@ -162,10 +199,10 @@ impl Inspector {
             .filter(|&letter| letter.is_ascii_alphanumeric() || letter == '_')
             .take(100)
             .collect();
-        let mut page = show::profile_page(profile, &mut self.texts).into_bytes();
+        let mut page = show::profile_page(profile, texts).into_bytes();
         append_checksum(&mut page, Comment::Html);
         let json = format!("{}\n", show::profile_json(profile));
-        let path = |extension| folder.join(format!("{}-{name}.{extension}", self.launches));
+        let path = |extension| folder.join(format!("{number}-{name}.{extension}"));
         let written = [
             write_profile(folder, &path("json"), json.as_bytes(), |path| file_starts_with(path, "{\"block\":[")),
             write_profile(folder, &path("html"), &page, is_unedited_output),

@@ -273,9 +273,11 @@ impl<const BYTES: u32, const WORDS: usize, const KIND: u8> Vectorised for Load<B
         let Some((host, offsets)) = found else { return spaces::load(warp, op, BYTES) };
         let offsets = offsets.row();
         let mask = warp.mask;
-        // SAFETY: `scattered` has checked each lane's bounds and alignment, and a span may be read a little beyond.
+        let is_in_one_page = |start: &u32| (host.addr() + *start as usize) % 4096 <= 4096 - 32;
+        let windows = if BYTES == 4 { nearby::<S>(&offsets) } else { None };
+        // SAFETY: `scattered` has checked each lane's bounds and alignment, and a window stays in its first lane's page.
         unsafe {
-            match if BYTES == 4 { nearby::<S>(&offsets) } else { None } {
+            match windows.filter(|(_, starts)| starts.iter().all(is_in_one_page)) {
                 Some((distances, starts)) => {
                     warp.write(op, 0, distances.pick(starts.map(|start| host.cast_const().add(start as usize))))
                 }

@@ -13,7 +13,7 @@ use std::collections::VecDeque;
 use std::rc::Rc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64};
-use std::sync::{Mutex, OnceLock};
+use std::sync::{LazyLock, Mutex, OnceLock};
 
 use gpuc_base::AddressSize;
 
@@ -175,10 +175,11 @@ struct Share {
 }
 
 pub fn run(context: &Context<'_>) -> Outcome {
-    let cores = || std::thread::available_parallelism().map_or(1, usize::from);
+    // Asking the system takes longer than a small launch.
+    static CORES: LazyLock<usize> = LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
     let threads = match (context.clusters(), context.launch.threads) {
         (1, _) => 1,
-        (clusters, 0) => clusters.min(cores() as u64),
+        (clusters, 0) => clusters.min(*CORES as u64),
         (clusters, threads) => clusters.min(threads.min(limits::HOST_THREADS) as u64),
     };
     join(std::thread::scope(|scope| {

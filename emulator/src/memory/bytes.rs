@@ -11,16 +11,23 @@ use super::pages;
 /// Host and device addresses agree modulo this, so an aligned access is aligned on the host too.
 pub const ALIGNMENT: usize = 256;
 
-/// A vector load may read this far beyond the last byte that a lane asked for.
+/// A vector load may read this far beyond the last byte that a lane asked for, but never into another page.
 const OVERREAD: usize = 64;
 
-/// Zeroed bytes, which the system commits only when they are touched.
+/// Zeroed bytes, which the system commits only when they are touched, or else bytes of the host program's.
 pub struct Bytes {
-    allocation: NonNull<u8>,
-    layout: Layout,
+    host: NonNull<u8>,
     len: usize,
-    /// The mapping that holds the bytes, unless they come from the allocator.
-    pages: Option<MmapMut>,
+    owner: Owner,
+}
+
+enum Owner {
+    Allocator(NonNull<u8>, Layout),
+    /// The bytes last until this mapping is dropped.
+    Pages {
+        _mapping: MmapMut,
+    },
+    Program,
 }
 
 #[derive(Clone, Copy)]
@@ -43,19 +50,36 @@ impl Bytes {
     pub fn zeroed_from(source: Source, len: usize) -> Option<Bytes> {
         // The bytes are aligned by hand, because with a large alignment the allocator would write the zeros itself.
         let layout = Layout::from_size_align(len.checked_add(ALIGNMENT + OVERREAD)?, 1).ok()?;
-        let mut pages = match source {
-            Source::Allocator => None,
-            Source::Pages => Some(pages::map(layout.size())?),
+        let (allocation, owner) = match source {
+            Source::Allocator => {
+                // SAFETY: the layout's size is not zero.
+                let allocation = NonNull::new(unsafe { alloc::alloc_zeroed(layout) })?;
+                (allocation.as_ptr(), Owner::Allocator(allocation, layout))
+            }
+            Source::Pages => {
+                let mut pages = pages::map(layout.size())?;
+                (pages.as_mut_ptr(), Owner::Pages { _mapping: pages })
+            }
         };
-        let allocation = match &mut pages {
-            Some(pages) => pages.as_mut_ptr(),
-            // SAFETY: the layout's size is not zero.
-            None => unsafe { alloc::alloc_zeroed(layout) },
-        };
-        let bytes = Bytes { allocation: NonNull::new(allocation)?, layout, len, pages };
+        let host = NonNull::new(allocation.map_addr(|address| address.next_multiple_of(ALIGNMENT)))?;
+        let bytes = Bytes { host, len, owner };
         #[cfg(target_os = "linux")]
         bytes.ask_for_huge_pages();
         Some(bytes)
+    }
+
+    /// # Safety
+    /// The bytes can be read and written for as long as the result lives.
+    pub unsafe fn borrowed(host: NonNull<u8>, len: usize) -> Bytes {
+        Bytes { host, len, owner: Owner::Program }
+    }
+
+    pub fn owned_len(&self) -> usize {
+        if matches!(self.owner, Owner::Program) { 0 } else { self.len }
+    }
+
+    pub fn has_own_pages(&self) -> bool {
+        matches!(self.owner, Owner::Pages { .. })
     }
 
     /// Asks the system for huge pages. Warps stride through a large buffer, and with small pages most accesses would
@@ -81,7 +105,7 @@ impl Bytes {
     }
 
     pub fn host(&self) -> *mut u8 {
-        self.allocation.as_ptr().map_addr(|address| address.next_multiple_of(ALIGNMENT))
+        self.host.as_ptr()
     }
 
     pub fn as_mut_slice(&mut self) -> &mut [u8] {
@@ -96,9 +120,9 @@ impl Bytes {
 
 impl Drop for Bytes {
     fn drop(&mut self) {
-        if self.pages.is_none() {
+        if let Owner::Allocator(allocation, layout) = self.owner {
             // SAFETY: `zeroed_from` allocated it with this layout.
-            unsafe { alloc::dealloc(self.allocation.as_ptr(), self.layout) };
+            unsafe { alloc::dealloc(allocation.as_ptr(), layout) };
         }
     }
 }

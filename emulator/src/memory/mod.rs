@@ -10,7 +10,7 @@ mod pages;
 mod sparse;
 
 use std::collections::BTreeMap;
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use gpuc_base::AddressSize;
 
@@ -18,6 +18,7 @@ use crate::{Error, Texture, limits};
 use bytes::Source;
 pub(crate) use bytes::{Bytes, Span};
 pub(crate) use heap::Heap;
+pub use sparse::ByteSet;
 pub(crate) use sparse::{Bits, Words};
 
 /// One word for each lane of a warp: a register, or a word of local memory.
@@ -67,29 +68,70 @@ pub(crate) fn at_offset(offset: i64, name: &str, len: u64) -> String {
 
 #[derive(Default)]
 pub struct Memory {
-    allocations: BTreeMap<u64, Allocation>,
+    /// A snapshot shares this table until either of the two changes it.
+    allocations: Arc<BTreeMap<u64, Arc<Allocation>>>,
     /// The name and the length of allocations that were freed, and whose addresses have not been reused.
-    freed: BTreeMap<u64, (String, u64)>,
+    freed: Arc<Mutex<BTreeMap<u64, (String, u64)>>>,
     /// Whether any allocation has been mapped, so that the host can reach it while kernels run.
-    pub(crate) is_mapped: bool,
+    pub is_mapped: bool,
     held: u64,
     /// The end of the latest allocation in each zone. Addresses are not used again until the zone runs out.
     cursors: [u64; 2],
-    heap: Mutex<Heap>,
+    heap: Arc<Mutex<Heap>>,
     /// What is bound to each handle.
     pub textures: BTreeMap<u64, Texture>,
 }
 
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 impl Memory {
+    /// Returns the present allocations and textures, for work that runs later or on another thread. It shares their
+    /// bytes, and keeps them alive even if they are freed here.
+    ///
+    /// # Safety
+    /// While both live, no slice from [`Self::bytes`] of either covers bytes that the other is using.
+    pub unsafe fn snapshot(&self) -> Memory {
+        Memory {
+            allocations: self.allocations.clone(),
+            freed: self.freed.clone(),
+            heap: self.heap.clone(),
+            textures: self.textures.clone(),
+            ..*self
+        }
+    }
+
     /// Allocates zeroed memory. Faults call it by `name`.
     pub fn allocate(&mut self, name: &str, len: u64, size: AddressSize) -> Result<u64, Error> {
         let bytes = self.reserve(name, len, Source::Allocator)?;
+        let address = self.claim_addresses(name, len, size)?;
+        Ok(self.insert(address, name, bytes))
+    }
+
+    fn claim_addresses(&mut self, name: &str, len: u64, size: AddressSize) -> Result<u64, Error> {
         let (zone, cursor) = if size == AddressSize::Bits32 { (NARROW, 0) } else { (WIDE, 1) };
         let from = self.cursors[cursor].max(zone.start);
         let room = self.find_room(&zone, from, len).or_else(|| self.find_room(&zone, zone.start, len));
         let address = room.ok_or_else(|| Error::Memory(format!("no addresses are left for {name} ({len} bytes)")))?;
         self.cursors[cursor] = zone.after(address, len);
-        Ok(self.insert(address, name, bytes))
+        Ok(address)
+    }
+
+    /// Lets kernels reach the host's own memory, and returns its device address. That is its host address, unless it
+    /// lies below 4 GB.
+    ///
+    /// # Safety
+    /// The bytes can be read and written until they are freed here and in every snapshot.
+    pub unsafe fn map(&mut self, name: &str, host: std::ptr::NonNull<u8>, len: usize) -> Result<u64, Error> {
+        let mut address = host.addr().get() as u64;
+        if address < NARROW.end {
+            let skew = address % bytes::ALIGNMENT as u64;
+            address = self.claim_addresses(name, skew + len as u64, AddressSize::Bits64)? + skew;
+        }
+        self.is_mapped = true;
+        // SAFETY: the caller's promise.
+        Ok(self.insert(address, name, unsafe { Bytes::borrowed(host, len) }))
     }
 
     /// Allocates memory whose device address is also its address on the host, for 64-bit kernels.
@@ -113,9 +155,10 @@ impl Memory {
     }
 
     fn insert(&mut self, address: u64, name: &str, bytes: Bytes) -> u64 {
-        self.held += bytes.len() as u64;
-        self.freed.extract_if(address..=address + bytes.len() as u64, |_, _| true).for_each(drop);
-        self.allocations.insert(address, Allocation { name: name.to_owned(), bytes, written: Mutex::default() });
+        self.held += bytes.owned_len() as u64;
+        lock(&self.freed).extract_if(address..=address + bytes.len() as u64, |_, _| true).for_each(drop);
+        let allocation = Allocation { name: name.to_owned(), bytes, written: Mutex::default() };
+        Arc::make_mut(&mut self.allocations).insert(address, Arc::new(allocation));
         address
     }
 
@@ -131,13 +174,14 @@ impl Memory {
     }
 
     pub fn free(&mut self, address: u64) -> Result<(), Error> {
-        let freed = self.allocations.remove(&address);
+        let freed = Arc::make_mut(&mut self.allocations).remove(&address);
         let freed = freed.ok_or_else(|| Error::Memory(format!("no allocation starts at {address:#x}")))?;
-        self.held -= freed.bytes.len() as u64;
-        if self.freed.len() == limits::REMEMBERED_FREES {
-            self.freed.pop_first();
+        self.held -= freed.bytes.owned_len() as u64;
+        let mut remembered = lock(&self.freed);
+        if remembered.len() == limits::REMEMBERED_FREES {
+            remembered.pop_first();
         }
-        self.freed.insert(address, (freed.name, freed.bytes.len() as u64));
+        remembered.insert(address, (freed.name.clone(), freed.bytes.len() as u64));
         Ok(())
     }
 
@@ -151,7 +195,7 @@ impl Memory {
         if Heap::owns(start) {
             return Some(std::mem::replace(&mut self.heap().written, written.unwrap_or_default()));
         }
-        let mut known = self.allocations.get(&start)?.written.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = lock(&self.allocations.get(&start)?.written);
         std::mem::replace(&mut known, written)
     }
 
@@ -182,17 +226,27 @@ impl Memory {
         if len == 0 {
             return Ok(&mut []);
         }
-        let host = self.span(address).and_then(|span| span.locate(address, len as u64));
-        let host = host.ok_or_else(|| Error::Memory(format!("a copy of {len} bytes {}", self.describe(address))))?;
-        // SAFETY: the range lies in memory that `self` owns, and the exclusive borrow shows that no kernel runs.
+        let host = self.locate(address, len)?;
+        // SAFETY: the range lies in memory that `self` holds, and the exclusive borrow shows that no kernel uses it.
         Ok(unsafe { std::slice::from_raw_parts_mut(host, len) })
     }
 
+    /// The host's pointer to the `len` bytes at `address`, which must lie in one allocation.
+    pub fn locate(&self, address: u64, len: usize) -> Result<*mut u8, Error> {
+        let host = self.span(address).and_then(|span| span.locate(address, len as u64));
+        host.ok_or_else(|| Error::Memory(format!("a copy of {len} bytes {}", self.describe(address))))
+    }
+
+    /// Whether the allocation that starts here comes from [`Self::allocate_mapped`], and so has whole pages to itself.
+    pub fn has_own_pages(&self, start: u64) -> bool {
+        self.allocations.get(&start).is_some_and(|held| held.bytes.has_own_pages())
+    }
+
     /// Tells the checker that the host has written these bytes, if they lie in one allocation.
-    pub fn note_written(&mut self, address: u64, len: usize) {
-        if let Some((&start, held)) = self.allocations.range_mut(..=address).next_back()
+    pub fn note_written(&self, address: u64, len: usize) {
+        if let Some((&start, held)) = self.allocations.range(..=address).next_back()
             && held.bytes.span(start).locate(address, len as u64).is_some()
-            && let Ok(Some(written)) = held.written.get_mut()
+            && let Some(written) = &mut *lock(&held.written)
         {
             written.set(address - start, len as u64);
         }
@@ -203,7 +257,7 @@ impl Memory {
     }
 
     pub(crate) fn heap(&self) -> MutexGuard<'_, Heap> {
-        self.heap.lock().unwrap_or_else(PoisonError::into_inner)
+        lock(&self.heap)
     }
 
     pub(crate) fn span(&self, address: u64) -> Option<Span> {
@@ -215,12 +269,13 @@ impl Memory {
     }
 
     /// The start, the name and the length of the freed allocation or piece that held `address`.
-    pub(crate) fn freed_at(&self, address: u64) -> Option<(u64, &str, u64)> {
+    pub(crate) fn freed_at(&self, address: u64) -> Option<(u64, String, u64)> {
         if Heap::owns(address) {
-            return self.heap().freed_piece(address).map(|(start, len)| (start, HEAP_PIECE, len));
+            return self.heap().freed_piece(address).map(|(start, len)| (start, HEAP_PIECE.to_owned(), len));
         }
-        let (&start, (name, len)) = self.freed.range(..=address).next_back()?;
-        (address - start < *len).then_some((start, name, *len))
+        let freed = lock(&self.freed);
+        let (&start, (name, len)) = freed.range(..=address).next_back()?;
+        (address - start < *len).then(|| (start, name.clone(), *len))
     }
 
     /// The start, the name and the length of the live allocation or piece that `address` is in or near.
@@ -230,7 +285,7 @@ impl Memory {
             return Some((piece.start, HEAP_PIECE, piece.len));
         }
         let neighbours = self.allocations.range(..=address).next_back().into_iter();
-        let distance = |&(&start, held): &(&u64, &Allocation)| match address < start {
+        let distance = |&(&start, held): &(&u64, &Arc<Allocation>)| match address < start {
             true => start - address,
             false => (address - start).saturating_sub(held.bytes.len() as u64),
         };
@@ -239,8 +294,8 @@ impl Memory {
         (distance(&nearest) < reach).then_some((*nearest.0, &nearest.1.name, nearest.1.bytes.len() as u64))
     }
 
-    /// Says where a bad address lies.
-    pub(crate) fn describe(&self, address: u64) -> String {
+    /// Says where an address lies, for a message.
+    pub fn describe(&self, address: u64) -> String {
         match (self.freed_at(address), self.nearest(address)) {
             (Some((start, name, len)), _) => {
                 format!("at offset {} of {name}, which had {len} bytes and was freed", address - start)

@@ -138,6 +138,52 @@ impl Bits {
     }
 }
 
+/// A set of offsets in an allocation.
+#[derive(Clone, Default)]
+pub struct ByteSet {
+    words: Words,
+    bounds: std::ops::Range<u64>,
+}
+
+impl ByteSet {
+    #[inline]
+    pub fn insert(&mut self, start: u64, len: u64) {
+        for (index, mask) in masks(start, len) {
+            *self.words.get_mut(index) |= mask;
+        }
+        let first = if self.bounds.is_empty() { start } else { self.bounds.start.min(start) };
+        self.bounds = first..self.bounds.end.max(start + len);
+    }
+
+    /// The least range that holds the set.
+    pub fn bounds(&self) -> std::ops::Range<u64> {
+        self.bounds.clone()
+    }
+
+    pub fn contains(&self, offset: u64) -> bool {
+        self.words.get(offset / 64) >> (offset % 64) & 1 != 0
+    }
+
+    pub fn first_in_common(&self, other: &ByteSet) -> Option<u64> {
+        if self.bounds.end <= other.bounds.start || other.bounds.end <= self.bounds.start {
+            return None;
+        }
+        let mut common = self.words.iter().map(|(index, word)| (index, word & other.words.get(index)));
+        common.find(|&(_, word)| word != 0).map(|(index, word)| 64 * index + u64::from(word.trailing_zeros()))
+    }
+
+    pub fn is_subset(&self, other: &ByteSet) -> bool {
+        let is_inside = other.bounds.start <= self.bounds.start && self.bounds.end <= other.bounds.end;
+        is_inside && self.words.iter().all(|(index, word)| word & !other.words.get(index) == 0)
+    }
+}
+
+impl std::fmt::Debug for ByteSet {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "bytes in {:?}", self.bounds)
+    }
+}
+
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

@@ -50,7 +50,9 @@ pub fn run(kernel: &str, context: &Context<'_>, script: &Script, analysis: Optio
     }));
     let mut outcome = engine::run_watched(context, watcher.clone());
     let Watcher { regions, checker, profiler, .. } = &mut *watcher.borrow_mut();
-    outcome.findings = checker.take().map_or_else(Vec::new, |checker| checker.finish(regions, outcome.fault.clone()));
+    if let Some(checker) = checker.take() {
+        checker.finish(regions, &mut outcome);
+    }
     outcome.profile = profiler.take().map(|profiler| profiler.finish(kernel, regions));
     outcome
 }

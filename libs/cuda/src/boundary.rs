@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::sync::{LazyLock, Mutex, PoisonError};
+use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
 
 use crate::driver::Driver;
 use crate::status::{Outcome, Status};
@@ -63,11 +63,19 @@ macro_rules! calls {
 
 static DRIVER: LazyLock<Mutex<Driver>> = LazyLock::new(Mutex::default);
 
+pub type Locked = MutexGuard<'static, Driver>;
+
+pub fn lock() -> Locked {
+    DRIVER.lock().unwrap_or_else(PoisonError::into_inner)
+}
+
 /// The calls that work before `cuInit`.
-const EARLY: [&str; 4] = ["cuInit", "cuDriverGetVersion", "cuGetError", "cuGetProcAddress"];
+const EARLY: [&str; 6] =
+    ["cuInit", "cuDriverGetVersion", "cuGetError", "cuGetProcAddress", "cuGetExportTable", "cuEmulator"];
 
 thread_local! {
-    /// Set while this thread is in a call. A host function runs under the lock, so it must not call the driver.
+    /// Set while this thread is in a call, or is a worker. A host function runs on such a thread, and must not call the
+    /// driver.
     static IS_INSIDE: Cell<bool> = const { Cell::new(false) };
     static IS_PER_THREAD: Cell<bool> = const { Cell::new(false) };
 }
@@ -84,21 +92,31 @@ pub fn is_per_thread() -> bool {
     IS_PER_THREAD.get()
 }
 
+/// Runs the driver's own code on this thread. It fails if the thread is running that already.
+pub fn inside(work: impl FnOnce() -> Outcome) -> Outcome {
+    if IS_INSIDE.replace(true) {
+        return Err(Status::NotPermitted);
+    }
+    let outcome = gpuc_api_compile::foreign::guarded(work);
+    IS_INSIDE.set(false);
+    outcome.unwrap_or(Err(Status::Unknown))
+}
+
 pub fn enter(name: &str, body: &mut dyn FnMut(&mut Driver) -> Outcome) -> i32 {
-    let locked = || {
-        let mut driver = DRIVER.lock().unwrap_or_else(PoisonError::into_inner);
+    let outcome = inside(|| {
+        let mut driver = lock();
         if !driver.is_initialised && !EARLY.iter().any(|early| name.starts_with(early)) {
             return Err(Status::NotInitialized);
         }
-        body(&mut driver)
-    };
-    let outcome = if IS_INSIDE.replace(true) {
-        Err(Status::NotPermitted)
-    } else {
-        let outcome = gpuc_api_compile::foreign::guarded(locked);
-        IS_INSIDE.set(false);
-        outcome.unwrap_or(Err(Status::Unknown))
-    };
+        driver.lift_guards();
+        let outcome = body(&mut driver);
+        crate::workers::finish_call(driver, outcome)
+    });
+    if outcome == Err(Status::NotReady) {
+        // The program is polling, and the workers need the lock and a core.
+        std::thread::yield_now();
+        return Status::NotReady as i32;
+    }
     answer(name, outcome)
 }
 

@@ -10,6 +10,9 @@ use crate::status::{Outcome, Status, require, supported};
 
 #[derive(Default)]
 pub struct Context {
+    /// The first fault of a kernel. No later work runs.
+    pub first_fault: Option<Status>,
+    /// That fault, once a call has waited for work or asked about it. Every later call returns it.
     pub fault: Option<Status>,
     pub limits: Limits,
     flags: u32,
@@ -71,12 +74,26 @@ impl Driver {
 
     fn destroy_context(&mut self, context: Handle) -> Outcome {
         require(context != Handle::NULL)?;
-        if context == self.primary_context || self.contexts.remove(context).is_err() {
+        if context == self.primary_context || self.contexts.get(context).is_err() {
             return Err(Status::InvalidContext);
         }
-        self.clear(context);
-        with_stack(|stack| stack.pop_if(|top| *top == context));
-        Ok(())
+        self.when_idle(context, move |driver| {
+            driver.clear(context);
+            with_stack(|stack| stack.pop_if(|top| *top == context));
+            driver.contexts.remove(context).map(drop).map_err(|_| Status::InvalidContext)
+        })
+    }
+
+    /// Fails if a kernel of the context has faulted, as every later call then does.
+    pub fn show_fault(&mut self, context: Handle) -> Outcome {
+        let context = self.contexts.get_mut(context).map_err(|_| Status::ContextIsDestroyed)?;
+        context.fault = context.first_fault;
+        context.fault.map_or(Ok(()), Err)
+    }
+
+    fn synchronise_context(&mut self, context: Handle) -> Outcome {
+        self.refuse_while_context_captures(context)?;
+        self.when_idle(context, move |driver| driver.show_fault(context))
     }
 
     fn primary_context(&mut self, device: i32) -> Outcome<&mut Context> {
@@ -88,11 +105,17 @@ impl Driver {
     }
 
     fn reset_primary_context(&mut self, device: i32) -> Outcome {
-        let context = self.primary_context(device)?;
-        context.fault = None;
-        context.limits = Limits::default();
-        self.clear(self.primary_context);
-        Ok(())
+        self.primary_context(device)?;
+        self.when_idle(self.primary_context, move |driver| {
+            driver.clear(driver.primary_context);
+            // All contexts share a library's variables here, so they stay as they are while there is another.
+            if driver.contexts.values().count() == 1 && driver.queues.is_empty() {
+                driver.reset_libraries();
+            }
+            let context = driver.primary_context(device)?;
+            *context = Context { flags: context.flags, attached: context.attached, ..Context::default() };
+            Ok(())
+        })
     }
 }
 
@@ -159,7 +182,7 @@ calls! {
     }
 
     fn cuCtxSynchronize(driver) {
-        driver.refuse_while_context_captures(driver.context()?)
+        driver.synchronise_context(driver.context()?)
     }
 
     fn cuCtxResetPersistingL2Cache(driver) {
@@ -167,9 +190,7 @@ calls! {
     }
 
     fn cuCtxSynchronize_v2(driver, context: Handle) {
-        let context = driver.given_context(context)?;
-        driver.known_context(context)?.fault.map_or(Ok(()), Err)?;
-        driver.refuse_while_context_captures(context)
+        driver.synchronise_context(driver.given_context(context)?)
     }
 
     fn cuCtxGetFlags(driver, flags: Out<u32>) {

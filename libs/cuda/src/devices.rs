@@ -27,9 +27,9 @@ impl Default for Capability {
 }
 
 impl Capability {
-    fn from_environment() -> Result<Capability, String> {
+    fn from_environment(preferred: Capability) -> Result<Capability, String> {
         let Some(name) = std::env::var_os("GPUC_ARCH").filter(|name| !name.is_empty()) else {
-            return Ok(Capability::default());
+            return Ok(preferred);
         };
         let wrong = || format!("GPUC_ARCH is `{}`: expected an architecture, such as sm_75 or sm_90", name.display());
         name.to_str().and_then(Arch::parse).map(|arch| Capability(Arch::sm(arch.number))).ok_or_else(wrong)
@@ -43,8 +43,10 @@ impl Driver {
 
     fn initialise(&mut self) -> Result<(), String> {
         is_on("GPUC_LOG")?;
-        self.capability = Capability::from_environment()?;
-        *self.inspector.get_mut() = Inspector::from_environment()?;
+        self.capability = Capability::from_environment(self.capability)?;
+        self.inspector = Inspector::from_environment()?.into();
+        self.checker = self.inspector.checks().then(crate::check::Checker::from_environment).transpose()?;
+        crate::exit::prepare();
         self.is_initialised = true;
         Ok(())
     }
@@ -76,6 +78,11 @@ fn attribute(arch: Arch, number: i32) -> Outcome<u32> {
         // Mapped host memory, unified addresses, gathers, managed memory and its concurrent use, and registered host
         // memory.
         19 | 41 | 44 | 83 | 89 | 99 => 1,
+        // Copies beside kernels, concurrent kernels, pools on the device and on the host, and streams that wait for
+        // 64-bit words and for their complements.
+        15 | 31 | 115 | 144 | 122 | 123 => 1,
+        // The copy engines.
+        40 => 2,
         // The extents of textures and surfaces.
         21..=29 | 42 | 43 | 45..=49 | 52..=68 | 70 | 71 | 73 | 74 | 77 => 1 << 15,
         // The memory bus's width.

@@ -1,14 +1,16 @@
 //! The driver's state, which all calls share.
 
-use std::cell::RefCell;
 use std::collections::BTreeMap;
+use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use gpuc_api_launch::Inspector;
 use gpuc_emulator::Memory;
 
+use crate::check::Checker;
 use crate::contexts::{self, Context};
 use crate::devices::Capability;
+use crate::events::Event;
 use crate::functions::Function;
 use crate::graphs::instances::Instance;
 use crate::graphs::memory::GraphMemory;
@@ -17,10 +19,13 @@ use crate::graphs::{Graph, Node};
 use crate::linker::Link;
 use crate::memory::Allocation;
 use crate::memory::arrays::Array;
+use crate::memory::pools::Pools;
 use crate::memory::registered::Registered;
 use crate::modules::Loaded;
+use crate::queues::Queues;
 use crate::status::{Outcome, Status};
-use crate::streams::{Event, Stream};
+use crate::streams::Stream;
+use crate::workers::{Continuation, Workers};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[repr(transparent)]
@@ -77,6 +82,10 @@ impl<T> Table<T> {
         self.0.extract_if(.., |_, entry| entry.0 == context).map(|(handle, entry)| (handle, entry.1)).collect()
     }
 
+    pub fn handles_of(&self, context: Handle) -> impl Iterator<Item = Handle> {
+        self.0.iter().filter(move |(_, entry)| entry.0 == context).map(|(&handle, _)| handle)
+    }
+
     pub fn values(&self) -> impl Iterator<Item = &T> {
         self.0.values().map(|entry| &entry.1)
     }
@@ -91,18 +100,31 @@ pub struct Driver {
     pub is_initialised: bool,
     pub capability: Capability,
     pub memory: Memory,
-    pub inspector: RefCell<Inspector>,
+    /// Whether gpuc's runtime library is among the callers.
+    pub serves_runtime: bool,
+    pub inspector: Arc<Inspector>,
+    /// This exists under `GPUC_CHECK`.
+    pub checker: Option<Checker>,
+    pub queues: Queues,
+    pub workers: Workers,
+    /// The rest of the present call, if it must wait first.
+    pub continuation: Option<Continuation>,
+    /// What kernels have printed since the host last synchronised.
+    pub printed: Vec<u8>,
     pub contexts: Table<Context>,
     /// This is null until the primary context is first used.
     pub primary_context: Handle,
     pub primary_retains: u32,
     /// The handle of an allocation is its address.
     pub allocations: Table<Allocation>,
+    pub pools: Pools,
     pub registered: Table<Registered>,
     pub modules: Table<Loaded>,
     pub functions: Table<Function>,
     pub links: Table<Link>,
     pub streams: Table<Stream>,
+    /// The default stream of each thread that has used one, by its context and the thread's own number.
+    pub own_streams: BTreeMap<(Handle, Handle), Handle>,
     pub events: Table<Event>,
     pub graphs: Table<Graph>,
     /// The graphs that are being captured.
@@ -117,25 +139,27 @@ pub struct Driver {
 }
 
 impl Driver {
-    /// Returns the calling thread's context. After a kernel's fault, it always returns that fault.
+    /// Returns the calling thread's context. Once a kernel's fault has shown, it always returns that fault.
     pub fn context(&self) -> Outcome<Handle> {
         let handle = contexts::current().ok_or(Status::InvalidContext)?;
         self.contexts.get(handle).map_err(|_| Status::ContextIsDestroyed)?.fault.map_or(Ok(handle), Err)
     }
 
-    /// Frees everything that a context owns.
+    /// Frees everything that a context owns. Its work must have ended.
     pub fn clear(&mut self, context: Handle) {
         self.abandon_captures(|session| session.context == context);
-        for (address, _) in self.allocations.remove_all_of(context) {
+        self.report_leaks(context);
+        for address in self.allocations.handles_of(context).collect::<Vec<_>>() {
             self.graph_memory.forget(address.0 as u64);
-            _ = self.memory.free(address.0 as u64);
+            self.release(address.0 as u64);
         }
         for (_, array) in self.arrays.remove_all_of(context) {
-            _ = self.memory.free(array.texture.address);
+            self.release(array.texture.address);
         }
-        for mirror in self.registered.remove_all_of(context).into_iter().filter_map(|(_, range)| range.mirror) {
-            _ = self.memory.free(mirror);
+        for (_, range) in self.registered.remove_all_of(context) {
+            self.release(range.address);
         }
+        self.own_streams.retain(|key, _| key.0 != context);
         for (_, loaded) in self.modules.remove_all_of(context) {
             self.unload(loaded);
         }

@@ -85,8 +85,13 @@ impl Function {
 
 impl Driver {
     pub fn kernel(&self, function: Handle) -> Outcome<&Kernel> {
+        self.module_of(function).map(|(module, position)| &module.kernels[position])
+    }
+
+    /// A function's module, and the position of its kernel there.
+    pub fn module_of(&self, function: Handle) -> Outcome<(&std::sync::Arc<gpuc_emulator::Module>, usize)> {
         let function = self.functions.get(function)?;
-        Ok(&self.modules.get(function.module)?.module.kernels[function.position])
+        Ok((&self.modules.get(function.module)?.module, function.position))
     }
 
     pub fn manifest_of(&self, function: Handle) -> Outcome<&Manifest> {

@@ -1,14 +1,17 @@
 //! Kernel launches.
 
 use std::io::Write;
+use std::sync::{Arc, Mutex};
 
+use gpuc_api_launch::Inspector;
 use gpuc_base::Abi;
-use gpuc_emulator::{Launch, limits};
+use gpuc_emulator::{Kernel, Launch, Memory, Module, limits};
 
 use crate::boundary::{log, report};
 use crate::devices::MULTIPROCESSORS;
 use crate::driver::{Driver, Handle};
 use crate::pointer::In;
+use crate::queues::{Flags, Kind, QueueId};
 use crate::status::{Outcome, Status, require, supported};
 use crate::work::Work;
 
@@ -46,8 +49,11 @@ pub struct Configuration {
 struct Attribute {
     id: u32,
     padding: u32,
-    value: [u32; 16],
+    value: AttributeValue,
 }
+
+/// `CUlaunchAttributeValue`
+pub type AttributeValue = [u32; 16];
 
 /// The numbers of `CUlaunchAttributeID`.
 const COOPERATIVE: u32 = 2;
@@ -92,6 +98,23 @@ pub struct Attributes {
     shared_memory_mode: SharedMemoryMode,
 }
 
+impl Attributes {
+    pub fn set(&mut self, id: u32, value: AttributeValue) -> Outcome {
+        match id {
+            COOPERATIVE => self.cooperative = value[0] != 0,
+            CLUSTER_SHAPE => self.cluster = Some([value[0], value[1], value[2]]).filter(|&it| it != [0; 3]),
+            UPDATABLE_BY_DEVICE => supported(value[0] == 0)?,
+            CLUSTER_MODE => {
+                let modes = [None, Some(false), Some(true)];
+                self.allows_large_clusters = *modes.get(value[0] as usize).ok_or(Status::InvalidValue)?;
+            }
+            SHARED_MEMORY_MODE => self.shared_memory_mode = SharedMemoryMode::of(value[0])?,
+            _ => require(HINTS.contains(&id))?,
+        }
+        Ok(())
+    }
+}
+
 impl Configuration {
     /// The attributes, and the events that are to be recorded with the kernel.
     pub fn attributes(&self) -> Outcome<(Attributes, Vec<Handle>)> {
@@ -99,19 +122,10 @@ impl Configuration {
         let mut events = Vec::new();
         // SAFETY: only the program makes a configuration, and the count in it is that of the array.
         for Attribute { id, value, .. } in unsafe { self.attributes.list(self.attribute_count as usize) }? {
-            match id {
-                COOPERATIVE => attributes.cooperative = value[0] != 0,
-                CLUSTER_SHAPE => attributes.cluster = Some([value[0], value[1], value[2]]).filter(|&it| it != [0; 3]),
-                PROGRAMMATIC_EVENT | COMPLETION_EVENT => {
-                    events.push(Handle((u64::from(value[1]) << 32 | u64::from(value[0])) as usize));
-                }
-                UPDATABLE_BY_DEVICE => supported(value[0] == 0)?,
-                CLUSTER_MODE => {
-                    let modes = [None, Some(false), Some(true)];
-                    attributes.allows_large_clusters = *modes.get(value[0] as usize).ok_or(Status::InvalidValue)?;
-                }
-                SHARED_MEMORY_MODE => attributes.shared_memory_mode = SharedMemoryMode::of(value[0])?,
-                _ => require(HINTS.contains(&id))?,
+            if matches!(id, PROGRAMMATIC_EVENT | COMPLETION_EVENT) {
+                events.push(Handle((u64::from(value[1]) << 32 | u64::from(value[0])) as usize));
+            } else {
+                attributes.set(id, value)?;
             }
         }
         Ok((attributes, events))
@@ -190,7 +204,7 @@ impl Driver {
     pub fn check_launch(&self, given: KernelLaunch) -> Outcome<Work> {
         let function = self.functions.get(given.function)?;
         let kernel = self.kernel(given.function)?;
-        let launch = self.emulated(&given)?;
+        let launch = Launch { parameters: &given.parameters, ..self.emulated(&given)? };
         let target = function.arch.target();
         let threads = count(launch.block);
         require(threads <= function.bounded_threads)?;
@@ -225,15 +239,14 @@ impl Driver {
         })
     }
 
-    fn emulated<'a>(&self, launch: &'a KernelLaunch) -> Outcome<Launch<'a>> {
-        let KernelLaunch { function, shape: Shape { grid, block, shared_bytes }, ref parameters, ref attributes } =
-            *launch;
+    /// The launch as the emulator takes it, without its parameters.
+    fn emulated(&self, launch: &KernelLaunch) -> Outcome<Launch<'static>> {
+        let KernelLaunch { function, shape: Shape { grid, block, shared_bytes }, ref attributes, .. } = *launch;
         let function = self.functions.get(function)?;
         Ok(Launch {
             grid,
             block,
             shared_bytes,
-            parameters,
             abi: if cfg!(windows) { Abi::Windows } else { Abi::Linux },
             cooperative: attributes.cooperative,
             cluster: attributes.cluster.or(Some(function.cluster).filter(|&shape| shape != [0; 3])),
@@ -243,15 +256,31 @@ impl Driver {
         })
     }
 
-    /// Runs a kernel. As on a GPU, a fault is not returned by the launch itself, but by every later call in the
-    /// context.
-    pub fn run_kernel(&mut self, given: &KernelLaunch) -> Outcome {
-        let context = self.context()?;
-        let launch = Launch { limits: self.contexts.get(context)?.limits.of_kernels, ..self.emulated(given)? };
-        let kernel = self.kernel(given.function)?;
-        let outcome = self.inspector.borrow_mut().launch(kernel, &self.memory, &launch)?;
-        if !outcome.printed.is_empty() {
-            print(&outcome.printed);
+    pub fn kernel_job(&mut self, queue: QueueId, given: KernelLaunch) -> Outcome<Box<KernelJob>> {
+        let limits = &mut self.contexts.get_mut(queue.context)?.limits;
+        limits.launched.insert(given.function);
+        let limits = limits.of_kernels;
+        let launch = self.emulated(&given)?;
+        let (module, position) = self.module_of(given.function)?;
+        let is_alone = || queue.kind == Kind::Legacy && self.streams.values().all(|stream| stream.is_blocking());
+        let is_checked = self.checker.is_some();
+        Ok(Box::new(KernelJob {
+            module: module.clone(),
+            position,
+            launch: Launch { limits, records_footprints: is_checked, ..launch },
+            parameters: given.parameters,
+            may_wait: is_checked && (self.memory.is_mapped || !is_alone()),
+            // SAFETY: the driver takes no slice of memory that work may be using.
+            memory: unsafe { self.memory.snapshot() },
+            inspector: self.inspector.clone(),
+        }))
+    }
+
+    /// Keeps what a kernel has printed, and reports and returns its fault.
+    pub fn end_kernel(&mut self, kernel: &Kernel, outcome: gpuc_emulator::Outcome) -> Option<Status> {
+        self.printed.extend(&outcome.printed);
+        if outcome.fault.is_some() || outcome.printed_too_much || self.printed.len() > MOST_KEPT_BYTES {
+            self.print_kernels_output();
         }
         for warning in &outcome.warnings {
             report(format_args!("warning: {warning}"));
@@ -262,13 +291,48 @@ impl Driver {
                 kernel.name
             ));
         }
-        if let Some(fault) = &outcome.fault {
-            report(format_args!("error in `{}`: {fault}", kernel.name));
+        let fault = outcome.fault?;
+        report(format_args!("error in `{}`: {fault}", kernel.name));
+        if let Some(checker) = &mut self.checker {
+            checker.has_findings = true;
         }
-        let context = self.contexts.get_mut(context)?;
-        context.fault = outcome.fault.map(|fault| Status::of_fault(fault.kind));
-        context.limits.launched.insert(given.function);
-        Ok(())
+        Some(Status::of_fault(fault.kind))
+    }
+
+    pub fn print_kernels_output(&mut self) {
+        if !self.printed.is_empty() {
+            print(&std::mem::take(&mut self.printed));
+        }
+    }
+}
+
+/// As on a GPU, what kernels print appears when the host synchronises. More than this appears sooner.
+const MOST_KEPT_BYTES: usize = 1 << 20;
+
+/// A launch, with the memory and the textures as they were when it was submitted.
+pub struct KernelJob {
+    module: Arc<Module>,
+    position: usize,
+    launch: Launch<'static>,
+    parameters: Vec<u8>,
+    /// Whether the checker must allow for the host or another stream to end a loop in which the kernel waits.
+    may_wait: bool,
+    memory: Memory,
+    inspector: Arc<Inspector>,
+}
+
+impl KernelJob {
+    pub fn kernel(&self) -> &Kernel {
+        &self.module.kernels[self.position]
+    }
+
+    pub fn run(&self, flags: &Flags) -> Outcome<gpuc_emulator::Outcome> {
+        // A module has one workspace for the barrier of a grid.
+        static GRID_BARRIER: Mutex<()> = Mutex::new(());
+        let _turn = (self.launch.cooperative && self.kernel().needs_cooperative_launch()).then(|| GRID_BARRIER.lock());
+        let is_waiting = self.may_wait.then_some(&flags.is_waiting);
+        let launch = Launch { parameters: &self.parameters, stop: Some(&flags.stop), is_waiting, ..self.launch };
+        Ok(self.inspector.launch(self.kernel(), &self.memory, &launch)?)
     }
 }
 

@@ -214,7 +214,7 @@ macro_rules! narrow_transfers {
     ($($($now:ident)|+ $(, $later:ident)? ($($parameter:ident: $type:ty),*) $work:expr;)*) => {
         calls! {$(
             fn $($now)|+(driver, $($parameter: $type),*) {
-                driver.submit(Handle::NULL, $work)
+                driver.submit_synchronously($work)
             }
 
             fn $($later)?(driver, $($parameter: $type,)* stream: Handle) {

@@ -1,14 +1,14 @@
 //! Modules, and the variables in them.
 
 use std::borrow::Cow;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 use std::time::Instant;
 
 use gpuc_api_compile::manifest::Manifest;
 use gpuc_api_compile::{Arch, Image, Kind, Source, foreign};
 use gpuc_api_launch::load_into_emulator;
 use gpuc_base::limits::SOURCE_BYTES;
-use gpuc_emulator::{Kernel, Module};
+use gpuc_emulator::{Kernel, Module, Variable};
 use gpuc_isa_cubin::image_length;
 
 use crate::driver::{Driver, Handle};
@@ -18,7 +18,9 @@ use crate::pointer::{In, Out, Text};
 use crate::status::{Outcome, Status, require, supported};
 
 pub struct Loaded {
-    pub module: Module,
+    pub module: Arc<Module>,
+    /// For a library, each variable that is not managed, with its first contents up to the last byte that is not zero.
+    first_contents: Vec<(Variable, Vec<u8>)>,
     /// There is one function for each kernel.
     functions: Vec<Handle>,
     code: Image,
@@ -87,6 +89,10 @@ unsafe fn check_library_options(count: u32, options: In<u32>) -> Outcome {
     options.into_iter().try_for_each(|option| require(option <= IMAGE_IS_KEPT).and(supported(option != HOST_TABLE)))
 }
 
+fn without_last_zeros(bytes: &[u8]) -> &[u8] {
+    &bytes[..bytes.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)]
+}
+
 impl Driver {
     /// A library has no context, and lives until it is unloaded.
     fn load(&mut self, context: Handle, place: Out<Handle>, name: &str, image: &[u8], options: Options) -> Outcome {
@@ -98,7 +104,7 @@ impl Driver {
             return Err(Status::NoBinaryForGpu);
         }
         let code = code_for(&Image::from_bytes(image), name, options.target.unwrap_or(arch), options)?.into_owned();
-        let loaded = load_into_emulator(&code, name, None, &mut self.memory, &self.inspector.borrow().settings());
+        let loaded = load_into_emulator(&code, name, None, &mut self.memory, &self.inspector.settings());
         let module = loaded.map_err(|error| {
             options.report_error(&format!("error: {error}"));
             match &code {
@@ -113,7 +119,26 @@ impl Driver {
             self.functions.add(context, Function::new(handle, position, kernel, arch, &options))
         };
         let functions = module.kernels.iter().enumerate().map(add).collect();
-        place.set(self.modules.add_as(handle, context, Loaded { module, functions, code, manifest: OnceLock::new() }))
+        let mut first_contents = Vec::new();
+        for variable in module.variables.iter().filter(|_| context == Handle::NULL) {
+            if !self.memory.has_own_pages(variable.address) {
+                let bytes = self.memory.bytes_unnoted(variable.address, variable.bytes as usize)?;
+                first_contents.push((variable.clone(), without_last_zeros(bytes).to_vec()));
+            }
+        }
+        let loaded = Loaded { module: Arc::new(module), first_contents, functions, code, manifest: OnceLock::new() };
+        place.set(self.modules.add_as(handle, context, loaded))
+    }
+
+    /// Gives the libraries' variables their first values again, as a new context finds them. No work may be left.
+    pub fn reset_libraries(&mut self) {
+        for (variable, first) in self.modules.values().flat_map(|loaded| &loaded.first_contents) {
+            if let Ok(bytes) = self.memory.bytes_unnoted(variable.address, variable.bytes as usize) {
+                let used = without_last_zeros(bytes).len();
+                bytes[..used].fill(0);
+                bytes[..first.len()].copy_from_slice(first);
+            }
+        }
     }
 
     pub fn unload(&mut self, loaded: Loaded) {
@@ -171,6 +196,7 @@ calls! {
     }
 
     fn cuModuleUnload | cuLibraryUnload(driver, module: Handle) {
+        // The launches that are still queued keep what they need of the module.
         driver.modules.remove(module).map(|loaded| driver.unload(loaded))
     }
 

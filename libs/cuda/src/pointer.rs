@@ -72,6 +72,10 @@ impl<T, const IS_WRITABLE: bool> Pointer<T, IS_WRITABLE> {
 }
 
 impl<T> Out<T> {
+    pub fn read_only(self) -> In<T> {
+        Pointer(self.0)
+    }
+
     pub fn set(self, value: T) -> Outcome {
         // SAFETY: as in `get`.
         unsafe { self.checked()?.write_unaligned(value) };

@@ -1,24 +1,21 @@
-//! Streams and events. All work is done before its call returns, so they have nothing to order. A stream may capture
-//! its work into a graph instead.
+//! Streams. Their work goes into a queue, or into a graph while they capture.
 
-use std::time::Instant;
+use std::collections::BTreeMap;
 
 use crate::driver::{Driver, Handle};
 use crate::graphs::capture::Capture;
-use crate::pointer::{Out, UserData};
+use crate::launches::AttributeValue;
+use crate::pointer::{In, Out, UserData};
+use crate::queues::{Kind, Point, QueueId};
 use crate::status::{Outcome, Status, require};
-use crate::work::{HostFunction, Work};
+use crate::work::{Callback, HostFunction, Job, Work};
 
+#[derive(Default)]
 pub struct Stream {
     flags: u32,
     pub capture: Option<Capture>,
-}
-
-pub struct Event {
-    is_timed: bool,
-    recorded: Option<Instant>,
-    /// The capture that a stream joins by waiting for this event.
-    pub capture: Option<Capture>,
+    /// These are hints, which are kept only so that they can be read back.
+    attributes: BTreeMap<u32, AttributeValue>,
 }
 
 impl Stream {
@@ -28,20 +25,14 @@ impl Stream {
     }
 }
 
-impl Event {
-    pub fn record(&mut self) {
-        self.recorded = Some(Instant::now());
-        self.capture = None;
-    }
+/// The attributes that a stream has: its window of the cache, how threads wait for it, its priority, and its domains.
+const ATTRIBUTES: [u32; 5] = [1, 3, 8, 9, 10];
+
+thread_local! {
+    static THREAD: Handle = Handle::fresh();
 }
 
-/// In a capture, this flag makes a record or a wait a node of the graph.
-const EXTERNAL: u32 = 1;
-
-type Callback = unsafe extern "system-unwind" fn(Handle, i32, UserData);
-
-/// The null stream, `CU_STREAM_LEGACY` and `CU_STREAM_PER_THREAD`.
-pub fn is_default(stream: Handle) -> bool {
+fn is_default(stream: Handle) -> bool {
     stream.0 <= 2
 }
 
@@ -50,26 +41,61 @@ pub fn is_legacy(stream: Handle) -> bool {
     stream.0 == 1 || (stream == Handle::NULL && !crate::boundary::is_per_thread())
 }
 
+/// A context has one legacy stream, and one other default stream for each thread.
+fn key_of_default(stream: Handle) -> (Handle, Handle) {
+    let thread = if is_legacy(stream) { Handle::NULL } else { THREAD.with(|thread| *thread) };
+    (crate::contexts::current().unwrap_or_default(), thread)
+}
+
 impl Driver {
-    pub fn record_event(&mut self, event: Handle, stream: Handle, flags: u32) -> Outcome {
-        require(flags <= EXTERNAL).and(self.context())?;
-        match self.capture_of(stream)?.cloned() {
-            Some(capture) if flags != EXTERNAL => self.events.get_mut(event).map(|event| event.capture = Some(capture)),
-            None if flags == EXTERNAL => Err(Status::IllegalState),
-            // SAFETY: this work names nothing of the host's.
-            _ => unsafe { self.submit(stream, Work::Record(event)) },
+    /// The stream's handle in the table of streams. A default stream has none until it is first used.
+    pub fn listed_stream(&self, stream: Handle) -> Option<Handle> {
+        if is_default(stream) { self.own_streams.get(&key_of_default(stream)).copied() } else { Some(stream) }
+    }
+
+    /// As [`Driver::listed_stream`], but adds a default stream that is not in the table yet.
+    pub fn list_stream(&mut self, stream: Handle) -> Outcome<Handle> {
+        if let Some(listed) = self.listed_stream(stream) {
+            return Ok(listed);
         }
+        let context = self.context()?;
+        let handle = Handle::fresh();
+        self.own_streams.insert(key_of_default(stream), handle);
+        Ok(self.streams.add_as(handle, context, Stream::default()))
+    }
+
+    fn stream(&mut self, stream: Handle) -> Outcome<&mut Stream> {
+        let listed = self.list_stream(stream)?;
+        self.streams.get_mut(listed)
+    }
+
+    pub fn queue_of(&mut self, stream: Handle) -> Outcome<QueueId> {
+        let listed = self.list_stream(stream)?;
+        let kind = match self.streams.get(listed)?.is_blocking() {
+            _ if is_legacy(stream) => Kind::Legacy,
+            true => Kind::Blocking,
+            false => Kind::NonBlocking,
+        };
+        Ok(QueueId { stream: listed, context: self.streams.owner(listed)?, kind })
     }
 
     fn stream_context(&self, stream: Handle) -> Outcome<Handle> {
         if is_default(stream) { self.context() } else { self.streams.owner(stream) }
     }
 
-    /// A captured event stands for work that has not run, so a query of it invalidates the capture.
-    fn require_finished(&mut self, event: Handle) -> Outcome {
-        self.contexts.get(self.events.owner(event)?)?.fault.map_or(Ok(()), Err)?;
-        let Some(graph) = self.events.get(event)?.capture.as_ref().map(Capture::graph) else { return Ok(()) };
-        self.invalidate_capture(graph, Status::CapturedEvent)
+    /// The stream's context, and the point at which the stream has nothing left to do.
+    fn end_of(&mut self, stream: Handle) -> Outcome<(Handle, Point)> {
+        let queue = self.queue_of(stream)?;
+        self.refuse_in_capture(stream)?;
+        self.refuse_unsafe_call()?;
+        let is_awaited =
+            |other: QueueId| other.stream == queue.stream || (queue.kind == Kind::Legacy && queue.follows(other));
+        Ok((queue.context, self.point_after(is_awaited)))
+    }
+
+    /// As [`Driver::synchronise`], but fails where that would wait.
+    pub fn query(&mut self, context: Handle, point: Point) -> Outcome {
+        if self.queues.have_finished(&point.marks) { self.synchronise(context, point) } else { Err(Status::NotReady) }
     }
 }
 
@@ -78,18 +104,23 @@ calls! {
     fn cuStreamCreate | cuStreamCreateWithPriority(driver, stream: Out<Handle>, flags: u32) {
         let context = driver.context()?;
         require(flags <= 1 && !stream.is_null())?;
-        stream.set(driver.streams.add(context, Stream { flags, capture: None }))
+        stream.set(driver.streams.add(context, Stream { flags, ..Stream::default() }))
     }
 
+    /// The stream's queue lasts until its work has finished.
     fn cuStreamDestroy | cuStreamDestroy_v2(driver, stream: Handle) {
         driver.abandon_captures(|session| session.origin == stream);
         driver.streams.remove(stream).map(drop)
     }
 
-    fn cuStreamSynchronize | cuStreamQuery(driver, stream: Handle) + "_ptsz" {
-        driver.contexts.get(driver.stream_context(stream)?)?.fault.map_or(Ok(()), Err)?;
-        driver.refuse_in_capture(stream)?;
-        driver.refuse_unsafe_call()
+    fn cuStreamSynchronize(driver, stream: Handle) + "_ptsz" {
+        let (context, point) = driver.end_of(stream)?;
+        driver.synchronise(context, point)
+    }
+
+    fn cuStreamQuery(driver, stream: Handle) + "_ptsz" {
+        let (context, point) = driver.end_of(stream)?;
+        driver.query(context, point)
     }
 
     fn cuStreamGetFlags(driver, stream: Handle, flags: Out<u32>) + "_ptsz" {
@@ -101,7 +132,7 @@ calls! {
     }
 
     fn cuStreamGetId(driver, stream: Handle, id: Out<u64>) + "_ptsz" {
-        driver.stream_context(stream).and_then(|_| id.set(stream.0 as u64))
+        id.set(driver.queue_of(stream)?.stream.0 as u64)
     }
 
     fn cuStreamGetCtx(driver, stream: Handle, context: Out<Handle>) + "_ptsz" {
@@ -114,71 +145,31 @@ calls! {
         Ok(())
     }
 
-    /// The second version adds a mode that says how a waiting thread idles. No thread waits here.
+    fn cuStreamGetAttribute(driver, stream: Handle, id: u32, value: Out<AttributeValue>) + "_ptsz" {
+        require(ATTRIBUTES.contains(&id))?;
+        value.set(driver.stream(stream)?.attributes.get(&id).copied().unwrap_or_default())
+    }
+
+    fn cuStreamSetAttribute(driver, stream: Handle, id: u32, value: In<AttributeValue>) + "_ptsz" {
+        require(ATTRIBUTES.contains(&id))?;
+        driver.stream(stream)?.attributes.insert(id, value.get()?);
+        Ok(())
+    }
+
+    fn cuStreamCopyAttributes(driver, to: Handle, from: Handle) + "_ptsz" {
+        let attributes = driver.stream(from)?.attributes.clone();
+        driver.stream(to).map(|stream| stream.attributes = attributes)
+    }
+
+    /// The second version adds a mode that says how the thread that runs the function idles, which is only a hint.
     fn cuLaunchHostFunc | cuLaunchHostFunc_v2(driver, stream: Handle, function: Option<HostFunction>, data: UserData) + "_ptsz" {
         driver.submit(stream, Work::Host(function.ok_or(Status::InvalidValue)?, data))
     }
 
     fn cuStreamAddCallback(driver, stream: Handle, function: Option<Callback>, data: UserData, flags: u32) + "_ptsz" {
         require(flags == 0).and_then(|()| driver.refuse_in_capture(stream))?;
-        function.ok_or(Status::InvalidValue)?(stream, driver.context().err().unwrap_or(Status::Success) as i32, data);
+        let queue = driver.queue_of(stream)?;
+        driver.enqueue(queue, Job::Callback(function.ok_or(Status::InvalidValue)?, stream, data), &Point::default());
         Ok(())
-    }
-
-    fn cuStreamWaitEvent(driver, stream: Handle, event: Handle, flags: u32) + "_ptsz" {
-        require(flags <= EXTERNAL).and(driver.context()).and(driver.capture_of(stream))?;
-        driver.refuse_legacy_stream(stream)?;
-        let Event { capture, recorded, .. } = driver.events.get(event)?;
-        match (capture.clone(), driver.capture_of(stream)?.map(Capture::graph)) {
-            (_, None) if flags == EXTERNAL => Err(Status::IllegalState),
-            _ if flags == EXTERNAL => driver.submit(stream, Work::Wait(event)),
-            (Some(capture), _) => driver.join_capture(stream, capture),
-            (None, Some(graph)) if recorded.is_some() => driver.invalidate_capture(graph, Status::StreamCaptureIsolation),
-            (None, _) => Ok(()),
-        }
-    }
-
-    fn cuEventCreate(driver, event: Out<Handle>, flags: u32) {
-        const DISABLE_TIMING: u32 = 2;
-        const INTERPROCESS: u32 = 4;
-        let context = driver.context()?;
-let is_timed = flags & DISABLE_TIMING == 0;
-        require(flags < 8 && !event.is_null() && !(is_timed && flags & INTERPROCESS != 0))?;
-        event.set(driver.events.add(context, Event { is_timed, recorded: None, capture: None }))
-    }
-
-    fn cuEventDestroy | cuEventDestroy_v2(driver, event: Handle) {
-        driver.events.remove(event).map(drop)
-    }
-
-    fn cuEventRecord(driver, event: Handle, stream: Handle) + "_ptsz" {
-        driver.record_event(event, stream, 0)
-    }
-
-    fn cuEventRecordWithFlags(driver, event: Handle, stream: Handle, flags: u32) + "_ptsz" {
-        driver.record_event(event, stream, flags)
-    }
-
-    fn cuCtxRecordEvent(driver, context: Handle, event: Handle) {
-        driver.refuse_while_context_captures(driver.given_context(context)?)?;
-        driver.events.get_mut(event).map(Event::record)
-    }
-
-    fn cuCtxWaitEvent(driver, context: Handle, event: Handle) {
-        driver.refuse_while_context_captures(driver.given_context(context)?)?;
-        driver.require_finished(event)
-    }
-
-    fn cuEventSynchronize | cuEventQuery(driver, event: Handle) {
-        driver.require_finished(event)?;
-        driver.refuse_unsafe_call()
-    }
-
-    fn cuEventElapsedTime | cuEventElapsedTime_v2(driver, milliseconds: Out<f32>, start: Handle, end: Handle) {
-        let time = |event: &Event| event.recorded.filter(|_| event.is_timed).ok_or(Status::InvalidHandle);
-        driver.require_finished(start).and_then(|()| driver.require_finished(end))?;
-        let start = time(driver.events.get(start)?)?;
-let end = time(driver.events.get(end)?)?;
-        milliseconds.set(1000.0 * ((end - start).as_secs_f32() - (start - end).as_secs_f32()))
     }
 }

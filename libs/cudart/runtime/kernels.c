@@ -39,7 +39,7 @@ cudaError_t cudaFuncGetAttributes(struct cudaFuncAttributes *attributes, const v
     CUfunction function;
     REQUIRE(attributes, cudaErrorInvalidValue);
     TRY(gpuc_function(&function, kernel));
-    int values[CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE + 1];
+    int values[CU_FUNC_ATTRIBUTE_CLUSTER_SCHEDULING_POLICY_PREFERENCE + 1] = {0};
     for (unsigned number = 0; number < COUNT(values); number++) {
         TRY(DRIVER(cuFuncGetAttribute, &values[number], (CUfunction_attribute)number, function));
     }

@@ -32,9 +32,9 @@ void *gpuc_find(void *_Atomic *found, const char *symbol) {
 /* Opens and initialises a driver. It becomes the runtime's if that succeeds. */
 static CUresult start(const char *path) {
     void *library = dlopen(path, RTLD_NOW | RTLD_NODELETE);
-    CUresult (*initialise)(unsigned) = library ? (CUresult(*)(unsigned))dlsym(library, "cuInit") : NULL;
+    __typeof__(&cuInit) initialise = library ? (__typeof__(&cuInit))dlsym(library, "cuInit") : NULL;
     if (!initialise) return CUDA_ERROR_FILE_NOT_FOUND;
-    /* Only gpuc's driver has this call. Its device then has an architecture that the program was built for. */
+    /* The emulated device gets an architecture that the program was built for. */
     CUresult (*prefer)(unsigned) = (CUresult(*)(unsigned))dlsym(library, "cuEmulatorPreferArch");
     if (prefer) prefer(gpuc_oldest_usable_arch());
     CUresult result = initialise(0);

@@ -139,9 +139,10 @@ static struct entry *entry_at(const void *host) {
     return entry;
 }
 
-/* A program names a managed variable by the variable's own address. */
-static struct entry *managed_entry_at(const void *address) {
-    for (struct module *module = modules; module; module = module->next) {
+/* A program may also name a managed variable by the variable's own address. */
+static struct entry *variable_at(const void *address) {
+    if (entry_at(address)) return entry_at(address);
+    for (struct module *module = modules; module && address; module = module->next) {
         for (struct entry *entry = module->entries; entry; entry = entry->next_in_module) {
             if (entry->kind == MANAGED_VARIABLE && *(void *const *)entry->host == address) return entry;
         }
@@ -168,8 +169,7 @@ static cudaError_t find_kernel(CUkernel *kernel, const void *stub) {
 }
 
 static cudaError_t find_variable(CUdeviceptr *address, size_t *bytes, const void *symbol) {
-    struct entry *entry = entry_at(symbol);
-    if (!entry && symbol) entry = managed_entry_at(symbol);
+    struct entry *entry = variable_at(symbol);
     REQUIRE(entry && entry->kind != KERNEL, cudaErrorInvalidSymbol);
     TRY(load(entry->module));
     CUlibrary library = entry->module->library;
@@ -235,7 +235,12 @@ cudaError_t cudaGetSymbolSize(size_t *bytes, const void *symbol) {
 cudaError_t gpuc_symbol_range(void **address, const void *symbol, size_t offset, size_t bytes) {
     size_t size;
     TRY(cudaGetSymbolSize(&size, symbol));
-    REQUIRE(offset <= size && bytes <= size - offset, cudaErrorInvalidValue);
+    if (offset > size || bytes > size - offset) {
+        pthread_mutex_lock(&lock);
+        DRIVER(cuEmulatorNoteOverrun, variable_at(symbol)->name, size, offset, bytes);
+        pthread_mutex_unlock(&lock);
+        return gpuc_keep(cudaErrorInvalidValue);
+    }
     TRY(cudaGetSymbolAddress(address, symbol));
     *address = (char *)*address + offset;
     return cudaSuccess;

@@ -29,6 +29,9 @@
 #include <cuda.h>
 #include <cudaProfiler.h>
 
+/* Only gpuc's driver has this call. */
+CUresult cuEmulatorNoteOverrun(const char *variable, size_t size, size_t offset, size_t bytes);
+
 /* Calls the driver, which must be loaded. Its error codes are also the runtime's. Each use looks its symbol up once. */
 #define DRIVER(call, ...) ((cudaError_t)FIND(call)(__VA_ARGS__))
 #define FIND(symbol)                                                                                                   \

@@ -107,6 +107,7 @@ def check_graph(axpy: Any) -> None:
     instance = checked(driver.cuGraphInstantiate(graph, 0))
     checked(driver.cuGraphExecUpdate(instance, graph))
     checked(driver.cuGraphLaunch(instance, stream))
+    checked(driver.cuStreamSynchronize(stream))
     assert np.array_equal(result, 1 + 2 * X)
 
 
@@ -130,7 +131,7 @@ def main() -> None:
     ]
     assert launch(b"linked", 1, 1, (), (POINTER,))[0] == 42
     check_graph(checked(driver.cuModuleGetFunction(module, symbol)))
-    assert driver.cuDeviceGetDefaultMemPool(0)[0] == driver.CUresult.CUDA_ERROR_NOT_SUPPORTED
+    assert driver.cuMemAddressReserve(1 << 20, 0, 0, 0)[0] == driver.CUresult.CUDA_ERROR_NOT_SUPPORTED
     assert_only_ours_are_loaded()
     print("cuda-bindings: compiled, linked and launched, directly and in a graph")
 

@@ -56,6 +56,19 @@ pub fn findings(findings: &[Finding], format: ErrorFormat, texts: &mut SourceLin
     findings.iter().map(shown).collect()
 }
 
+/// The first message is the error, and the others are its notes.
+pub fn host_finding(messages: &[(Option<Place>, String)], help: &str, texts: &mut SourceLines) -> String {
+    let mut text = String::new();
+    for (position, (place, message)) in messages.iter().enumerate() {
+        let message = format!("{}: {message}", if position == 0 { "error" } else { "note" });
+        text += &match place {
+            Some(place) => entry(place, &message, ErrorFormat::Human, texts),
+            None => format!("gpuc: {message}\n"),
+        };
+    }
+    text + &format!("    = help: {help}\n")
+}
+
 pub fn whereabouts(warps: &[Whereabouts], format: ErrorFormat, texts: &mut SourceLines) -> String {
     let shown = |Whereabouts { place, waits, count, block, warp }: &Whereabouts| {
         let verb = if *count == 1 { "was" } else { "were" };

@@ -11,7 +11,7 @@ use std::path::Path;
 use gpuc_api_compile::{Kind, Source};
 
 use super::Place;
-pub use faults::{finding_json, findings, whereabouts};
+pub use faults::{finding_json, findings, host_finding, whereabouts};
 pub use json::profile_json;
 pub use page::profile_page;
 pub use table::{cells, columns, profile_table, summary};

@@ -163,6 +163,7 @@ impl Checker<'_> {
         let (space, address) = request.address(lane);
         let memory = self.context.memory;
         let freed = memory.freed_at(address).filter(|_| space == Space::Global);
+        let freed = freed.as_ref().map(|(start, name, len)| (*start, name.as_str(), *len));
         let start = freed
             .or(memory.nearest(address))
             .filter(|found| found.1 != crate::memory::HEAP_PIECE)

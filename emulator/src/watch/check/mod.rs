@@ -9,10 +9,12 @@
 //! | `races`, with `history`, `stamps` and `order` | data races |
 //! | `synchronisation` | barriers that only some threads reach, and wrong warp masks |
 //! | `waits` | loops that wait for ever |
+//! | `footprint` | the bytes that the launch uses, from which the driver finds races between launches |
 
 mod bounds;
 mod copies;
 mod findings;
+mod footprint;
 mod history;
 mod notes;
 mod order;
@@ -34,10 +36,12 @@ use crate::fault::{Flow, Trap};
 use crate::memory::local::Local;
 use crate::memory::{Bits, RESERVED_SHARED_BYTES};
 use crate::program::{BlockId, Class, Declared, Exit, Instruction, Mark, Part, Scope, Script, Space, Step, Tail};
-use crate::{AccessKind, Fault, FaultKind};
+use crate::{AccessKind, FaultKind, Outcome};
 use copies::Copies;
 pub use findings::{Finding, Related};
 use findings::{Findings, Spot, Subject, Text};
+use footprint::Footprints;
+pub use footprint::{Footprint, Usage};
 use history::History;
 pub use notes::read_notes;
 use order::{Order, Published};
@@ -110,6 +114,7 @@ pub struct Checker<'a> {
     reaches: FxHashMap<BlockId, Reach>,
     /// Counts the writes that may have changed what another thread reads.
     changes: u64,
+    footprints: Footprints,
 }
 
 impl<'a> Checker<'a> {
@@ -136,20 +141,24 @@ impl<'a> Checker<'a> {
             declared: Vec::new(),
             reaches: FxHashMap::default(),
             changes: 0,
+            footprints: Footprints::default(),
         }
     }
 
-    /// Returns the findings, and stores in the memory which bytes have been written, for the next launch.
-    pub fn finish(self, regions: &Regions, fatal: Option<Fault>) -> Vec<Finding> {
+    /// Adds what was found to the outcome, and stores in the memory which bytes have been written, for the next launch.
+    pub fn finish(self, regions: &Regions, outcome: &mut Outcome) {
+        let is_known = !self.has_waited();
         for (region, state) in regions.iter().zip(self.regions).filter(|(region, _)| region.space == Space::Global) {
             if let Some(state) = state {
-                self.context.memory.exchange_written(region.start, state.written);
+                self.context.memory.exchange_written(region.start, state.written.filter(|_| is_known));
             }
         }
-        self.findings.finish(fatal)
+        outcome.findings = self.findings.finish(outcome.fault.clone());
+        outcome.footprints = self.footprints.list;
     }
 
     pub fn start_block(&mut self, block_slot: usize, number: u64) {
+        self.footprints.polls = 0;
         let block = entry(&mut self.blocks, block_slot);
         block.number = number;
         block.warps.resize_with(self.context.block_threads.div_ceil(32) as usize, WarpState::default);
@@ -213,6 +222,15 @@ impl<'a> Checker<'a> {
                 }
                 if piece.region != SHARED && self.has_read_only_loads {
                     self.check_read_only(warp, regions, request, piece);
+                }
+                if piece.region != SHARED && self.context.launch.records_footprints {
+                    // Launches that share nothing may still get the same addresses from `malloc`.
+                    if !regions[piece.region].is_heap() {
+                        self.add_to_footprint(warp, regions, request, piece);
+                    }
+                    if self.has_waited() {
+                        self.region_state(warp.block_slot, regions, piece.region).written = None;
+                    }
                 }
                 self.access_written(warp, regions, request, piece, part);
                 self.find_races(warp, regions, request, piece);

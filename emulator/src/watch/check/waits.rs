@@ -49,9 +49,9 @@ impl Checker<'_> {
     }
 
     pub fn repeats(&mut self, warp: &Warp<'_>, at_barrier: bool, state: impl FnOnce() -> u64) -> bool {
-        // The host may write mapped memory at any time.
         let changes = self.changes;
-        let may_be_released = self.context.memory.is_mapped;
+        // The host may write mapped memory at any time, and another stream may write any memory.
+        let may_be_released = self.context.memory.is_mapped || self.context.launch.is_waiting.is_some();
         let wait = &mut self.state(warp).wait;
         if wait.changes != changes || wait.states.len() == STATES_KEPT || may_be_released {
             *wait = Wait { changes, ..Wait::default() };

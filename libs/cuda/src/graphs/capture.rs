@@ -8,7 +8,7 @@ use super::{EdgeData, Graph};
 use crate::driver::{Driver, Handle};
 use crate::pointer::{In, Out};
 use crate::status::{Outcome, Status, require};
-use crate::streams::{is_default, is_legacy};
+use crate::streams::is_legacy;
 use crate::work::Work;
 
 /// A graph's state while it is being captured.
@@ -62,11 +62,12 @@ struct CaptureInfo {
 
 impl Driver {
     pub fn capture_of(&self, stream: Handle) -> Outcome<Option<&Capture>> {
-        if is_default(stream) { Ok(None) } else { Ok(self.streams.get(stream)?.capture.as_ref()) }
+        let Some(stream) = self.listed_stream(stream) else { return Ok(None) };
+        Ok(self.streams.get(stream)?.capture.as_ref())
     }
 
     fn capture_mut(&mut self, stream: Handle) -> Outcome<&mut Capture> {
-        self.capture_of(stream)?.ok_or(Status::IllegalState)?;
+        let stream = self.listed_stream(stream).ok_or(Status::IllegalState)?;
         self.streams.get_mut(stream)?.capture.as_mut().ok_or(Status::IllegalState)
     }
 
@@ -144,9 +145,10 @@ impl Driver {
 
     /// Makes the stream's next work follow a captured event.
     pub fn join_capture(&mut self, stream: Handle, event: Capture) -> Outcome {
-        if is_default(stream) {
+        if is_legacy(stream) {
             return self.invalidate_capture(event.graph, Status::StreamCaptureImplicit);
         }
+        let stream = self.list_stream(stream)?;
         match &mut self.streams.get_mut(stream)?.capture {
             Some(own) if own.graph != event.graph => {
                 let both = vec![own.graph, event.graph];
@@ -161,9 +163,10 @@ impl Driver {
     /// Begins to capture into `graph`, or into a new graph if none is given.
     fn begin_capture(&mut self, stream: Handle, graph: Option<Handle>, last: Vec<Handle>, mode: u32) -> Outcome {
         let context = require(mode <= RELAXED).and(self.context())?;
-        if is_default(stream) {
+        if is_legacy(stream) {
             return Err(Status::StreamCaptureUnsupported);
         }
+        let stream = self.list_stream(stream)?;
         if self.capture_of(stream)?.is_some() || graph.is_some_and(|graph| self.session(graph).is_ok()) {
             return Err(Status::IllegalState);
         }
@@ -223,7 +226,7 @@ impl Driver {
     fn end_capture(&mut self, stream: Handle) -> Outcome<Handle> {
         let end = self.capture_mut(stream)?.clone();
         let &mut Session { origin, thread, mode, is_invalidated, .. } = self.session(end.graph)?;
-        let failure = if origin != stream {
+        let failure = if Some(origin) != self.listed_stream(stream) {
             return Err(Status::StreamCaptureUnmatched);
         } else if mode != RELAXED && thread != thread::current().id() {
             return Err(Status::StreamCaptureWrongThread);

@@ -2,7 +2,7 @@
 
 use super::EdgeData;
 use crate::driver::{Driver, Handle};
-use crate::launches::{Attributes, Pointers, Shape};
+use crate::launches::{AttributeValue, Attributes, Pointers, Shape};
 use crate::memory::transfer::{Copy3d, Fill};
 use crate::pointer::{In, Out, UserData};
 use crate::status::{Outcome, Status, require};
@@ -60,7 +60,20 @@ impl Driver {
         })
     }
 
-    fn add_into(&mut self, node: Out<Handle>, graph: Handle, after: Vec<Handle>, work: Work) -> Outcome {
+    /// As [`Driver::any_node`], for a node that is being added. Only such a node may allocate or free memory.
+    ///
+    /// # Safety
+    /// As for [`Driver::any_node`].
+    #[allow(unsafe_op_in_unsafe_fn, reason = "every read relies on that one promise")]
+    unsafe fn new_node(&mut self, graph: Handle, given: Out<u8>) -> Outcome<Work> {
+        match given.cast::<u32>().get()? {
+            10 => self.allocation_node(graph, given.at(16).cast()),
+            11 => self.free_node(graph, given.at(16).cast().get()?),
+            _ => self.any_node(given.read_only()),
+        }
+    }
+
+    pub(super) fn add_into(&mut self, node: Out<Handle>, graph: Handle, after: Vec<Handle>, work: Work) -> Outcome {
         require(!node.is_null())?;
         node.set(self.add_node(graph, after, work)?)
     }
@@ -146,7 +159,7 @@ pub mod kinds {
             (event: Handle) Work::Wait(event);
         [cuGraphAddEventRecordNode] [cuGraphEventRecordNodeSetEvent] [cuGraphExecEventRecordNodeSetEvent]
             (event: Handle) Work::Record(event);
-        [cuGraphAddNode] [cuGraphNodeSetParams cuGraphNodeSetParams_v2] [cuGraphExecNodeSetParams]
+        [] [cuGraphNodeSetParams cuGraphNodeSetParams_v2] [cuGraphExecNodeSetParams]
             (given: AnyNode) driver.any_node(given)?;
     }
 }
@@ -157,9 +170,22 @@ calls! {
     }
 
     fn cuGraphAddNode_v2 | cuGraphAddNode_v3(
-        driver, node: Out<Handle>, graph: Handle, after: In<Handle>, _data: In<EdgeData>, count: usize, given: AnyNode,
+        driver, node: Out<Handle>, graph: Handle, after: In<Handle>, _data: In<EdgeData>, count: usize, given: Out<u8>,
     ) {
-        driver.add_into(node, graph, after.list(count)?, driver.any_node(given)?)
+        let work = driver.new_node(graph, given)?;
+        driver.add_into(node, graph, after.list(count)?, work)
+    }
+
+    fn cuGraphAddNode(driver, node: Out<Handle>, graph: Handle, after: In<Handle>, count: usize, given: Out<u8>) {
+        let work = driver.new_node(graph, given)?;
+        driver.add_into(node, graph, after.list(count)?, work)
+    }
+
+    fn cuGraphKernelNodeSetAttribute(driver, node: Handle, id: u32, value: In<AttributeValue>) {
+        let Work::Kernel(mut launch) = driver.node(node)?.work.clone() else { return Err(Status::InvalidValue) };
+        launch.attributes.set(id, value.get()?)?;
+        driver.node_mut(node)?.work = driver.check_launch(launch)?;
+        Ok(())
     }
 
     fn cuGraphKernelNodeGetParams(driver, node: Handle, place: Out<BorrowedKernelNode>) {

@@ -74,6 +74,7 @@ impl Driver {
         let bytes = texture.pitch.saturating_mul(u64::from(texture.extent[1]) * u64::from(texture.extent[2]));
         texture.address =
             self.memory.allocate("an array", bytes, AddressSize::Bits64).map_err(|_| Status::OutOfMemory)?;
+        self.note_allocated(texture.address);
         array.set(self.arrays.add(context, Array { descriptor, texture }))
     }
 
@@ -102,6 +103,9 @@ calls! {
 
     fn cuArrayDestroy(driver, array: Handle) {
         driver.refuse_unsafe_call()?;
-        Ok(driver.memory.free(driver.arrays.remove(array)?.texture.address)?)
+        let context = driver.arrays.owner(array)?;
+        let address = driver.arrays.remove(array)?.texture.address;
+        driver.release(address);
+        driver.when_idle(context, |_| Ok(()))
     }
 }

@@ -51,7 +51,7 @@ macro_rules! transfers {
     (@rows $([$($now:ident)+] [$($later:ident)*] ($($parameter:ident: $type:ty),*) $work:expr;)*) => {
         calls! {$(
             fn $($now)|+(driver, $($parameter: $type),*) + "_ptds" {
-                driver.submit(Handle::NULL, $work)
+                driver.submit_synchronously($work)
             }
 
             fn $($later)|*(driver, $($parameter: $type,)* stream: Handle) + "_ptsz" {

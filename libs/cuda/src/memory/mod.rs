@@ -3,15 +3,16 @@
 pub mod arrays;
 pub mod copies;
 pub mod pointers;
+pub mod pools;
 pub mod registered;
 pub mod transfer;
+pub mod words;
 
 use gpuc_api_compile::AddressSize;
 use gpuc_emulator::limits;
 
 use crate::boundary::log;
 use crate::driver::{Driver, Handle};
-use crate::graphs::capture::Capture;
 use crate::pointer::Out;
 use crate::status::{Outcome, Status, require};
 
@@ -34,18 +35,26 @@ impl Driver {
     }
 
     /// An allocation that is ordered in a stream is allowed during a capture.
-    fn allocate_in_order(&mut self, kind: Allocation, bytes: usize) -> Outcome<u64> {
+    pub fn allocate_in_order(&mut self, kind: Allocation, bytes: usize) -> Outcome<u64> {
         let context = self.context()?;
         require(bytes > 0)?;
+        let name = match (kind, self.serves_runtime) {
+            (Allocation::Device(_), false) => "a buffer from cuMemAlloc",
+            (Allocation::Device(_), true) => "a buffer from cudaMalloc",
+            (Allocation::Host(_), false) => "a buffer from cuMemHostAlloc",
+            (Allocation::Host(_), true) => "a buffer from cudaMallocHost",
+            (Allocation::Managed, false) => "a buffer from cuMemAllocManaged",
+            (Allocation::Managed, true) => "a buffer from cudaMallocManaged",
+        };
         let allocated = match kind {
-            Allocation::Device(size) => self.memory.allocate("a buffer from cuMemAlloc", bytes as u64, size),
-            Allocation::Host(_) => self.memory.allocate_mapped("a buffer from cuMemHostAlloc", bytes as u64),
-            Allocation::Managed => self.memory.allocate_mapped("a buffer from cuMemAllocManaged", bytes as u64),
+            Allocation::Device(size) => self.memory.allocate(name, bytes as u64, size),
+            _ => self.memory.allocate_mapped(name, bytes as u64),
         };
         let address = allocated.inspect_err(|error| log(format_args!("{error}"))).map_err(|_| Status::OutOfMemory)?;
         if let Allocation::Device(_) = kind {
-            self.inspector.borrow().allocated(&mut self.memory, address);
+            self.inspector.allocated(&mut self.memory, address);
         }
+        self.note_allocated(address);
         self.allocations.add_as(Handle(address as usize), context, kind);
         Ok(address)
     }
@@ -61,24 +70,34 @@ impl Driver {
     }
 
     fn check_free(&self, address: u64, on_host: bool) -> Outcome {
-        self.context()?;
         let kind = self.allocations.get(Handle(address as usize));
-        require(address == 0 || kind.is_ok_and(|kind| matches!(kind, Allocation::Host(_)) == on_host))
+        let is_pooled = !on_host && self.pools.pool_of(address) != Handle::NULL;
+        require(is_pooled || kind.is_ok_and(|kind| matches!(kind, Allocation::Host(_)) == on_host))
     }
 
     pub fn free(&mut self, address: u64, on_host: bool) -> Outcome {
-        self.check_free(address, on_host)?;
-        if address != 0 {
-            self.refuse_unsafe_call()?;
-        }
-        self.free_in_order(address)
-    }
-
-    fn free_in_order(&mut self, address: u64) -> Outcome {
-        if self.release_graph_memory(address) {
+        let context = self.context()?;
+        if address == 0 {
             return Ok(());
         }
-        self.allocations.remove(Handle(address as usize)).map_or(Ok(()), |_| Ok(self.memory.free(address)?))
+        self.check_free(address, on_host).and_then(|()| self.refuse_unsafe_call())?;
+        self.free_in_order(address);
+        self.when_idle(context, move |driver| driver.show_fault(context))
+    }
+
+    /// Work that has been submitted keeps the memory until it has run, and later work does not find it.
+    fn free_in_order(&mut self, address: u64) {
+        if !self.release_graph_memory(address) {
+            self.release(address);
+        }
+    }
+
+    /// Removes every record of an allocation.
+    pub fn release(&mut self, address: u64) {
+        _ = self.allocations.remove(Handle(address as usize));
+        self.pools.release(address);
+        self.note_freed(address);
+        _ = self.memory.free(address);
     }
 }
 
@@ -92,17 +111,6 @@ calls! {
 
     fn cuMemAlloc_v2(driver, address: Out<u64>, bytes: usize) {
         driver.allocate_into(address, WIDE, bytes)
-    }
-
-    fn cuMemAllocAsync(driver, address: Out<u64>, bytes: usize, stream: Handle) + "_ptsz" {
-        driver.context().and(require(!address.is_null())).and_then(|()| driver.refuse_legacy_stream(stream))?;
-        let graph = driver.capture_of(stream)?.map(Capture::graph);
-        if bytes == 0 {
-            return address.set(0);
-        }
-        let allocated = driver.allocate_in_order(WIDE, bytes)?;
-        graph.map_or(Ok(()), |graph| driver.allocated_in_capture(graph, allocated))?;
-        address.set(allocated)
     }
 
     fn cuMemAllocPitch_v2(driver, address: Out<u64>, pitch: Out<usize>, width: usize, height: usize, element: u32) {
@@ -125,14 +133,6 @@ calls! {
 
     fn cuMemFree_v2(driver, address: u64) {
         driver.free(address, false)
-    }
-
-    fn cuMemFreeAsync(driver, address: u64, stream: Handle) + "_ptsz" {
-        driver.check_free(address, false).and_then(|()| driver.refuse_legacy_stream(stream))?;
-        match driver.capture_of(stream)?.map(Capture::graph) {
-            Some(graph) => driver.free_in_capture(graph, address),
-            None => driver.free_in_order(address),
-        }
     }
 
     fn cuMemFreeHost(driver, address: u64) {

@@ -56,26 +56,27 @@ impl Driver {
         self.allocation(self.memory.unified_extent(address).ok_or(Status::InvalidValue)?)
     }
 
-    /// A module's variable counts as device memory of the present context.
+    /// A module's variable counts as device or managed memory of the present context.
     fn allocation(&self, (start, len): (u64, u64)) -> Outcome<Found> {
         let handle = Handle(start as usize);
         let context = self.allocations.owner(handle).or_else(|_| self.context())?;
-        Ok(Found { start, len: len as usize, kind: self.allocations.get(handle).copied().unwrap_or(WIDE), context })
+        let variable = if self.memory.has_own_pages(start) { Allocation::Managed } else { WIDE };
+        Ok(Found { start, len: len as usize, kind: self.allocations.get(handle).copied().unwrap_or(variable), context })
     }
 
     /// One `CUpointer_attribute`.
-    fn pointer_attribute(&mut self, number: i32, address: u64) -> Outcome<u64> {
-        let address = self.mirrored_at(address).unwrap_or(address);
+    fn pointer_attribute(&self, number: i32, address: u64) -> Outcome<u64> {
+        let address = self.registered_host_address(address).unwrap_or(address);
         let Found { start, len, kind, context } = self.around(address)?;
         Ok(match number {
             1 => context.0 as u64,
             2 => if matches!(kind, Allocation::Host(_)) { HOST } else { DEVICE }.into(),
             DEVICE_POINTER => match self.registered_at(address) {
-                Some(range) => self.mirror_address(range, address)?,
+                Some(range) => range.address + (address - range.start),
                 None => address,
             },
             4 => require(!matches!(kind, Allocation::Device(_))).map(|()| address)?,
-            // Every copy is synchronous, and all memory is mapped.
+            // Synchronous copies always wait, and all memory is mapped.
             6 | 13 => 1,
             // The start address also serves as the identifier of the buffer and of the memory block.
             7 | 11 | 19 | 20 => start,
@@ -85,7 +86,8 @@ impl Driver {
             16 => 3,
             // It lies in no locality domain.
             22 => u32::MAX.into(),
-            // The device's number, the memory's pool, and the ways of sharing and of decompressing it.
+            17 => self.pools.pool_of(start).0 as u64,
+            // The device's number, and the ways of sharing and of decompressing it.
             _ => 0,
         })
     }
@@ -95,7 +97,7 @@ impl Driver {
     fn check_hint(&mut self, address: u64, bytes: usize, stream: Handle) -> Outcome {
         self.context().and(self.capture_of(stream))?;
         require(bytes > 0 && self.around(address)?.kind == Allocation::Managed)?;
-        Ok(self.memory.bytes_unnoted(address, bytes).map(drop)?)
+        Ok(self.memory.locate(address, bytes).map(drop)?)
     }
 }
 

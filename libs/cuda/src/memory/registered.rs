@@ -1,87 +1,46 @@
-//! The program's own memory, registered with the driver.
-//!
-//! Kernels reach only memory that the emulator owns. So once the program asks for a device address, the range gets a
-//! mirror there, which is brought up to date before each kernel and written back after it.
+//! The program's own memory, registered with the driver. Kernels then reach it directly.
 
-use gpuc_api_compile::AddressSize;
+use std::ptr::NonNull;
 
 use super::transfer::host_pointer;
 use crate::driver::{Driver, Handle};
-use crate::status::{Outcome, Status, require, supported};
+use crate::status::{Status, require, supported};
 
 #[derive(Clone, Copy)]
 pub struct Registered {
     pub start: u64,
     pub len: usize,
     pub flags: u32,
-    pub mirror: Option<u64>,
-}
-
-impl Registered {
-    fn offset_from(&self, start: u64, address: u64) -> Option<u64> {
-        address.checked_sub(start).filter(|&offset| offset < self.len as u64)
-    }
-
-    /// The mirror starts this far into its allocation, so that it has the same alignment as the range.
-    fn skew(&self) -> u64 {
-        self.start % 4096
-    }
+    /// The range's address on the device. It differs from `start` only where that is below 4 GB.
+    pub address: u64,
 }
 
 impl Driver {
+    /// The range around an address of the host's.
     pub fn registered_at(&self, address: u64) -> Option<Registered> {
-        self.registered.values().copied().find(|range| range.offset_from(range.start, address).is_some())
+        self.registered.values().copied().find(|range| address.wrapping_sub(range.start) < range.len as u64)
     }
 
-    /// Converts an address in a mirror to the host address that it stands for.
-    pub fn mirrored_at(&self, address: u64) -> Option<u64> {
-        self.registered
-            .values()
-            .find_map(|range| Some(range.start + range.offset_from(range.mirror? + range.skew(), address)?))
+    /// The host's address for a device address in a registered range.
+    pub fn registered_host_address(&self, address: u64) -> Option<u64> {
+        let range = self.registered.values().find(|range| address.wrapping_sub(range.address) < range.len as u64)?;
+        Some(range.start + (address - range.address))
     }
 
-    pub fn mirror_address(&mut self, range: Registered, address: u64) -> Outcome<u64> {
-        let mirror = match range.mirror {
-            Some(mirror) => mirror,
-            None => {
-                let name = "memory from cuMemHostRegister";
-                let len = range.skew() + range.len as u64;
-                self.memory.allocate(name, len, AddressSize::Bits64).map_err(|_| Status::OutOfMemory)?
-            }
-        };
-        self.registered.get_mut(Handle(range.start as usize))?.mirror = Some(mirror);
-        Ok(mirror + range.skew() + (address - range.start))
-    }
-
-    /// Copies every range to its mirror, calls `run`, and copies back. Only the bytes that changed are copied back,
-    /// because the program's other threads may be using the rest.
-    pub fn with_mirrors(&mut self, run: impl FnOnce(&mut Driver) -> Outcome) -> Outcome {
-        let mirrored = |range: &Registered| Some((range.start, range.mirror? + range.skew(), range.len));
-        let mut originals = Vec::new();
-        for (start, mirror, len) in self.registered.values().filter_map(mirrored) {
-            // SAFETY: the program keeps a registered range alive.
-            let before = unsafe { std::slice::from_raw_parts(host_pointer(start), len) }.to_vec();
-            self.memory.bytes(mirror, len)?.copy_from_slice(&before);
-            originals.push((start, mirror, before));
-        }
-        run(self)?;
-        for (start, mirror, before) in originals {
-            let pairs = self.memory.bytes(mirror, before.len())?.iter().zip(&before).enumerate();
-            for (offset, (&after, _)) in pairs.filter(|(_, (after, before))| after != before) {
-                // SAFETY: as above, and the offset is within the range.
-                unsafe { host_pointer(start).add(offset).write(after) };
-            }
-        }
-        Ok(())
+    /// Whether the host reaches the memory at a device address too.
+    pub fn is_mapped(&self, address: u64) -> bool {
+        let is_shared = address >> 56 == 0 && self.memory.unified_extent(address).is_some();
+        is_shared || self.registered_host_address(address).is_some()
     }
 }
 
 calls! {
     fn cuMemHostRegister | cuMemHostRegister_v2(driver, start: u64, len: usize, flags: u32) {
         let context = driver.context()?;
-let end = start.saturating_add(len as u64);
-        require(start != 0 && len > 0 && end >> 56 == 0 && flags < 0x10)?;
-        // A kernel could write to a mirror that is said to be read-only, and a device's registers cannot be mirrored.
+        let end = start.saturating_add(len as u64);
+        let host = NonNull::new(host_pointer(start)).ok_or(Status::InvalidValue)?;
+        require(len > 0 && end >> 56 == 0 && flags < 0x10)?;
+        // The emulator would not stop a kernel's write to read-only memory, and a device's registers are not memory.
         const REGISTERS_OR_READ_ONLY: u32 = 4 | 8;
         supported(flags & REGISTERS_OR_READ_ONLY == 0).and_then(|()| driver.refuse_unsafe_call())?;
         let overlaps = |range: &Registered| range.start < end && start < range.start + range.len as u64;
@@ -89,13 +48,16 @@ let end = start.saturating_add(len as u64);
             return Err(Status::HostMemoryAlreadyRegistered);
         }
         require(driver.memory.unified_extent(start).is_none())?;
-        driver.registered.add_as(Handle(start as usize), context, Registered { start, len, flags, mirror: None });
+        let address = driver.memory.map("registered host memory", host, len).map_err(|_| Status::OutOfMemory)?;
+        driver.registered.add_as(Handle(start as usize), context, Registered { start, len, flags, address });
         Ok(())
     }
 
     fn cuMemHostUnregister(driver, start: u64) {
-        driver.context().and(require(start != 0)).and_then(|()| driver.refuse_unsafe_call())?;
+        let context = driver.context()?;
+        require(start != 0).and_then(|()| driver.refuse_unsafe_call())?;
         let range = driver.registered.remove(Handle(start as usize)).map_err(|_| Status::HostMemoryNotRegistered)?;
-        range.mirror.map_or(Ok(()), |mirror| Ok(driver.memory.free(mirror)?))
+        driver.release(range.address);
+        driver.when_idle(Handle::NULL, move |driver| driver.show_fault(context))
     }
 }

@@ -92,6 +92,7 @@ fn a_launch_records_the_events_among_its_attributes() {
     let first = made!(cuEventCreate(0));
     let second = made!(cuEventCreate(0));
     assert_eq!(launch_with(function, 1, address, &[(7, [first, 0]), (12, [second, 0])]), 0);
+    ok!(cuEventSynchronize(second));
     made!(cuEventElapsedTime(first, second));
 }
 

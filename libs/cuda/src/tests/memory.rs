@@ -47,6 +47,7 @@ fn managed_and_host_memory_have_one_address() {
         // SAFETY: the driver gave these 16 bytes to the host.
         unsafe { words.write([1, 2, 3, 4]) };
         launch(function, 2, 0, 10, address);
+        ok!(cuCtxSynchronize());
         // SAFETY: as above.
         assert_eq!(unsafe { words.read() }, [11, 12, 3, 4]);
         assert_eq!(made!(cuPointerGetAttribute(8, address + 4)), usize::from(is_managed));
@@ -97,6 +98,7 @@ fn the_host_reaches_a_managed_variable() {
     // SAFETY: the variable lives as long as its module.
     unsafe { *count += 1 };
     run(function, 0);
+    ok!(cuCtxSynchronize());
     // SAFETY: as above.
     assert_eq!(unsafe { *count }, 15);
 }

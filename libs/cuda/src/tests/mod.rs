@@ -78,6 +78,7 @@ mod launches;
 mod legacy;
 mod linking;
 mod memory;
+mod streams;
 
 const ADD: &CStr = c".version 7.0 .target sm_75 .address_size 64 .global .u32 bias;
     .entry add(.param .u32 amount, .param .u64 buffer) { .reg .b32 a, b; .reg .b64 p;
@@ -164,7 +165,7 @@ fn wrong_arguments_get_the_drivers_codes() {
     assert_eq!(call!(12090 cuMemAlloc(out, 1usize << 50)), 2);
     assert_eq!(call!(12090 cuDeviceGet(out, 1)), 101);
     assert_eq!(call!(12090 cuModuleGetFunction(out, module, c"none".as_ptr())), 500);
-    assert_eq!(call!(12090 cuMemPoolCreate(out, 0)), 801);
+    assert_eq!(call!(12090 cuMemCreate(out, 0)), 801);
     ok!(cuModuleUnload(module));
     assert_eq!(call!(12090 cuLaunch(function)), 400);
 }
@@ -203,12 +204,13 @@ fn an_attached_context_ends_at_the_last_detach() {
 fn a_host_function_may_not_call_the_driver() {
     extern "system" fn synchronise(status: &mut i32) {
         // SAFETY: the address that was put there takes no arguments.
-        *status = unsafe { apply(SYNCHRONISE.get(), &[]) };
+        *status = unsafe { apply(*SYNCHRONISE, &[]) };
     }
-    thread_local!(static SYNCHRONISE: std::cell::Cell<usize> = const { std::cell::Cell::new(0) });
+    static SYNCHRONISE: std::sync::LazyLock<usize> = std::sync::LazyLock::new(|| find("cuCtxSynchronize", 12_090));
     start();
-    SYNCHRONISE.set(find("cuCtxSynchronize", 12_090));
+    std::sync::LazyLock::force(&SYNCHRONISE);
     let mut status = 0;
     ok!(cuLaunchHostFunc(0, synchronise as *const (), &raw mut status));
+    ok!(cuCtxSynchronize());
     assert_eq!(status, 800);
 }

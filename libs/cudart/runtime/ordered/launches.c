@@ -23,7 +23,8 @@ cudaError_t cudaLaunchCooperativeKernel(
 }
 
 /* nvcc's stubs call this. */
-EXPORTED cudaError_t __CUDA_API_PTSZ(__cudaLaunchKernel)(
+#define __cudaLaunchKernel __CUDA_API_PTSZ(__cudaLaunchKernel)
+EXPORTED cudaError_t __cudaLaunchKernel(
     cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream) {
     return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
 }
