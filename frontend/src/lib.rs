@@ -9,6 +9,7 @@ use gpuc_frontend_c as c;
 use gpuc_frontend_core::context::Context;
 use gpuc_frontend_core::front_end::FrontEnds;
 use gpuc_frontend_core::lower;
+pub use gpuc_frontend_core::request::{HostHalf, HostSymbol, LambdaCaptures};
 use gpuc_frontend_core::token::Stretch;
 pub use gpuc_frontend_core::{Files, Language, Request};
 use gpuc_middle::Module;
@@ -25,14 +26,20 @@ static FRONT_ENDS: FrontEnds = FrontEnds {
     asm: gpuc_frontend_ptx::asm,
 };
 
-/// Compiles a file to IR, or returns `None` if there are errors. With the module comes the symbol of each requested
-/// entry that names a kernel or a variable in this file.
+pub struct Compiled {
+    pub module: Module,
+    /// The symbol of each requested entry, or of each of the host's symbols, that names a kernel or a variable here.
+    pub symbols: Vec<Option<String>>,
+    pub lambdas: Vec<LambdaCaptures>,
+}
+
+/// Compiles a file to IR, or returns `None` if there are errors.
 pub fn compile(
     sources: &mut SourceMap,
     main: FileId,
     request: &Request,
     diagnostics: &mut Diagnostics,
-) -> Option<(Module, Vec<Option<String>>)> {
+) -> Option<Compiled> {
     in_context(sources, request, diagnostics, |cx| {
         let tokens = cx.tokenize_main(main).ok()?;
         cx.declarations(Stretch { mode: request.language.mode(), tokens });
@@ -41,7 +48,7 @@ pub fn compile(
         if request.describes_types {
             module.interfaces.push(lower::describe(cx, &module));
         }
-        Some((module, symbols))
+        Some(Compiled { module, symbols, lambdas: c::lambda_captures(cx) })
     })
 }
 

@@ -12,13 +12,13 @@ $T cuCabs$F($C a) { return hypot$F(a.x, a.y); }
 $C cuConj$F($C a) { return {a.x, -a.y}; }
 $C cuCadd$F($C a, $C b) { return {a.x + b.x, a.y + b.y}; }
 $C cuCsub$F($C a, $C b) { return {a.x - b.x, a.y - b.y}; }
-$C cuCmul$F($C a, $C b) { return {__builtin_fma(a.x, b.x, -a.y * b.y), __builtin_fma(a.x, b.y, a.y * b.x)}; }
+$C cuCmul$F($C a, $C b) { return {fma$F(a.x, b.x, -a.y * b.y), fma$F(a.x, b.y, a.y * b.x)}; }
 $C cuCfma$F($C a, $C b, $C c) { return cuCadd$F(cuCmul$F(a, b), c); }
 
 // Scaled first, so that the square of the divisor cannot overflow.
 $C cuCdiv$F($C a, $C b)
 {
-    $T scale = 1 / (__builtin_abs(b.x) + __builtin_abs(b.y));
+    $T scale = 1 / (fabs$F(b.x) + fabs$F(b.y));
     $C unit = {b.x * scale, b.y * scale}, top = cuCmul$F({a.x * scale, a.y * scale}, cuConj$F(unit));
     $T bottom = unit.x * unit.x + unit.y * unit.y;
     return {top.x / bottom, top.y / bottom};

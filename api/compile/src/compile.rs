@@ -111,7 +111,7 @@ fn build_if(
     }
 }
 
-fn export_all(mut module: Module) -> Module {
+pub(crate) fn export_all(mut module: Module) -> Module {
     let functions = module.functions.values_mut().filter(|function| function.has_body() && !function.built_in);
     let variables = module.globals.values_mut().map(|global| &mut global.linkage);
     let linkages = functions.map(|function| &mut function.linkage).chain(variables);

@@ -58,7 +58,12 @@ pub fn target_of(ptx: &str) -> Option<Arch> {
 
 /// Makes a fatbin that holds only this PTX. The driver compiles the PTX when it loads the fatbin.
 pub fn fatbin_of(ptx: &str) -> Vec<u8> {
-    fatbin::write(&[ptx_entry(ptx)])
+    fatbin_of_each(&[ptx])
+}
+
+/// Makes a fatbin with PTX for several architectures.
+pub fn fatbin_of_each(texts: &[impl AsRef<str>]) -> Vec<u8> {
+    fatbin::write(&texts.iter().map(|ptx| ptx_entry(ptx.as_ref())).collect::<Vec<_>>())
 }
 
 pub(crate) fn ptx_entry(ptx: &str) -> fatbin::Entry {

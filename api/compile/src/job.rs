@@ -1,7 +1,7 @@
 //! The state of one compile, and the stages that all outputs share.
 
 use gpuc_base::{Arch, Code, Diagnostic, Diagnostics, FileId, Options, SourceMap, Span};
-use gpuc_frontend::{Language, Request};
+use gpuc_frontend::{Compiled, Language, Request};
 use gpuc_middle::{Linkage, Module};
 
 use crate::source::source_text;
@@ -62,7 +62,7 @@ impl<'a> Job<'a> {
         self.sources.add(source.name.clone(), text).or_else(|| self.fail(too_large()))
     }
 
-    fn request<'r>(&self, language: Language, entries: &'r [String]) -> Request<'r>
+    pub fn request<'r>(&self, language: Language, entries: &'r [String]) -> Request<'r>
     where
         'a: 'r,
     {
@@ -96,7 +96,7 @@ impl<'a> Job<'a> {
             let is_linked = self.settings.relocatable || inputs.len() > 1;
             let request = Request { is_linked, ..self.request(language, &entries) };
             let compiled = gpuc_frontend::compile(&mut self.sources, file, &request, &mut self.diagnostics);
-            let Some((module, symbols)) = compiled else { continue };
+            let Some(Compiled { module, symbols, .. }) = compiled else { continue };
             for (known, found) in self.symbols.iter_mut().zip(symbols) {
                 *known = known.take().or(found);
             }
@@ -129,7 +129,7 @@ impl<'a> Job<'a> {
         }
     }
 
-    fn verify(&mut self, module: &Module, stage: &str) -> Option<()> {
+    pub fn verify(&mut self, module: &Module, stage: &str) -> Option<()> {
         if !gpuc_middle::verifies() {
             return Some(());
         }

@@ -21,6 +21,7 @@ mod machine;
 pub mod manifest;
 mod messages;
 pub mod output;
+pub mod program;
 mod runnable;
 mod settings;
 mod source;

@@ -1,7 +1,8 @@
 //! The host's half of a CUDA program.
 //!
 //! Host functions are skipped by matching brackets. Other host declarations are parsed, since device code may use them.
-//! One that cannot be parsed is an error only if device code does use it.
+//! One that cannot be parsed is an error only if device code does use it. Beside a host's compiler, whose headers are
+//! then at hand, host functions are declared too. See [`crate::program`].
 
 use gpuc_base::{Code, Diagnostic, Severity, Span};
 use gpuc_frontend_core::context::{Failed, Result};
@@ -146,6 +147,7 @@ impl<'a> Parser<'_, 'a> {
             return self.declaration();
         }
         if let (Some(params), false) = (outline.params, outline.is_device || outline.is_constexpr)
+            && self.request.host.is_none()
             && !self.at_deduction_guide_after_header()
             && self.host_function(params, &outline, &names)
         {
@@ -208,7 +210,7 @@ impl<'a> Parser<'_, 'a> {
             && self.tokens[range].iter().any(|token| self.c().host.launchers.contains(&token.name))
     }
 
-    fn report_all(&mut self, diagnostics: Vec<Diagnostic>) -> Failed {
+    pub(super) fn report_all(&mut self, diagnostics: Vec<Diagnostic>) -> Failed {
         self.cx.diagnostics.get_mut().extend(diagnostics);
         Failed
     }

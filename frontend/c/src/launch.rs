@@ -124,7 +124,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Binds names whose declaration could not be parsed, so that they do not resolve to an outer declaration.
-    fn hide(&mut self, names: &[gpuc_frontend_core::token::Token], diagnostics: Vec<Diagnostic>) {
+    pub(super) fn hide(&mut self, names: &[gpuc_frontend_core::token::Token], diagnostics: Vec<Diagnostic>) {
         let symbol = Symbol::Cpp(Cpp::Unreadable(self.keep_diagnostics(diagnostics)));
         for &name in names {
             if self.is_name(name)

@@ -22,6 +22,7 @@ mod lookup;
 mod mangle;
 mod name;
 mod print;
+mod program;
 mod stmt;
 mod template;
 
@@ -46,6 +47,7 @@ use template::TemplateId;
 pub use library::{export_from_library, load_from_library};
 pub use linkage::{function_symbol, variable_symbol};
 pub use print::write_type_name;
+pub use program::lambda_captures;
 
 pub const FRONT_END: FrontEnd =
     FrontEnd { new_state: |_| Box::new(State::default()), declarations, statements, check_deferred };
@@ -95,6 +97,7 @@ struct State<'a> {
     uses_of_this: u32,
     library: library::Loaded,
     host: host::State<'a>,
+    program: program::State<'a>,
     /// The kept diagnostics of each declaration that was skipped because it could not be parsed.
     kept_diagnostics: Vec<Vec<Diagnostic>>,
 
@@ -343,7 +346,8 @@ fn check_deferred<'a>(cx: &mut Context<'a>, function: FunctionId<'a>) {
     Parser::new(cx, NO_TOKENS).check_deferred(function);
 }
 
-/// Does the work that is left after the last declaration, and returns the symbol of each requested entry.
+/// Does the work that is left after the last declaration, and returns the symbol of each requested entry, or
+/// of each thing that the host's half of a program names.
 pub fn finish(cx: &mut Context) -> Vec<Option<String>> {
     let mut parser = Parser::new(cx, NO_TOKENS);
     if !parser.cpp {
@@ -354,9 +358,14 @@ pub fn finish(cx: &mut Context) -> Vec<Option<String>> {
     for class in std::mem::take(&mut parser.cx.c_mut().instantiated_classes) {
         parser.export_members(class);
     }
-    parser.find_launches();
-    parser.warn_of_no_instance();
-    let symbols = parser.request.entries.iter().map(|entry| parser.entry_symbol(entry)).collect();
+    let symbols = match parser.request.host {
+        Some(host) => host.symbols.iter().map(|symbol| parser.device_symbol(symbol)).collect(),
+        None => {
+            parser.find_launches();
+            parser.warn_of_no_instance();
+            parser.request.entries.iter().map(|entry| parser.entry_symbol(entry)).collect()
+        }
+    };
     parser.check_unused_bodies();
     symbols
 }

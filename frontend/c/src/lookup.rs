@@ -8,7 +8,7 @@ use gpuc_frontend_core::scope::{Binding, Callable, ScopeId, ScopeKind, Symbol};
 use gpuc_frontend_core::types::RecordId;
 use smallvec::SmallVec;
 
-use super::{Parser, Symbol as Cpp};
+use super::{HasState, Parser, Symbol as Cpp};
 
 pub type Callables<'a> = SmallVec<[Callable<'a>; 16]>;
 
@@ -123,7 +123,9 @@ impl<'a> Parser<'_, 'a> {
                     (Callable::Function(own), Callable::Function(other))
                         if self.functions[other].built_in && !self.functions[own].built_in =>
                     {
-                        self.signature(own).params == self.signature(other).params
+                        // The C library's `printf` or `memcpy` is not the one that device code calls.
+                        (!self.functions[own].cpp.is_host || self.c().host.is_skimming)
+                            && self.signature(own).params == self.signature(other).params
                     }
                     _ => *known == callable,
                 };

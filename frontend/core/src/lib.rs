@@ -20,7 +20,7 @@ pub mod lint;
 pub mod literal;
 pub mod lower;
 pub mod names;
-mod request;
+pub mod request;
 pub mod scope;
 pub mod token;
 pub mod tree;

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::{Path, PathBuf};
 
-use gpuc_base::Options;
+use gpuc_base::{Options, Span};
 
 use crate::token::Mode;
 
@@ -51,6 +51,30 @@ impl Files for NoFiles {
     }
 }
 
+/// What the host's compiler has made of a whole program's source. Its headers and macros are among the request's.
+#[derive(Clone, Debug, Default)]
+pub struct HostHalf {
+    /// The kernels that it uses, and the variables that may belong to the device.
+    pub symbols: Vec<HostSymbol>,
+    pub is_clang: bool,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct HostSymbol {
+    pub name: String,
+    pub is_kernel: bool,
+}
+
+/// What a `__device__` lambda captures. The host's half must capture the same, in the same order.
+#[derive(Clone, Debug)]
+pub struct LambdaCaptures {
+    /// The number that the host's half gave the lambda.
+    pub number: usize,
+    pub names: Vec<String>,
+    pub has_hosts_size: bool,
+    pub span: Span,
+}
+
 #[derive(Clone, Copy)]
 pub struct Request<'a> {
     pub language: Language,
@@ -75,6 +99,8 @@ pub struct Request<'a> {
     pub is_linked: bool,
     /// The module gets the types that host code needs.
     pub describes_types: bool,
+    /// If this is set, the source is the device's half of a whole program.
+    pub host: Option<&'a HostHalf>,
 }
 
 impl Request<'_> {
@@ -93,6 +119,7 @@ impl Request<'_> {
             is_nvrtc: false,
             is_linked: false,
             describes_types: false,
+            host: None,
         }
     }
 }

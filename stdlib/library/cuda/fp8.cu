@@ -92,6 +92,21 @@ __nv_fp8x2_storage_t __nv_cvt_${NAME}2_to_fp8x2($T v, __nv_saturation_t saturati
 }
 #end
 
+struct __nv_fp8_e8m0 {
+    __nv_fp8_storage_t __x;
+    __nv_fp8_e8m0() = default;
+#for T in (double) (long) (unsigned long) (long long) (unsigned long long) (int) (unsigned)
+    explicit __nv_fp8_e8m0($T x) : __x(__nv_cvt_double_to_e8m0(x, __NV_SATFINITE, cudaRoundPosInf)) {}
+#end
+#for T in float __half __nv_bfloat16
+    explicit __nv_fp8_e8m0($T x) : __x(__nv_cvt_float_to_e8m0((float)x, __NV_SATFINITE, cudaRoundPosInf)) {}
+#end
+    explicit operator __nv_bfloat16() const { return __nv_cvt_e8m0_to_bf16raw(__x); }
+    explicit operator float() const { return __gpuc_from_bfloat16(__nv_cvt_e8m0_to_bf16raw(__x).x); }
+    explicit operator double() const { return (float)*this; }
+    explicit operator __half() const { return (float)*this; }
+};
+
 #for F, KIND in (e4m3, __NV_E4M3) (e5m2, __NV_E5M2)
 struct __nv_fp8_$F {
     __nv_fp8_storage_t __x;

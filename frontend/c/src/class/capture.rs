@@ -48,6 +48,15 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
+    /// The captures that a closure's fields hold, in their order, as a list of captures would name them.
+    pub(crate) fn capture_texts(&self, closure: RecordId<'a>) -> Vec<String> {
+        let text = |capture: &Capture<'a>| match capture.what {
+            Captured::Variable(id) => self.text(self.variables[id].name).to_owned(),
+            Captured::Object => "this".to_owned(),
+        };
+        self.c().closures[&closure].captures.iter().map(text).collect()
+    }
+
     pub(crate) fn is_foreign_local(&self, id: VariableId<'a>) -> bool {
         matches!(self.variables[id].storage, Storage::Local(owner) if owner != self.frame.function)
     }

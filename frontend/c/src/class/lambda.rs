@@ -35,6 +35,10 @@ impl<'a> Parser<'_, 'a> {
         let span = self.token.span;
         let body = self.lambda_body();
         let end = self.group_end(body);
+        if let Some(known) = self.known_closure() {
+            self.seek(end);
+            return known;
+        }
         if self.c().has_packs && self.mention_packs_among(self.at..end) {
             self.seek(end);
             return Ok(self.term(Form::HeldPack, &[], &[], span));
@@ -58,9 +62,10 @@ impl<'a> Parser<'_, 'a> {
         self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
             this.comma_list(n::RBRACKET, |this| this.lambda_capture(record, scope))
         })?;
-        let is_generic = self.is(n::LT)
-            || self.is(n::LPAREN)
-                && self.tokens[self.at..self.group_end(self.at)].iter().any(|token| token.name == n::AUTO);
+        let params = (self.at..body).find(|&at| !matches!(self.tokens[at].name, n::HOST | n::DEVICE)).unwrap_or(body);
+        let is_generic = self.token_at(params).name == n::LT
+            || self.token_at(params).name == n::LPAREN
+                && self.tokens[params..self.group_end(params)].iter().any(|token| token.name == n::AUTO);
         let outer = (std::mem::take(&mut self.in_angles), std::mem::take(&mut self.needs_type));
         let call = self.within(members, |this| {
             if is_generic {

@@ -30,6 +30,7 @@ pub struct Attributes {
     pub is_kernel: bool,
     pub is_device: bool,
     pub is_host: bool,
+    pub never_returns: bool,
     pub is_managed: bool,
     pub may_be_unused: bool,
     pub space: Option<Space>,
@@ -115,6 +116,7 @@ impl<'a> Parser<'_, 'a> {
                 ("", "no_unique_address") => found.may_overlap = self.options.abi == gpuc_base::Abi::Linux,
                 ("gnu", _) | ("msvc", "no_unique_address") => self.apply_attribute(word, span, found)?,
                 ("", "maybe_unused") => found.may_be_unused = true,
+                ("", "noreturn") => found.never_returns = true,
                 ("", "assume") => self.skip_arguments(),
                 ("", _) if STANDARD.iter().any(|known| known.0 == word) => self.skip_arguments(),
                 ("", _) => self.ignore_attribute(word, span, STANDARD.iter().map(|known| known.0)),
@@ -192,6 +194,9 @@ impl<'a> Parser<'_, 'a> {
                 }
                 self.skip_arguments();
             }
+            "noreturn" => found.never_returns = true,
+            // A tag changes only symbols, and the host's half of a program finds the device's whatever they are.
+            "abi_tag" if self.request.host.is_some() => self.skip_arguments(),
             word if is_listed(HARMLESS, word) => self.skip_arguments(),
             word if is_listed(REFUSED, word) => {
                 return self.unsupported(span, &format!("the attribute `{word}` is not supported"));

@@ -201,6 +201,8 @@ impl<'a> Parser<'_, 'a> {
             std::mem::take(&mut self.needs_type),
             std::mem::take(&mut self.has_c_linkage),
         );
+        // A host function's body is read only for the type of its result.
+        self.cx.c_mut().body.is_unevaluated = self.functions[id].cpp.is_host;
         self.cx.c_mut().body.placement = self.c().virtuals.originals.get(&id).map(|it| it.1);
         self.cx.c_mut().body.closure =
             self.functions[id].cpp.owner.filter(|&owner| self.records[owner].class.is_closure);

@@ -226,6 +226,7 @@ impl<'a> Parser<'_, 'a> {
         function.is_merged |= cpp && function.is_kernel && specifiers.is_inline;
         function.symbol = declarator.symbol.or(function.symbol);
         function.cpp.is_constexpr |= specifiers.is_constexpr;
+        function.cpp.never_returns |= given.never_returns;
         function.cpp.is_consteval |= specifiers.is_consteval;
         if given.is_kernel || given.is_device || specifiers.is_constexpr {
             function.cpp.is_host = false;
@@ -290,6 +291,10 @@ impl<'a> Parser<'_, 'a> {
         }
         let earlier = self.declared_before(home, id.name).or_else(|| self.c().externals.get(&id.name).copied());
         let function = match self.earlier_declaration(earlier, declarator, home)? {
+            Some(function) if self.lacks_kernel_qualifier(function, declarator) => {
+                let message = format!("`{}` is a kernel, so its definition needs `__global__` too", self.text(id.name));
+                return self.fail(Code::Declaration, id.span, message);
+            }
             Some(function) => {
                 self.add_function_attributes(function, specifiers, declarator);
                 self.merge_defaults(function, declarator.params);
@@ -329,6 +334,14 @@ impl<'a> Parser<'_, 'a> {
             self.add_callable(scope, id.name, Callable::Function(function), id.span)?;
         }
         Ok(function)
+    }
+
+    /// The host's compiler would take such a definition for a host function, and a launch would call that.
+    fn lacks_kernel_qualifier(&self, earlier: FunctionId<'a>, declarator: &Declarator<'a>) -> bool {
+        self.request.host.is_some()
+            && self.functions[earlier].is_kernel
+            && !declarator.attributes.is_kernel
+            && self.at_body()
     }
 
     /// What a new declaration of this name may declare again, including friends that only a class has declared.

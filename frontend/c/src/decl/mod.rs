@@ -35,6 +35,7 @@ pub use static_variable::UnreadValue;
 impl<'a> Parser<'_, 'a> {
     pub(super) fn declarations_until(&mut self, close: Name) {
         while !self.is(close) && !self.at_end() {
+            self.eat(n::GNU_EXTENSION);
             let start = self.at;
             let result = if self.cpp && !self.is_library { self.cuda_declaration() } else { self.declaration() };
             if result.is_err() {

@@ -61,8 +61,9 @@ impl<'a> Parser<'_, 'a> {
             Some(earlier) => return Err(self.redefinition(name, span, earlier.span)),
             None => {}
         }
-        // The user's `namespace std` adds to the library's.
-        let built_in = self.meaning_in(parent, name).filter(|_| name != n::EMPTY);
+        // The user's `namespace std` adds to the library's. That of a host's C++ library is whole.
+        let is_hosts = name == n::STD && self.request.host.is_some();
+        let built_in = self.meaning_in(parent, name).filter(|_| name != n::EMPTY && !is_hosts);
         let scope = self.cx.new_scope(ScopeKind::Namespace, parent);
         self.cx.scopes.all[scope].name = name;
         if let Some(Symbol::Namespace(built_in)) = built_in

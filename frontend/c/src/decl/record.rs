@@ -225,6 +225,7 @@ impl<'a> Parser<'_, 'a> {
                 self.bump();
                 continue;
             }
+            self.eat(n::GNU_EXTENSION);
             let position = self.scopes.position();
             let start = self.at;
             let count = fields.len();

@@ -221,7 +221,7 @@ impl<'a> Parser<'_, 'a> {
         let is_host = self.has_host()
             && !given.is_device
             && given.space.is_none()
-            && (self.frame.function.is_none() || !is_in_block);
+            && (self.frame.function.is_none_or(|id| self.functions[id].cpp.is_host) || !is_in_block);
         let storage = if is_host { Storage::Host } else { Storage::Static(given.space.unwrap_or(Space::Global)) };
         let id = self.cx.new_variable(name, ty, storage, declarator.id.span);
         let is_private = specifiers.storage == StorageClass::Static

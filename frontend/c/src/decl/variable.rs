@@ -260,7 +260,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Declares the fields of C++'s anonymous `union { ... };` in the current scope.
-    pub(super) fn anonymous_union(&mut self, specifiers: &Specifiers, out: &mut Vec<Stmt<'a>>) -> Result<()> {
+    pub(crate) fn anonymous_union(&mut self, specifiers: &Specifiers, out: &mut Vec<Stmt<'a>>) -> Result<()> {
         let record = self
             .as_record(specifiers.ty)
             .filter(|&it| self.cpp && self.records[it].is_union && self.records[it].name == n::EMPTY);

@@ -284,6 +284,9 @@ impl<'a> Parser<'_, 'a> {
         if let Some(copy) = self.inline_memcpy(id, args, span)? {
             return Ok(copy);
         }
+        if self.reports_failure_to_host(id) {
+            return Ok(self.intrinsic(Intrinsic::Trap, &[], Type::VOID, span));
+        }
         self.use_function(id, span)?;
         if let (Some(true), n::ASSIGN_OPERATOR, Some(object), &[value]) =
             (self.functions[id].cpp.is_trivial, self.functions[id].name, object, args)
@@ -348,6 +351,19 @@ impl<'a> Parser<'_, 'a> {
             self.call_result(call)
         };
         object.filter(|_| !info.is_method).map_or(Ok(call), |object| self.after_object(object, call))
+    }
+
+    /// A `constexpr` function of the host's library, such as `std::array::at`, may serve device code too. It reports a
+    /// failure by a host function that never returns, and on the device that call stops the kernel.
+    fn reports_failure_to_host(&self, callee: FunctionId<'a>) -> bool {
+        let info = &self.functions[callee].cpp;
+        let is_shared = |caller: FunctionId<'a>| {
+            self.functions[caller].cpp.is_constexpr && self.functions[caller].cpp.is_shared_with_host
+        };
+        info.is_host
+            && info.never_returns
+            && self.signature(callee).result.is_void()
+            && self.frame.function.is_some_and(is_shared)
     }
 
     fn object_pointer(

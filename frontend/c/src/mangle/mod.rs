@@ -84,6 +84,15 @@ fn operator_code(sign: &str, operands: usize) -> &'static str {
     if operands == 1 { &row[row.len() - 2..] } else { &row[..2] }
 }
 
+/// The sign of the operator that a symbol spells with these two letters.
+pub fn operator_sign(code: &str) -> Option<&'static str> {
+    OPERATORS
+        .split(',')
+        .filter_map(|row| row.split_once(' '))
+        .find(|row| row.1.split(' ').any(|it| it == code))
+        .map(|row| row.0)
+}
+
 fn param(at: u32) -> String {
     if at == 0 { "T_".to_owned() } else { format!("T{}_", at - 1) }
 }

@@ -114,7 +114,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// The position of the `:` in `for (x : range)`.
-    fn range_colon(&self) -> Option<usize> {
+    pub(crate) fn range_colon(&self) -> Option<usize> {
         let mut at = self.at + 1;
         let mut statements = 0;
         let mut has_value = false;
@@ -131,7 +131,7 @@ impl<'a> Parser<'_, 'a> {
         None
     }
 
-    fn range_loop(
+    pub(crate) fn range_loop(
         &mut self,
         colon: usize,
         [before, step]: [&mut Option<Expr<'a>>; 2],

@@ -382,6 +382,26 @@ impl<'a> Parser<'_, 'a> {
         self.function_instance(template, &deduced, span)
     }
 
+    /// The instance with exactly these arguments, one for each parameter.
+    pub(crate) fn instance_with(&mut self, template: TemplateId, args: &[Arg<'a>]) -> Option<FunctionId<'a>> {
+        let (Header { params, site, .. }, span) = (self.template(template).header, self.template(template).span);
+        let convert = |this: &mut Self| {
+            let mut bound = Args::new();
+            for (param, &arg) in params.iter().zip(args) {
+                bound.push(match arg {
+                    Arg::Pack(members) if param.is_pack => {
+                        this.converted_pack(members, param, Env::of(&bound, span))?
+                    }
+                    _ if param.is_pack => return Err(Failed),
+                    _ => this.converted_argument(arg, param, Env::of(&bound, span))?,
+                });
+            }
+            if params.len() == args.len() { Ok(bound) } else { Err(Failed) }
+        };
+        let bound = self.substitution(|this| this.at_declaration(site, this.accessor_for(template), convert))?;
+        self.function_instance(template, &bound, span)
+    }
+
     /// Declares an instance, unless its constraints or the substitution into its type fail.
     fn function_instance(&mut self, template: TemplateId, args: &[Arg<'a>], span: Span) -> Option<FunctionId<'a>> {
         let known = |this: &Self| match this.template(template).instances.get(args) {

@@ -20,6 +20,7 @@ pub struct FunctionInfo<'a> {
     pub forbids_contraction: bool,
     /// If the function is a placeholder for an overload that could not be parsed, the index of the kept diagnostics.
     pub parse_errors: Option<u32>,
+    pub never_returns: bool,
     pub is_explicit: bool,
     pub is_deleted: bool,
     /// gpuc writes the body: the function is implicitly declared, or declared `= default`.

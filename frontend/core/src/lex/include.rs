@@ -41,8 +41,12 @@ struct Included<'a> {
     guard: Option<Option<Name>>,
 }
 
-/// Files that only CUDA's toolkit, CCCL, glibc or libstdc++ has. A folder with one of them is a system folder.
-const SYSTEM_FILES: [&str; 4] = ["driver_types.h", "nv/target", "gnu-versions.h", "bits/stl_algo.h"];
+/// Files that only CUDA's toolkit, CCCL, a compiler or its C or C++ library has. A folder with one of them is a system folder.
+const SYSTEM_FILES: [&str; 6] =
+    ["driver_types.h", "nv/target", "gnu-versions.h", "bits/stl_algo.h", "__config", "iso646.h"];
+
+/// The headers that stay built in beside a host's compiler, since its own would make device code call the host.
+const DEVICE_HEADERS: [&str; 6] = ["math.h", "cmath", "tgmath.h", "assert.h", "cassert", "stdarg.h"];
 
 enum Found {
     File(FileId),
@@ -95,10 +99,17 @@ impl<'a> Context<'a> {
     fn read_beside(&mut self, name: &str, span: Span) -> Result<Option<FileId>> {
         let includer = self.sources.file_of(span).map_or("", |file| &self.sources.file(file).name);
         let folder = Path::new(includer).parent().unwrap_or(Path::new("")).to_owned();
-        if gpuc_stdlib::stands_in_for_compiler(name) && self.is_system_folder(&folder) {
+        if self.prefers_built_in(name) && self.is_system_folder(&folder) {
             return Ok(None);
         }
         self.read_path(&folder.join(name), span)
+    }
+
+    fn prefers_built_in(&self, name: &str) -> bool {
+        match self.request.host {
+            Some(_) => DEVICE_HEADERS.contains(&name),
+            None => gpuc_stdlib::stands_in_for_compiler(name),
+        }
     }
 
     fn is_system_folder(&mut self, folder: &Path) -> bool {
@@ -114,7 +125,7 @@ impl<'a> Context<'a> {
     /// Searches the `-I` folders. With `after`, the search starts after that file's folder, as `#include_next` does.
     fn read_in_folders(&mut self, name: &str, after: Option<FileId>, span: Span) -> Result<Option<FileId>> {
         let mut found = None;
-        let is_built_in = gpuc_stdlib::stands_in_for_compiler(name);
+        let is_built_in = self.prefers_built_in(name);
         for folder in self.request.include_folders {
             if is_built_in && self.is_system_folder(folder) {
                 continue;
@@ -193,7 +204,7 @@ impl<'a> Preprocessor<'_, 'a> {
         {
             return Ok(Some(Found::File(file)));
         }
-        Ok(gpuc_stdlib::is_host_header(name).then_some(Found::HostOnly))
+        Ok((self.cx.request.host.is_none() && gpuc_stdlib::is_host_header(name)).then_some(Found::HostOnly))
     }
 
     pub(super) fn include(&mut self, name: &str, is_quoted: bool, is_next: bool, span: Span) {

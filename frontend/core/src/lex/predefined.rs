@@ -16,6 +16,8 @@ pub(super) fn first_headers(request: &Request) -> Headers {
     let is_cuda = request.language == Language::Cuda;
     let is_wide = request.options.address_size == AddressSize::Bits64;
     let has_host_compiler = matches!(request.language, Language::C | Language::Cuda) && !request.is_nvrtc;
+    // In a whole program, the macros and headers of the real host's compiler serve.
+    let has_host_compiler = has_host_compiler && request.host.is_none();
     let is_gcc = has_host_compiler && request.options.abi == Abi::Linux;
     let is_msvc = has_host_compiler && request.options.abi == Abi::Windows;
     let standard = match request.standard {
@@ -31,7 +33,7 @@ pub(super) fn first_headers(request: &Request) -> Headers {
         ("predefined/c.h", !is_cuda),
         (standard, is_cuda),
         ("predefined/cuda.h", is_cuda),
-        ("cuda_runtime.h", is_cuda),
+        ("cuda_runtime.h", is_cuda && request.host.is_none()),
         ("predefined/nvcc.h", is_cuda && has_host_compiler),
         ("predefined/nvrtc.h", is_cuda && request.is_nvrtc),
         ("predefined/gcc.h", is_gcc),
@@ -44,9 +46,9 @@ pub(super) fn first_headers(request: &Request) -> Headers {
     without_foreign_headers(request, Headers(chosen.fold(0, |all, headers| all | headers.0)))
 }
 
-/// Drops the headers that only glibc's headers include, unless the host has glibc.
+/// Drops the headers that only glibc's headers include, unless they stand in for the glibc of a host.
 pub(super) fn without_foreign_headers(request: &Request, headers: Headers) -> Headers {
-    if request.options.abi == Abi::Linux && !request.is_nvrtc {
+    if request.options.abi == Abi::Linux && !request.is_nvrtc && request.host.is_none() {
         return headers;
     }
     let foreign = ["features.h", "endian.h", "linux/limits.h"].into_iter().filter_map(gpuc_stdlib::header_alone);
