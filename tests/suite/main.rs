@@ -8,6 +8,7 @@ mod host;
 mod ide;
 mod library;
 mod modern;
+mod nvcc;
 mod optimiser;
 mod pascal;
 mod ptx;

@@ -15,6 +15,8 @@ pub enum Failure {
     Usage(String),
     /// The program or a file is at fault, and the user has been told.
     Reported,
+    /// Another program has failed with this exit status, and has told the user.
+    Status(u8),
 }
 
 impl Failure {
@@ -29,9 +31,14 @@ impl Failure {
     }
 
     pub fn exit(self) -> ExitCode {
-        let Failure::Usage(message) = self else { return ExitCode::FAILURE };
-        Failure::other(message);
-        ExitCode::from(2)
+        match self {
+            Failure::Usage(message) => {
+                Failure::other(message);
+                ExitCode::from(2)
+            }
+            Failure::Reported => ExitCode::FAILURE,
+            Failure::Status(status) => ExitCode::from(status),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod driver_unit;
 mod exec;
 mod explain;
 mod ide;
+mod nvcc;
 mod output;
 mod run;
 mod variables;
@@ -49,6 +50,8 @@ fn command(wants_help: bool, wants_subcommands: bool) -> Command {
         .subcommand(with_flags(check::command().arg(watch::argument())))
         .subcommand(with_flags(run::command()))
         .subcommand(with_flags(ide::command()))
+        .subcommand(nvcc::command())
+        .subcommand(nvcc::toolkit_command())
         .subcommand(exec::command())
         .subcommand(driver_unit::command())
         .subcommand(explain::command())
@@ -97,7 +100,7 @@ fn unknown_flag(error: &clap::Error, words: &[OsString]) -> Option<Failure> {
     let word = words.iter().filter_map(|word| word.to_str()).find(|word| word.starts_with(&blamed))?;
     let advice = match word.trim_start_matches('-') {
         kind @ ("ptx" | "cubin" | "fatbin") => format!("write `--emit {kind}`"),
-        "gencode" | "code" => "name one architecture with -arch".to_owned(),
+        "gencode" | "code" => "name one architecture with -arch, or use `gpuc nvcc`".to_owned(),
         "g" | "G" => "-lineinfo records source lines".to_owned(),
         _ if blamed.starts_with("--") => return None,
         _ => "--help lists the flags".to_owned(),
@@ -106,9 +109,14 @@ fn unknown_flag(error: &clap::Error, words: &[OsString]) -> Option<Failure> {
 }
 
 fn dispatch() -> Result<(), Failure> {
+    if std::env::args_os().nth(1).is_some_and(|first| first == "nvcc") {
+        return nvcc::nvcc(std::env::args_os().skip(2));
+    }
     let (settings, matches) = parse()?;
     let (name, matches) = matches.subcommand().unwrap_or(("", &matches));
-    if matches!(name, "completions" | "driver-unit" | "exec" | "explain") && !settings.given_flags().is_empty() {
+    if matches!(name, "completions" | "driver-unit" | "exec" | "explain" | "toolkit")
+        && !settings.given_flags().is_empty()
+    {
         return Err(Failure::usage(format!("`gpuc {name}` compiles nothing, so it takes no compile flags")));
     }
     let context = || Context::new(settings, matches);
@@ -120,6 +128,7 @@ fn dispatch() -> Result<(), Failure> {
         "explain" => explain::explain(matches),
         "ide" => ide::ide(&context()?, matches),
         "run" => run::run(&context()?, matches),
+        "toolkit" => nvcc::toolkit(matches),
         _ => compile::compile(context()?, matches),
     }
 }

@@ -24,12 +24,19 @@ fn loaded(folder: &Folder, cache: &str, flags: &str) -> Vec<String> {
 }
 
 #[test]
-fn a_program_gets_both_libraries_or_only_one() {
+fn a_program_gets_all_libraries_or_only_some() {
     let folder = Folder::with("empty", "");
-    assert_eq!(loaded(&folder, "cache", "--"), ["libcuda.so.1", "libnvrtc.so.12"]);
+    assert_eq!(loaded(&folder, "cache", "--"), ["libcuda.so.1", "libcudart.so.13", "libnvrtc.so.12"]);
     assert_eq!(loaded(&folder, "cache", "--nvrtc-only --"), ["libnvrtc.so.12"]);
-    assert_eq!(loaded(&folder, "cache", "--driver-only --"), ["libcuda.so.1"]);
-    assert_eq!(loaded(&folder, "with space", ""), ["libcuda.so.1", "libnvrtc.so.12"]);
+    assert_eq!(loaded(&folder, "cache", "--driver-only --"), ["libcuda.so.1", "libcudart.so.13"]);
+    assert_eq!(loaded(&folder, "with space", ""), ["libcuda.so.1", "libcudart.so.13", "libnvrtc.so.12"]);
+}
+
+#[test]
+fn nvcc_is_ours_unless_the_compilers_or_the_driver_stay() {
+    let folder = Folder::with("empty", "");
+    let is_ours = |flags| exec(&folder, "cache", flags, "nvcc --version | grep gpuc").status.success();
+    assert_eq!(["--", "--nvrtc-only --", "--driver-only --"].map(is_ours), [true, false, false]);
 }
 
 #[test]

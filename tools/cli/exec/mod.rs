@@ -1,4 +1,4 @@
-//! `gpuc exec`: run a program with our driver and NVRTC libraries in place of NVIDIA's.
+//! `gpuc exec`: run a program with our driver, runtime, NVRTC and nvcc in place of NVIDIA's.
 
 #[cfg_attr(is_own_library, path = "own_copy.rs")]
 #[cfg_attr(not(is_own_library), path = "embedded.rs")]
@@ -10,6 +10,7 @@ use std::{env, fs, io, process};
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use etcetera::BaseStrategy;
+use gpuc_nvcc::Toolkit;
 
 use crate::context::Failure;
 
@@ -57,11 +58,15 @@ pub fn command() -> Command {
     let nvrtc_only = Arg::new("nvrtc-only").long("nvrtc-only").action(ArgAction::SetTrue);
     let driver_only = Arg::new("driver-only").long("driver-only").action(ArgAction::SetTrue);
     Command::new("exec")
-        .about("Run a program on gpuc's driver and NVRTC libraries")
+        .about("Run a program with gpuc's driver, runtime, NVRTC and nvcc")
         .override_usage("gpuc exec [--nvrtc-only | --driver-only] -- PROGRAM [ARG]...")
         .arg(words.value_parser(value_parser!(OsString)).help("The program and its arguments"))
         .arg(nvrtc_only.help("Keep the real driver, and swap only NVRTC"))
-        .arg(driver_only.conflicts_with("nvrtc-only").help("Keep NVIDIA's compilers, and swap only the driver"))
+        .arg(
+            driver_only
+                .conflicts_with("nvrtc-only")
+                .help("Keep NVIDIA's compilers, and swap only the driver and the runtime"),
+        )
 }
 
 pub fn exec(matches: &ArgMatches) -> Result<(), Failure> {
@@ -73,21 +78,21 @@ pub fn exec(matches: &ArgMatches) -> Result<(), Failure> {
         (_, true) => &[&DRIVER],
         _ => &[&NVRTC, &DRIVER],
     };
-    let cache = cache_folder().ok_or_else(|| Failure::other("there is no home folder for the libraries: set HOME"))?;
-    let unusable = |error: &dyn std::fmt::Display| {
-        Failure::other(format!("cannot use `{}` for the libraries: {error}; set XDG_CACHE_HOME", cache.display()))
-    };
-    let files: io::Result<Vec<PathBuf>> = libraries.iter().map(|library| library.unpack(&cache)).collect();
-    let files = files.map_err(|error| unusable(&error))?;
+    let mut files = libraries.iter().map(|library| library.unpacked()).collect::<Result<Vec<_>, _>>()?;
+    let lends_runtime = cfg!(target_os = "linux") && !matches.get_flag("nvrtc-only");
+    let toolkit =
+        lends_runtime.then(|| Ok::<_, Failure>(Toolkit::cached(&crate::nvcc::installation()?)?)).transpose()?;
+    files.extend(toolkit.as_ref().map(Toolkit::lent_runtime));
 
     let mut words = matches.get_many::<OsString>("PROGRAM").into_iter().flatten();
     let mut program = process::Command::new(words.next().expect("PROGRAM is required"));
     program.args(words);
+    let folders: Vec<PathBuf> = files.iter().filter_map(|file| Some(file.parent()?.to_owned())).collect();
     for variable in SEARCH_PATHS {
-        let known = env::var_os(variable).filter(|known| !known.is_empty());
-        let ours = files.iter().filter_map(|file| Some(file.parent()?.to_owned()));
-        let folders = env::join_paths(ours.chain(known.iter().flat_map(env::split_paths)));
-        program.env(variable, folders.map_err(|error| unusable(&error))?);
+        program.env(variable, prepended(variable, &folders)?);
+    }
+    if let Some(toolkit) = toolkit.filter(|_| !matches.get_flag("driver-only")) {
+        program.env("PATH", prepended("PATH", &[toolkit.programs()])?);
     }
     if cfg!(target_os = "linux") {
         program.env("LD_PRELOAD", preloads(&files));
@@ -96,11 +101,38 @@ pub fn exec(matches: &ArgMatches) -> Result<(), Failure> {
     Err(Failure::other(format!("cannot run `{}`: {error}", program.get_program().display())))
 }
 
-fn cache_folder() -> Option<PathBuf> {
+/// The value of a variable that lists folders, with these before its own.
+fn prepended(variable: &str, folders: &[PathBuf]) -> Result<OsString, Failure> {
+    let known = env::var_os(variable).filter(|known| !known.is_empty());
+    let all = env::join_paths(folders.iter().cloned().chain(known.iter().flat_map(env::split_paths)));
+    all.map_err(|error| unusable(folders.first().map_or(Path::new(""), |first| first), &error))
+}
+
+fn unusable(cache: &Path, error: &dyn std::fmt::Display) -> Failure {
+    Failure::other(format!("cannot use `{}` for the libraries: {error}; set XDG_CACHE_HOME", cache.display()))
+}
+
+pub fn cache_folder() -> Option<PathBuf> {
     Some(etcetera::choose_base_strategy().ok()?.cache_dir().join("gpuc"))
 }
 
+pub fn unpack_driver() -> Result<PathBuf, Failure> {
+    DRIVER.unpacked()
+}
+
+/// The paths of the driver's library and of NVRTC's.
+pub fn unpack_both() -> io::Result<[PathBuf; 2]> {
+    let cache = cache_folder().ok_or_else(|| io::Error::other("there is no home folder: set HOME"))?;
+    Ok([DRIVER.unpack(&cache)?, NVRTC.unpack(&cache)?])
+}
+
 impl Library {
+    fn unpacked(&self) -> Result<PathBuf, Failure> {
+        let cache =
+            cache_folder().ok_or_else(|| Failure::other("there is no home folder for the libraries: set HOME"))?;
+        self.unpack(&cache).map_err(|error| unusable(&cache, &error))
+    }
+
     /// Gives the path under the first name. A copy that differs, from another build or by damage, is replaced.
     fn unpack(&self, cache: &Path) -> io::Result<PathBuf> {
         let bytes = contents::bytes_of(self)?;

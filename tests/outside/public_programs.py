@@ -1,0 +1,119 @@
+#!/usr/bin/env python3
+"""Builds public CUDA programs with their own build files, unchanged, and runs those that check themselves.
+
+FOLDER is a copy, which the builds write into, of one of these repositories:
+  samples    NVIDIA/cuda-samples c94ff366. Those that use a library beyond the runtime, Thrust and CUB are left out.
+  polybench  sgrauerg/polybenchGpu 5584aaa
+  rodinia    yuhc/gpu-rodinia 9c10d3e. It has no inputs, so its programs are only built.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+OTHER_LIBRARIES = re.compile(
+    r"CUDA::(?!cudart)|CUDA_cuda_|find_package\((?!CUDAToolkit|OpenMP|Threads)|WIN32\)\s*(#.*\s*)*(set|add_exec|find)"
+    r"|(?i:vulkan|egl|d3d|nvsci|nvrtc|cudla|nvvm)"
+)
+
+# PolyBench takes its sizes from macros, and its own suit a card.
+POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M"
+Result = tuple[str, str, str]
+
+
+def call(words: list[str], folder: Path, seconds: float, **variables: str) -> tuple[int, str]:
+    try:
+        done = subprocess.run(
+            words,
+            cwd=folder,
+            env={**os.environ, **variables},
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            timeout=seconds,
+        )
+    except subprocess.TimeoutExpired:
+        return 124, ""
+    return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
+
+
+def first_error(said: str) -> str:
+    lines = said.splitlines() or [""]
+    found = (at for at, line in enumerate(lines) if re.search(r"error|undefined|cannot find|\*\*\*|FAIL", line))
+    at = next(found, len(lines) - 1)
+    return " ".join(" ".join(lines[at : at + 2]).split())[:260]
+
+
+def chosen(options: argparse.Namespace, folders: Iterator[Path]) -> list[Path]:
+    return [folder for folder in sorted(folders) if re.search(options.only, str(folder))]
+
+
+def samples(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
+    build = options.folder / "build"
+    status, said = call(["cmake", "-B", str(build), "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release"], options.folder, 600)
+    if status:
+        raise SystemExit(said)
+    for folder in chosen(options, (path.parent for path in options.folder.glob("Samples/*/*/CMakeLists.txt"))):
+        rules = (folder / "CMakeLists.txt").read_text()
+        relative = folder.relative_to(options.folder)
+        programs = re.findall(r"add_executable\((\w+)", rules)
+        if OTHER_LIBRARIES.search(rules + folder.name) or not programs or not (build / relative).is_dir():
+            continue
+        status, said = call(["ninja", "-j1", f"{relative}/all"], build, 1200)
+        if status:
+            yield folder.name, "not built", first_error(said.replace("FAILED", ""))
+            continue
+        status, said = call([str(build / relative / programs[0])], folder, options.seconds, GPUC_ARCH=options.arch)
+        verdict = {0: "right", 2: "waived", 124: "too slow"}.get(status, "FAILED")
+        yield folder.name, verdict, "" if verdict in ("right", "too slow") else first_error(said)
+
+
+def polybench(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
+    sizes = " ".join(f"-D{name}={options.size}" for name in POLYBENCH_SIZES.split()) + " -DTSTEPS=4 -DTMAX=4"
+    for folder in chosen(options, (path.parent for path in options.folder.glob("CUDA/*/Makefile"))):
+        status, said = call(["make"], folder, 600, NVCC_APPEND_FLAGS=sizes)
+        if status:
+            yield folder.name, "not built", first_error(said)
+            continue
+        status, said = call([str(next(folder.glob("*.exe")))], folder, options.seconds)
+        misses = re.search(r"(?:Percent|misses): (\d+)", said)
+        is_right = status == 0 and misses and misses[1] == "0"
+        yield folder.name, "too slow" if status == 124 else "right" if is_right else "FAILED", "" if is_right else said[-99:]
+
+
+def rodinia(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
+    for folder in chosen(options, (path.parent for path in options.folder.glob("cuda/*/[Mm]akefile"))):
+        status, said = call(["make", f"CUDA_DIR={toolkit}"], folder, 600)
+        yield folder.name, "not built" if status else "built", first_error(said) if status else ""
+
+
+def main() -> int:
+    suites = {suite.__name__: suite for suite in (samples, polybench, rodinia)}
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("gpuc", type=lambda text: Path(text).resolve())
+    parser.add_argument("suite", choices=suites)
+    parser.add_argument("folder", type=lambda text: Path(text).resolve())
+    parser.add_argument("--only", default="", help="a pattern that the programs' folders must have")
+    parser.add_argument("--seconds", type=float, default=600, help="how long a program may run")
+    parser.add_argument("--size", type=int, default=96, help="each dimension of PolyBench's arrays")
+    parser.add_argument("--arch", default="sm_90", help="the emulated card of the samples")
+    options = parser.parse_args()
+    # CMake keeps the compiler's path, so the toolkit stays in one place from run to run.
+    toolkit = Path(tempfile.gettempdir(), "gpuc-public-toolkit")
+    subprocess.run([options.gpuc, "toolkit", toolkit], check=True)
+    os.environ["PATH"] = os.pathsep.join([str(toolkit / "bin"), str(options.gpuc.parent), os.environ["PATH"]])
+    verdicts = Counter[str]()
+    for name, verdict, reason in suites[options.suite](options, toolkit):
+        verdicts[verdict] += 1
+        print(f"{verdict}: {name} {reason}".strip(), flush=True)
+    print(", ".join(f"{count} {verdict}" for verdict, count in verdicts.most_common()))
+    return int(set(verdicts) - {"right", "built"} != set() or not verdicts)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
