@@ -4,7 +4,8 @@
 FOLDER is a copy, which the builds write into, of one of these repositories:
   samples    NVIDIA/cuda-samples c94ff366. Those that use a library beyond the runtime, Thrust and CUB are left out.
   polybench  sgrauerg/polybenchGpu 5584aaa
-  rodinia    yuhc/gpu-rodinia 9c10d3e. It has no inputs, so its programs are only built.
+  rodinia    yuhc/gpu-rodinia 9c10d3e. It has no inputs, so its programs are only built. Its cfd needs the samples'
+             Common folder: put that in NVCC_APPEND_FLAGS with -I.
 """
 
 import argparse
@@ -22,7 +23,7 @@ OTHER_LIBRARIES = re.compile(
     r"|(?i:vulkan|egl|d3d|nvsci|nvrtc|cudla|nvvm)"
 )
 
-# PolyBench takes its sizes from macros, and its own suit a card.
+# PolyBench takes its sizes from macros, and its own suit a card. Some of its grids need a multiple of 256.
 POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M"
 Result = tuple[str, str, str]
 
@@ -88,7 +89,7 @@ def polybench(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
 
 def rodinia(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
     for folder in chosen(options, (path.parent for path in options.folder.glob("cuda/*/[Mm]akefile"))):
-        status, said = call(["make", f"CUDA_DIR={toolkit}"], folder, 600)
+        status, said = call([str(options.gpuc), "exec", "--", "make", f"CUDA_DIR={toolkit}"], folder, 600)
         yield folder.name, "not built" if status else "built", first_error(said) if status else ""
 
 
@@ -100,7 +101,7 @@ def main() -> int:
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     parser.add_argument("--only", default="", help="a pattern that the programs' folders must have")
     parser.add_argument("--seconds", type=float, default=600, help="how long a program may run")
-    parser.add_argument("--size", type=int, default=96, help="each dimension of PolyBench's arrays")
+    parser.add_argument("--size", type=int, default=256, help="each dimension of PolyBench's arrays")
     parser.add_argument("--arch", default="sm_90", help="the emulated card of the samples")
     options = parser.parse_args()
     # CMake keeps the compiler's path, so the toolkit stays in one place from run to run.
