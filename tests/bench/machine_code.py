@@ -31,7 +31,9 @@ def main() -> None:
             text, cubin = suite.vendor.device_text(suite.HERE / source), Path(work, "k.cubin")
             for arch, column in ratios.items():
                 cubin.write_bytes(suite.vendor.nvrtc(text, arch=arch))
-                runs = (bench.run(cubin, kernel, launch, "--device", "cpu", "--threads", "1") for _ in range(options.runs))
+                runs = (
+                    bench.run(cubin, kernel, launch, "--device", "cpu", "--threads", "1") for _ in range(options.runs)
+                )
                 column.append(min(run["seconds"] for run in runs) / native)
             print(f"{kernel:12}" + "".join(f"{column[-1]:9.2f}" for column in ratios.values()), flush=True)
     print(f"{'mean':12}" + "".join(f"{geometric_mean(column):9.2f}" for column in ratios.values()))

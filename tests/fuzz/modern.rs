@@ -45,6 +45,10 @@ fn examine(cubin: &Cubin, shows_more: bool) {
     }
     // A layout may be damaged in ways that only a reader of the file would notice. A new one may not.
     _ = read(&cubin.write());
+    // The variables of an object file have no places yet, which a new layout would need.
+    if cubin.is_object_file() {
+        return;
+    }
     let bytes = Cubin { layout: None, ..cubin.clone() }.write();
     assert_same_code(cubin, &read(&bytes).expect("our own file is refused"));
 }

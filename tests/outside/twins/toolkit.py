@@ -2,8 +2,8 @@
 """Builds kernels that use the toolkit's headers with nvcc, in each way that leaves no PTX, and runs them.
 
 The ways are plain, with source lines, for debugging, linked from relocatable code, and packed in each kind of fatbin.
-Each must leave the buffer that nvcc's PTX does, and a cubin must make the round trip through a listing. The checker must
-find nothing in optimised code.
+Each must leave the buffer that nvcc's PTX does, and a cubin must make the round trip through a listing. The checker
+must find nothing in optimised code.
 """
 
 import argparse
