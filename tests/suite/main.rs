@@ -13,4 +13,5 @@ mod optimiser;
 mod pascal;
 mod ptx;
 mod run;
+mod runtime;
 mod rust;

@@ -208,6 +208,13 @@ cudaError_t gpuc_function(CUfunction *function, const void *kernel) {
     return DRIVER(cuKernelGetFunction, function, handle);
 }
 
+/* A compiler may register several addresses for one kernel. The last of them is the one that the program knows. */
+static const void *last_address(const struct entry *kernel) {
+    const struct entry *entry = kernel->module->entries;
+    while (strcmp(entry->name, kernel->name) != 0) entry = entry->next_in_module;
+    return entry->host;
+}
+
 const void *gpuc_stub_of(CUfunction function) {
     const void *stub = function;
     pthread_mutex_lock(&lock);
@@ -215,7 +222,7 @@ const void *gpuc_stub_of(CUfunction function) {
         for (struct entry *entry = module->entries; entry; entry = entry->next_in_module) {
             CUfunction found = NULL;
             if (entry->kernel) DRIVER(cuKernelGetFunction, &found, entry->kernel);
-            if (found == function) stub = entry->host;
+            if (found == function) stub = last_address(entry);
         }
     }
     pthread_mutex_unlock(&lock);

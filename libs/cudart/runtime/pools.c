@@ -45,3 +45,21 @@ cudaError_t cudaMemGetMemPool(cudaMemPool_t *pool, struct cudaMemLocation *locat
 cudaError_t cudaMemSetMemPool(struct cudaMemLocation *location, enum cudaMemAllocationType type, cudaMemPool_t pool) {
     FORWARD(cuMemSetMemPool, (CUmemLocation *)location, (CUmemAllocationType)type, pool);
 }
+
+cudaError_t cudaMemPoolExportToShareableHandle(
+    void *handle, cudaMemPool_t pool, enum cudaMemAllocationHandleType type, unsigned flags) {
+    FORWARD(cuMemPoolExportToShareableHandle, handle, pool, (CUmemAllocationHandleType)type, flags);
+}
+
+cudaError_t cudaMemPoolImportFromShareableHandle(
+    cudaMemPool_t *pool, void *handle, enum cudaMemAllocationHandleType type, unsigned flags) {
+    FORWARD(cuMemPoolImportFromShareableHandle, pool, handle, (CUmemAllocationHandleType)type, flags);
+}
+
+cudaError_t cudaMemPoolExportPointer(struct cudaMemPoolPtrExportData *data, void *address) {
+    FORWARD(cuMemPoolExportPointer, (CUmemPoolPtrExportData *)data, device_address(address));
+}
+
+cudaError_t cudaMemPoolImportPointer(void **address, cudaMemPool_t pool, struct cudaMemPoolPtrExportData *data) {
+    FORWARD(cuMemPoolImportPointer, (CUdeviceptr *)address, pool, (CUmemPoolPtrExportData *)data);
+}

@@ -87,7 +87,8 @@ def lint() -> None:
     sources = sorted(RUNTIME.glob("runtime/**/*.c"))
     flags = "-D_GNU_SOURCE", f"-I{RUNTIME / 'include'}"
     run("clang", "-std=c11", "-fsyntax-only", "-Wall", "-Wextra", "-Wshadow", "-Werror", *flags, *sources)
-    run("cppcheck", "--quiet", "--std=c11", "--enable=warning,portability", "--error-exitcode=1", *flags, *sources)
+    # Reading CUDA's headers for each file would make this many times slower.
+    run("cppcheck", "--quiet", "--std=c11", "--enable=warning,portability", "--error-exitcode=1", flags[0], *sources)
 
 
 def main() -> None:

@@ -37,12 +37,34 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool, CUmemPool_attribute, void *value);
 CUresult cuMemPoolSetAttribute(CUmemoryPool, CUmemPool_attribute, void *value);
 CUresult cuMemPoolGetAccess(CUmemAccess_flags *, CUmemoryPool, CUmemLocation *);
 CUresult cuMemPoolSetAccess(CUmemoryPool, const CUmemAccessDesc *, size_t count);
+CUresult cuMemPoolExportToShareableHandle(
+    void *handle, CUmemoryPool, CUmemAllocationHandleType, unsigned long long flags);
+CUresult cuMemPoolImportFromShareableHandle(
+    CUmemoryPool *, void *handle, CUmemAllocationHandleType, unsigned long long flags);
+CUresult cuMemPoolExportPointer(CUmemPoolPtrExportData *, CUdeviceptr);
+CUresult cuMemPoolImportPointer(CUdeviceptr *, CUmemoryPool, CUmemPoolPtrExportData *);
 CUresult cuDeviceGetDefaultMemPool(CUmemoryPool *, CUdevice);
 CUresult cuDeviceGetMemPool(CUmemoryPool *, CUdevice);
 CUresult cuDeviceSetMemPool(CUdevice, CUmemoryPool);
 CUresult cuMemGetDefaultMemPool(CUmemoryPool *, CUmemLocation *, CUmemAllocationType);
 CUresult cuMemGetMemPool(CUmemoryPool *, CUmemLocation *, CUmemAllocationType);
 CUresult cuMemSetMemPool(CUmemLocation *, CUmemAllocationType, CUmemoryPool);
+
+/* Virtual memory. */
+CUresult cuMemAddressReserve(
+    CUdeviceptr *, size_t bytes, size_t alignment, CUdeviceptr wanted, unsigned long long flags);
+CUresult cuMemAddressFree(CUdeviceptr, size_t bytes);
+CUresult cuMemCreate(
+    CUmemGenericAllocationHandle *, size_t bytes, const CUmemAllocationProp *, unsigned long long flags);
+CUresult cuMemRelease(CUmemGenericAllocationHandle);
+CUresult cuMemMap(CUdeviceptr, size_t bytes, size_t offset, CUmemGenericAllocationHandle, unsigned long long flags);
+CUresult cuMemUnmap(CUdeviceptr, size_t bytes);
+CUresult cuMemSetAccess(CUdeviceptr, size_t bytes, const CUmemAccessDesc *, size_t count);
+CUresult cuMemGetAllocationGranularity(size_t *bytes, const CUmemAllocationProp *, CUmemAllocationGranularity_flags);
+CUresult cuMemGetAllocationPropertiesFromHandle(CUmemAllocationProp *, CUmemGenericAllocationHandle);
+CUresult cuMemExportToShareableHandle(
+    void *handle, CUmemGenericAllocationHandle, CUmemAllocationHandleType, unsigned long long flags);
+CUresult cuMemImportFromShareableHandle(CUmemGenericAllocationHandle *, void *handle, CUmemAllocationHandleType);
 
 /* Copies and fills. */
 CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t bytes);

@@ -22,8 +22,11 @@ cudaError_t cudaLaunchCooperativeKernel(
     return cudaLaunchKernelExC(&configuration, kernel, arguments);
 }
 
+#ifdef CUDA_API_PER_THREAD_DEFAULT_STREAM
+#define __cudaLaunchKernel __cudaLaunchKernel_ptsz
+#endif
+
 /* nvcc's stubs call this. */
-#define __cudaLaunchKernel __CUDA_API_PTSZ(__cudaLaunchKernel)
 EXPORTED cudaError_t __cudaLaunchKernel(
     cudaKernel_t kernel, dim3 grid, dim3 block, void **arguments, size_t shared_bytes, cudaStream_t stream) {
     return cudaLaunchKernel(kernel, grid, block, arguments, shared_bytes, stream);
