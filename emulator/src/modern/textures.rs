@@ -199,10 +199,18 @@ impl Decoder<'_> {
             return self.refuse("it changes the active lanes only to fill their quads for a while");
         }
         self.has_filled_quads = fills_quads;
+        // The passes that tidy a block take its lanes to stay the same, so the filled quads get a block of their own.
+        let next = self.builder.label();
+        if fills_quads {
+            self.builder.bind(next);
+        }
         self.builder.custom(&[], &[], move |warp, _, _| {
             warp.fill_quads(fills_quads);
             Ok(())
         });
+        if !fills_quads {
+            self.builder.bind(next);
+        }
         Some(())
     }
 

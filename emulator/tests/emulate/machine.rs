@@ -135,6 +135,19 @@ fn the_checker_follows_a_shuffle_from_a_lane_that_is_not_there() {
 }
 
 #[test]
+fn a_whole_quad_computes_for_its_one_active_lane() {
+    let filled = |work: &str| {
+        format!(
+            "LOP3.LUT P0, RZ, R0, 0x3, RZ, 0xc0, !PT; BSSY B0, #end; @P0 BRA #join; BMOV.32 B15, MACTIVE;
+            BMOV.32.PQUAD MACTIVE, B15; {work}; SHFL.BFLY PT, R5, R5, 0x3, 0x1f; BMOV.32 MACTIVE, B15; MOV R4, R5;
+            join: BSYNC B0; end: MOV R4, 0x9, 0x4;"
+        )
+    };
+    gives(&filled("IADD3 R5, R0, R0, RZ"), |lane| [2 * lane + 6, 0, 9, 0][lane as usize % 4]);
+    assert_eq!(fault(&filled("EXIT"), Watch::Nothing).kind, FaultKind::Unsupported);
+}
+
+#[test]
 fn a_tensor_core_needs_the_whole_warp() {
     let fault = fault(&format!("{LOW_LANES} @P0 BRA #next; NOP; next: MOVM.16.MT88 R4, R0;"), Watch::Nothing);
     assert_eq!(fault.kind, FaultKind::DivergentWarp);

@@ -52,7 +52,7 @@ def module(arch: str, rank: int, receiver: str) -> str:
 def tensor_map(address: int, rank: int, border: int) -> np.ndarray:
     extents = np.array([CHANNELS, *EXTENTS[rank]], np.uint64)
     corners, words = np.full(rank - 2, -border, np.int32), np.zeros(32, np.uint32)
-    lists = [extents, 4 * np.cumprod(extents), corners, corners]
+    lists: list[np.ndarray] = [extents, 4 * np.cumprod(extents), corners, corners]
     array = 2, rank, ctypes.c_uint64(address), *(values.ctypes for values in lists)
     sampling = CHANNELS, PIXELS, np.ones(rank, np.uint32).ctypes, 0, 0, 0, 0
     assert ctypes.CDLL("libcuda.so.1").cuTensorMapEncodeIm2col(words.ctypes, *array, *sampling) == 0

@@ -39,6 +39,9 @@ fn an_error_in_a_listing_names_its_line_and_its_cause() {
     assert!(
         errors("k.sass", ".arch sm_90\n.kernel k\nCALL.ABS.NOINC `(f) ;").contains("`f` is called, and never defined")
     );
+    assert!(
+        errors("k.sass", ".arch sm_90\n.kernel k\n.shared 8\n.symbol 4, 8, s\nEXIT ;").contains("`s` lies outside")
+    );
     assert!(errors("k.sass", ".arch sm_90\n.kernel k\n.param 40000\nEXIT ;").contains("32764 bytes of parameters"));
 }
 

@@ -44,6 +44,8 @@ pub struct Header {
     pub table_align: u8,
     /// Code and constants share a program header, as they always do before sm_90, and as nvlink has them for sm_90.
     pub joins_code: bool,
+    /// The records of parameters go from the first to the last, as nvlink leaves them.
+    pub params_ascend: bool,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]

@@ -167,7 +167,11 @@ pub fn function_records(
         list.push(Record::half(PARAM_SIZE, function.param_bytes as u16));
     }
     let are_large = had(LARGE_PARAM) || function.param_bytes > SMALL_PARAMS;
-    for (position, param) in function.params.iter().enumerate().rev() {
+    let mut params: Vec<_> = function.params.iter().enumerate().collect();
+    if !header.params_ascend {
+        params.reverse();
+    }
+    for (position, param) in params {
         let pointee = u32::from(param.pointee);
         let (attribute, last) = match are_large {
             true => (LARGE_PARAM, pointee << 16 | param.size),

@@ -49,6 +49,7 @@ fn read(cubin: &Cubin, bytes: &[u8]) -> Result<Layout, ImageError> {
         version: file.e_version(LE),
         flags: file.e_flags(LE).0,
         table_align: if file.e_shoff(LE).is_multiple_of(8) { 8 } else { 1 },
+        params_ascend: false,
         joins_code: cubin.arch.number >= 90
             && file.program_headers(LE, bytes)?.first().is_some_and(|first| first.p_flags(LE).0 & elf::PF_X.0 != 0),
     };
@@ -136,8 +137,11 @@ fn remove_contents(cubin: &Cubin, layout: &mut Layout) -> Result<(), ImageError>
                 continue;
             }
             Some(Part::Info(_)) => {
-                let records = records::read(bytes, &name_of)?.into_iter();
-                Body::Records(records.map(|record| (record.attribute, record.symbol)).collect())
+                let records = records::read(bytes, &name_of)?;
+                let params = records.iter().filter(|it| matches!(it.attribute, records::PARAM | records::LARGE_PARAM));
+                let mut positions = params.map(|record| record.word(1) & 0xffff);
+                layout.header.params_ascend |= (positions.next(), positions.next()) == (Some(0), Some(1));
+                Body::Records(records.into_iter().map(|record| (record.attribute, record.symbol)).collect())
             }
             Some(Part::Relocations(list)) => {
                 let entries = bytes.chunks_exact(if section.kind == elf::SHT_REL.0 { 16 } else { 24 });

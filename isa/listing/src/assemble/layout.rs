@@ -70,6 +70,7 @@ fn read_header(layout: &mut Layout, directive: Piece, arguments: &mut Arguments)
             "version" => layout.header.version = value.number()?,
             "flags" => layout.header.flags = value.number()?,
             "align" => layout.header.table_align = value.number()?,
+            "ascending" => layout.header.params_ascend = value.at_most(1)? == 1,
             "joined" => layout.header.joins_code = value.at_most(1)? == 1,
             _ => return unknown_key(key),
         }

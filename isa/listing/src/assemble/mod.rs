@@ -242,6 +242,10 @@ impl<'a> Assembler<'a, '_> {
         add_usual_records(&mut cubin);
         let whole = |code, message: String| Diagnostic::error(code, Span::NONE, message);
         validate(&cubin).map_err(|error| whole(Code::Limit, error.0))?;
+        if let Some(name) = unplaced_shared_variable(&cubin) {
+            let error = whole(Code::Range, format!("the shared variable `{name}` lies outside its segment"));
+            return Err(error.help("an object file's listing needs its `.elf` lines, and its own `.arch`"));
+        }
         if cubin.is_edited() {
             raise_callers(&mut cubin);
             if cubin.section_count() > limits::SECTIONS {
@@ -251,6 +255,18 @@ impl<'a> Assembler<'a, '_> {
         }
         Ok(Assembled { cubin, spans })
     }
+}
+
+/// Only in an object file is a shared variable's offset its alignment, so that it may seem to lie outside its segment.
+fn unplaced_shared_variable(cubin: &Cubin) -> Option<&str> {
+    if cubin.is_object_file() && cubin.layout.as_ref()?.arch == Some(cubin.arch) {
+        return None;
+    }
+    let mut segments = cubin.functions.iter().flat_map(|function| &function.segments).chain(&cubin.segments);
+    let outside = segments.find_map(|segment| {
+        segment.variables.iter().find(|variable| variable.offset.saturating_add(variable.size) > segment.size)
+    });
+    outside.map(|variable| variable.name.as_str())
 }
 
 /// Gives each kernel that is not from an existing file the records that ptxas gives all kernels.

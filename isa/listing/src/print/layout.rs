@@ -16,12 +16,13 @@ const LINE_WIDTH: usize = 100;
 
 pub fn print(out: &mut String, layout: &Layout) {
     let Some(arch) = layout.arch else { return };
-    let Header { os_abi, abi_version, kind, version, flags, table_align, joins_code } = layout.header;
-    let segments = if joins_code { ", joined=1" } else { "" };
+    let Header { os_abi, abi_version, kind, version, flags, table_align, joins_code, params_ascend } = layout.header;
+    let joined = if joins_code { ", joined=1" } else { "" };
+    let ascending = if params_ascend { ", ascending=1" } else { "" };
     out.push_str(INTRODUCTION);
     put!(
         out,
-        ".elf arch={arch}, checksum={:#010x}, os_abi={os_abi:#x}, abi={abi_version}, type={kind}, version={version}, flags={flags:#x}, align={table_align}{segments}",
+        ".elf arch={arch}, checksum={:#010x}, os_abi={os_abi:#x}, abi={abi_version}, type={kind}, version={version}, flags={flags:#x}, align={table_align}{joined}{ascending}",
         layout.checksum
     );
     for section in &layout.sections {
