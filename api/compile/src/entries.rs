@@ -25,16 +25,20 @@ pub fn listed(module: &Module, functions: &[FuncId], name: fn(&Function) -> &str
 }
 
 /// Finds the one function that `name` means. It tries the symbol, then the name in the source, then that name without
-/// its scopes and template arguments, and last the name in any letter case, as Pascal allows.
+/// its scopes and template arguments, and last the name in any letter case, as Pascal allows. A kernel
+/// with the name in either form wins over any other function.
 pub fn find(module: &Module, name: &str) -> Result<FuncId, Diagnostic> {
     let unspaced = |text: &str| text.replace(' ', "");
     let bare = |function: &Function| {
         let template = shown_name(function).split('<').next().unwrap_or_default();
         template == name || template.rsplit([':', '.']).next() == Some(name)
     };
-    let rules: [&dyn Fn(&Function) -> bool; 4] = [
+    let whole = |function: &Function| unspaced(shown_name(function)) == unspaced(name);
+    let rules: [&dyn Fn(&Function) -> bool; 6] = [
         &|function| function.name == name,
-        &|function| unspaced(shown_name(function)) == unspaced(name),
+        &|function| function.is_kernel && whole(function),
+        &|function| function.is_kernel && bare(function),
+        &whole,
         &bare,
         &|function| shown_name(function).eq_ignore_ascii_case(name),
     ];

@@ -64,7 +64,11 @@ fn space_of(global: &Global) -> Option<cubin::Space> {
 }
 
 fn symbol(global: &Global, name: &str, offset: u64) -> Symbol {
-    let binding = if global.linkage == Linkage::Internal { Binding::Local } else { Binding::Global };
+    let binding = match global.linkage {
+        Linkage::Internal => Binding::Local,
+        _ if global.is_merged => Binding::Weak,
+        _ => Binding::Global,
+    };
     Symbol { name: name.into(), offset, size: global.size, binding }
 }
 

@@ -38,6 +38,7 @@ impl<'c> Section<'_, 'c> {
         let mut made = cubin::Function {
             name: self.names.functions[index(*root)].clone(),
             is_kernel: function.is_kernel,
+            binding: if function.is_merged { Binding::Weak } else { Binding::Global },
             frame_bytes: root_code.frame_bytes,
             max_threads: function.bounds.max_threads,
             required_threads: function.bounds.required_threads,

@@ -134,7 +134,7 @@ impl<'a> Parser<'_, 'a> {
     pub(super) fn looking_ahead<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         let start = self.position();
         let mark = self.c().packs.mentions.len();
-        let result = read(self);
+        let result = self.independently(read);
         self.go_to(start);
         self.cx.c_mut().packs.mentions.truncate(mark);
         result

@@ -122,15 +122,16 @@ struct State<'a> {
     /// That number, for each guide that a constructor implies.
     guide_params: FxHashMap<TemplateId, usize>,
     /// The bases and fields of each class template without constructors.
-    aggregate_parts: FxHashMap<TemplateId, Vec<Type>>,
-    /// The call whose default argument is being read.
-    call_site: Option<Span>,
+    aggregate_parts: FxHashMap<TemplateId, Vec<(Name, Type)>>,
     /// How many instantiated functions lead to each one.
     body_depths: FxHashMap<FunctionId<'a>, u32>,
     /// Where each instantiated function was first needed.
     first_uses: FxHashMap<FunctionId<'a>, Span>,
-    /// The variables in templates whose declarations name no template parameter.
-    fixed_types: FxHashSet<VariableId<'a>>,
+    /// The static variables of constructors and destructors that are compiled once for each place of their class, by
+    /// the function and the place of the declaration.
+    shared_statics: FxHashMap<(FunctionId<'a>, *const Token), VariableId<'a>>,
+    /// The offsets that pointers to members have assumed for fields of classes that are still being defined.
+    assumed_offsets: Vec<(RecordId<'a>, gpuc_frontend_core::types::Field)>,
     /// A definition from outside a class template is being read for one of its instances.
     reads_outer_member: bool,
     instantiated_classes: Vec<RecordId<'a>>,
@@ -161,6 +162,8 @@ struct BodyState<'a> {
     placement: Option<class::Placement<'a>>,
     /// A defaulted constructor is only being tried, so default member initialisers are left unread.
     skips_defaults: bool,
+    /// The outermost call or construction whose default argument or default member initialiser is being read.
+    call_site: Option<Span>,
     /// The function's result as it was declared, once a `return` has replaced its placeholder.
     placeholder: Option<Type>,
 }
@@ -198,6 +201,10 @@ struct Parser<'c, 'a> {
     follows_typename: bool,
     /// The specifiers that are being parsed must have a type, so a class's name does not start a constructor.
     needs_type: bool,
+    /// The dependence of the construct that is being parsed, so far. See `template::dependence`.
+    dependence: template::Dependence,
+    /// The dependent expression that a substitution is checking again.
+    rebuilt: Option<Type>,
 }
 
 impl<'a> Deref for Parser<'_, 'a> {
@@ -240,6 +247,8 @@ impl<'c, 'a> Parser<'c, 'a> {
             invents_params: false,
             follows_typename: false,
             needs_type: false,
+            dependence: Default::default(),
+            rebuilt: None,
         };
         parser.seek(0);
         parser

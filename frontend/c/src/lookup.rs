@@ -3,27 +3,62 @@
 //! This builds on the core's scopes. It adds C++'s rules for functions, whose overloads are gathered from all used
 //! namespaces and from the library, and for members, which several bases may declare.
 
+use gpuc_frontend_core::cpp::Dependence;
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Binding, Callable, ScopeId, ScopeKind, Symbol};
-use gpuc_frontend_core::types::RecordId;
+use gpuc_frontend_core::types::{RecordId, Type};
 use smallvec::SmallVec;
 
 use super::{HasState, Parser, Symbol as Cpp};
 
 pub type Callables<'a> = SmallVec<[Callable<'a>; 16]>;
 
+/// Whether two meanings of one name are surely different entities, which are not overloads.
+pub fn are_rivals<'a>(own: Symbol<'a>, other: Symbol<'a>) -> bool {
+    match (own, other) {
+        (Symbol::Type(a), Symbol::Type(b)) => a != b,
+        (Symbol::Variable(a), Symbol::Variable(b)) => a != b,
+        (Symbol::Value(a), Symbol::Value(b)) => !std::ptr::eq(a, b),
+        (Symbol::Cpp(Cpp::Template(a)), Symbol::Cpp(Cpp::Template(b))) => a != b,
+        (Symbol::Variable(_), Symbol::Value(_)) | (Symbol::Value(_), Symbol::Variable(_)) => true,
+        _ => false,
+    }
+}
+
 impl<'a> Parser<'_, 'a> {
     /// Looks up an unqualified name.
     #[inline]
     pub(super) fn meaning(&mut self, name: Name) -> Option<Symbol<'a>> {
+        self.meaning_and_dependence(name).0
+    }
+
+    #[inline]
+    pub(super) fn meaning_and_dependence(&mut self, name: Name) -> (Option<Symbol<'a>>, Dependence) {
         let mut in_dependent_base = None;
         let Some(found) = self.cx.lookup_strictly(name, &mut in_dependent_base) else {
-            return self.last_resort(name, in_dependent_base);
+            let dependence = if in_dependent_base.is_some() { Dependence::Type } else { Dependence::None };
+            return (self.last_resort(name, in_dependent_base), dependence);
         };
-        match found.symbol {
-            Symbol::Functions(_) if self.cpp && !self.is_library => Some(self.visible_functions(found)),
-            symbol => Some(symbol),
-        }
+        let symbol = match found.symbol {
+            symbol if !self.cpp || self.is_library => symbol,
+            Symbol::Functions(_) => self.visible_functions(found),
+            _ if self.has_rival(found) => Symbol::Cpp(Cpp::Ambiguous(Type::VOID)),
+            symbol => symbol,
+        };
+        (Some(symbol), self.dependence_of_name(found))
+    }
+
+    /// Whether a `using namespace` makes another entity of this name as near as the one that was found.
+    fn has_rival(&mut self, found: Binding<'a>) -> bool {
+        let is_users = |this: &Self, scope: ScopeId| {
+            this.scopes.all[scope].kind == ScopeKind::Namespace && !this.scopes.all[scope].is_library
+        };
+        is_users(self, found.scope)
+            && self.scope_chain(self.scope).any(|scope| !self.scopes.all[scope].directives.is_empty())
+            && self.nearest_homes(found.name).into_iter().any(|home| {
+                is_users(self, home)
+                    && self.bound_in(home, found.name).is_some_and(|it| are_rivals(it.symbol, found.symbol))
+            })
     }
 
     /// Code for Visual C++ expects names to be found in dependent bases. So does all code, in a base that is local to the
@@ -65,11 +100,19 @@ impl<'a> Parser<'_, 'a> {
         if found.scope == self.scopes.library || self.scopes.all[found.scope].kind != ScopeKind::Namespace {
             return found.symbol;
         }
+        let homes = self.nearest_homes(found.name);
+        let mut all = Callables::new();
+        self.add_functions(homes.into_iter(), found.name, &mut all);
+        Symbol::Functions(self.list(&all))
+    }
+
+    /// The namespaces whose declarations of a name an unqualified lookup finds together.
+    fn nearest_homes(&mut self, name: Name) -> SmallVec<[ScopeId; 8]> {
         let mut homes = SmallVec::<[(ScopeId, ScopeId); 8]>::new();
         let mut next = Some(self.scope);
         while let Some(scope) = next {
             for home in self.with_imports(scope) {
-                if self.scopes.all[home].kind == ScopeKind::Namespace && self.cx.find_own(home, found.name).is_some() {
+                if self.scopes.all[home].kind == ScopeKind::Namespace && self.cx.find_own(home, name).is_some() {
                     homes.push((self.level_of_import(scope, home), home));
                 }
             }
@@ -81,9 +124,7 @@ impl<'a> Parser<'_, 'a> {
             }
         }
         homes.sort_by_key(|it| self.scopes.all[it.1].is_library);
-        let mut all = Callables::new();
-        self.add_functions(homes.iter().map(|it| it.1), found.name, &mut all);
-        Symbol::Functions(self.list(&all))
+        homes.iter().map(|it| it.1).collect()
     }
 
     /// Adds the functions of this name in a scope and its imports. A namespace's own hide those of any that it uses.

@@ -11,7 +11,7 @@ use gpuc_frontend_core::token::{Token, TokenKind};
 use gpuc_frontend_core::types::{Type, TypeKind};
 use smallvec::SmallVec;
 
-use super::template::{Arg, Args, Form, Kind, Mention, Sort, TemplateId};
+use super::template::{Arg, Args, Dependence, Form, Kind, Mention, Sort, TemplateId};
 use super::{Parser, Symbol as Cpp};
 use crate::HasState;
 use crate::cursor::Position;
@@ -42,6 +42,7 @@ pub struct LastId<'a> {
     id: Id<'a>,
     end: Position,
     mentions: SmallVec<[Mention; 2]>,
+    dependence: Dependence,
 }
 
 impl<'a> Parser<'_, 'a> {
@@ -66,7 +67,8 @@ impl<'a> Parser<'_, 'a> {
     /// The meaning of the unqualified name at `at`, as a use of it.
     #[inline]
     fn used_name(&mut self, at: usize, name: Name) -> Result<Option<Symbol<'a>>> {
-        let found = self.meaning(name);
+        let (found, dependence) = self.meaning_and_dependence(name);
+        self.depend(dependence);
         let Some(symbol) = found.filter(|_| self.cpp && (self.c().has_packs || self.holds_names())) else {
             return Ok(found);
         };
@@ -109,6 +111,7 @@ impl<'a> Parser<'_, 'a> {
         if let Some(last) = self.cx.c_mut().last_id.take_if(|last| last.start == start) {
             let id = last.id;
             self.go_to(last.end);
+            self.depend(last.dependence);
             self.cx.c_mut().packs.mentions.extend_from_slice(&last.mentions);
             self.cx.c_mut().last_id = Some(last);
             return Ok(id);
@@ -116,10 +119,11 @@ impl<'a> Parser<'_, 'a> {
         let errors = self.error_count();
         let mark = self.c().packs.mentions.len();
         let root = self.eat(n::SCOPE).then(|| if self.is_library { self.scopes.library } else { self.scopes.file });
-        let id = self.nested(|this| this.id_parts(root))?;
+        let (id, dependence) = self.dependence_of(|this| this.nested(|this| this.id_parts(root)));
+        let id = id?;
         if id.symbol.is_some() && self.error_count() == errors {
             let mentions = self.c().packs.mentions[mark..].into();
-            self.cx.c_mut().last_id = Some(LastId { start, id, end: self.position(), mentions });
+            self.cx.c_mut().last_id = Some(LastId { start, id, end: self.position(), mentions, dependence });
         }
         Ok(id)
     }
@@ -238,6 +242,9 @@ impl<'a> Parser<'_, 'a> {
             id.name = n::CONSTRUCTOR;
         }
         id.span = self.since(start);
+        if let Some(class) = owner {
+            self.depend_on_member(class, id.name, false);
+        }
         id.symbol = match qualifier {
             Some(scope) => self.member_in(scope, id.name, id.span)?,
             None => self.used_name(at, id.name)?,
@@ -350,7 +357,8 @@ impl<'a> Parser<'_, 'a> {
     /// Reads the `<...>` after a name, if it names a template.
     fn apply_arguments(&mut self, id: &mut Id<'a>) -> Result<()> {
         if let Some(template) = self.template_named(id) {
-            let args = self.template_arguments()?;
+            let effect = self.effect_of_arguments(template);
+            let args = self.tracked(effect, Self::template_arguments)?;
             id.span = self.since(id.span);
             return self.apply(id, template, args);
         }
@@ -441,6 +449,14 @@ impl<'a> Parser<'_, 'a> {
             (Some(Symbol::Cpp(Cpp::Unreadable(diagnostics))), _) => self.report_unreadable(text, diagnostics, id.span),
             (Some(Symbol::Cpp(Cpp::Template(_))), _) => {
                 self.error(Code::Arguments, id.span, format!("the template `{text}` needs arguments"))
+            }
+            (Some(Symbol::Cpp(Cpp::Ambiguous(Type::VOID))), _) => {
+                let diagnostic = Diagnostic::error(
+                    Code::AmbiguousName,
+                    id.span,
+                    format!("several namespaces that are in use declare `{text}`"),
+                );
+                self.report_hard(diagnostic.help("write the namespace's name and `::` before it"))
             }
             (Some(Symbol::Cpp(Cpp::Ambiguous(class))), _) => self.error(
                 Code::AmbiguousName,

@@ -142,6 +142,7 @@ impl<'a> Printer<'_, 'a> {
             Form::PackLength => self.parts("sizeof...($)", parts),
             Form::Noexcept => self.parts("noexcept($)", parts),
             Form::Fold { sign, .. } => self.parts(&format!("($ {} ...)", text(sign)), parts),
+            Form::Lambda(_) => *self.out += "[] { ... }",
             Form::Requires => *self.out += "requires { ... }",
             Form::ConstrainedAuto => *self.out += "auto",
             Form::Argument(at) => *self.out += &format!("(parameter {})", at + 1),

@@ -35,6 +35,9 @@ pub struct Context<'a> {
     depth: u32,
     /// Signed arithmetic that overflows is not constant. Otherwise it wraps.
     pub rejects_overflow: bool,
+    /// A constant expression must also keep the rules that static initialisers may break, such as that against
+    /// `reinterpret_cast`.
+    pub is_pedantic: bool,
 
     pub names: Names<'a>,
     pub preprocessor: lex::State<'a>,
@@ -77,6 +80,7 @@ impl<'a> Context<'a> {
             omits_types: false,
             depth: 0,
             rejects_overflow: false,
+            is_pedantic: false,
             names: Names::new(arena),
             preprocessor: lex::State::default(),
             stretches: Vec::new(),

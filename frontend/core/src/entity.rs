@@ -46,6 +46,8 @@ pub struct Variable<'a> {
     pub constant_data: Option<&'a ConstantData<'a>>,
     /// The variable never changes, so constant expressions may read its initial value.
     pub is_constant: bool,
+    /// The variable is `const`, but C++ would let a constant expression read it only if it were `constexpr`.
+    pub lacks_constexpr: bool,
     /// A `__grid_constant__` parameter: the kernel works on the launch's own copy.
     pub is_grid_constant: bool,
     pub uses: Uses,
@@ -158,6 +160,7 @@ impl<'a> Context<'a> {
             pinned: Cell::new(false),
             constant_data: None,
             is_constant: false,
+            lacks_constexpr: false,
             is_grid_constant: false,
             uses: Default::default(),
             linkage: Linkage::Internal,

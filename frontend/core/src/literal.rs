@@ -35,7 +35,14 @@ pub fn number<'a>(cx: &Context<'a>, token: Token) -> Result<Expr<'a>> {
 }
 
 fn written<'a>(cx: &Context<'a>, value: u64, ty: Type, span: Span) -> Expr<'a> {
-    cx.arena.alloc(Node { kind: ExprKind::Int(value), ty, category: Category::Prvalue, is_written: true, span })
+    cx.arena.alloc(Node {
+        kind: ExprKind::Int(value),
+        ty,
+        category: Category::Prvalue,
+        is_written: true,
+        remark: crate::tree::Remark::None,
+        span,
+    })
 }
 
 fn float<'a>(cx: &Context<'a>, text: &str, radix: u32, span: Span) -> Option<Expr<'a>> {

@@ -13,6 +13,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use crate::context::{Context, Failed, Result};
+use crate::cpp::Dependence;
 use crate::entity::{FunctionId, VariableId};
 use crate::names::{Name, n};
 use crate::tree::Expr;
@@ -48,6 +49,10 @@ pub struct Scope {
     pub is_inline: bool,
     /// The scope is a Pascal unit, whose names count as declared in the scope that uses it.
     pub is_unit: bool,
+    /// The scope is, or lies in, one of kind [`ScopeKind::Template`].
+    pub is_templated: bool,
+    /// The imports that a `using namespace` has added, each with its position among the bindings.
+    pub directives: Vec<(ScopeId, u32)>,
     /// A Bloom filter of the names that are bound here, so that most failing lookups need no hashing.
     filter: u64,
 }
@@ -83,6 +88,8 @@ pub struct Binding<'a> {
     pub symbol: Symbol<'a>,
     pub span: Span,
     pub scope: ScopeId,
+    /// How the name's meaning depends on the parameters of the templates around its scope.
+    pub dependence: Dependence,
     /// The binding of the same name and scope that this one replaced.
     replaced: Option<u32>,
 }
@@ -155,6 +162,8 @@ impl Scope {
             is_library: false,
             is_inline: false,
             is_unit: false,
+            is_templated: false,
+            directives: Vec::new(),
             filter: 0,
         }
     }
@@ -162,7 +171,8 @@ impl Scope {
 
 impl<'a> Context<'a> {
     pub fn new_scope(&mut self, kind: ScopeKind, parent: ScopeId) -> ScopeId {
-        self.scopes.all.alloc(Scope::new(kind, Some(parent)))
+        let is_templated = kind == ScopeKind::Template || self.scopes.all[parent].is_templated;
+        self.scopes.all.alloc(Scope { is_templated, ..Scope::new(kind, Some(parent)) })
     }
 
     /// Enters a new block. To leave it, set `scope` to the result.
@@ -185,8 +195,44 @@ impl<'a> Context<'a> {
     /// Binds a name, in place of any binding that it has in that scope.
     pub fn bind(&mut self, scope: ScopeId, name: Name, symbol: Symbol<'a>, span: Span) {
         let replaced = self.scopes.newest.insert((scope, name), self.scopes.bindings.len() as u32);
-        self.scopes.bindings.push(Binding { name, symbol, span, scope, replaced });
+        let dependence = match symbol {
+            _ if !self.scopes.all[scope].is_templated => Dependence::None,
+            Symbol::Variable(_) | Symbol::Functions(_) | Symbol::Cpp(cpp::Symbol::Field(_)) => Dependence::MaybeType,
+            Symbol::Namespace(_) => Dependence::None,
+            _ => Dependence::Type,
+        };
+        self.scopes.bindings.push(Binding { name, symbol, span, scope, dependence, replaced });
         self.scopes.all[scope].filter |= 1 << (name.0 % 64);
+    }
+
+    /// Replaces what [`Self::bind`] has assumed of a name's dependence by what its declaration shows.
+    #[inline]
+    pub fn set_dependence(&mut self, scope: ScopeId, name: Name, dependence: Dependence) {
+        if self.scopes.all[scope].is_templated
+            && let Some(&at) = self.scopes.newest.get(&(scope, name))
+        {
+            self.scopes.bindings[at as usize].dependence = dependence;
+        }
+    }
+
+    /// Obeys `using namespace` in the current scope.
+    pub fn use_namespace(&mut self, used: ScopeId, span: Span) {
+        let position = self.scopes.position();
+        // The binding gives the directive a position of its own.
+        self.bind(self.scope, tag(n::USING), Symbol::Namespace(used), span);
+        self.scopes.all[self.scope].imports.push(used);
+        self.scopes.all[self.scope].directives.push((used, position));
+    }
+
+    /// The position from which on the declarations of a scope are hidden from the code that is being parsed.
+    #[inline]
+    fn hidden_from(&self, scope: ScopeId) -> u32 {
+        let data = &self.scopes.all[scope];
+        match data.kind {
+            ScopeKind::Namespace if !data.is_library => self.scopes.point_of_definition,
+            ScopeKind::Block if scope <= self.scopes.point_in_blocks.1 => self.scopes.point_in_blocks.0,
+            _ => u32::MAX,
+        }
     }
 
     /// Binds a name in the current scope, where it must be new.
@@ -234,11 +280,7 @@ impl<'a> Context<'a> {
             return None;
         }
         let mut at = *self.scopes.newest.get(&(scope, name))?;
-        let hidden_from = match data.kind {
-            ScopeKind::Namespace if !data.is_library => self.scopes.point_of_definition,
-            ScopeKind::Block if scope <= self.scopes.point_in_blocks.1 => self.scopes.point_in_blocks.0,
-            _ => u32::MAX,
-        };
+        let hidden_from = self.hidden_from(scope);
         while at >= hidden_from {
             at = self.scopes.bindings[at as usize].replaced?;
         }
@@ -299,7 +341,10 @@ impl<'a> Context<'a> {
         let mut next = 0;
         while let Some(&scope) = found.get(next) {
             let is_followed = test_for(scope);
-            for import in self.scopes.all[scope].imports.iter().filter(|&&import| is_followed(import)) {
+            let data = &self.scopes.all[scope];
+            let hidden = &data.directives[data.directives.partition_point(|it| it.1 < self.hidden_from(scope))..];
+            let is_seen = |import| is_followed(import) && hidden.iter().all(|it| it.0 != import);
+            for import in data.imports.iter().filter(|&&import| is_seen(import)) {
                 if !found[..found.len().min(16)].contains(import) && (found.len() < 16 || later.insert(*import)) {
                     found.push(*import);
                 }

@@ -24,7 +24,19 @@ pub struct Node<'a> {
     /// In C, the node is an integer literal from the source, which C++ requires of a null pointer constant. In Pascal,
     /// the source states the type, as with a cast.
     pub is_written: bool,
+    pub remark: Remark,
     pub span: Span,
+}
+
+/// What only C++'s rules for constant expressions need to know of a node. Lowering ignores it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Remark {
+    None,
+    /// A `Field` or `BitField` names the member at this position of a union. An `Aggregate`, whose type is then an
+    /// array of no such unions, makes that member the active one.
+    Variant(u8),
+    /// The node is a cast that reinterprets an address, or that starts from `void *`.
+    Reinterprets,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -258,7 +270,7 @@ impl<'a> Context<'a> {
         if matches!(kind, AddressOf(lvalue) if self.is_misaligned(lvalue)) {
             self.lowering.has_misaligned_pointers.set(true);
         }
-        self.arena.alloc(Node { kind, ty, category, is_written: false, span })
+        self.arena.alloc(Node { kind, ty, category, is_written: false, remark: Remark::None, span })
     }
 
     /// Whether an lvalue is a part of a packed record, and less aligned than its type.
@@ -288,6 +300,10 @@ impl<'a> Context<'a> {
     /// The same node with another type of the same representation.
     pub fn retyped(&self, expr: Expr<'a>, ty: Type) -> Expr<'a> {
         if expr.ty == ty { expr } else { self.arena.alloc(Node { ty, ..*expr }) }
+    }
+
+    pub fn with_remark(&self, expr: Expr<'a>, remark: Remark) -> Expr<'a> {
+        self.arena.alloc(Node { remark, ..*expr })
     }
 
     /// Prepares an lvalue to be written. A conditional lvalue chooses between addresses, so both its arms must be in

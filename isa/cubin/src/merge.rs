@@ -3,7 +3,7 @@
 use gpuc_base::InstructionSet;
 use rustc_hash::FxHashSet;
 
-use crate::{Cubin, ImageError, Segment, Space, fault, limits};
+use crate::{Binding, Cubin, ImageError, Segment, Space, fault, limits};
 
 impl Cubin {
     /// Adds all of `other` to this cubin.
@@ -18,6 +18,8 @@ impl Cubin {
         if self.address_size != other.address_size {
             return fault("one input has addresses of 32 bits, and another of 64");
         }
+        other.drop_weak(&self.names().collect());
+        self.drop_weak(&other.names().collect());
         let own: FxHashSet<&str> = self.names().collect();
         if let Some(name) = other.names().find(|name| own.contains(name)) {
             return fault(format!("`{name}` is defined twice"));
@@ -38,6 +40,16 @@ impl Cubin {
             return fault(format!("a cubin holds {} functions at most", limits::FUNCTIONS));
         }
         Ok(())
+    }
+
+    /// Drops the weak definitions of these names. Relocations name their symbols, and so then mean the other cubin's.
+    /// Code holds addresses in a constant bank as plain numbers, so only variables in global memory are dropped.
+    fn drop_weak(&mut self, names: &FxHashSet<&str>) {
+        let stays = |name: &str, binding| binding != Binding::Weak || !names.contains(name);
+        self.functions.retain(|function| stays(&function.name, function.binding));
+        for segment in self.segments.iter_mut().filter(|it| matches!(it.space, Space::Global | Space::GlobalInit)) {
+            segment.variables.retain(|variable| stays(&variable.name, variable.binding));
+        }
     }
 
     fn names(&self) -> impl Iterator<Item = &str> {

@@ -164,9 +164,65 @@ def constant(chance: Random) -> str:
     return f"{helpers}{function} {tests} D void run() {{ {calls} }}"
 
 
+def variant(chance: Random) -> str:
+    """Writes, copies and reads of the members of unions, which are constant only if each read is of the active one."""
+    places = ["u.a", "u.b", "u.pair[0]", "u.pair[1]", "u.in.x", "u.in.y", "s.u.a", "s.u.in.y", "s.p", "s.q", "v.b"]
+    steps = "@ = n;|@ = n;|@ = n;|x += @;|u = v;|v = u;|s.u = u;|u = s.u;|u.in = {.y = 2};|s = {.q = 3};|u = {.b = n};|"
+    steps += "{ S t = s; s = t; }|u.in = s.u.in;|{ int &r = @; x += r; }"
+    chosen = [chance.choice(steps.split("|")) for _ in range(chance.randint(1, 4))]
+    likely = chance.sample(places, 2)
+    body = " ".join(step.replace("@", chance.choice(likely)) for step in chosen)
+    types = "union In { int x, y; }; union U { int a, b, pair[2]; In in; }; struct S { U u; union { int p, q; }; };"
+    start = "int x = 0; U u{1}, v{.b = 2}; S s{{.in = {.y = 4}}};"
+    function = f"D constexpr int f(int n) {{ {start} {body} return x + (n ? {chance.choice(likely)} : 0); }}"
+    tests = (
+        "template <int N, int Value = f(N)> D void g(int) { note(Value); } template <int> D void g(...) { note(-1); }"
+    )
+    return f"{types} {function} {tests} D void run() {{ g<0>(0); g<5>(0); }}"
+
+
+def object_of(chance: Random, depth: int) -> str:
+    """An expression of type `K`, which may depend on the template's parameters."""
+    if depth == 0:
+        return chance.choice(
+            "K();T();Fixed();Open();fixed;open;this->fixed;this->open;k;t;local;Box<K>().it".split(";")
+        )
+    inner, count = object_of(chance, depth - 1), integer_of(chance, depth - 1)
+    forms = f"(K){inner};static_cast<T>({inner});pass({inner});K{{{count}}};({count} ? {inner} : k);({count}, {inner});"
+    forms += f"Box<decltype(pass({inner}))>().it;Sized<{chance.choice(['N', '1', 'sizeof(T)', 'sizeof(k)'])}>().it"
+    return chance.choice(forms.split(";"))
+
+
+def integer_of(chance: Random, depth: int) -> str:
+    inner = object_of(chance, depth)
+    return chance.choice(["0", "N", "size", f"(int)sizeof({inner})", f"{inner}.n", f"int({inner}.n)"])
+
+
+def lookup(chance: Random) -> str:
+    """Calls in a template, which find the overloads after it only if the type of an argument is dependent."""
+    calls = [
+        chance.choice(["f(@, #);", "@ + #;", "[&] { f(@, #); }();"])
+        .replace("@", object_of(chance, chance.randint(0, 2)))
+        .replace("#", f"({integer_of(chance, chance.randint(0, 1))})")
+        for _ in range(4)
+    ]
+    local = f"{chance.choice(['auto', 'auto', 'K', 'T'])} local = {object_of(chance, 1).replace('local', 'k')};"
+    types = "struct K { int n; }; template <class T> struct Box { T it; }; template <int> struct Sized { K it; };"
+    overloads = "D void f(K, @) { note(#); } D void operator+(K, @) { note(#); }"
+    members = "using Fixed = K; using Open = T; K fixed; T open;"
+    method = f"D void g(K k, T t) {{ const int size = sizeof(T); {local} {' '.join(calls)} }}"
+    early, late = (overloads.replace("@", it).replace("#", str(n)) for n, it in enumerate(["long", "int"]))
+    template = f"template <class T, int N> struct H {{ {members} {method} }};"
+    return (
+        f"{types} D K pass(K k) {{ return k; }} {early} {template} {late} D void run() {{ H<K, 1>().g({{}}, {{}}); }}"
+    )
+
+
 KINDS: dict[str, Callable[[Random], str]] = {
     "substitutions": substitution,
     "concepts": concept,
     "orderings": ordering,
     "constants": constant,
+    "variants": variant,
+    "lookups": lookup,
 }

@@ -28,6 +28,8 @@ f.sum(); i.sum(); m.sum(axis=0); m.sum(axis=1); d.prod(); f.max(); i.min(); m.ar
 f.var(); m.std(axis=0); b.any(); b.all(); xp.count_nonzero(i); xp.nansum(f); xp.nanmax(d); xp.linalg.norm(d)
 f.cumsum(); i.cumsum(); m.cumsum(axis=1); d.cumprod(); xp.diff(i); xp.nonzero(b)[0]; xp.bincount(j); xp.flatnonzero(i)
 xp.searchsorted(xp.arange(20), i); xp.digitize(f, xp.arange(3.0)); xp.interp(d, xp.arange(3.0), d[:3])
+f[xp.argpartition(xp.tile(f, 32), 3)[3] % 64]; i[xp.argpartition(xp.tile(i, 32), 9)[9] % 64]
+xp.searchsorted(xp.arange(20.0), d, 'right'); xp.argwhere(b); xp.nanargmax(f); xp.nanargmin(d)
 f[j]; m[j % 8, j % 5]; f[b]; m[:, j % 8]; xp.take(m, j % 8, axis=0); xp.choose(j % 2, xp.stack([f, g])); xp.tril(m)
 xp.diag(m).copy(); xp.packbits(b); stored(f, b, 1); stored(i, xp.arange(5), j[:5]); added(xp, f, j); xp.pad(f, 2)
 h + h; h * 2; xp.sqrt(abs(h)); xp.exp(h); h.sum(); h.max(); h.astype('f4'); f.astype('f2'); h > 0; h.cumsum()

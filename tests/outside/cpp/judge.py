@@ -23,7 +23,6 @@ import numpy
 # Each gives one line: declarations, and a function `run`.
 KINDS: dict[str, Callable[[random.Random], str]] = {**choices.KINDS, **constraints.KINDS, **lifetimes.KINDS}
 CASES, NOTES = 200, 256
-# Patterns for the messages with which gpuc is known to refuse valid code.
 HEAD = f"""#ifndef __CUDACC__
 #define __device__
 #define __global__
@@ -34,7 +33,7 @@ D int *notes;
 D inline void note(int what) {{ if (++notes[0] < {NOTES}) notes[notes[0]] = what; }}
 {choices.HEAD}"""
 # The kinds that need C++20. The others are C++17.
-IN_CPP20 = ["concepts", "constants"]
+IN_CPP20 = ["concepts", "constants", "variants"]
 HOST_MAIN = f"""extern "C" long write(int, void *, unsigned long);
 int all[{CASES * NOTES}]; int main() {{ k(all); write(1, all, sizeof all); }}"""
 # Copies that the standard lets a compiler leave out are left in, as in gpuc.

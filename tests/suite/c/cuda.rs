@@ -354,3 +354,23 @@ fn a_tile_of_several_warps_works_apart_from_the_others() {
         }";
     assert_result(PTX_ROUTES, "k.cu", text, "--block 256 i32x1", &[256]);
 }
+
+#[test]
+fn a_kernel_wins_over_a_method_of_its_name() {
+    let text = "struct A { __device__ __noinline__ void k(int *p) { *p += 1; } };
+        namespace n { __global__ void k(int *p) { *p = 1; A().k(p); } }";
+    assert_eq!(Folder::with("k.cu", text).buffer::<i32>("k.cu k i32x1", 0), [2]);
+}
+
+#[test]
+fn cubins_share_what_several_files_may_define() {
+    let folder = Folder::with(
+        "a.cu",
+        "template <class T> __device__ T twice(T n) { return 2 * n; } template __device__ int twice(int);",
+    )
+    .and("k.cu", "template <class T> __device__ T twice(T); __global__ void k(int *p) { *p = twice(21); }");
+    folder.ok("a.cu --emit cubin -o a.cubin");
+    folder.ok("a.cu --emit cubin -o b.cubin");
+    folder.ok("k.cu a.cubin b.cubin --emit cubin -o all.cubin");
+    assert_eq!(folder.buffer::<i32>("all.cubin k i32x1", 0), [42]);
+}

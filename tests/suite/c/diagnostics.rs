@@ -140,3 +140,49 @@ fn invalid_cpp_is_refused_with_its_cause() {
         assert!(found.contains(cause), "{body}: {found}");
     }
 }
+
+#[test]
+fn declarations_that_cpp_forbids_are_refused() {
+    for (text, cause) in [
+        ("struct A { int a, b; }; D A a{.b = 1, .a = 2};", "declared before the one"),
+        ("D int f(int = 1); D int f(int = 1);", "has a default already"),
+        ("D int f(int = 1, int);", "needs a default"),
+        ("template <class T> struct A { int T; }; D A<int> a;", "name of a template's parameter"),
+        ("template <class T> D void f() { int T; } K { f<int>(); }", "name of a template's parameter"),
+        ("struct A { int a; D A() : a(1), a(2) {} };", "given a value twice"),
+        ("struct A { D int operator+(int, int); }; D A a;", "number of operands"),
+        ("D int operator+(int, int);", "needs an operand that is a class"),
+        ("D void f() const;", "qualifiers after its parameters"),
+        ("struct A { D void f(); D void f(); }; D A a;", "declared twice"),
+        ("union U { int &r; }; D U *u = 0; K { sizeof(U); }", "cannot hold a reference"),
+        ("template <class T = int, class U> struct A {}; D A<int, int> a;", "needs a default"),
+        (
+            "template <class> struct A {}; template <class T, class U> struct A<T *> {}; D A<int> a;",
+            "cannot be deduced",
+        ),
+        ("K { auto a = 1, b = 2.0; }", "another type earlier"),
+        ("K { int x; [x, x] {}; }", "captured already"),
+        ("K { char text[2] = \"ab\"; }", "does not fit"),
+        ("D consteval int f() { return 1; } K { auto p = &f; }", "has no address"),
+        ("namespace a { enum { x }; } enum { x }; using namespace a; K { x; }", "several namespaces"),
+        ("union U { int a, b; }; constexpr U u{1}; D int n[u.b];", "a constant is needed"),
+    ] {
+        let source = format!("#define D __device__\n#define K __global__ void k()\n{text}");
+        let report = Folder::with("k.cu", source).gpuc("k.cu -std=c++20 -o -").stderr;
+        assert!(report.contains("error") && report.contains(cause), "{text}: {report}");
+    }
+}
+
+#[test]
+fn a_call_is_refused_if_its_meaning_rests_on_a_dependence_that_is_not_known() {
+    let source = |later: &str| {
+        format!(
+            "struct X {{}}; __device__ int f(X, long) {{ return 1; }}
+            template <class T> struct A {{ __device__ X get() {{ return {{}}; }} __device__ int g() {{ return f(get(), 0); }} }};
+            __device__ int f({later}) {{ return 2; }}
+            __global__ void k(int *p) {{ *p = A<int>().g(); }}"
+        )
+    };
+    assert!(errors("k.cu", &source("X, int")).contains("cannot tell whether this call depends"));
+    assert_eq!(Folder::with("k.cu", source("X, X")).buffer::<i32>("k.cu i32x1", 0), [1]);
+}

@@ -16,7 +16,7 @@ use gpuc_tests::{ALL_ROUTES, Folder};
 #[track_caller]
 fn check_program(name: &str, text: &str) {
     let folder = Folder::with(name, text).and("check.h", include_str!("programs/check.h"));
-    let standard = if matches!(name, "modern.cu" | "constants.cu") { "-std=c++20" } else { "" };
+    let standard = if matches!(name, "modern.cu" | "constants.cu" | "deduction.cu") { "-std=c++20" } else { "" };
     for route in ALL_ROUTES.iter().filter(|route| !route.contains("-m32")) {
         assert_eq!(
             folder.buffer::<i32>(&format!("{name} run i32x1=-1 {standard} {route}"), 0),
@@ -44,6 +44,9 @@ programs! {
     records "records.c"
     choices "choices.cu"
     substitution "substitution.cu"
+    deduction "deduction.cu"
+    dependence "dependence.cu"
+    identity "identity.cu"
     lambdas "lambdas.cu"
     layouts "layouts.cu"
     lookup "lookup.cu"

@@ -2,7 +2,7 @@
 
 use gpuc_base::{Code, Span, with_stack};
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::cpp::{Access, Base};
+use gpuc_frontend_core::cpp::{Access, Base, Dependence};
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::ScopeId;
 use gpuc_frontend_core::tree::{Expr, ExprKind};
@@ -26,6 +26,9 @@ impl<'a> Parser<'_, 'a> {
         if !self.eat(n::COLON) {
             return Ok(());
         }
+        if self.records[id].is_union {
+            return self.fail(Code::Declaration, self.token.span, "a union has no bases");
+        }
         // The bases join the class only at the end, so that no base's name is looked up in an earlier base.
         let mut bases = Vec::new();
         let read = |this: &mut Self| {
@@ -33,10 +36,11 @@ impl<'a> Parser<'_, 'a> {
             let is_virtual = this.eat(n::VIRTUAL);
             let access = this.access_specifier().unwrap_or(default);
             let is_virtual = is_virtual || this.eat(n::VIRTUAL);
-            let start = this.at;
-            let name = this.without_access(|this| this.id_after_typename(true))?;
+            let (name, dependence) =
+                this.dependence_of(|this| this.without_access(|this| this.id_after_typename(true)));
+            let name = name?;
             let ty = this.type_named(&name)?;
-            Ok((Base { ty: ty.unqualified(), access, is_virtual }, this.was_dependent(start), name.span))
+            Ok((Base { ty: ty.unqualified(), access, is_virtual }, dependence >= Dependence::MaybeType, name.span))
         };
         self.comma_list(n::LBRACE, |this| {
             this.expanded(read, |_, base, _| {
@@ -151,17 +155,15 @@ impl<'a> Parser<'_, 'a> {
         bases.iter().map(|&(ty, _)| if ty == base.unqualified() { 1 } else { inner(ty) }).sum()
     }
 
+    /// Reports that the first class has this relation to the second.
+    fn wrong_base(&self, code: Code, span: Span, first: Type, relation: &str, second: Type) -> Result<()> {
+        let [first, second] = [first, second].map(|ty| self.type_text(ty.unqualified()));
+        self.fail(code, span, format!("`{first}` {relation} `{second}`"))
+    }
+
     fn check_unique(&self, derived: Type, base: Type, span: Span) -> Result<()> {
         if self.count_bases(derived, base) > 1 {
-            return self.fail(
-                Code::AmbiguousName,
-                span,
-                format!(
-                    "`{}` has more than one base `{}`",
-                    self.type_text(derived.unqualified()),
-                    self.type_text(base.unqualified())
-                ),
-            );
+            return self.wrong_base(Code::AmbiguousName, span, derived, "has more than one base", base);
         }
         Ok(())
     }
@@ -173,15 +175,7 @@ impl<'a> Parser<'_, 'a> {
         }
         self.check_unique(derived, base, span)?;
         if !self.is_accessible_base(derived, base) {
-            return self.fail(
-                Code::Type,
-                span,
-                format!(
-                    "`{}` is not a public base of `{}`",
-                    self.type_text(base.unqualified()),
-                    self.type_text(derived.unqualified())
-                ),
-            );
+            return self.wrong_base(Code::Type, span, base, "is not a public base of", derived);
         }
         Ok(())
     }
@@ -196,15 +190,7 @@ impl<'a> Parser<'_, 'a> {
     /// Refuses a conversion that would need to know where a virtual base's derived class lies.
     pub(crate) fn check_not_virtual(&mut self, derived: Type, base: Type, span: Span) -> Result<()> {
         if self.base_path(derived, base).is_some_and(|path| path.through.is_some()) {
-            return self.fail(
-                Code::Type,
-                span,
-                format!(
-                    "`{}` is in a virtual base of `{}`",
-                    self.type_text(base.unqualified()),
-                    self.type_text(derived.unqualified())
-                ),
-            );
+            return self.wrong_base(Code::Type, span, base, "is in a virtual base of", derived);
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::entity::{Storage, VariableId};
 use gpuc_frontend_core::names::n;
-use gpuc_frontend_core::tree::Expr;
+use gpuc_frontend_core::tree::{Expr, ExprKind, Node};
 use gpuc_frontend_core::types::{Field, RecordId, Type};
 
 use crate::{HasState, Parser};
@@ -32,6 +32,8 @@ pub struct Closure<'a> {
     /// `Some(true)` for `[&]`, and `Some(false)` for `[=]`.
     pub by_reference: Option<bool>,
     pub is_mutable: bool,
+    /// The lambda stands in a default argument or a default member initialiser, which is read again at each use.
+    pub is_in_default: bool,
     pub parent: Option<RecordId<'a>>,
     /// The type of `*this` around the lambda.
     pub object: Option<Type>,
@@ -163,6 +165,32 @@ impl<'a> Parser<'_, 'a> {
         self.captured_value(closure, Captured::Object, ty, span)
     }
 
+    /// The lvalue as it must be once its address is needed: a constant of an enclosing function is then used through
+    /// its capture, which a lambda that captures by reference makes now.
+    pub(crate) fn with_identity(&mut self, lvalue: Expr<'a>) -> Result<Expr<'a>> {
+        let Some(closure) = self.c().body.closure.filter(|_| !self.c().body.is_unevaluated) else { return Ok(lvalue) };
+        let mut inner = |part| gpuc_base::with_stack(|| self.with_identity(part));
+        let kind = match lvalue.kind {
+            ExprKind::Field(whole, offset) => ExprKind::Field(inner(whole)?, offset),
+            ExprKind::Index(array, index) => ExprKind::Index(inner(array)?, index),
+            ExprKind::Sequence(first, last) => ExprKind::Sequence(first, inner(last)?),
+            ExprKind::Conditional(condition, yes, no) if lvalue.is_glvalue() => {
+                ExprKind::Conditional(condition, inner(yes)?, inner(no)?)
+            }
+            ExprKind::Variable(id)
+                if self.variables[id].is_constant
+                    && self.is_foreign_local(id)
+                    && (self.captured_field(closure, Captured::Variable(id)).is_some()
+                        || !self.records[closure].is_complete
+                            && self.c().closures[&closure].by_reference == Some(true)) =>
+            {
+                return self.captured_value(closure, Captured::Variable(id), lvalue.ty, lvalue.span);
+            }
+            _ => return Ok(lvalue),
+        };
+        Ok(self.arena.alloc(Node { kind, ..*lvalue }))
+    }
+
     /// The use of an enclosing function's variable in a lambda. A constant needs no capture.
     pub(crate) fn captured_variable(
         &mut self,
@@ -173,10 +201,7 @@ impl<'a> Parser<'_, 'a> {
         let what = Captured::Variable(id);
         let variable = &self.variables[id];
         let ty = self.referent(variable.ty).unwrap_or(variable.ty);
-        if variable.is_constant && (self.c().body.is_unevaluated || self.captured_field(closure, what).is_none())
-            || self.has_auto(ty)
-            || ty.is_error()
-        {
+        if variable.is_constant || self.has_auto(ty) || ty.is_error() {
             return self.own_variable(id, span);
         }
         if self.c().body.is_unevaluated {

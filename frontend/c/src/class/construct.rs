@@ -13,7 +13,7 @@ use crate::expr::{Candidates, Choice, Overloads, Purpose};
 use crate::{HasState, Parser, Symbol as Cpp};
 
 /// What one entry of a constructor's member initialiser list initialises.
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Target {
     Class(Type),
     Field(Name),
@@ -239,14 +239,22 @@ impl<'a> Parser<'_, 'a> {
                 .clone()
                 .into_iter()
                 .find(|&base| self.is_kind_of(self.record_type(base), self.record_type(owner)));
-            if self.has_virtual_bases(ty) {
+            let base = base.ok_or(Failed)?;
+            let base_type = self.record_type(base);
+            let class = &self.records[record].class;
+            let is_shared = class.bases.iter().all(|it| it.0 != base_type);
+            let offset = class.bases.iter().chain(&class.virtual_bases).find(|it| it.0 == base_type).ok_or(Failed)?.1;
+            if is_shared && placement.is_some() {
                 return self
-                    .unsupported(span, "an inherited constructor of a class with virtual bases is not supported");
+                    .unsupported(span, "a constructor that a base inherits from a virtual base is not supported");
             }
-            let value = self.nested(|this| this.unchecked_construction(base.ok_or(Failed)?, id, args, None, span))?;
-            let given = [(Target::Class(value.ty.unqualified()), Initialiser::Copy(value), span)];
             let members = self.records[record].members.ok_or(Failed)?;
-            let outer = self.cx.c_mut().body.placement.take();
+            let outer = std::mem::replace(&mut self.cx.c_mut().body.placement, placement);
+            let inner = self.placement_of(ty, base_type, offset);
+            self.cx.c_mut().body.placement = outer;
+            let value = self.nested(|this| this.unchecked_construction(base, id, args, inner, span))?;
+            let given = [(Target::Class(base_type), Initialiser::Copy(value), span)];
+            self.cx.c_mut().body.placement = placement;
             let built = self.constructed(ty, span, |this, object, out| {
                 this.within(members, |this| this.build_members(object, &given, out))
             });
@@ -393,7 +401,7 @@ impl<'a> Parser<'_, 'a> {
                 this.visit(site, |this| this.initialiser().and_then(|it| this.initial_value(field.ty, it, field.span)))
             })
         };
-        let value = self.instantiating(Span::NONE, |_| None, read);
+        let value = self.reading_default(this.span, |this| this.instantiating(Span::NONE, |_| None, read));
         let body = &mut self.cx.c_mut().body;
         (body.this, body.closure) = outer;
         value.ok().flatten().ok_or(Failed)
@@ -412,13 +420,17 @@ impl<'a> Parser<'_, 'a> {
             return self.parts_destruction(object).map(|cleanup| self.guard(cleanup, out));
         }
         let mut given = Vec::new();
+        let mut targets = rustc_hash::FxHashSet::default();
         if self.eat(n::COLON) {
             let read = |this: &mut Self| {
                 this.initialiser_target(object.ty)
                     .and_then(|(target, span)| Ok((target, this.initialiser_in_brackets()?, span)))
             };
             self.comma_list(n::LBRACE, |this| {
-                this.expanded(read, |_, entry, _| {
+                this.expanded(read, |this, entry: (Target, Initialiser<'a>, Span), _| {
+                    if !targets.insert(entry.0) {
+                        return this.fail(Code::Redefinition, entry.2, "this is given a value twice");
+                    }
                     given.push(entry);
                     Ok(())
                 })

@@ -4,7 +4,7 @@ use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::cpp::{Deferred, Exceptions, FunctionInfo, Overloads};
 use gpuc_frontend_core::entity::{FunctionId, Storage};
-use gpuc_frontend_core::names::n;
+use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind, Symbol};
 use gpuc_frontend_core::token::Mode;
 use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Part, Stmt};
@@ -39,12 +39,12 @@ impl<'a> Parser<'_, 'a> {
             self.seek(end);
             return known;
         }
+        if !self.header.params.is_empty() || self.holds_names() {
+            return self.open_lambda(end);
+        }
         if self.c().has_packs && self.mention_packs_among(self.at..end) {
             self.seek(end);
             return Ok(self.term(Form::HeldPack, &[], &[], span));
-        }
-        if !self.header.params.is_empty() || self.holds_names() {
-            return self.unsupported(span, "a lambda in a template's signature or in a constraint is not supported");
         }
         let scope = self.cx.new_scope(ScopeKind::Block, self.cx.scope);
         let (record, ty) = self.cx.new_record(n::EMPTY, span);
@@ -55,6 +55,7 @@ impl<'a> Parser<'_, 'a> {
             captures: Vec::new(),
             by_reference: None,
             is_mutable: false,
+            is_in_default: self.c().body.call_site.is_some(),
             parent: self.c().body.closure,
             object: self.type_of_this(),
         };
@@ -109,6 +110,15 @@ impl<'a> Parser<'_, 'a> {
                 Ok(())
             }
             Some(Symbol::Variable(variable)) if matches!(this.variables[variable].storage, Storage::Local(_)) => {
+                let what = Captured::Variable(variable);
+                let data = &this.c().closures[&closure];
+                if data.by_reference == Some(by_reference) || data.captures.iter().any(|it| it.what == what) {
+                    return this.fail(
+                        Code::Redefinition,
+                        id.span,
+                        format!("`{}` is captured already", this.text(id.name)),
+                    );
+                }
                 let ty = this.variables[variable].ty;
                 this.capture(
                     closure,
@@ -174,7 +184,11 @@ impl<'a> Parser<'_, 'a> {
         self.finish_function_declarator(&mut declarator)?;
         declarator.method_qualifiers = if declarator.is_mutable { 0 } else { Type::CONST };
         self.cx.c_mut().closures.get_mut(&closure).ok_or(Failed)?.is_mutable = declarator.is_mutable;
-        if self.is(n::LBRACE) { Ok((specifiers, declarator)) } else { Err(self.expected("`{`")) }
+        if self.is(n::LBRACE) {
+            Ok((Specifiers { is_consteval: declarator.is_consteval, ..specifiers }, declarator))
+        } else {
+            Err(self.expected("`{`"))
+        }
     }
 
     fn plain_call_operator(&mut self, closure: RecordId<'a>) -> Result<FunctionId<'a>> {
@@ -216,10 +230,19 @@ impl<'a> Parser<'_, 'a> {
         let Some(by_reference) = self.c().closures[&closure].by_reference else { return Ok(()) };
         let mut uses_this = false;
         let mut at = body.start;
+        // The names that each open block has surely declared.
+        let mut blocks: Vec<Vec<Name>> = Vec::new();
         while at < body.end {
             let token = self.tokens[at];
+            match token.name {
+                n::LBRACE | n::LPAREN => blocks.push(Vec::new()),
+                n::RBRACE | n::RPAREN => _ = blocks.pop(),
+                name if self.follows_type(at) => blocks.last_mut().into_iter().for_each(|block| block.push(name)),
+                _ => {}
+            }
             let is_plain = self.is_name(token)
                 && !matches!(self.token_before(at).name, n::DOT | n::ARROW)
+                && blocks.iter().all(|block| !block.contains(&token.name))
                 && declarator.params.iter().all(|param| param.name != token.name);
             at = if matches!(token.name, n::DECLTYPE | n::SIZEOF) && self.token_at(at + 1).name == n::LPAREN {
                 self.group_end(at + 1)
@@ -245,7 +268,7 @@ impl<'a> Parser<'_, 'a> {
                 if let Arg::Variable(id) = variable
                     && let data = &self.variables[id]
                     && matches!(data.storage, Storage::Local(_))
-                    && (!data.is_constant || self.token_before(at - 1).name == n::AMP)
+                    && (!data.is_constant || self.may_need_address(at - 1, by_reference))
                     && !(self.has_auto(data.ty) || data.ty.is_error())
                     && self.is_reachable(id)
                 {
@@ -264,6 +287,24 @@ impl<'a> Parser<'_, 'a> {
             Some(ty) => self.capture(closure, Captured::Object, ty, true, declarator.id.span).map(drop),
             None => Ok(()),
         }
+    }
+
+    /// Whether the token at `at` is a name that follows a type, and so is being declared.
+    fn follows_type(&self, at: usize) -> bool {
+        let [second, first] = [at - 1, at].map(|at| self.token_before(at));
+        self.is_name(self.tokens[at])
+            && (first.name.is_type_word()
+                || first.name == n::AUTO
+                || self.is_name(first)
+                || second.name == n::AUTO && matches!(first.name, n::AMP | n::AMP_AMP | n::STAR))
+    }
+
+    /// Whether the constant that is named at `at` may have its address taken or a reference bound to it.
+    fn may_need_address(&self, at: usize, by_reference: bool) -> bool {
+        let [before, after] = [self.token_before(at).name, self.token_at(at + 1).name];
+        let is_whole = matches!(before, n::LPAREN | n::COMMA | n::EQ | n::LBRACE | n::RETURN)
+            && matches!(after, n::RPAREN | n::COMMA | n::SEMICOLON | n::RBRACE);
+        before == n::AMP || by_reference && !self.c().body.is_unevaluated && (is_whole || after == n::DOT)
     }
 
     fn can_capture(&self, closure: RecordId<'a>, what: Captured<'a>) -> bool {
@@ -291,6 +332,7 @@ impl<'a> Parser<'_, 'a> {
                         Captured::Object => self.implicit_object(None, field.span)?.ok_or(Failed)?,
                     };
                     if self.referent(field.ty).is_some() {
+                        let source = self.with_identity(source)?;
                         self.retyped(self.address_of(source), field.ty)
                     } else {
                         self.copied(source).map(|it| self.simplified(it))?

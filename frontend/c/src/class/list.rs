@@ -106,7 +106,9 @@ impl<'a> Parser<'_, 'a> {
             return (self.choice_of(&mut viable, None), vec![list]);
         }
         // In `{{...}}`, the inner list may not become the class itself, or each constructor would be reached twice.
-        let is_nested = matches!(args[..], [only] if only.braces().is_some());
+        // An object of the class in that list needs no conversion, and so is allowed.
+        let ty = self.record_type(class);
+        let is_nested = matches!(args[..], [only] if self.without_braces(only, ty).braces().is_some());
         let is_wanted = |this: &mut Self, id: FunctionId<'a>| !is_nested || !this.is_transfer(id);
         let unreadable = self.add_constructors_where(class, &args, Purpose::Call, is_wanted, &mut viable);
         (self.choice_of(&mut viable, unreadable), args)

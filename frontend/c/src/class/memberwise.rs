@@ -70,11 +70,14 @@ impl<'a> Parser<'_, 'a> {
             .map_or(ExprKind::Field(object, field.offset), |bits| ExprKind::BitField(object, field.offset, bits));
         let is_mutable = field.name != n::EMPTY
             && self.class_of(object.ty).is_some_and(|class| class.mutables.contains(&field.name));
-        self.expr(
+        let part = self.expr(
             kind,
             field.ty.with(object.ty.qualifiers() & if is_mutable { Type::VOLATILE } else { u32::MAX }),
             object.span,
-        )
+        );
+        let Some(union) = self.as_record(object.ty).filter(|&id| self.records[id].is_union) else { return part };
+        let position = self.records[union].fields.iter().position(|it| (it.name, it.ty) == (field.name, field.ty));
+        self.as_variant(part, union, position.unwrap_or(0))
     }
 
     pub(crate) fn like_category(&self, part: Expr<'a>, whole: Expr<'a>) -> Expr<'a> {

@@ -105,7 +105,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// The types of the direct bases and of the fields.
-    fn part_types(&self, id: RecordId<'a>) -> SmallVec<[Type; 8]> {
+    pub(super) fn part_types(&self, id: RecordId<'a>) -> SmallVec<[Type; 8]> {
         self.direct_bases(id).into_iter().chain(self.records[id].fields.iter().map(|field| field.ty)).collect()
     }
 

@@ -183,7 +183,7 @@ impl<'a> Parser<'_, 'a> {
             });
             if slot == Slot::Deallocator {
                 let target = self.deallocator(nodes[0].class)?;
-                addresses.extend(target.map(|it| (position, Address { base: Base::Function(it), offset: 0 })));
+                addresses.extend(target.map(|it| (position, Address::of(Base::Function(it)))));
             }
             let Slot::Function(function) = slot else { continue };
             // A virtual primary base may lie elsewhere, and then uses a table of its own.
@@ -199,14 +199,14 @@ impl<'a> Parser<'_, 'a> {
                 );
             };
             let target = self.slot_function(function, overrider, place - offset)?;
-            addresses.extend(target.map(|target| (position, Address { base: Base::Function(target), offset: 0 })));
+            addresses.extend(target.map(|target| (position, Address::of(Base::Function(target)))));
         }
         let bytes: Vec<u8> = numbers.iter().flat_map(|number| number.to_le_bytes().into_iter().take(width)).collect();
         let ty = self.array_of(self.pointer_to(Type::VOID).with(Type::CONST), Some(numbers.len() as u64), span)?;
         let name = self.cx.names.intern("vtable");
         let table = self.cx.new_variable(name, ty, Storage::Static(Space::Global), span);
         self.cx.variables[table].constant_data =
-            Some(self.arena.alloc(ConstantData { bytes: self.list(&bytes), addresses: self.list(&addresses) }));
+            Some(self.arena.alloc(ConstantData::of(self.list(&bytes), self.list(&addresses))));
         self.cx.variables[table].is_constant = true;
         Ok(table)
     }

@@ -3,13 +3,14 @@
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::cpp::Overloads;
+use gpuc_frontend_core::entity::VariableId;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::{Callable, Symbol};
 use gpuc_frontend_core::token::Token;
 use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Stmt};
 use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
 
-use super::{Initialiser, Specifiers};
+use super::{Declarator, Initialiser, Specifiers};
 use crate::name::Id;
 use crate::template::Arg;
 use crate::{HasState, Parser, Symbol as Cpp};
@@ -30,15 +31,15 @@ impl<'a> Parser<'_, 'a> {
     ) -> Result<()> {
         let ty = self.pointer_operators(specifiers.ty)?;
         let span = self.token.span;
-        if self.frame.function.is_none() && !self.c().body.is_unevaluated
-            || specifiers.storage != super::StorageClass::None
-        {
-            return self.unsupported(span, "a structured binding with static storage is not supported");
-        }
         let mut names = Vec::new();
         self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
             this.comma_list(n::RBRACKET, |this| this.expect_name().map(|name| names.push(name)))
         })?;
+        if self.frame.function.is_none() && !self.c().body.is_unevaluated
+            || specifiers.storage != super::StorageClass::None
+        {
+            return self.static_binding(specifiers, ty, &names, span);
+        }
         let initialiser = initialiser(self)?;
         let id = self.cx.new_local(n::EMPTY, ty, span);
         match initialiser.single().filter(|value| self.element(value.ty).is_some() && self.referent(ty).is_none()) {
@@ -69,7 +70,7 @@ impl<'a> Parser<'_, 'a> {
                 parts.len()
             }
         };
-        self.fail(Code::Type, span, format!("`{}` has {count} parts, not {}", self.type_text(whole.ty), names.len()))
+        self.wrong_number(whole.ty, count, names.len(), span)
     }
 
     fn bind_part(&mut self, name: Token, part: Expr<'a>, declared: Type, out: &mut Vec<Stmt<'a>>) -> Result<()> {
@@ -82,8 +83,39 @@ impl<'a> Parser<'_, 'a> {
             name.span,
         );
         self.initialise_local(alias, Initialiser::Copy(part), false, out)?;
+        self.declare_part(name, alias, declared)
+    }
+
+    fn declare_part(&mut self, name: Token, alias: VariableId<'a>, declared: Type) -> Result<()> {
         self.cx.c_mut().part_names.insert(alias, declared);
-        self.cx.declare(name.name, Symbol::Variable(alias), name.span)
+        self.cx.declare(name.name, Symbol::Variable(alias), name.span)?;
+        self.cx.set_dependence(self.scope, name.name, self.dependence.of_type());
+        Ok(())
+    }
+
+    /// The names of a static variable's parts stand for those parts themselves.
+    fn static_binding(&mut self, specifiers: &Specifiers, ty: Type, names: &[Token], span: Span) -> Result<()> {
+        let hidden = names.iter().fold("__parts".to_owned(), |all, name| format!("{all}_{}", self.text(name.name)));
+        let id = Id::plain(self.cx.names.intern(&hidden), span);
+        let declarator = Declarator { id, ty, ..self.blank_declarator(specifiers) };
+        let id = self.variable_declaration(specifiers, &declarator, &mut Vec::new())?;
+        let whole = self.own_variable(id, span)?;
+        if self.tuple_size(whole.ty, span)?.is_some() {
+            return self
+                .unsupported(span, "a structured binding with static storage that calls `get` is not supported");
+        }
+        let parts = self.parts_of(whole, names.len(), span)?;
+        if parts.len() != names.len() {
+            return self.wrong_number(whole.ty, parts.len(), names.len(), span);
+        }
+        names
+            .iter()
+            .zip(parts)
+            .try_for_each(|(name, (part, _))| self.cx.declare(name.name, Symbol::Value(part), name.span))
+    }
+
+    fn wrong_number(&self, ty: Type, parts: usize, names: usize, span: Span) -> Result<()> {
+        self.fail(Code::Type, span, format!("`{}` has {parts} parts, not {names}", self.type_text(ty)))
     }
 
     /// `std::name<args>::member`, if that class is complete.
@@ -124,7 +156,7 @@ impl<'a> Parser<'_, 'a> {
                 &[],
                 name.span,
             )?,
-            false => self.unqualified_call(overloads, &[whole], true, name.span)?,
+            false => self.unqualified_call(overloads, &[whole], name.span)?,
         };
         let alias = self.cx.new_local(
             name.name,
@@ -132,8 +164,7 @@ impl<'a> Parser<'_, 'a> {
             name.span,
         );
         self.initialise_local(alias, Initialiser::Copy(part), false, out)?;
-        self.cx.c_mut().part_names.insert(alias, declared);
-        self.cx.declare(name.name, Symbol::Variable(alias), name.span)
+        self.declare_part(name, alias, declared)
     }
 
     /// The class, or the one base of it, that has all the fields.

@@ -290,6 +290,7 @@ impl<'a> Parser<'_, 'a> {
         for (at, param) in params.iter().enumerate().filter(|(_, param)| param.name != n::EMPTY) {
             if !param.is_in_pack {
                 let _ = self.cx.declare(param.name, Symbol::Variable(variables[at]), param.span);
+                self.cx.set_dependence(self.scope, param.name, param.dependence);
             } else if at == 0 || params[at - 1].name != param.name {
                 let count = params[at..].iter().take_while(|next| next.name == param.name).count();
                 let members = self.arena.alloc_slice_fill_with(count, |member| Arg::Variable(variables[at + member]));

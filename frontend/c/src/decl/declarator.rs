@@ -10,8 +10,8 @@ use gpuc_frontend_core::types::{FunctionType, Type};
 
 use super::{Attributes, Specifiers, StorageClass};
 use crate::name::Id;
-use crate::template::Arg;
-use crate::{Parser, Site, Symbol as Cpp};
+use crate::template::{Arg, Dependence};
+use crate::{HasState, Parser, Site, Symbol as Cpp};
 
 #[derive(Clone, Copy, Debug)]
 pub struct Declarator<'a> {
@@ -34,6 +34,8 @@ pub struct Declarator<'a> {
     pub constraint: Option<Arg<'a>>,
     /// `mutable` follows a lambda's parameters.
     pub is_mutable: bool,
+    /// `consteval` follows a lambda's parameters.
+    pub is_consteval: bool,
     pub is_override: bool,
     pub is_final: bool,
     /// The declarator has C's old form, `f()` or `f(a, b)`.
@@ -44,6 +46,7 @@ pub struct Declarator<'a> {
     pub decayed_length: Option<Site<'a>>,
     /// The name in `asm("name")`.
     pub symbol: Option<&'a str>,
+    pub dependence: Dependence,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -67,19 +70,24 @@ impl<'a> Parser<'_, 'a> {
             exceptions: Exceptions::Unstated,
             constraint: None,
             is_mutable: false,
+            is_consteval: false,
             is_override: false,
             is_final: false,
             is_old_style: false,
             is_pack: false,
             decayed_length: None,
             symbol: None,
+            dependence: specifiers.dependence,
         }
     }
 
     fn declarator(&mut self, specifiers: &Specifiers, role: Role) -> Result<Declarator<'a>> {
         let mut found = self.blank_declarator(specifiers);
         let may_be_function = role == Role::Named && specifiers.storage != StorageClass::Typedef;
-        found.ty = self.declarator_around(specifiers.ty, role, may_be_function, &mut found)?;
+        let (ty, dependence) =
+            self.dependence_of(|this| this.declarator_around(specifiers.ty, role, may_be_function, &mut found));
+        found.ty = ty?;
+        found.dependence = found.dependence.max(dependence.of_type());
         if role == Role::Named && matches!(self.token.name, n::ASM | n::GNU_ASM | n::GNU_ASM_SHORT) {
             self.bump();
             found.symbol = Some(self.parenthesised(Self::string_text)?.0);
@@ -268,15 +276,16 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn qualified_declarator(&mut self, found: &mut Declarator<'a>) -> Result<()> {
-        let start = self.at;
-        found.id = match self.token.name {
-            n::TILDE | n::OPERATOR => self.id_part(None)?,
-            _ => self.without_access(Self::id)?,
+        let read = |this: &mut Self| match this.token.name {
+            n::TILDE | n::OPERATOR => this.id_part(None),
+            _ => this.without_access(Self::id),
         };
+        let (id, dependence) = self.independently(|this| this.dependence_of(read));
+        found.id = id?;
         if let Some(owner) = found.id.qualifier {
             found.scope = self.scope_inside(owner);
             // For a member of one given instance, no base is dependent.
-            if self.scopes.all[owner].dependent_bases != 0 && !self.was_dependent(start) {
+            if self.scopes.all[owner].dependent_bases != 0 && dependence == Dependence::None {
                 self.cx.scopes.all[found.scope].imports.push(owner);
             }
         }
@@ -292,6 +301,13 @@ impl<'a> Parser<'_, 'a> {
         }
         let scope = self.cx.new_scope(ScopeKind::Template, owner);
         self.cx.scopes.all[scope].imports = visible;
+        // A member hides a parameter of its class template, which this definition may have given the same name.
+        for param in if self.c().reads_outer_member { self.c().templates.outer_params } else { &[] } {
+            if let Some(member) = self.bound_in(owner, param.name).filter(|_| param.name != n::EMPTY) {
+                self.cx.bind(scope, param.name, member.symbol, member.span);
+                self.cx.set_dependence(scope, param.name, member.dependence);
+            }
+        }
         scope
     }
 
@@ -344,7 +360,13 @@ impl<'a> Parser<'_, 'a> {
             found.decayed_length = inside.iter().any(acts).then(|| self.site());
             self.skip_group();
         } else {
-            let read = |this: &mut Self| if this.cpp { this.in_constant(Self::assignment) } else { this.assignment() };
+            let read = |this: &mut Self| {
+                if this.cpp {
+                    this.tracked(Dependence::as_type, |this| this.in_constant(Self::assignment))
+                } else {
+                    this.assignment()
+                }
+            };
             length = self
                 .bracketed(n::LBRACKET, n::RBRACKET, |this| (!this.is(n::RBRACKET)).then(|| read(this)).transpose())?;
         }

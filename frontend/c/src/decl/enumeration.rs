@@ -42,13 +42,11 @@ impl Parser<'_, '_> {
             .transpose()?
             .map(|it| it.ty.unqualified())
             .or(is_scoped.then_some(Type::INT));
-        if fixed.is_some_and(|ty| ty.is_integer() && self.size_of(ty) > 8) {
-            return self.unsupported(span, "an enumeration of 128 bits is not supported");
-        }
         if fixed.is_some_and(|ty| !ty.is_integer()) {
             return self.fail(Code::Type, span, "an enumeration is held as an integer");
         }
         let (id, ty) = self.declare_enum(name, self.is(n::LBRACE) || fixed.is_some(), span)?;
+        self.depend_on_tag(self.scope, self.is(n::LBRACE));
         if let Some(storage) = fixed {
             self.cx.set_enum_storage(id, storage);
             self.cx.enums[id].is_scoped = is_scoped;
@@ -134,6 +132,9 @@ impl Parser<'_, '_> {
             } else {
                 next
             };
+            if fixed.is_some_and(|ty| self.size_of(ty) > 8 && self.is_signed(ty)) && i64::try_from(value).is_err() {
+                return self.unsupported(token.span, "an enumerator of more than 64 bits is not supported");
+            }
             let holds = |&ty: &Type| self.widened(value as u64, ty) == value;
             // In C++, an enumerator has its value's type until the closing brace.
             let first = if self.cpp { own.unqualified() } else { Type::INT };

@@ -2,7 +2,7 @@
 
 use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
-use gpuc_frontend_core::cpp::{Access, Friend, FunctionInfo};
+use gpuc_frontend_core::cpp::{Access, Dependence, Friend, FunctionInfo};
 use gpuc_frontend_core::entity::{Body, FunctionId};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind, Symbol};
@@ -285,6 +285,7 @@ impl<'a> Parser<'_, 'a> {
         if declarator.attributes.is_kernel {
             self.check_kernel_type(declarator.ty, id.span)?;
         }
+        self.check_function(specifiers, declarator, home)?;
         self.uncover(home, id.name);
         if let (Some(class), true) = (self.class_of_scope(home), id.qualifier.is_some()) {
             self.declare_implicit_members(class);
@@ -296,6 +297,7 @@ impl<'a> Parser<'_, 'a> {
                 return self.fail(Code::Declaration, id.span, message);
             }
             Some(function) => {
+                self.check_redeclaration(function, specifiers, declarator)?;
                 self.add_function_attributes(function, specifiers, declarator);
                 self.merge_defaults(function, declarator.params);
                 function
@@ -313,6 +315,7 @@ impl<'a> Parser<'_, 'a> {
                 function
             }
         };
+        self.check_trailing_defaults(self.functions[function].cpp.params)?;
         if specifiers.is_friend {
             self.befriend(Friend::Function(function));
         }
@@ -332,6 +335,9 @@ impl<'a> Parser<'_, 'a> {
             [(!is_in_block || self.cpp).then_some(home), is_in_block.then_some(self.scope)].into_iter().flatten()
         {
             self.add_callable(scope, id.name, Callable::Function(function), id.span)?;
+            if declarator.dependence == Dependence::Type {
+                self.cx.set_dependence(scope, id.name, Dependence::Type);
+            }
         }
         Ok(function)
     }
@@ -462,6 +468,7 @@ impl<'a> Parser<'_, 'a> {
                 .iter()
                 .enumerate()
                 .map(|(at, new)| Param { default: new.default.or(known.get(at).and_then(|old| old.default)), ..*new });
+            self.cx.functions[id].cpp.has_added_defaults = true;
             self.cx.functions[id].cpp.params = self.arena.alloc_slice_fill_iter(merged);
         }
     }

@@ -212,7 +212,8 @@ impl<'a> Parser<'_, 'a> {
                 && (member.ty.is_arithmetic() || self.rank(arg, member.ty, true).is_none());
             items.push(Item { designators: &[], value: if is_plain { self.converted(arg, member.ty)? } else { arg } });
         }
-        self.nested(|this| this.aggregate(ty, this.list(&items), span))
+        // The sequence keeps a variable from prolonging a temporary that a member refers to, as braces would.
+        self.nested(|this| this.aggregate(ty, this.list(&items), span)).map(|value| self.sequence(&[], value))
     }
 
     /// Converts a braced list to a value of type `ty`, after [dcl.init.list].
@@ -296,7 +297,7 @@ impl<'a> Parser<'_, 'a> {
         }
         let own_length = bytes.len() as u64 / unit;
         let length = length.unwrap_or(own_length);
-        if length + 1 < own_length {
+        if length + u64::from(!self.cpp) < own_length {
             return self.fail(Code::Range, string.span, format!("this string does not fit in {length} characters"));
         }
         let kept = length.min(own_length);
@@ -320,6 +321,7 @@ impl<'a> Parser<'_, 'a> {
             is_built_in_place: false,
             span,
         };
+        self.check_designator_order(ty, items)?;
         for item in items {
             if !item.designators.is_empty() {
                 self.close_levels(&mut filling, 1)?;
@@ -440,6 +442,7 @@ impl<'a> Parser<'_, 'a> {
                 if let Some((record, field)) = field
                     && self.has_default(record, field)
                 {
+                    filling.levels[depth].next = next;
                     self.add_default_member(filling, record, field, member, level)?;
                 } else if (self.needs_more_than_zeros(member.ty) || self.referent(member.ty).is_some())
                     && (!is_union
@@ -481,6 +484,18 @@ impl<'a> Parser<'_, 'a> {
         let value = self.default_member_value(record, field, this)?;
         filling.is_built_in_place |= self.c().uses_of_this != uses;
         filling.parts.push(Part { offset: member.offset, bits: member.bits, value });
+        self.mark_variants(filling)
+    }
+
+    /// Tells the constant evaluator which member is active in each union around the part that has just been added.
+    fn mark_variants(&self, filling: &mut Filling<'a>) -> Result<()> {
+        for level in filling.levels.iter().filter(|level| self.cpp && level.next > 0) {
+            if let Some(union) = self.as_record(level.ty).filter(|&id| self.records[id].is_union) {
+                let nothing = self.zero(self.array_of(level.ty.unqualified(), Some(0), filling.span)?, filling.span);
+                let value = self.as_variant(nothing, union, level.next as usize);
+                filling.parts.push(Part { offset: level.offset, bits: None, value });
+            }
+        }
         Ok(())
     }
 
@@ -496,12 +511,7 @@ impl<'a> Parser<'_, 'a> {
             }
             (Designator::Field(name, span), TypeKind::Record(id)) => {
                 let record = &self.records[id];
-                let holds = |field: &gpuc_frontend_core::types::Field| {
-                    field.name == name
-                        || field.name == n::EMPTY
-                            && self.as_record(field.ty).is_some_and(|inner| self.find_field(inner, name).is_some())
-                };
-                let at = record.fields.iter().position(holds).ok_or_else(|| self.no_member(ty, name, span))?;
+                let at = self.field_position(id, name).ok_or_else(|| self.no_member(ty, name, span))?;
                 let position = (at + record.class.bases.len()) as u64;
                 (position..=position, if record.fields[at].name == name { rest } else { designators })
             }
@@ -560,6 +570,7 @@ impl<'a> Parser<'_, 'a> {
                 filling.active.entry((offset, ty)).and_modify(|active| active.1 = filling.parts.len());
                 filling.end = filling.end.max(member.offset.saturating_add(self.size_of(member.ty)));
             }
+            self.mark_variants(filling)?;
             self.advance(filling);
             return Ok(());
         }

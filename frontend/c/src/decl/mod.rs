@@ -13,6 +13,7 @@ mod namespace;
 mod parameter;
 mod pragma;
 mod record;
+mod rules;
 mod specifier;
 mod static_variable;
 mod variable;
@@ -37,7 +38,9 @@ impl<'a> Parser<'_, 'a> {
         while !self.is(close) && !self.at_end() {
             self.eat(n::GNU_EXTENSION);
             let start = self.at;
-            let result = if self.cpp && !self.is_library { self.cuda_declaration() } else { self.declaration() };
+            let result = self.independently(|this| {
+                if this.cpp && !this.is_library { this.cuda_declaration() } else { this.declaration() }
+            });
             if result.is_err() {
                 self.silence_names(start);
                 self.recover(start);
@@ -123,6 +126,7 @@ impl<'a> Parser<'_, 'a> {
                 .structured_binding(&specifiers, Self::initialiser, out)
                 .and_then(|()| self.expect(n::SEMICOLON).map(drop));
         }
+        let mut deduced = None;
         loop {
             let declarator = self.named_declarator(&specifiers)?;
             if specifiers.storage == StorageClass::Typedef {
@@ -132,7 +136,8 @@ impl<'a> Parser<'_, 'a> {
                     return Ok(());
                 }
             } else {
-                self.variable_declaration(&specifiers, &declarator, out)?;
+                let id = self.variable_declaration(&specifiers, &declarator, out)?;
+                self.check_same_deduction(&declarator, self.variables[id].ty, &mut deduced)?;
             }
             if !self.eat(n::COMMA) {
                 return self.expect(n::SEMICOLON).map(drop);
@@ -171,7 +176,11 @@ impl<'a> Parser<'_, 'a> {
         }
         match self.bound_in(self.scope, id.name).map(|earlier| earlier.symbol) {
             Some(Symbol::Type(earlier)) if earlier == ty => Ok(()),
-            _ => self.declare_name(id.name, Symbol::Type(ty), id.span),
+            _ => {
+                self.declare_name(id.name, Symbol::Type(ty), id.span)?;
+                self.cx.set_dependence(self.scope, id.name, declarator.dependence);
+                Ok(())
+            }
         }
     }
 
@@ -180,6 +189,7 @@ impl<'a> Parser<'_, 'a> {
         if self.cpp && !matches!(symbol, Symbol::Type(_)) {
             self.uncover(self.scope, name);
         }
+        self.check_not_template_param(name, span)?;
         self.cx.declare(name, symbol, span)
     }
 

@@ -103,7 +103,7 @@ impl<'a> Parser<'_, 'a> {
                 return self.fail(Code::Limit, self.token.span, message);
             }
             if !self.scopes.all[scope].imports.contains(&used) {
-                self.cx.scopes.all[scope].imports.push(used);
+                self.cx.use_namespace(used, self.token.span);
             }
         } else if self.eat(n::ENUM) {
             let id = self.id()?;
@@ -115,7 +115,8 @@ impl<'a> Parser<'_, 'a> {
             }
         } else if self.is_name(self.token) && matches!(self.peek(1), n::EQ | n::ATTRIBUTE | n::LBRACKET) {
             let (name, ty) = self.alias()?;
-            let declarator = self.blank_declarator(&super::Specifiers::of(ty, name.span));
+            let specifiers = super::Specifiers { dependence: self.dependence, ..super::Specifiers::of(ty, name.span) };
+            let declarator = self.blank_declarator(&specifiers);
             self.typedef(&super::Declarator { id: Id::plain(name.name, name.span), ..declarator })?;
         } else {
             self.comma_list(n::SEMICOLON, |this| this.expanded(Self::used_id, |this, id, _| this.using_name(id)))?;
@@ -158,6 +159,11 @@ impl<'a> Parser<'_, 'a> {
             self.cx.records[class].class.inherits_constructors.push(base);
             return Ok(());
         }
+        if let (Some(class), Some(owner)) = (class, id.qualifier.and_then(|scope| self.class_of_scope(scope)))
+            && !self.is_kind_of(self.record_type(class), self.record_type(owner))
+        {
+            return self.fail(Code::Declaration, id.span, "a class can use only the members of its bases");
+        }
         match id.symbol {
             Some(Symbol::Functions(all)) => all.iter().try_for_each(|&callable| {
                 if let Some(class) = class {
@@ -165,11 +171,21 @@ impl<'a> Parser<'_, 'a> {
                     self.cx.c_mut().brought.insert((class, callable), access);
                 }
                 self.uncover(scope, id.name);
-                self.add_callable(scope, id.name, callable, id.span)
+                self.add_callable(scope, id.name, callable, id.span)?;
+                if class.is_none() {
+                    self.cx.set_dependence(scope, id.name, self.dependence);
+                }
+                Ok(())
             }),
             None | Some(Symbol::Error | Symbol::Cpp(Cpp::Unreadable(_) | Cpp::Ambiguous(_))) => Err(self.unusable(&id)),
             Some(symbol) => {
-                self.cx.bind(scope, id.name, symbol, id.span);
+                match self.bound_in(scope, id.name) {
+                    Some(own) if crate::lookup::are_rivals(own.symbol, symbol) => {
+                        return Err(self.redefinition(id.name, id.span, own.span));
+                    }
+                    _ => self.cx.bind(scope, id.name, symbol, id.span),
+                }
+                self.cx.set_dependence(scope, id.name, self.dependence);
                 Ok(())
             }
         }

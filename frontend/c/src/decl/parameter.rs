@@ -49,7 +49,8 @@ impl<'a> Parser<'_, 'a> {
                 n::AMP => function.qualifiers |= FunctionType::LVALUE,
                 n::AMP_AMP => function.qualifiers |= FunctionType::RVALUE,
                 n::MUTABLE if is_own => found.is_mutable = true,
-                n::CONSTEXPR | n::CONSTEVAL if is_own => {}
+                n::CONSTEXPR if is_own => {}
+                n::CONSTEVAL if is_own => found.is_consteval = true,
                 n::THROW if self.peek(1) == n::LPAREN => {
                     function.qualifiers |= if self.peek(2) == n::RPAREN { FunctionType::NOEXCEPT } else { 0 };
                     self.seek(self.group_end(self.at + 1) - 1);
@@ -149,6 +150,7 @@ impl<'a> Parser<'_, 'a> {
             };
             if run[0].name != n::EMPTY {
                 self.cx.bind(self.cx.scope, run[0].name, symbol, run[0].span);
+                self.cx.set_dependence(self.scope, run[0].name, run[0].dependence);
             }
         }
         self.bind_empty_packs(empty_packs);
@@ -245,13 +247,22 @@ impl<'a> Parser<'_, 'a> {
             self.seek(self.element_end(self.at));
             site
         });
-        let Declarator { id, ty, attributes, decayed_length: length, .. } = declarator;
+        let Declarator { id, ty, attributes, decayed_length: length, dependence, .. } = declarator;
         let is_grid_constant = attributes.is_grid_constant;
         if is_grid_constant && !self.is_dependent(ty) && (!ty.is_const() || self.referent(ty).is_some()) {
             return self.fail(Code::Declaration, id.span, "a `__grid_constant__` parameter is a `const` value");
         }
         Ok((
-            Param { name: id.name, ty, span: id.span, default, is_in_pack: false, is_grid_constant, length },
+            Param {
+                name: id.name,
+                ty,
+                span: id.span,
+                default,
+                is_in_pack: false,
+                is_grid_constant,
+                length,
+                dependence,
+            },
             declarator.is_pack,
         ))
     }

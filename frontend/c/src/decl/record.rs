@@ -2,7 +2,7 @@
 
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::cpp::{Access, Friend, Site};
+use gpuc_frontend_core::cpp::{Access, Dependence, Friend, Site};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{self, ScopeId, ScopeKind, Symbol};
 use gpuc_frontend_core::types::{Field, RecordId, Type, TypeKind};
@@ -44,6 +44,7 @@ impl<'a> Parser<'_, 'a> {
             None => return Err(self.expected("a name or `{`")),
         };
         let ty = self.intern_type(TypeKind::Record(id));
+        self.depend_on_tag(self.records[id].home, self.at_record_body());
         if instance.is_none() && self.at_record_body() && self.is_deferrable(id, start) {
             self.skip_class_definition();
             self.cx.records[id].class.definition = Some(Site { tokens: &self.tokens[start..], ..self.site() });
@@ -208,6 +209,7 @@ impl<'a> Parser<'_, 'a> {
             return Err(gpuc_frontend_core::context::Failed);
         }
         self.lay_out(id, fields, attributes)?;
+        self.check_assumed_offsets(id)?;
         if self.cpp { self.within(scope, |this| this.finish_class(id)) } else { Ok(()) }
     }
 
@@ -232,7 +234,8 @@ impl<'a> Parser<'_, 'a> {
             let mark = self.c().packs.mentions.len();
             let mut read =
                 |this: &mut Self| this.member_declaration(id, fields).and_then(|()| this.check_expanded(mark));
-            let result = if self.has_host() { self.cuda_member(id, read) } else { read(self) };
+            let result =
+                self.independently(|this| if this.has_host() { this.cuda_member(id, read) } else { read(this) });
             if result.is_err() {
                 self.recover(start);
             }
@@ -306,6 +309,9 @@ impl<'a> Parser<'_, 'a> {
         let mut attributes = declarator.attributes;
         let is_anonymous = name == n::EMPTY && self.as_record(ty).is_some();
         let is_flexible = matches!(self.kind(ty), TypeKind::Array { length: None, .. });
+        if self.cpp {
+            self.check_field(id, specifiers, declarator)?;
+        }
         self.require_concrete(self.element(ty).filter(|_| is_flexible).unwrap_or(ty), span)?;
         let width = (!is_anonymous && self.eat(n::COLON)).then(|| self.bit_width(ty, name)).transpose()?;
         if !is_anonymous {
@@ -316,6 +322,11 @@ impl<'a> Parser<'_, 'a> {
             self.as_record(ty).filter(|_| is_anonymous).map_or_else(|| vec![field], |inner| self.named_fields(inner));
         for named in names.into_iter().filter(|named| named.name != n::EMPTY) {
             self.declare_field(id, named)?;
+            self.cx.set_dependence(
+                self.scope,
+                named.name,
+                if is_anonymous { Dependence::MaybeType } else { declarator.dependence },
+            );
         }
         if name != n::EMPTY || is_anonymous {
             if self.cpp && !is_anonymous && matches!(self.token.name, n::EQ | n::LBRACE) {
@@ -367,6 +378,14 @@ impl<'a> Parser<'_, 'a> {
                 ..inner
             }),
             own => (own == name).then_some(field),
+        })
+    }
+
+    /// The position of the field of this name, or of the anonymous member that holds it.
+    pub(crate) fn field_position(&self, id: RecordId<'a>, name: Name) -> Option<usize> {
+        self.records[id].fields.iter().position(|field| match field.name {
+            n::EMPTY => self.as_record(field.ty).is_some_and(|inner| self.find_field(inner, name).is_some()),
+            own => own == name,
         })
     }
 

@@ -10,7 +10,7 @@ use gpuc_middle::Inline;
 
 use super::Attributes;
 use crate::HasState;
-use crate::template::{Arg, Form, Kind, Sort, TemplateParam};
+use crate::template::{Arg, Dependence, Form, Kind, Sort, TemplateParam};
 use crate::{Parser, Symbol as Cpp};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -35,8 +35,7 @@ pub struct Specifiers {
     /// The condition of `explicit(...)`, if it is dependent.
     pub explicit_if: Option<Type>,
     pub is_virtual: bool,
-    /// These specifiers stand in a template's body, and name nothing that depends on its parameters.
-    pub is_fixed: bool,
+    pub dependence: Dependence,
     pub is_friend: bool,
     pub is_mutable: bool,
     pub is_builtin_value: bool,
@@ -56,7 +55,7 @@ impl Specifiers {
             is_explicit: false,
             explicit_if: None,
             is_virtual: false,
-            is_fixed: false,
+            dependence: Dependence::None,
             is_friend: false,
             is_mutable: false,
             is_builtin_value: false,
@@ -126,10 +125,13 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(crate) fn declaration_specifiers(&mut self) -> Result<Specifiers> {
+        self.tracked(Dependence::of_type, Self::specifier_sequence)
+    }
+
+    fn specifier_sequence(&mut self) -> Result<Specifiers> {
         let mut found = Specifiers::of(Type::INT, self.token.span);
         let mut words = Words::default();
         let mut qualifiers = 0;
-        let start = self.at;
         loop {
             let keyword = self.keyword();
             match keyword {
@@ -173,7 +175,7 @@ impl<'a> Parser<'_, 'a> {
                     return self.unsupported(self.token.span, &format!("`{}` is not supported", self.text(keyword)));
                 }
                 _ if let Some(qualifier) = self.qualifier() => qualifiers |= qualifier,
-                _ if self.attribute(&mut found.attributes)? => continue,
+                _ if self.independently(|this| this.attribute(&mut found.attributes))? => continue,
                 _ if let Some(ty) = self.named_type(words.is_empty(), found.is_friend)? => {
                     words.set(ty);
                     continue;
@@ -191,11 +193,7 @@ impl<'a> Parser<'_, 'a> {
             self.report(if has_body { diagnostic.help("is a `;` missing after the `}`?") } else { diagnostic })
         })?;
         found.ty = self.qualified(ty, qualifiers);
-        found.is_fixed = self.cpp
-            && !ty.is_arithmetic()
-            && self.frame.function.is_some()
-            && self.is_in_instance()
-            && !self.was_dependent(start);
+        found.dependence = self.dependence.of_type();
         Ok(found)
     }
 
@@ -247,6 +245,7 @@ impl<'a> Parser<'_, 'a> {
                 .take_while(|it| it.name != n::EQ)
                 .any(|it| it.name == n::ELLIPSIS);
             let param = self.add_parameter(TemplateParam::unnamed(Sort::Type, is_pack, span), concept)?;
+            self.depend(Dependence::Type);
             return Ok(crate::template::node_of(param).unwrap_or(Type::ERROR));
         }
         let unknown = || Arg::Type(self.node(Form::Param(0), &[]));
@@ -334,7 +333,7 @@ impl<'a> Parser<'_, 'a> {
             if !is_decltype && this.starts_type()? {
                 return this.type_name();
             }
-            let operand = this.in_decltype(Self::expression)?;
+            let operand = this.tracked(Dependence::of_type, |this| this.in_decltype(Self::expression))?;
             let ty = if is_decltype || this.is_dependent(operand.ty) {
                 this.declared_type(operand)?
             } else {

@@ -3,9 +3,10 @@
 use gpuc_base::{Code, Diagnostic};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::cpp::Site;
-use gpuc_frontend_core::entity::{Storage, VariableId};
+use gpuc_frontend_core::entity::{FunctionId, Storage, VariableId};
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::{ScopeId, ScopeKind, Symbol};
+use gpuc_frontend_core::token::Token;
 use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
 use gpuc_middle::{Linkage, Space};
 
@@ -28,9 +29,48 @@ impl<'a> Parser<'_, 'a> {
         specifiers: &Specifiers,
         declarator: &Declarator<'a>,
     ) -> Result<VariableId<'a>> {
+        let place = self.shared_place(specifiers, declarator)?;
+        if let Some(&known) = place.and_then(|place| self.c().shared_statics.get(&place)) {
+            self.seek(self.element_end(self.at));
+            return self.declare_name(declarator.id.name, Symbol::Variable(known), declarator.id.span).map(|()| known);
+        }
         let id = self.declare_static(specifiers, declarator)?;
+        self.cx.c_mut().shared_statics.extend(place.map(|place| (place, id)));
         let is_lazy = self.class_of_scope(self.home_scope()).is_some() && self.is_in_instance();
         self.define_static(id, specifiers, declarator, is_lazy).map(|()| id)
+    }
+
+    /// Some code is read more than once, and must not declare a new variable each time. This returns what identifies
+    /// the declaration in the constructor or the destructor of a class with virtual bases, and refuses it elsewhere.
+    fn shared_place(
+        &self,
+        specifiers: &Specifiers,
+        declarator: &Declarator<'a>,
+    ) -> Result<Option<(FunctionId<'a>, *const Token)>> {
+        let is_own =
+            specifiers.storage != StorageClass::Extern && !specifiers.is_constexpr && !declarator.ty.is_const();
+        let Some(current) = self.frame.function.filter(|_| self.cpp && is_own) else { return Ok(None) };
+        let is_repeated = |id: FunctionId<'a>| {
+            let function = &self.functions[id];
+            function.cpp.owner.is_some_and(|owner| {
+                matches!(function.name, n::CONSTRUCTOR | n::DESTRUCTOR)
+                    && !self.records[owner].class.virtual_bases.is_empty()
+                    || self.c().closures.get(&owner).is_some_and(|closure| closure.is_in_default)
+            })
+        };
+        let mut around = self.scope_chain(self.scope).filter_map(|scope| self.c().function_scopes.get(&scope).copied());
+        match around.find(|&id| is_repeated(id)) {
+            None => Ok(None),
+            Some(id) if id == current && self.c().body.closure.is_none() => {
+                let original = self.c().virtuals.originals.get(&id).map_or(id, |it| it.0);
+                Ok(Some((original, self.rest().as_ptr())))
+            }
+            Some(_) => self.unsupported(
+                declarator.id.span,
+                "a static variable is not supported in a lambda of a default argument, of a default member initialiser, or \
+                 of a constructor or a destructor of a class with virtual bases",
+            ),
+        }
     }
 
     pub(crate) fn define_static(
@@ -151,13 +191,15 @@ impl<'a> Parser<'_, 'a> {
         let constant_data = if storage == Storage::Host && !specifiers.is_constexpr {
             self.manifestly(|this| this.cx.try_constant_data(value, Some(id)))
         } else {
-            Some(self.manifestly(|this| this.cx.constant_data_for(value, Some(id)))?)
+            Some(self.pedantically(specifiers.is_constexpr, |this| this.cx.constant_data_for(value, Some(id)))?)
         };
         let is_constant = constant_data.is_some()
             && (ty.is_const() || self.referent(ty).is_some())
             && !ty.is_volatile()
             && !self.has_mutable(ty);
+        let lacks_constexpr = !specifiers.is_constexpr && self.needs_constexpr(ty);
         let variable = &mut self.cx.variables[id];
+        variable.lacks_constexpr = lacks_constexpr;
         variable.constant_data = constant_data;
         variable.is_constant = is_constant;
         Ok(())

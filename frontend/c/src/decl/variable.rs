@@ -1,7 +1,7 @@
 //! Local variables, and the lifetimes of the temporaries that they keep.
 
 use gpuc_base::{Code, Span};
-use gpuc_frontend_core::context::Result;
+use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::entity::{Storage, VariableId};
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::{ScopeKind, Symbol};
@@ -10,11 +10,32 @@ use gpuc_frontend_core::types::{Repr, Type, TypeKind};
 use gpuc_middle::Space;
 
 use super::{Declarator, Initialiser, Specifiers, StorageClass};
-use crate::HasState;
 use crate::Parser;
+use crate::template::Dependence;
 
 impl<'a> Parser<'_, 'a> {
     pub(crate) fn variable_declaration(
+        &mut self,
+        specifiers: &Specifiers,
+        declarator: &Declarator<'a>,
+        out: &mut Vec<Stmt<'a>>,
+    ) -> Result<VariableId<'a>> {
+        if self.cpp {
+            self.check_variable(specifiers, declarator)?;
+        }
+        let (id, mut of_value) = self.dependence_of(|this| this.declare_variable(specifiers, declarator, out));
+        let is_open =
+            self.has_auto(declarator.ty) || matches!(self.kind(declarator.ty), TypeKind::Array { length: None, .. });
+        // The initialiser of a static member is read only when it is needed.
+        if self.class_of_scope(self.scope).is_some() && !is_open {
+            of_value = Dependence::MaybeValue;
+        }
+        let of_value = if is_open { of_value } else { of_value.as_value() };
+        self.cx.set_dependence(self.scope, declarator.id.name, declarator.dependence.max(of_value));
+        id
+    }
+
+    fn declare_variable(
         &mut self,
         specifiers: &Specifiers,
         declarator: &Declarator<'a>,
@@ -50,9 +71,6 @@ impl<'a> Parser<'_, 'a> {
             initialiser.and_then(|initialiser| self.initialise_local(id, initialiser, specifiers.is_constexpr, out));
         if result.is_err() && self.has_auto(self.variables[id].ty) {
             self.cx.variables[id].ty = Type::ERROR;
-        }
-        if specifiers.is_fixed && !self.has_auto(ty) {
-            self.cx.c_mut().fixed_types.insert(id);
         }
         // An object may exist only for its constructor's effect, so it is never reported as unused.
         let is_object = self.cpp && self.as_record(self.variables[id].ty).is_some();
@@ -131,7 +149,7 @@ impl<'a> Parser<'_, 'a> {
         };
         if is_constexpr || ty.is_const() && !ty.is_volatile() && self.may_be_constant(ty, value) {
             let constant_data = match is_constexpr {
-                true => Some(self.manifestly(|this| this.cx.constant_data_for(value, Some(id)))?),
+                true => Some(self.pedantically(true, |this| this.cx.constant_data_for(value, Some(id)))?),
                 false if self.cpp && self.element(ty).is_none() => {
                     self.manifestly(|this| this.cx.try_constant_data(value, Some(id)))
                 }
@@ -139,7 +157,11 @@ impl<'a> Parser<'_, 'a> {
             };
             let is_mutable = self.has_mutable(ty);
             let is_table = constant_data.is_some() && self.element(ty).is_some() && !is_mutable;
+            // A constant expression may read any variable of a function that it calls.
+            let may_be_called = self.frame.function.is_some_and(|id| self.functions[id].cpp.is_constexpr);
+            let lacks_constexpr = !is_constexpr && !may_be_called && self.needs_constexpr(ty);
             let variable = &mut self.cx.variables[id];
+            variable.lacks_constexpr = lacks_constexpr;
             variable.constant_data = constant_data;
             variable.is_constant = constant_data.is_some() && !is_mutable;
             if is_table {
@@ -201,7 +223,7 @@ impl<'a> Parser<'_, 'a> {
                     }
                     has_effects |= !self.only_reads(part.value);
                 }
-                Ok(self.expr(ExprKind::Aggregate(self.list(&parts)), value.ty, value.span))
+                Ok(self.arena.alloc(Node { kind: ExprKind::Aggregate(self.list(&parts)), ..*value }))
             }
             _ => Ok(value),
         }
@@ -279,7 +301,8 @@ impl<'a> Parser<'_, 'a> {
         })?;
         let whole = self.cx.variable(id, specifiers.span);
         for field in self.named_fields(record) {
-            self.cx.declare(field.name, Symbol::Value(self.cx.field(whole, &field, field.span)), field.span)?;
+            let part = self.field_path(whole, record, field.name, field.span).ok_or(Failed)?;
+            self.cx.declare(field.name, Symbol::Value(part), field.span)?;
         }
         Ok(())
     }

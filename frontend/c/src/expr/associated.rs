@@ -1,12 +1,14 @@
 //! Argument-dependent lookup, after [basic.lookup.argdep] in the C++ standard.
 
 use gpuc_base::Span;
+use gpuc_frontend_core::context::Result;
 use gpuc_frontend_core::names::Name;
 use gpuc_frontend_core::scope::{ScopeId, ScopeKind};
 use gpuc_frontend_core::tree::Expr;
 use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
 use smallvec::SmallVec;
 
+use super::{Choice, Overloads, Purpose};
 use crate::lookup::Callables;
 use crate::template::Arg;
 use crate::{HasState, Parser};
@@ -24,22 +26,41 @@ impl<'a> Parser<'_, 'a> {
         self.is_substituting() || self.c().body.is_unevaluated && !self.c().host.is_skimming
     }
 
+    /// The candidates of an unqualified call: `found`, and those that argument-dependent lookup adds.
+    pub(super) fn with_associated(
+        &mut self,
+        found: Overloads<'a>,
+        args: &[Expr<'a>],
+        span: Span,
+    ) -> Result<Overloads<'a>> {
+        let extended = |this: &mut Self, sees_later| {
+            let mut all = Callables::from_slice(found.callables);
+            this.add_associated(found.name, args, sees_later, &mut all);
+            if all.len() > found.callables.len() { Overloads { callables: this.list(&all), ..found } } else { found }
+        };
+        if let Some(sees_later) = self.sees_later_functions() {
+            return Ok(extended(self, sees_later));
+        }
+        let [earlier, all] = [false, true].map(|sees_later| extended(self, sees_later));
+        if earlier.callables.len() < all.callables.len()
+            && let Choice::One(first) = self.choose(&earlier, args, Purpose::Call)
+            && !matches!(self.choose(&all, args, Purpose::Call), Choice::One(second) if second == first)
+        {
+            return Err(self.report_doubtful_call(found.name, span));
+        }
+        Ok(all)
+    }
+
     /// Adds the functions of this name in the namespaces of the arguments' types, and the friends of their classes.
     /// Only a call that depends on a template's parameters sees declarations that come after it.
-    pub(super) fn add_associated(
-        &mut self,
-        name: Name,
-        args: &[Expr<'a>],
-        is_dependent: bool,
-        all: &mut Callables<'a>,
-    ) {
+    pub(super) fn add_associated(&mut self, name: Name, args: &[Expr<'a>], sees_later: bool, all: &mut Callables<'a>) {
         let found = self.associated(args);
         let mut gather = |this: &mut Self| {
             for &scope in &found.namespaces {
                 this.gather_associated(scope, name, all);
             }
         };
-        if is_dependent {
+        if sees_later {
             self.at_point_of_instantiation(gather)
         } else {
             gather(self)

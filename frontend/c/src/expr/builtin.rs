@@ -190,7 +190,7 @@ impl<'a> Parser<'_, 'a> {
             ("is_constant_evaluated", []) => self.intrinsic(Intrinsic::IsConstantEvaluated, &[], Type::BOOL, span),
             ("launder", [pointer]) => self.as_value(pointer),
             ("FUNCTION", []) => self.rvalue(self.function_name_string(false, span))?,
-            ("LINE" | "COLUMN" | "FILE", []) => self.source_position(name, self.c().call_site.unwrap_or(span))?,
+            ("LINE" | "COLUMN" | "FILE", []) => self.source_position(name, self.c().body.call_site.unwrap_or(span))?,
             ("assume", [_]) => self.zero(Type::VOID, span),
             ("prefetch", [_, ..]) => {
                 let effects: Vec<Stmt<'a>> = args.iter().map(|&arg| Stmt::Expr(arg)).collect();
@@ -212,12 +212,11 @@ impl<'a> Parser<'_, 'a> {
     }
 
     fn source_position(&mut self, part: &str, span: Span) -> Result<Expr<'a>> {
-        let (file, line, column) = self.sources.location(span).map_or((String::new(), 0, 0), |place| {
-            (self.sources.file(place.file).name.to_string(), place.line, place.column)
-        });
+        let (file, line) = self.presumed_location(span).map_or((String::new(), 0), |it| (it.0.to_owned(), it.1));
+        let column = self.sources.location(span).map_or(0, |place| place.column);
         match part {
             "FILE" => self.converted(self.string(file.as_bytes(), span), self.pointer_to(Type::CHAR.with(Type::CONST))),
-            _ => Ok(self.int(if part == "LINE" { line } else { column }.into(), Type::INT, span)),
+            _ => Ok(self.int(if part == "LINE" { line as u64 } else { column.into() }, Type::INT, span)),
         }
     }
 

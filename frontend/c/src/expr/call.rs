@@ -14,7 +14,6 @@ use super::rank::{Grade, Rank};
 use super::{Choice, Overloads, Purpose};
 use crate::HasState;
 use crate::Parser;
-use crate::lookup::Callables;
 use crate::template::Form;
 
 type Args<'a> = SmallVec<[Expr<'a>; 8]>;
@@ -335,9 +334,8 @@ impl<'a> Parser<'_, 'a> {
                     this.visit(site, |this| this.value_or_braces().and_then(|value| this.converted(value, ty)))
                 })
             };
-            let outer = self.cx.c_mut().call_site.replace(span);
-            let value = self.instantiating(span, |_| Some("this call uses the default argument".to_owned()), read);
-            self.cx.c_mut().call_site = outer;
+            let describe = |_: &Self| Some("this call uses the default argument".to_owned());
+            let value = self.reading_default(span, |this| this.instantiating(span, describe, read));
             passed.push(self.kept_for_call(value.map_err(|_| Failed)?)?);
         }
         self.require_result(signature.result, span)?;
@@ -364,6 +362,15 @@ impl<'a> Parser<'_, 'a> {
             && info.never_returns
             && self.signature(callee).result.is_void()
             && self.frame.function.is_some_and(is_shared)
+    }
+
+    /// Runs `read` on a default, for the call or the construction at `span`.
+    pub(crate) fn reading_default<T>(&mut self, span: Span, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = self.c().body.call_site;
+        self.cx.c_mut().body.call_site = outer.or(Some(span));
+        let result = read(self);
+        self.cx.c_mut().body.call_site = outer;
+        result
     }
 
     fn object_pointer(
@@ -476,12 +483,11 @@ impl<'a> Parser<'_, 'a> {
                 span,
             );
         }
-        let mut all = Callables::new();
-        self.add_associated(name, &[object], self.is_in_instance(), &mut all);
-        if all.is_empty() {
+        let found = self.with_associated(Overloads::of(name, &[]), &[object], span)?;
+        if found.callables.is_empty() {
             return Err(self.no_member(object.ty, name, span));
         }
-        self.call_overloads(&Overloads::of(name, self.list(&all)), &[object], span)
+        self.call_overloads(&found, &[object], span)
     }
 
     /// Calls the library's function of this name.

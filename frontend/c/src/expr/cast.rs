@@ -4,12 +4,12 @@
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::tree::{Category, Expr, ExprKind};
+use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Remark};
 use gpuc_frontend_core::types::{Repr, Type, TypeKind};
 
 use super::Choice;
 use crate::Parser;
-use crate::template::{Arg, Form};
+use crate::template::{Arg, Dependence, Form};
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn named_cast(&mut self) -> Result<Expr<'a>> {
@@ -17,7 +17,7 @@ impl<'a> Parser<'_, 'a> {
         self.expect(n::LT)?;
         let ty = self.nested(Self::type_name)?;
         self.close_angle()?;
-        let value = self.parenthesised(Self::expression)?;
+        let value = self.tracked(Dependence::as_value, |this| this.parenthesised(Self::expression))?;
         self.keyword_cast(word.name, value, ty, self.since(word.span))
     }
 
@@ -33,6 +33,7 @@ impl<'a> Parser<'_, 'a> {
         if self.is_dependent(ty) || self.is_dependent(value.ty) {
             return Ok(self.term(Form::Cast(word), &[Arg::Type(ty)], &[value], span));
         }
+        let mut reinterprets = word == n::REINTERPRET_CAST;
         let converted = match word {
             _ if value.ty.is_arithmetic() && ty.is_arithmetic() && matches!(word, n::LPAREN | n::STATIC_CAST) => {
                 Some(self.convert(self.simplified(value), ty))
@@ -43,18 +44,33 @@ impl<'a> Parser<'_, 'a> {
             n::DYNAMIC_CAST if self.is_upcast(value, ty) => self.static_cast(value, ty, false, span)?,
             n::DYNAMIC_CAST => return self.unsupported(span, "run-time type information is not supported"),
             _ => match self.static_cast(value, ty, true, span)? {
-                None => self.reinterpret_cast(value, ty, true)?,
+                None => {
+                    reinterprets = !self.differ_in_qualifiers(value, ty);
+                    self.reinterpret_cast(value, ty, true)?
+                }
                 done => done,
             },
         };
         let converted = converted.ok_or_else(|| self.wrong_cast(value, ty, span))?;
+        reinterprets |=
+            self.pointee(value.ty).zip(self.pointee(ty)).is_some_and(|(from, to)| from.is_void() && !to.is_void());
+        let result = self.cast_result(converted, ty, span);
+        Ok(if reinterprets && self.cpp && !self.is_library {
+            self.with_remark(result, Remark::Reinterprets)
+        } else {
+            result
+        })
+    }
+
+    fn cast_result(&self, converted: Expr<'a>, ty: Type, span: Span) -> Expr<'a> {
         if matches!(self.repr(ty), Repr::Aggregate | Repr::Void) || self.referent(ty).is_some() {
-            return Ok(self.result_as(converted, ty, span));
+            return self.result_as(converted, ty, span);
         }
         // A cast of a bit-field has the full width of its type, even if that is the field's own type.
         let is_value =
             converted.as_int().is_some() || matches!(converted.kind, ExprKind::Float(_) | ExprKind::Convert(_));
-        Ok(self.expr(if is_value { converted.kind } else { ExprKind::Convert(converted) }, ty.unqualified(), span))
+        let is_plain = is_value && converted.remark == Remark::None;
+        self.expr(if is_plain { converted.kind } else { ExprKind::Convert(converted) }, ty.unqualified(), span)
     }
 
     /// What the two types point or refer to, if the cast is between pointers or to a reference.
@@ -142,16 +158,18 @@ impl<'a> Parser<'_, 'a> {
         is_inverse.then(|| self.scalar_converted(value, ty)).transpose()
     }
 
-    fn const_cast(&mut self, value: Expr<'a>, ty: Type) -> Result<Option<Expr<'a>>> {
-        let value = self.resolved(value)?;
+    /// Whether the cast changes nothing but qualifiers.
+    fn differ_in_qualifiers(&self, value: Expr<'a>, ty: Type) -> bool {
         let (from, to) = self
             .referent(ty)
             .map_or((self.decayed(value.ty), ty), |to| (self.pointer_to(value.ty), self.pointer_to(to)));
         let levels = std::iter::successors(self.similar_level(from, to), |&(a, b)| self.similar_level(a, b));
-        if !levels.last().is_some_and(|(a, b)| a.unqualified() == b.unqualified()) {
-            return Ok(None);
-        }
-        self.reinterpret_cast(value, ty, true)
+        levels.last().is_some_and(|(a, b)| a.unqualified() == b.unqualified())
+    }
+
+    fn const_cast(&mut self, value: Expr<'a>, ty: Type) -> Result<Option<Expr<'a>>> {
+        let value = self.resolved(value)?;
+        if self.differ_in_qualifiers(value, ty) { self.reinterpret_cast(value, ty, true) } else { Ok(None) }
     }
 
     fn reinterpret_cast(&mut self, value: Expr<'a>, ty: Type, is_loose: bool) -> Result<Option<Expr<'a>>> {

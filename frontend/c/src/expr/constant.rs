@@ -19,6 +19,23 @@ impl<'a> Parser<'_, 'a> {
         result
     }
 
+    /// As [`Self::manifestly`]. If `is_pedantic`, the rules that static initialisers may break hold too.
+    pub(crate) fn pedantically<T>(&mut self, is_pedantic: bool, work: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::replace(&mut self.cx.is_pedantic, is_pedantic && !self.is_library);
+        let result = self.manifestly(work);
+        self.cx.is_pedantic = outer;
+        result
+    }
+
+    /// Whether a constant expression may read a variable of this type only if it is `constexpr`.
+    pub(crate) fn needs_constexpr(&self, ty: Type) -> bool {
+        self.cpp
+            && !self.is_library
+            && !ty.is_integer()
+            && !matches!(self.kind(ty), TypeKind::Enum(_))
+            && self.referent(ty).is_none()
+    }
+
     /// Parses or substitutes a constant expression. It captures nothing, and never runs on the device.
     pub(crate) fn in_constant<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
         let outer = std::mem::take(&mut self.cx.c_mut().body.is_in_decltype);
@@ -42,7 +59,7 @@ impl<'a> Parser<'_, 'a> {
         } else {
             self.in_constant(|this| this.condition(condition)).map(|it| self.convert(it, Type::BOOL))?
         };
-        Ok(self.constant(truth)?.as_int() != Some(0))
+        Ok(self.pedantically(true, |this| this.constant(truth))?.as_int() != Some(0))
     }
 
     /// Replaces the call of a `consteval` function by its value, unless an enclosing evaluation will run it.

@@ -53,6 +53,11 @@ impl<'a> Parser<'_, 'a> {
             }
             return self.method_pointer(function, named.span);
         }
+        let is_immediate =
+            self.c().body.is_unevaluated || self.frame.function.is_none_or(|it| self.functions[it].cpp.is_consteval);
+        if self.functions[function].cpp.is_consteval && !is_immediate {
+            return self.fail(Code::Misplaced, named.span, "a `consteval` function has no address when the code runs");
+        }
         let ty = self.function_value_type(function);
         let value = self.expr(ExprKind::Function(function), ty, named.span);
         match overloads.object.filter(|&object| !self.only_reads(object)) {
@@ -253,7 +258,7 @@ impl<'a> Parser<'_, 'a> {
     /// unless it is a bit-field.
     pub(crate) fn materialised(&mut self, expr: Expr<'a>) -> Result<Expr<'a>> {
         if expr.is_glvalue() && !matches!(expr.kind, ExprKind::BitField(..)) {
-            return Ok(expr);
+            return self.with_identity(expr);
         }
         if self.cpp && self.as_record(expr.ty).is_some() {
             self.require_complete(expr.ty, expr.span)?;

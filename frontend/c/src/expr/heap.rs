@@ -13,7 +13,7 @@ use gpuc_frontend_core::types::{Type, TypeKind};
 use super::{Choice, Overloads, Purpose, Untyped};
 use crate::Parser;
 use crate::decl::Initialiser;
-use crate::template::{Arg, Args, Form};
+use crate::template::{Arg, Args, Dependence, Form};
 
 /// The alignment that the device's heap gives.
 const HEAP_ALIGNMENT: u32 = 16;
@@ -52,7 +52,8 @@ impl<'a> Parser<'_, 'a> {
 
     fn new_expression(&mut self, is_global: bool, start: Span) -> Result<Expr<'a>> {
         let mut bracketed = self.bracketed_type()?;
-        let placement = if bracketed.is_none() && self.is(n::LPAREN) { self.arguments()? } else { &[] };
+        let placement =
+            if bracketed.is_none() && self.is(n::LPAREN) { self.independently(Self::arguments)? } else { &[] };
         if bracketed.is_none() {
             bracketed = self.bracketed_type()?;
         }
@@ -63,9 +64,11 @@ impl<'a> Parser<'_, 'a> {
                 let mut ty = self.specifiers().and_then(|specifiers| self.pointer_operators(specifiers.ty))?;
                 let mut lengths = Vec::new();
                 while self.is(n::LBRACKET) {
-                    lengths.push(self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
-                        (!this.is(n::RBRACKET)).then(|| this.expression()).transpose()
-                    })?);
+                    let length = self.bracketed(n::LBRACKET, n::RBRACKET, |this| {
+                        let effect = if lengths.is_empty() { Dependence::as_value } else { Dependence::as_type };
+                        (!this.is(n::RBRACKET)).then(|| this.tracked(effect, Self::expression)).transpose()
+                    })?;
+                    lengths.push(length);
                 }
                 while let Some(inner) = lengths.pop() {
                     match inner {
@@ -77,7 +80,8 @@ impl<'a> Parser<'_, 'a> {
                 ty
             }
         };
-        let initialiser = self.initialiser_in_brackets()?;
+        let effect = if self.has_auto(ty) { Dependence::of_type } else { Dependence::as_value };
+        let initialiser = self.tracked(effect, Self::initialiser_in_brackets)?;
         self.new_value(New { is_global, placement, ty, length, initialiser }, self.since(start))
     }
 

@@ -4,7 +4,7 @@ use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, Symbol};
-use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Node};
+use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Node, Remark};
 use gpuc_frontend_core::types::{Field, RecordId, Type};
 
 use super::Overloads;
@@ -24,6 +24,7 @@ pub struct MemberName<'a> {
 
 impl<'a> Parser<'_, 'a> {
     pub(super) fn member_access(&mut self, value: Expr<'a>) -> Result<Expr<'a>> {
+        let follows_this = self.token_before(self.at).name == n::THIS;
         let is_arrow = self.bump().name == n::ARROW;
         let is_open = self.is_dependent(value.ty);
         let object = if is_arrow && !is_open { self.pointed_object(value)? } else { value };
@@ -43,7 +44,12 @@ impl<'a> Parser<'_, 'a> {
                 diagnostic
             }));
         }
-        let name = self.member_name(object)?;
+        let (name, own) = self.independently(|this| this.dependence_of(|this| this.member_name(object)));
+        let name = name?;
+        if let Some(class) = self.as_record(object.ty) {
+            self.depend_on_member(class, name.name, follows_this);
+        }
+        self.depend(own);
         if is_open {
             Ok(self.open_member(value, &name, is_arrow, self.since(value.span)))
         } else {
@@ -279,8 +285,24 @@ impl<'a> Parser<'_, 'a> {
         } else {
             whole
         };
-        let value = self.field(whole, field, span);
+        let value = self.field_path(whole, record, field.name, span).unwrap_or_else(|| self.field(whole, field, span));
         self.named(value, field.ty)
+    }
+
+    /// In C++, a field as it is reached through each anonymous member around it.
+    pub(crate) fn field_path(&self, whole: Expr<'a>, record: RecordId<'a>, name: Name, span: Span) -> Option<Expr<'a>> {
+        let position = self.field_position(record, name).filter(|_| self.cpp)?;
+        let field = &self.records[record].fields[position];
+        let part = self.as_variant(self.field(whole, field, span), record, position);
+        if field.name == name { Some(part) } else { self.field_path(part, self.as_record(field.ty)?, name, span) }
+    }
+
+    /// Tells the constant evaluator which member a node stands for, if the record is a user's union.
+    pub(crate) fn as_variant(&self, part: Expr<'a>, record: RecordId<'a>, position: usize) -> Expr<'a> {
+        if !self.cpp || !self.records[record].is_union || self.is_library_class(self.record_type(record)) {
+            return part;
+        }
+        self.with_remark(part, Remark::Variant(position.try_into().unwrap_or(u8::MAX)))
     }
 
     /// Notes that an expression is a name, for which `decltype` gives the declared type.
@@ -321,6 +343,9 @@ impl<'a> Parser<'_, 'a> {
         let object = self
             .implicit_object(None, span)?
             .ok_or_else(|| self.error(Code::Misplaced, span, "there is no `this` here"))?;
+        if let Some(members) = self.as_record(object.ty).and_then(|class| self.records[class].members) {
+            self.depend_on_scope(members);
+        }
         let this = self.address_of(object);
         Ok(if self.holds_names() { self.term(Form::Held, &[], &[this], span) } else { this })
     }

@@ -5,16 +5,17 @@
 
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::{Failed, Result};
+use gpuc_frontend_core::cpp::Class;
 use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::Symbol;
 use gpuc_frontend_core::tree::{BinaryOp, Category, CompareOp, Expr, ExprKind, Part, Stmt};
-use gpuc_frontend_core::types::{FunctionType, Type, TypeKind};
+use gpuc_frontend_core::types::{Field, FunctionType, Record, RecordId, Type, TypeKind};
 
 use super::Overloads;
 use crate::name::Id;
 use crate::template::{Arg, Form};
-use crate::{Parser, Symbol as Cpp};
+use crate::{HasState, Parser, Symbol as Cpp};
 
 impl<'a> Parser<'_, 'a> {
     /// Checks `&name`, where the name is qualified.
@@ -33,12 +34,10 @@ impl<'a> Parser<'_, 'a> {
                 if field.bits.is_some() {
                     return self.fail(Code::Type, id.span, "a bit-field has no address");
                 }
-                if !self.as_record(owner).is_some_and(|owner| self.records[owner].is_complete) {
-                    return self.unsupported(
-                        id.span,
-                        "a pointer to a member of a class that is still being defined is not supported",
-                    );
-                }
+                let field = match self.as_record(owner).filter(|&owner| !self.records[owner].is_complete) {
+                    Some(open) => self.assumed_field(open, id.name, id.span)?,
+                    None => field,
+                };
                 Ok(self.int(field.offset, self.checked_member_pointer(owner, field.ty, id.span)?, id.span))
             }
             (Some(Symbol::Functions(callables)), Some(class)) => {
@@ -53,6 +52,44 @@ impl<'a> Parser<'_, 'a> {
             }
             _ => self.value_named(id).and_then(|value| self.unary(n::AMP, value, id.span)),
         }
+    }
+
+    /// A field of a class that is still being defined, with the offset that it has if the class ends here.
+    fn assumed_field(&mut self, open: RecordId<'a>, name: Name, span: Span) -> Result<Field> {
+        let (trial, _) = self.cx.new_record(n::EMPTY, span);
+        let Record { is_union, ref fields, ref class, .. } = self.records[open];
+        let fields = fields.clone();
+        let class = Class {
+            bases: class.bases.clone(),
+            direct_bases: class.direct_bases.clone(),
+            virtual_bases: class.virtual_bases.clone(),
+            is_dynamic: class.is_dynamic,
+            ..Class::default()
+        };
+        let record = &mut self.cx.records[trial];
+        record.is_union = is_union;
+        record.fields = fields;
+        record.class = class;
+        self.lay_out_fields(trial)?;
+        let field = Field { span, ..self.find_field(trial, name).ok_or(Failed)? };
+        self.cx.c_mut().assumed_offsets.push((open, field));
+        Ok(field)
+    }
+
+    /// Refuses a class whose finished layout is not what [`Self::assumed_field`] took it to be.
+    pub(crate) fn check_assumed_offsets(&mut self, class: RecordId<'a>) -> Result<()> {
+        let assumed: Vec<Field> =
+            self.cx.c_mut().assumed_offsets.extract_if(.., |it| it.0 == class).map(|it| it.1).collect();
+        let is_true = |field: &&Field| {
+            self.find_field(class, field.name).is_some_and(|it| it.offset == field.offset && it.bits.is_none())
+        };
+        assumed.iter().find(|field| !is_true(field)).map_or(Ok(()), |field| {
+            self.unsupported(
+                field.span,
+                "a pointer to a member inside its own class is not supported if bit-fields, attributes or later virtual \
+                 functions move that member",
+            )
+        })
     }
 
     /// A function's type as an expression has it: without `this`, and with `noexcept`.

@@ -35,7 +35,7 @@ use gpuc_frontend_core::types::Type;
 
 use super::Parser;
 use crate::HasState;
-use crate::template::{Arg, Form};
+use crate::template::{Arg, Dependence, Form};
 pub use exception::add_statement_callees;
 pub use heap::{New, heap_operator};
 pub use member::MemberName;
@@ -54,6 +54,10 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn expression(&mut self) -> Result<Expr<'a>> {
+        self.dependence_of(Self::comma_expression).0
+    }
+
+    fn comma_expression(&mut self) -> Result<Expr<'a>> {
         let mut left = self.assignment()?;
         let mut count = 0;
         while self.is(n::COMMA) && self.peek(1) != n::ELLIPSIS {
@@ -78,7 +82,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn assignment(&mut self) -> Result<Expr<'a>> {
-        self.nested(|this| {
+        let read = |this: &mut Self| {
             let left = this.conditional()?;
             if !(n::EQ..=n::SHR_EQ).contains(&this.token.name) || this.in_angles {
                 return Ok(left);
@@ -86,11 +90,12 @@ impl<'a> Parser<'_, 'a> {
             let operator = this.bump().name;
             let right = if this.cpp { this.value_or_braces() } else { this.assignment() }?;
             this.assignment_operator(operator, left, right, left.span.to(right.span))
-        })
+        };
+        self.dependence_of(|this| this.nested(read)).0
     }
 
     pub(crate) fn conditional(&mut self) -> Result<Expr<'a>> {
-        let condition = self.cast_expression().and_then(|first| self.operators(first, 1))?;
+        let condition = self.operand(1)?;
         if !self.eat(n::QUESTION) {
             return Ok(condition);
         }
@@ -121,6 +126,12 @@ impl<'a> Parser<'_, 'a> {
         strength.filter(|_| !(self.in_angles && matches!(self.token.name, n::GT | n::SHR)))
     }
 
+    /// Parses an expression whose operators have at least the precedence `least`.
+    #[inline]
+    fn operand(&mut self, least: u8) -> Result<Expr<'a>> {
+        self.dependence_of(|this| this.cast_expression().and_then(|first| this.operators(first, least))).0
+    }
+
     /// Parses the operators after `left` whose precedence is at least `least`.
     fn operators(&mut self, mut left: Expr<'a>, least: u8) -> Result<Expr<'a>> {
         let mut count = 0;
@@ -130,7 +141,7 @@ impl<'a> Parser<'_, 'a> {
             if operator == n::SHL && self.is(n::LT) {
                 return self.unsupported(left.span, "launching a kernel from device code is not supported");
             }
-            let right = self.cast_expression().and_then(|first| self.operators(first, strength + 1))?;
+            let right = self.operand(strength + 1)?;
             left = self.binary(operator, left, right, left.span.to(right.span))?;
         }
         Ok(left)
@@ -167,13 +178,14 @@ impl<'a> Parser<'_, 'a> {
                 if self.is(n::LBRACE) {
                     return self.compound_literal(ty, start).and_then(|literal| self.postfix(literal));
                 }
-                let operand = self.nested(Self::cast_expression)?;
+                let operand = self.tracked(Dependence::as_value, |this| this.nested(Self::cast_expression))?;
                 self.cast(operand, ty, start.to(operand.span))
             }
             n::AMP if let Some(address) = self.qualified_address()? => Ok(address),
             n::NOEXCEPT => {
                 self.bump();
-                let operand = self.unevaluated(|this| this.parenthesised(Self::expression))?;
+                let read = |this: &mut Self| this.unevaluated(|this| this.parenthesised(Self::expression));
+                let operand = self.tracked(Dependence::as_value, read)?;
                 self.noexcept_of(operand, self.since(start))
             }
             n::PLUS | n::MINUS | n::STAR | n::AMP | n::TILDE | n::BANG | n::PLUS_PLUS | n::MINUS_MINUS => {
@@ -181,7 +193,9 @@ impl<'a> Parser<'_, 'a> {
                 let operand = self.nested(Self::cast_expression)?;
                 self.unary(operator, operand, start.to(operand.span))
             }
-            n::SIZEOF | n::ALIGNOF | n::C_ALIGNOF | n::GNU_ALIGNOF | n::GNU_ALIGNOF_SHORT => self.size_or_alignment(),
+            n::SIZEOF | n::ALIGNOF | n::C_ALIGNOF | n::GNU_ALIGNOF | n::GNU_ALIGNOF_SHORT => {
+                self.tracked(|own| own.of_type().as_value(), Self::size_or_alignment)
+            }
             n::GNU_EXTENSION => {
                 self.bump();
                 self.nested(Self::cast_expression)
@@ -220,6 +234,7 @@ impl<'a> Parser<'_, 'a> {
         let word = self.bump();
         let name = if word.name == n::SIZEOF { n::SIZEOF } else { n::ALIGNOF };
         if self.eat(n::ELLIPSIS) {
+            self.depend(Dependence::Type);
             return self.parenthesised(Self::pack_length);
         }
         let is_literal = self.is(n::LPAREN) && self.token_at(self.group_end(self.at)).name == n::LBRACE && !self.cpp;

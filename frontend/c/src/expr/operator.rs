@@ -3,7 +3,7 @@
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::tree::{BinaryOp, Category, CompareOp, Expr, ExprKind, Stmt, UnaryOp};
+use gpuc_frontend_core::tree::{BinaryOp, Category, CompareOp, Expr, ExprKind, Node, Remark, Stmt, UnaryOp};
 use gpuc_frontend_core::types::{Repr, Type, TypeKind};
 
 use crate::Parser;
@@ -293,7 +293,9 @@ impl<'a> Parser<'_, 'a> {
             lvalue if !lvalue.is_glvalue() || lvalue.category == Category::Xvalue && self.cpp && !self.is_library => {
                 self.fail(Code::Type, span, "this is a value, and has no address")
             }
-            lvalue => Ok(self.pointer_at(lvalue, self.pointer_to(lvalue.ty), span)),
+            lvalue => {
+                self.with_identity(lvalue).map(|lvalue| self.pointer_at(lvalue, self.pointer_to(lvalue.ty), span))
+            }
         }
     }
 
@@ -375,7 +377,7 @@ impl<'a> Parser<'_, 'a> {
             Category::Prvalue
         };
         let ty = if category == Category::Lvalue { lvalue.ty } else { lvalue.ty.unqualified() };
-        self.arena.alloc(gpuc_frontend_core::tree::Node { kind, ty, category, is_written: false, span })
+        self.arena.alloc(Node { kind, ty, category, is_written: false, remark: Remark::None, span })
     }
 
     pub(crate) fn assignment_operator(

@@ -191,8 +191,11 @@ impl<'a> Parser<'_, 'a> {
         let info = &self.functions[id].cpp;
         let (declared, is_explicit, is_defaulted) = (info.params, info.is_explicit, info.is_defaulted);
         let signature = self.declared_signature(id);
-        let has_defaults = (args.len()..signature.params.len())
-            .all(|at| declared.get(at).is_some_and(|param| param.default.is_some()));
+        let hides_later = info.has_added_defaults && info.owner.is_none() && self.sees_later_functions() == Some(false);
+        let point = if hides_later { self.scopes.point_of_definition } else { u32::MAX };
+        let has_defaults = (args.len()..signature.params.len()).all(|at| {
+            declared.get(at).and_then(|param| param.default).is_some_and(|it| it.point_of_definition <= point)
+        });
         if args.len() > signature.params.len() && !signature.variadic || !has_defaults || !is_kept(self, id) {
             return self.reject(Rejection::Count);
         }

@@ -13,9 +13,8 @@ use gpuc_middle::{Axis, Space, Special};
 use super::{MemberName, Overloads, Untyped};
 use crate::HasState;
 use crate::decl::Initialiser;
-use crate::lookup::Callables;
 use crate::name::Id;
-use crate::template::{Arg, Args, Form, Kind};
+use crate::template::{Arg, Args, Dependence, Form, Kind};
 use crate::{Parser, Symbol as Cpp};
 
 impl<'a> Parser<'_, 'a> {
@@ -31,14 +30,17 @@ impl<'a> Parser<'_, 'a> {
             n::LPAREN if self.peek(1) == n::LBRACE => self.statement_expression(),
             n::LPAREN if self.at_fold() => self.fold_expression(),
             n::LPAREN => self.parenthesised(Self::expression).map(|inner| self.in_brackets(inner)),
-            n::REQUIRES => self.nested(Self::requires_expression),
+            n::REQUIRES => self.tracked(Dependence::as_value, |this| this.nested(Self::requires_expression)),
             n::SCOPE | n::OPERATOR | n::DECLTYPE if self.cpp => self.name_expression(),
             n::TRUE | n::FALSE => {
                 Ok(self.int((token.name == n::TRUE).into(), Type::BOOL, token.span)).inspect(|_| _ = self.bump())
             }
             n::NULLPTR => Ok(self.int(0, Type::NULLPTR, token.span)).inspect(|_| _ = self.bump()),
             n::THIS => self.explicit_this(),
-            n::LBRACKET if self.cpp => self.nested(Self::lambda),
+            n::LBRACKET if self.cpp => {
+                self.depend_on_scope(self.scope);
+                self.independently(|this| this.nested(Self::lambda))
+            }
             n::GENERIC => self.generic_selection(),
             n::STATIC_CAST | n::CONST_CAST | n::REINTERPRET_CAST | n::DYNAMIC_CAST => self.named_cast(),
             n::TYPEID => self.unsupported(token.span, "run-time type information is not supported"),
@@ -70,7 +72,8 @@ impl<'a> Parser<'_, 'a> {
 
     /// Parses what follows the type in `T(x)` or `T{x}`.
     fn functional_cast(&mut self, ty: Type, start: Span) -> Result<Expr<'a>> {
-        match self.initialiser_in_brackets()? {
+        let effect = if self.has_auto(ty) { Dependence::of_type } else { Dependence::as_value };
+        match self.tracked(effect, Self::initialiser_in_brackets)? {
             Initialiser::None => self.fail(
                 Code::Syntax,
                 self.since(start),
@@ -132,11 +135,11 @@ impl<'a> Parser<'_, 'a> {
         }
         if self.peek(1) == n::LPAREN
             && self.text(self.token.name).starts_with("__builtin_")
-            && let Some(value) = self.builtin()?
+            && let Some(value) = self.tracked(Dependence::doubted, Self::builtin)?
         {
             return Ok(value);
         }
-        if let Some(value) = self.trait_expression()? {
+        if let Some(value) = self.tracked(Dependence::as_value, Self::trait_expression)? {
             return Ok(value);
         }
         if self.at_builtin_type() {
@@ -309,10 +312,8 @@ impl<'a> Parser<'_, 'a> {
     /// Parses the arguments of a call of an unqualified name.
     fn call_by_name(&mut self, id: &Id<'a>) -> Result<Expr<'a>> {
         let callables = if let Some(Symbol::Functions(found)) = id.symbol { found } else { &[] };
-        let start = self.at;
         let args = self.arguments()?;
         let has_classes = args.iter().any(|arg| !arg.ty.is_arithmetic());
-        let is_dependent = has_classes && (id.args.is_some() && self.is_in_instance() || self.was_dependent(start));
         let overloads = Overloads { template_args: id.args, ..Overloads::of(id.name, callables) };
         if has_classes && self.is_declared_in_block(id.name) {
             return self.call_overloads(&overloads, args, self.since(id.span));
@@ -325,7 +326,7 @@ impl<'a> Parser<'_, 'a> {
             self.unusable(id);
             return Ok(self.error_expr(id.span));
         }
-        self.unqualified_call(overloads, args, is_dependent, self.since(id.span))
+        self.unqualified_call(overloads, args, self.since(id.span))
     }
 
     /// Checks a call of an unqualified name, with argument-dependent lookup.
@@ -333,7 +334,6 @@ impl<'a> Parser<'_, 'a> {
         &mut self,
         mut overloads: Overloads<'a>,
         args: &[Expr<'a>],
-        is_dependent: bool,
         span: Span,
     ) -> Result<Expr<'a>> {
         let are_members = overloads.callables.first().is_some_and(|&first| self.owner_of(first).is_some());
@@ -355,11 +355,7 @@ impl<'a> Parser<'_, 'a> {
             return Ok(self.term(Form::Call, &[self.arg_of(self.open_functions(&overloads, span))], args, span));
         }
         if !are_members && (args.iter().any(|arg| !arg.ty.is_arithmetic()) || self.sees_host_functions()) {
-            let mut all = Callables::from_slice(overloads.callables);
-            self.add_associated(overloads.name, args, is_dependent, &mut all);
-            if all.len() > overloads.callables.len() {
-                overloads.callables = self.list(&all);
-            }
+            overloads = self.with_associated(overloads, args, span)?;
         }
         if !overloads.callables.is_empty() || args.iter().any(|arg| arg.ty.is_error()) {
             return self.call_overloads(&overloads, args, span);
@@ -393,6 +389,9 @@ impl<'a> Parser<'_, 'a> {
         if self.frame.function.is_none() {
             return self.fail(Code::Misplaced, start, "statements in an expression need a function around them");
         }
+        if self.is_in_instance() {
+            self.depend(Dependence::MaybeType);
+        }
         let outer = self.cx.c_mut().body.switch.take();
         let result = self.parenthesised(|this| this.block(&mut out));
         self.cx.c_mut().body.switch = outer;
@@ -406,7 +405,8 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(super) fn compound_literal(&mut self, ty: Type, start: Span) -> Result<Expr<'a>> {
-        let value = self.braces().and_then(|list| self.list_value(ty, list, true))?;
+        let value =
+            self.tracked(Dependence::as_value, Self::braces).and_then(|list| self.list_value(ty, list, true))?;
         let ty = value.ty.with(ty.qualifiers());
         let span = self.since(start);
         if self.frame.function.is_some() || self.c().body.is_unevaluated {

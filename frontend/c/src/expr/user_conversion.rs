@@ -110,7 +110,19 @@ impl<'a> Parser<'_, 'a> {
                 self.add_conversions(arg, reference, is_direct, rank_result, &mut viable);
             }
         }
-        self.choice_of(&mut viable, None)
+        let choice = self.choice_of(&mut viable, None);
+        // As in gcc and clang, a function that gives an rvalue competes with every other way to make a temporary, unless
+        // it returns the very kind of reference that is wanted.
+        let gives = |this: &Self, id, category| this.result_of(id, arg).category == category;
+        if let Choice::One(id) = choice
+            && !self.functions[id].cpp.is_explicit
+            && (gives(self, id, Category::Prvalue) || !is_rvalue && gives(self, id, Category::Xvalue))
+            && matches!(self.user_conversion(arg, target, false), Choice::One(rival) if rival != id
+                && self.functions[rival].cpp.instance.is_none() && !gives(self, rival, Category::Lvalue))
+        {
+            return Choice::None;
+        }
+        choice
     }
 
     /// Calls the chosen conversion function, or reports why there is none.

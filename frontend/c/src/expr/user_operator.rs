@@ -12,8 +12,8 @@ use smallvec::SmallVec;
 use super::Overloads;
 use super::operator::compare_op;
 use super::overload::{Candidate, Candidates, Purpose, Ranks, Rewriting, Target};
+use crate::Parser;
 use crate::lookup::Callables;
-use crate::{HasState, Parser};
 
 type Types = SmallVec<[Type; 4]>;
 
@@ -36,15 +36,16 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    fn user_operator(
+    /// The viable functions for an operator, and an overload that could not be parsed, if there is one.
+    fn operator_candidates(
         &mut self,
         sign: Name,
-        operands: &mut [Expr<'a>],
+        operands: &[Expr<'a>],
         rewrites: bool,
-        span: Span,
-    ) -> Result<Option<Expr<'a>>> {
+        sees_later: bool,
+    ) -> (Candidates<'a>, Option<FunctionId<'a>>) {
         let mut viable = Candidates::new();
-        let mut unreadable = self.add_operators(sign, operands, Rewriting::None, &mut viable);
+        let mut unreadable = self.add_operators(sign, operands, Rewriting::None, sees_later, &mut viable);
         let base = match sign {
             n::EQ_EQ | n::NE => n::EQ_EQ,
             n::LT | n::GT | n::LE | n::GE | n::SPACESHIP => n::SPACESHIP,
@@ -54,9 +55,38 @@ impl<'a> Parser<'_, 'a> {
             self.request.standard >= 20 || self.is_library || operands.iter().any(|it| self.is_ordering(it.ty));
         if base != n::EMPTY && rewrites && is_modern {
             if base != sign {
-                unreadable = unreadable.or(self.add_operators(base, operands, Rewriting::Rewritten, &mut viable));
+                unreadable =
+                    unreadable.or(self.add_operators(base, operands, Rewriting::Rewritten, sees_later, &mut viable));
             }
-            self.add_operators(base, &[operands[1], operands[0]], Rewriting::Reversed, &mut viable);
+            self.add_operators(base, &[operands[1], operands[0]], Rewriting::Reversed, sees_later, &mut viable);
+        }
+        (viable, unreadable)
+    }
+
+    /// What an operator means with these functions and the built-in operators, if one is the best.
+    fn best_operator(&mut self, sign: Name, operands: &[Expr<'a>], mut viable: Candidates<'a>) -> Option<Target<'a>> {
+        self.add_builtin_operators(sign, operands, &mut viable);
+        self.best_of(&mut viable)?.ok().map(|best| viable[best].target)
+    }
+
+    fn user_operator(
+        &mut self,
+        sign: Name,
+        operands: &mut [Expr<'a>],
+        rewrites: bool,
+        span: Span,
+    ) -> Result<Option<Expr<'a>>> {
+        let sees_later = self.sees_later_functions();
+        let (mut viable, unreadable) = self.operator_candidates(sign, operands, rewrites, sees_later != Some(false));
+        if sees_later.is_none()
+            && !viable.is_empty()
+            && let (earlier, _) = self.operator_candidates(sign, operands, rewrites, false)
+            && earlier.len() < viable.len()
+            && let first @ Some(_) = self.best_operator(sign, operands, earlier)
+            && first != self.best_operator(sign, operands, viable.clone())
+        {
+            let name = self.operator_name(sign);
+            return Err(self.report_doubtful_call(name, span));
         }
         if viable.is_empty() && unreadable.is_none() && operands.iter().all(|it| self.as_record(it.ty).is_none()) {
             return Ok(None);
@@ -167,6 +197,7 @@ impl<'a> Parser<'_, 'a> {
         sign: Name,
         operands: &[Expr<'a>],
         rewriting: Rewriting,
+        sees_later: bool,
         viable: &mut Candidates<'a>,
     ) -> Option<FunctionId<'a>> {
         let name = if sign == n::LBRACKET { n::INDEX_OPERATOR } else { self.operator_name(sign) };
@@ -177,9 +208,7 @@ impl<'a> Parser<'_, 'a> {
         let mut free = Callables::new();
         if !matches!(sign, n::LBRACKET | n::ARROW | n::EQ) {
             self.add_free_operators(name, &mut free);
-            let is_dependent =
-                self.is_substituting() || self.is_in_instance() && operands.iter().any(|it| self.may_depend(it));
-            self.add_associated(name, operands, is_dependent, &mut free);
+            self.add_associated(name, operands, sees_later, &mut free);
         }
         // If neither operand has class type, only a function that takes an enumeration's own type is a candidate.
         let has_object = operands.iter().any(|operand| self.as_record(operand.ty).is_some());
@@ -207,15 +236,6 @@ impl<'a> Parser<'_, 'a> {
             viable.push(Candidate { rewriting, ..candidate });
         }
         unreadable
-    }
-
-    /// Whether an operand in an instance may have depended on the template's parameters.
-    fn may_depend(&self, operand: Expr<'a>) -> bool {
-        use gpuc_frontend_core::tree::ExprKind;
-        match operand.kind {
-            ExprKind::Variable(id) => !self.c().fixed_types.contains(&id) && !operand.ty.is_arithmetic(),
-            _ => !operand.is_written,
-        }
     }
 
     /// An `operator==` is not rewritten if a matching `operator!=` stands beside it.

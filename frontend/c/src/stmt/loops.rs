@@ -139,7 +139,7 @@ impl<'a> Parser<'_, 'a> {
     ) -> Result<(LoopLabels, &'a [Stmt<'a>])> {
         self.bump();
         if self.has_init_statement() {
-            self.statement(out)?;
+            self.independently(|this| this.statement(out))?;
         }
         let declaration = self.at;
         let span = self.tokens[colon].span;
@@ -155,7 +155,8 @@ impl<'a> Parser<'_, 'a> {
         *step = Some(self.unary(n::PLUS_PLUS, current, span).and_then(|it| self.discarded(it))?);
         self.loop_body(out, |this, _, out| {
             this.seek(declaration);
-            let specifiers = this.specifiers()?;
+            let of_range = this.dependence.of_type();
+            let specifiers = this.independently(Self::specifiers)?;
             let element = this.unary(n::STAR, current, span)?;
             if this.at_structured_binding(&specifiers) {
                 this.structured_binding(&specifiers, |_| Ok(Initialiser::Copy(element)), out)?;
@@ -165,6 +166,8 @@ impl<'a> Parser<'_, 'a> {
             let declarator = this.named_declarator(&specifiers)?;
             let id = this.cx.new_local(declarator.id.name, declarator.ty, declarator.id.span);
             this.cx.declare(declarator.id.name, Symbol::Variable(id), declarator.id.span)?;
+            let dependence = if this.has_auto(declarator.ty) { of_range } else { declarator.dependence };
+            this.cx.set_dependence(this.scope, declarator.id.name, dependence);
             this.expect(n::COLON)?;
             this.seek(body);
             this.initialise_local(id, Initialiser::Copy(element), false, out)

@@ -28,7 +28,7 @@ impl<'a> Parser<'_, 'a> {
     fn recovering_statement(&mut self, out: &mut Out<'a>) {
         let start = self.at;
         let mark = self.c().packs.mentions.len();
-        if self.nested(|this| this.statement(out)).is_err() {
+        if self.independently(|this| this.nested(|this| this.statement(out))).is_err() {
             self.cx.c_mut().packs.mentions.truncate(mark);
             self.recover(start);
         }

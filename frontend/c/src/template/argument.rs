@@ -4,14 +4,14 @@ use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::cpp::Site;
 use gpuc_frontend_core::entity::{Storage, VariableId};
-use gpuc_frontend_core::eval::Base;
+use gpuc_frontend_core::eval::{Base, ConstantData};
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::{ScopeId, ScopeKind, Symbol};
 use gpuc_frontend_core::tree::{Expr, ExprKind, Node};
 use gpuc_frontend_core::types::{Repr, Type, TypeKind};
 
 use super::substitute::Env;
-use super::{Arg, Args, Form, Kind, Sort, TemplateId, TemplateParam};
+use super::{Arg, Args, Dependence, Form, Kind, Sort, TemplateId, TemplateParam};
 use crate::decl::Role;
 use crate::{HasState, Parser, Symbol as Cpp};
 
@@ -28,9 +28,10 @@ impl<'a> Parser<'_, 'a> {
         self.expect(n::LT)?;
         let mut args = Args::new();
         let outer = std::mem::replace(&mut self.in_angles, true);
+        let read = |this: &mut Self| this.tracked(Dependence::as_type, Self::template_argument);
         let result = self.nested(|this| {
             while !this.at_closing_angle() {
-                this.expanded(Self::template_argument, |this, arg, is_open| {
+                this.expanded(read, |this, arg, is_open| {
                     args.push(if is_open { this.expansion_of(arg) } else { arg });
                     Ok(())
                 })?;
@@ -150,8 +151,11 @@ impl<'a> Parser<'_, 'a> {
         if data.addresses.iter().any(|(_, address)| matches!(address.base, Base::String(_))) {
             return self.fail(Code::NotConstant, value.span, "a template argument cannot point to a string literal");
         }
+        let later_members = |data: &'a ConstantData<'a>| data.variants.iter().filter(|it| it.1 > 0);
         let is_equal = |&&known: &&VariableId<'a>| {
-            self.variables[known].constant_data.is_some_and(|it| it.addresses == data.addresses)
+            self.variables[known]
+                .constant_data
+                .is_some_and(|it| it.addresses == data.addresses && later_members(it).eq(later_members(data)))
         };
         if let Some(&known) = self.c().templates.objects.get(&(ty, bytes)).and_then(|all| all.iter().find(is_equal)) {
             return Ok(Arg::Object(known));
@@ -319,6 +323,9 @@ impl<'a> Parser<'_, 'a> {
                 _ => self.symbol_of(arg, param.span),
             };
             self.cx.bind(scope, param.name, symbol, param.span);
+            if param.sort == Sort::Value {
+                self.cx.set_dependence(scope, param.name, param.dependence);
+            }
         }
         scope
     }

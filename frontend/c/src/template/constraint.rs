@@ -155,7 +155,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Substitutes with every known argument held.
-    fn replaced(&mut self, arg: Arg<'a>, env: Env<'_, 'a>) -> Result<Arg<'a>> {
+    pub(super) fn replaced(&mut self, arg: Arg<'a>, env: Env<'_, 'a>) -> Result<Arg<'a>> {
         let held = |&given: &Arg<'a>| match given {
             Arg::Pack(_) => given,
             _ if self.is_open_arg(given) => given,

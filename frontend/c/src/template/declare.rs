@@ -40,6 +40,7 @@ impl<'a> Parser<'_, 'a> {
             let alias =
                 self.declare_template(Kind::Alias, &Id::plain(name.name, name.span), header, self.home_scope())?;
             self.template_mut(alias).target = Some(Arg::Type(ty));
+            self.template_mut(alias).drops_arguments = self.may_drop_arguments(ty, header.params.len());
             return self.expect(n::SEMICOLON).map(drop);
         }
         let is_friend = self.is_friend_declaration();
@@ -130,10 +131,12 @@ impl<'a> Parser<'_, 'a> {
                 if !self.are_same_params(params, header.params, true) {
                     return Err(self.redefinition(id.name, id.span, first));
                 }
+                self.check_header(&header, Some(self.template(known).header), id.span)?;
                 self.merge_header(known, &header);
                 Ok(known)
             }
             None | Some((Symbol::Error, _)) if id.qualifier.is_none() => {
+                self.check_header(&header, None, id.span)?;
                 let template = self.new_template(kind, id.name, id.span, home, header);
                 self.cx.bind(home, id.name, Symbol::Cpp(Cpp::Template(template)), id.span);
                 Ok(template)
@@ -210,7 +213,9 @@ impl<'a> Parser<'_, 'a> {
     fn partial_specialisation(&mut self, id: &Id<'a>, args: &'a [Arg<'a>], header: Header<'a>) -> Result<TemplateId> {
         let primary = self.primary_template(id)?;
         let bound = self.bind_arguments(primary, args, id.span)?;
-        let target = Some(Arg::Pack(bound.map_or(args, |bound| self.list(&flattened(&bound)))));
+        let target = Arg::Pack(bound.map_or(args, |bound| self.list(&flattened(&bound))));
+        self.check_partial(primary, &header, target, id.span)?;
+        let target = Some(target);
         let is_same = |this: &Self, &known: &TemplateId| {
             let known = this.template(known);
             let shape = |header: Header<'a>| header.params.iter().map(|it| (it.sort, it.is_pack, it.ty));

@@ -42,22 +42,32 @@ pub struct Slack {
 }
 
 impl<'a> Parser<'_, 'a> {
-    /// Calls `visit` with the position of each template parameter that `arg` names.
-    pub(super) fn each_param(&self, arg: Arg<'a>, visit: &mut impl FnMut(usize)) {
+    /// Calls `visit` on each dependent node in `arg`, outermost first. It returns the parts that are to be searched too.
+    pub(super) fn each_node(&self, arg: Arg<'a>, visit: &mut impl FnMut(Form, &'a [Arg<'a>]) -> &'a [Arg<'a>]) {
         if let Arg::Pack(members) = arg {
-            return members.iter().for_each(|&member| self.each_param(member, visit));
+            return members.iter().for_each(|&member| self.each_node(member, visit));
         }
         let Some(node) = node_of(arg).filter(|&node| self.is_dependent(node)) else { return };
-        let mut inner = |part| with_stack(|| self.each_param(part, visit));
-        match self.kind(node) {
+        let kind = self.kind(node);
+        let parts = if let TypeKind::Dependent(form, parts) = kind { visit(form, parts) } else { &[] };
+        let mut inner = |part| with_stack(|| self.each_node(part, visit));
+        match kind {
             TypeKind::Pointer(to) | TypeKind::Reference(to) | TypeKind::RvalueReference(to) => inner(Arg::Type(to)),
             TypeKind::Array { element, .. } => inner(Arg::Type(element)),
             TypeKind::MemberPointer(class, member) => [class, member].into_iter().map(Arg::Type).for_each(inner),
             TypeKind::Function(it) => it.params.iter().chain([&it.result]).copied().map(Arg::Type).for_each(inner),
-            TypeKind::Dependent(Form::Param(at) | Form::ParamPack(at), _) => visit(at as usize),
-            TypeKind::Dependent(_, parts) => parts.iter().copied().for_each(inner),
-            _ => {}
+            _ => parts.iter().copied().for_each(inner),
         }
+    }
+
+    /// Calls `visit` with the position of each template parameter that `arg` names.
+    pub(super) fn each_param(&self, arg: Arg<'a>, visit: &mut impl FnMut(usize)) {
+        self.each_node(arg, &mut |form, parts| {
+            if let Form::Param(at) | Form::ParamPack(at) = form {
+                visit(at as usize);
+            }
+            parts
+        });
     }
 
     /// Whether a parameter from position `first` on stands in a deduced context of `arg`.
@@ -89,7 +99,7 @@ impl<'a> Parser<'_, 'a> {
         let Some(slot) = found.slots.get_mut(at) else { return false };
         let known = *slot.get_or_insert(actual);
         let agrees = match (known, actual) {
-            (Arg::Value(a, _), Arg::Value(b, _)) => a == b,
+            (Arg::Value(a, _), Arg::Value(b, _)) if !self.has_auto(found.params[at].ty) => a == b,
             _ => known == actual,
         };
         agrees || self.reject(Rejection::Conflict(found.params[at].name, [known, actual])).unwrap_or(false)
@@ -114,8 +124,14 @@ impl<'a> Parser<'_, 'a> {
                 found.has_gaps = true;
                 true
             }
-            (Arg::Value(a, _), Arg::Value(b, _), _) => a == b,
-            (Arg::Variable(_) | Arg::Expr(_), ..) => true,
+            (Arg::Value(a, own), Arg::Value(b, other), _) => {
+                found.has_gaps |= own != other;
+                a == b
+            }
+            (Arg::Variable(_) | Arg::Expr(_), ..) => {
+                found.has_gaps = true;
+                true
+            }
             _ => pattern == actual,
         }
     }

@@ -41,6 +41,7 @@ impl<'a> Parser<'_, 'a> {
         }
         let id = declarator.id;
         let home = self.function_home(specifiers, declarator);
+        self.check_function(specifiers, declarator, home)?;
         self.uncover(home, id.name);
         let template = match self.earlier_template(home, &header, declarator) {
             Some(template) => {

@@ -5,8 +5,8 @@
 
 use gpuc_base::{Code, Span};
 use gpuc_frontend_core::context::{Failed, Result};
-use gpuc_frontend_core::cpp::{Overloads, Param, Site};
-use gpuc_frontend_core::names::n;
+use gpuc_frontend_core::cpp::{Designator, Item, Overloads, Param, Site};
+use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, ScopeKind, Symbol};
 use gpuc_frontend_core::tree::Expr;
 use gpuc_frontend_core::types::{FunctionType, Type, TypeKind};
@@ -50,7 +50,7 @@ impl<'a> Parser<'_, 'a> {
         Ok(self.new_guide(&specifiers, &declarator))
     }
 
-    fn new_guide(&mut self, specifiers: &Specifiers, declarator: &Declarator<'a>) -> TemplateId {
+    pub(super) fn new_guide(&mut self, specifiers: &Specifiers, declarator: &Declarator<'a>) -> TemplateId {
         let header = self.current_header();
         let guide = self.new_function_template(specifiers, declarator, self.namespace_around(self.scope), header);
         if let Some(function) = self.template(guide).function {
@@ -69,7 +69,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Runs `read` inside the template's definition, with its parameters unknown and their header open.
-    fn in_pattern<R>(&mut self, class: TemplateId, read: impl FnOnce(&mut Parser<'_, 'a>, Type) -> R) -> R {
+    pub(super) fn in_pattern<R>(&mut self, class: TemplateId, read: impl FnOnce(&mut Parser<'_, 'a>, Type) -> R) -> R {
         let data = self.template(class);
         let (name, span, known) = (data.name, data.span, data.header);
         let header = data.definition.unwrap_or(known);
@@ -91,7 +91,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     /// Skims the class's members. Returns the guides of its constructors, and the types of its bases and fields.
-    fn skim_members(&mut self, class: TemplateId, own: Type) -> (Vec<Callable<'a>>, Vec<Type>) {
+    fn skim_members(&mut self, class: TemplateId, own: Type) -> (Vec<Callable<'a>>, Vec<(Name, Type)>) {
         let mut guides = Vec::new();
         let mut parts = Vec::new();
         while !matches!(self.token.name, n::LBRACE | n::SEMICOLON | n::EMPTY) {
@@ -101,7 +101,8 @@ impl<'a> Parser<'_, 'a> {
                 parts.extend(
                     base.ok()
                         .map(|base| if self.eat(n::ELLIPSIS) { self.expansion_of(base) } else { base })
-                        .and_then(super::node_of),
+                        .and_then(super::node_of)
+                        .map(|ty| (n::EMPTY, ty)),
                 );
             } else {
                 self.seek(if self.is(n::LT) { self.angles_end(self.at) } else { self.group_end(self.at) });
@@ -169,7 +170,7 @@ impl<'a> Parser<'_, 'a> {
         self.cx.bind(self.cx.scope, token.name, symbol, token.span);
     }
 
-    fn skim_field(&mut self, parts: &mut Vec<Type>) -> Result<()> {
+    fn skim_field(&mut self, parts: &mut Vec<(Name, Type)>) -> Result<()> {
         if matches!(self.token.name, n::STRUCT | n::CLASS | n::UNION | n::ENUM | n::FRIEND) {
             return Err(Failed);
         }
@@ -178,7 +179,7 @@ impl<'a> Parser<'_, 'a> {
             return Ok(());
         }
         loop {
-            parts.push(self.named_declarator(&specifiers)?.ty);
+            parts.push(self.named_declarator(&specifiers).map(|it| (it.id.name, it.ty))?);
             self.seek(self.element_end(self.at));
             if !self.eat(n::COMMA) {
                 return Ok(());
@@ -201,7 +202,7 @@ impl<'a> Parser<'_, 'a> {
         guide
     }
 
-    fn implied_guides(&mut self, class: TemplateId) -> &'a [Callable<'a>] {
+    pub(super) fn implied_guides(&mut self, class: TemplateId) -> &'a [Callable<'a>] {
         if let Some(known) = self.template(class).implied_guides {
             return known;
         }
@@ -219,19 +220,74 @@ impl<'a> Parser<'_, 'a> {
         guides
     }
 
-    /// C++20's guide for an aggregate, whose parameters are its first members.
-    fn aggregate_guide(&mut self, class: TemplateId, args: &[Expr<'a>], span: Span) -> Option<Callable<'a>> {
-        let parts = self.c().aggregate_parts.get(&class).filter(|_| self.request.standard >= 20 && !args.is_empty())?;
-        let is_array = |ty| matches!(self.kind(ty), TypeKind::Array { .. } | TypeKind::Dependent(Form::Array, _));
-        let param = |(&ty, arg): (&Type, &Expr<'a>)| match is_array(ty) {
-            true => self.collapsed_reference(
-                if arg.braces().is_some() { ty } else { ty.with(Type::CONST) },
-                arg.braces().is_some(),
-            ),
-            false => ty.unqualified(),
-        };
-        let params: Vec<Type> = parts.iter().zip(args).map(param).collect();
+    /// C++20's guide for an aggregate, whose parameters are the members that these items initialise.
+    fn aggregate_guide(
+        &mut self,
+        class: TemplateId,
+        items: &[Item<'a>],
+        elides: bool,
+        span: Span,
+    ) -> Option<Callable<'a>> {
+        let parts =
+            self.c().aggregate_parts.get(&class).filter(|_| self.request.standard >= 20 && !items.is_empty())?;
+        // The members that are still to come, with the next one last.
+        let mut left: Vec<(Name, Type)> = parts.iter().rev().copied().collect();
+        let mut params = Vec::new();
+        for &Item { designators, value } in items {
+            if let [Designator::Field(name, _)] = *designators {
+                left.truncate(left.iter().position(|it| it.0 == name)? + 1);
+            }
+            let Some((_, mut ty)) = left.pop() else { break };
+            while let Some(inner) =
+                self.elided_members(ty, value, items.len()).filter(|_| elides && designators.is_empty())
+            {
+                left.extend(inner.into_iter().rev().map(|ty| (n::EMPTY, ty)));
+                ty = left.pop()?.1;
+            }
+            let is_list = value.braces().is_some();
+            params.push(match self.kind(ty) {
+                TypeKind::Array { .. } | TypeKind::Dependent(Form::Array, _) => {
+                    self.collapsed_reference(if is_list { ty } else { ty.with(Type::CONST) }, is_list)
+                }
+                _ => ty.unqualified(),
+            });
+        }
         Some(Callable::Template(self.in_pattern(class, |this, own| this.guide_from(&params, own, span))))
+    }
+
+    /// The types of the first `most` members of `ty`, if `value` is for the first of them and not for the whole.
+    fn elided_members(&mut self, ty: Type, value: Expr<'a>, most: usize) -> Option<Vec<Type>> {
+        match self.kind(ty) {
+            _ if value.braces().is_some() => None,
+            TypeKind::Array { element, length: Some(length), .. }
+                if self.element(value.ty).is_none() || self.pointee(element).is_some() =>
+            {
+                Some(vec![element; most.min(length as usize)])
+            }
+            TypeKind::Record(id) if self.is_aggregate(ty) && self.rank(value, ty, true).is_none() => {
+                Some(self.part_types(id).into_vec())
+            }
+            _ => None,
+        }
+    }
+
+    /// The guides of a class template or an alias template, for an initialiser with these items.
+    pub(super) fn guides_for(
+        &mut self,
+        template: TemplateId,
+        items: &[Item<'a>],
+        elides: bool,
+        span: Span,
+    ) -> Result<Vec<Callable<'a>>> {
+        if self.template(template).kind == Kind::Alias {
+            return self.alias_guides(template, items, elides, span);
+        }
+        let mut guides = self.implied_guides(template).to_vec();
+        if self.template(template).guides.is_empty() {
+            guides.extend(self.aggregate_guide(template, items, elides, span));
+        }
+        guides.extend(&self.template(template).guides);
+        Ok(guides)
     }
 
     /// The class that `declared`, a template without arguments, stands for with this initialiser.
@@ -240,9 +296,6 @@ impl<'a> Parser<'_, 'a> {
             return self.fail(Code::Type, span, "a class whose arguments are deduced cannot be pointed or referred to");
         };
         let name = self.template(class).name;
-        if self.template(class).kind != Kind::Class {
-            return self.unsupported(span, "deducing the arguments of an alias template is not supported");
-        }
         let (list, is_copy) = match initialiser {
             Initialiser::List(list) => (Some(list), false),
             Initialiser::Copy(value) => (value.braces().map(|_| value), value.braces().is_none()),
@@ -254,10 +307,9 @@ impl<'a> Parser<'_, 'a> {
             (_, Initialiser::Direct(args)) => args.to_vec(),
             _ => Vec::new(),
         };
-        let mut guides = self.implied_guides(class).to_vec();
-        guides
-            .extend(self.template(class).guides.is_empty().then(|| self.aggregate_guide(class, &args, span)).flatten());
-        guides.extend(&self.template(class).guides);
+        let plain: Vec<Item<'a>> = args.iter().map(|&value| Item { designators: &[], value }).collect();
+        let guides =
+            self.guides_for(class, list.and_then(|list| list.braces()).unwrap_or(&plain), list.is_some(), span)?;
         let overloads = Overloads::of(name, self.list(&guides));
         let is_own = |arg: Expr<'a>| {
             self.as_record(arg.ty).and_then(|id| self.records[id].class.instance).is_some_and(|it| it.0 == class)
@@ -278,11 +330,19 @@ impl<'a> Parser<'_, 'a> {
         };
         self.use_function(guide, span)?;
         let FunctionType { result, .. } = self.signature(guide);
+        if self.template(class).kind == Kind::Alias && !self.is_instance_of_alias(result, class) {
+            let message =
+                format!("`{}` is deduced, which `{}` cannot stand for", self.type_text(result), self.text(name));
+            return self.fail(Code::Type, span, message);
+        }
         Ok(result.with(declared.qualifiers()))
     }
 
     /// Orders guides that fit equally well: a written one is best, then the one for copies, then a plain constructor's.
     pub(crate) fn guide_precedence(&self, guide: TemplateId) -> u8 {
+        if let Some(&origin) = self.c().templates.guide_origins.get(&guide) {
+            return self.guide_precedence(origin);
+        }
         let Some(signature) = self.template(guide).function.and_then(|it| self.as_function(it.ty)) else { return 0 };
         let class = match self.kind(signature.result) {
             TypeKind::Dependent(Form::Instance, &[Arg::Template(class), ..]) => Some(class),

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::deduce::Deduction;
 use super::{Arg, Args, Env, Form, Header, Kind, TemplateId, flattened};
-use crate::Parser;
+use crate::{HasState, Parser};
 
 impl<'a> Parser<'_, 'a> {
     /// What `template<args>` means, where the template may be dependent.
@@ -30,6 +30,7 @@ impl<'a> Parser<'_, 'a> {
         }
         let kind = self.template(template).kind;
         let is_open = self.any_open(given);
+        let closures = self.c().templates.closures;
         let bound = if is_open && kind != Kind::Class { None } else { self.bind_arguments(template, given, span)? };
         let args = bound.as_ref().map_or_else(|| Args::from_slice(given), |bound| flattened(bound));
         let symbol = match bound {
@@ -49,7 +50,11 @@ impl<'a> Parser<'_, 'a> {
                 }
             }
         };
-        if args[..] != *given && !given.iter().any(|arg| matches!(arg, Arg::Expr(_))) {
+        // A lambda in a default argument gives another type at each use.
+        if args[..] != *given
+            && self.c().templates.closures == closures
+            && !given.iter().any(|arg| matches!(arg, Arg::Expr(_)))
+        {
             let given = self.list(given);
             self.template_mut(template).instances.insert(given, symbol);
         }

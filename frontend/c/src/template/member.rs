@@ -158,7 +158,10 @@ impl<'a> Parser<'_, 'a> {
                     if this.has_host() && this.is_for_host_alone() { Ok(()) } else { this.declaration() }
                 })
             };
-            self.instantiating(Span::NONE, |_| None, read).map_err(|_| gpuc_frontend_core::context::Failed)?;
+            let outer = std::mem::replace(&mut self.cx.c_mut().templates.outer_params, member.header.params);
+            let result = self.instantiating(Span::NONE, |_| None, read);
+            self.cx.c_mut().templates.outer_params = outer;
+            result.map_err(|_| gpuc_frontend_core::context::Failed)?;
         }
         Ok(())
     }

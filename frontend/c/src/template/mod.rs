@@ -9,28 +9,32 @@
 //! parameters bound to their arguments. Every error there is a hard one. It follows that only the parameters of the
 //! innermost template are ever unknown.
 
+mod alias_guide;
 mod argument;
 mod constraint;
 mod declare;
 mod deduce;
+mod dependence;
 mod function;
 mod guide;
 mod instantiate;
+mod lambda;
 mod member;
 mod order;
 mod outcome;
 mod pack;
 mod parameter;
+mod rules;
 mod substitute;
 mod substitute_expr;
 
 pub use argument::flattened;
 use gpuc_base::Span;
-pub use gpuc_frontend_core::cpp::{Arg, Form, Sort, TemplateId};
+pub use gpuc_frontend_core::cpp::{Arg, Dependence, Form, Sort, TemplateId};
 use gpuc_frontend_core::cpp::{Checked, Deferred, Site, Untyped};
 use gpuc_frontend_core::entity::{FunctionId, VariableId};
-use gpuc_frontend_core::names::{Name, n};
-use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind, Symbol};
+use gpuc_frontend_core::names::Name;
+use gpuc_frontend_core::scope::{Callable, ScopeId, Symbol};
 use gpuc_frontend_core::tree::{Expr, ExprKind};
 use gpuc_frontend_core::types::{RecordId, Type, TypeKind};
 pub use order::WHOLE_TYPE;
@@ -65,6 +69,8 @@ pub struct TemplateParam<'a> {
     /// A template template parameter's own parameters.
     pub params: &'a [TemplateParam<'a>],
     pub default: Option<Arg<'a>>,
+    /// The dependence of a use of the parameter.
+    pub dependence: Dependence,
 }
 
 /// One `template <...>`, with its constraints.
@@ -88,6 +94,8 @@ pub struct Template<'a> {
     pub definition: Option<Header<'a>>,
     /// An alias's type, a concept's constraint, or the pack of a partial specialisation's arguments.
     pub target: Option<Arg<'a>>,
+    /// An alias's type may not depend on all of its arguments.
+    pub drops_arguments: bool,
     pub function: Option<FunctionTemplate<'a>>,
     pub partials: Vec<TemplateId>,
     pub guides: Vec<Callable<'a>>,
@@ -138,6 +146,14 @@ pub struct Templates<'a> {
     pub canonical: FxHashMap<Type, Type>,
     /// Whether the first template is more specialised than the second, for a call with this many arguments.
     pub orders: FxHashMap<(TemplateId, TemplateId, usize), bool>,
+    /// The lambdas in signatures and constraints, each with the dependent names in it.
+    pub lambdas: Vec<(Site<'a>, &'a [Name])>,
+    /// How many closure types those have given.
+    pub closures: u32,
+    /// For each guide of an alias, the guide of the class that it was made from.
+    pub guide_origins: FxHashMap<TemplateId, TemplateId>,
+    /// While [`crate::State::reads_outer_member`] holds, the parameters that stand for the class template's.
+    pub outer_params: &'a [TemplateParam<'a>],
     pub depth: u32,
     pub count: u32,
 }
@@ -205,6 +221,7 @@ impl<'a> Parser<'_, 'a> {
             header,
             definition: None,
             target: None,
+            drops_arguments: false,
             function: None,
             partials: Vec::new(),
             guides: Vec::new(),
@@ -298,22 +315,7 @@ impl<'a> Parser<'_, 'a> {
     }
 
     pub(crate) fn is_templated(&self, scope: ScopeId) -> bool {
-        self.scope_chain(scope).any(|scope| self.scopes.all[scope].kind == ScopeKind::Template)
-    }
-
-    /// Whether the tokens from `start` up to here may depend on a template's parameters, where their instance is read.
-    pub(crate) fn was_dependent(&mut self, start: usize) -> bool {
-        self.is_in_instance()
-            && (start..self.at).any(|at| {
-                let before = self.tokens[at.saturating_sub(1)].name;
-                let is_unqualified = self.is_name(self.tokens[at]) && !matches!(before, n::SCOPE | n::DOT | n::ARROW);
-                let found = is_unqualified.then(|| self.cx.lookup(self.tokens[at].name)).flatten();
-                self.tokens[at].name == n::THIS
-                    || found.is_some_and(|found| match found.symbol {
-                        Symbol::Variable(id) if self.c().fixed_types.contains(&id) => false,
-                        _ => self.is_templated(found.scope),
-                    })
-            })
+        self.scopes.all[scope].is_templated
     }
 
     /// Whether a type has a placeholder that its initialiser must replace.

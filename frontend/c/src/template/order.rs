@@ -18,9 +18,10 @@ impl<'a> Parser<'_, 'a> {
             return known;
         }
         let lists = [(own, other), (other, own)].map(|(it, rival)| self.compared_types(it, rival, count));
-        let is_covered = self.is_deducible(other, &lists[1], &lists[0]);
-        let covers = self.is_deducible(own, &lists[0], &lists[1]);
-        let is_more = is_covered && (!covers || self.wins_tie([own, other], &lists));
+        let wins = self.wins_by_reference([own, other], &lists);
+        let is_covered = !wins[1] && self.is_deducible(other, &lists[1], &lists[0]);
+        let covers = !wins[0] && self.is_deducible(own, &lists[0], &lists[1]);
+        let is_more = is_covered && (!covers || self.wins_tie([own, other]));
         self.cx.c_mut().templates.orders.insert((own, other, count), is_more);
         is_more
     }
@@ -106,12 +107,19 @@ impl<'a> Parser<'_, 'a> {
         })
     }
 
-    /// Decides between two templates of which each can be deduced from the other.
-    fn wins_tie(&mut self, [own, other]: [TemplateId; 2], lists: &[Args<'a>; 2]) -> bool {
+    /// Whether each of two function templates has a reference that is more specialised than the other's, although each
+    /// of the two can be deduced from the other.
+    fn wins_by_reference(&mut self, [own, other]: [TemplateId; 2], lists: &[Args<'a>; 2]) -> [bool; 2] {
         let mut wins = [false; 2];
-        for (&a, &b) in lists[0].iter().zip(&lists[1]).filter(|_| self.template(own).function.is_some()) {
-            let [Arg::Type(a), Arg::Type(b)] = [a, b].map(|it| self.pattern_of(it).unwrap_or(it)) else { continue };
+        let is_function = self.template(own).function.is_some();
+        for (&first, &second) in lists[0].iter().zip(&lists[1]).filter(|_| is_function) {
+            let [Arg::Type(a), Arg::Type(b)] = [first, second].map(|it| self.pattern_of(it).unwrap_or(it)) else {
+                continue;
+            };
             let Some((x, y)) = self.referent(a).zip(self.referent(b)) else { continue };
+            if !self.is_deducible(own, &[first], &[second]) || !self.is_deducible(other, &[second], &[first]) {
+                continue;
+            }
             let [is_lvalue, is_other_lvalue] = [a, b].map(|it| matches!(self.kind(it), TypeKind::Reference(_)));
             if is_lvalue != is_other_lvalue {
                 wins[usize::from(is_other_lvalue)] = true;
@@ -120,9 +128,11 @@ impl<'a> Parser<'_, 'a> {
                 wins[1] |= x.qualifiers() & !y.qualifiers() == 0;
             }
         }
-        if wins != [false; 2] {
-            return wins == [true, false];
-        }
+        wins
+    }
+
+    /// Decides between two templates of which each is at least as specialised as the other.
+    fn wins_tie(&mut self, [own, other]: [TemplateId; 2]) -> bool {
         let [has_pack, other_has_pack] = [own, other].map(|it| {
             let params = self
                 .template(it)

@@ -53,11 +53,13 @@ impl<'a> Parser<'_, 'a> {
             std::mem::replace(&mut state.body.is_unevaluated, true),
             std::mem::take(&mut state.skips_access),
             std::mem::replace(&mut self.cx.omits_types, !explains),
+            std::mem::replace(&mut self.cx.is_pedantic, true),
         );
         self.cx.tentative_depth += 1;
         let result = work(self);
         self.cx.tentative_depth -= 1;
         self.cx.omits_types = outer.3;
+        self.cx.is_pedantic = outer.4;
         let state = self.cx.c_mut();
         state.is_substituting = outer.0;
         state.body.is_unevaluated = outer.1;
@@ -158,6 +160,7 @@ impl<'a> Parser<'_, 'a> {
         let errors = self.error_count();
         let omits_types = std::mem::take(&mut self.cx.omits_types);
         let rejects_overflow = std::mem::take(&mut self.cx.rejects_overflow);
+        let is_pedantic = std::mem::take(&mut self.cx.is_pedantic);
         let state = self.cx.c_mut();
         let outer = (std::mem::take(&mut state.is_substituting), std::mem::take(&mut state.explains));
         let result = match self.deeper(span, work) {
@@ -185,6 +188,7 @@ impl<'a> Parser<'_, 'a> {
         (state.is_substituting, state.explains) = outer;
         self.cx.omits_types = omits_types;
         self.cx.rejects_overflow = rejects_overflow;
+        self.cx.is_pedantic = is_pedantic;
         result
     }
 

@@ -86,6 +86,8 @@ impl<'a> Parser<'_, 'a> {
                         outer.0.extend(inner);
                     }
                 }
+                n::ELLIPSIS if self.token_before(at).name == n::SIZEOF => {}
+                _ if at >= 3 && self.tokens[at - 3].name == n::SIZEOF && self.tokens[at - 2].name == n::ELLIPSIS => {}
                 n::ELLIPSIS if let Some(level) = levels.last_mut() => level.1 = true,
                 _ if is_plain
                     && let Some(Symbol::Cpp(Cpp::Pack(_, members))) =

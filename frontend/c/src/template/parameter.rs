@@ -7,7 +7,7 @@ use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::ScopeKind;
 use gpuc_frontend_core::types::Type;
 
-use super::{Arg, Form, Header, Sort, TemplateParam};
+use super::{Arg, Dependence, Form, Header, Sort, TemplateParam};
 use crate::{HasState, Parser};
 
 /// The parameters of the template that is being declared, so far.
@@ -19,7 +19,16 @@ pub struct OpenHeader<'a> {
 
 impl<'a> TemplateParam<'a> {
     pub fn unnamed(sort: Sort, is_pack: bool, span: Span) -> Self {
-        TemplateParam { name: n::EMPTY, span, sort, is_pack, ty: Type::VOID, params: &[], default: None }
+        TemplateParam {
+            name: n::EMPTY,
+            span,
+            sort,
+            is_pack,
+            ty: Type::VOID,
+            params: &[],
+            default: None,
+            dependence: Dependence::Type,
+        }
     }
 }
 
@@ -127,7 +136,9 @@ impl<'a> Parser<'_, 'a> {
             return Ok(());
         }
         let symbol = self.symbol_of(arg, param.span);
-        self.cx.declare(param.name, symbol, param.span)
+        self.cx.declare(param.name, symbol, param.span)?;
+        self.cx.set_dependence(self.scope, param.name, param.dependence);
+        Ok(())
     }
 
     fn value_parameter(&mut self) -> Result<TemplateParam<'a>> {
@@ -139,7 +150,9 @@ impl<'a> Parser<'_, 'a> {
             return self.fail(Code::Type, declarator.id.span, "a template's parameter cannot be `void`");
         }
         let param = TemplateParam::unnamed(Sort::Value, declarator.is_pack, declarator.id.span);
-        Ok(TemplateParam { name: declarator.id.name, ty: declarator.ty.unqualified(), ..param })
+        let dependence =
+            if self.has_auto(declarator.ty) { Dependence::Type } else { declarator.dependence.max(Dependence::Value) };
+        Ok(TemplateParam { dependence, name: declarator.id.name, ty: declarator.ty.unqualified(), ..param })
     }
 
     /// Parses a template template parameter's own parameters. They are numbered after those before it.

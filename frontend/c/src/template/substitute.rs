@@ -65,22 +65,15 @@ impl<'a> Parser<'_, 'a> {
 
     /// Calls `visit` on each pack that `arg` names and does not expand.
     pub(super) fn each_pack(&self, arg: Arg<'a>, visit: &mut impl FnMut(Form, &'a [Arg<'a>])) {
-        if let Arg::Pack(members) = arg {
-            return members.iter().for_each(|&member| self.each_pack(member, visit));
-        }
-        let Some(node) = node_of(arg).filter(|&node| self.is_dependent(node)) else { return };
-        let mut inner = |part| with_stack(|| self.each_pack(part, visit));
-        match self.kind(node) {
-            TypeKind::Pointer(to) | TypeKind::Reference(to) | TypeKind::RvalueReference(to) => inner(Arg::Type(to)),
-            TypeKind::Array { element, .. } => inner(Arg::Type(element)),
-            TypeKind::MemberPointer(class, member) => [class, member].into_iter().map(Arg::Type).for_each(inner),
-            TypeKind::Function(it) => it.params.iter().chain([&it.result]).copied().map(Arg::Type).for_each(inner),
-            TypeKind::Dependent(form @ (Form::ParamPack(_) | Form::HeldPack), parts) => visit(form, parts),
-            TypeKind::Dependent(Form::Expansion | Form::PackLength, _) => {}
-            TypeKind::Dependent(Form::Fold { .. }, parts) => parts[1..].iter().copied().for_each(inner),
-            TypeKind::Dependent(_, parts) => parts.iter().copied().for_each(inner),
-            _ => {}
-        }
+        self.each_node(arg, &mut |form, parts| match form {
+            Form::ParamPack(_) | Form::HeldPack => {
+                visit(form, parts);
+                &[]
+            }
+            Form::Expansion | Form::PackLength => &[],
+            Form::Fold { .. } => &parts[1..],
+            _ => parts,
+        });
     }
 
     pub(crate) fn has_unexpanded(&self, arg: Arg<'a>) -> bool {

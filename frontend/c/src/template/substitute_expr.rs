@@ -23,7 +23,10 @@ impl<'a> Parser<'_, 'a> {
             }
             Arg::Term(node) if let Some(given) = self.given_for(arg, node, env)? => self.value_of(given, env.span)?,
             Arg::Term(node) if let TypeKind::Dependent(form, parts) = self.kind(node) => {
-                with_stack(|| self.rebuild_expr(node, form, parts, env))?
+                let outer = self.rebuilt.replace(node);
+                let value = with_stack(|| self.rebuild_expr(node, form, parts, env));
+                self.rebuilt = outer;
+                value?
             }
             _ => self.value_of(arg, env.span)?,
         };
@@ -136,6 +139,7 @@ impl<'a> Parser<'_, 'a> {
             (Form::Builtin(name), _) => {
                 self.substitute_list(parts, env).and_then(|args| self.builtin_value(name, &args, span))
             }
+            (Form::Lambda(number), _) => self.substitute_lambda(number, parts, env),
             (Form::Requires, _) => self.substitute_requirements(parts, env),
             _ => self.fail(Code::Internal, span, "this dependent expression has an unknown form"),
         }
@@ -150,7 +154,6 @@ impl<'a> Parser<'_, 'a> {
             return self.unqualified_call(
                 Overloads { template_args, ..Overloads::of(name, callables) },
                 &args,
-                true,
                 env.span,
             );
         }

@@ -2,7 +2,7 @@
 
 use gpuc_base::Span;
 
-use super::{Access, Arg, Site, TemplateId};
+use super::{Access, Arg, Dependence, Site, TemplateId};
 use crate::names::{Name, n};
 use crate::types::{RecordId, Type};
 
@@ -40,6 +40,8 @@ pub struct FunctionInfo<'a> {
     pub constraint: Option<Arg<'a>>,
     /// Every declaration so far has had C's form `f()`, which says nothing of the parameters.
     pub lacks_prototype: bool,
+    /// A later declaration has added a default argument.
+    pub has_added_defaults: bool,
     /// The first parameter is `this`.
     pub is_method: bool,
     /// A method's ref-qualifier: `Some(true)` for `&&`, and `Some(false)` for `&`.
@@ -78,11 +80,21 @@ pub struct Param<'a> {
     pub is_grid_constant: bool,
     /// In C, the length of an array that became a pointer, if it may have side effects.
     pub length: Option<Site<'a>>,
+    pub dependence: Dependence,
 }
 
 impl Param<'_> {
     pub fn unnamed(ty: Type, span: Span) -> Self {
-        Param { name: n::EMPTY, ty, span, default: None, is_in_pack: false, is_grid_constant: false, length: None }
+        Param {
+            name: n::EMPTY,
+            ty,
+            span,
+            default: None,
+            is_in_pack: false,
+            is_grid_constant: false,
+            length: None,
+            dependence: Dependence::MaybeType,
+        }
     }
 }
 

@@ -13,7 +13,7 @@ use crate::types::Type;
 pub use class::{Access, Base, Class, Friend, Shape, Special};
 pub use expr::{Designator, Item, Overloads, Untyped};
 pub use function::{Deferred, Exceptions, FunctionInfo, Param};
-pub use template::{Arg, Checked, Form, Sort, TemplateId};
+pub use template::{Arg, Checked, Dependence, Form, Sort, TemplateId};
 
 /// A meaning of a name that only C++ can use.
 #[derive(Clone, Copy, Debug)]
@@ -28,7 +28,7 @@ pub enum Symbol<'a> {
     OpenTemplate(Type),
     /// A member of a dependent class. It is a type only where the grammar or `typename` says so.
     OpenMember(Type),
-    /// A name that several bases of this class declare.
+    /// A name that several bases of this class declare, or for `void` several used namespaces.
     Ambiguous(Type),
     /// The declaration could not be parsed. The number is the index of the kept diagnostics that say why.
     Unreadable(u32),

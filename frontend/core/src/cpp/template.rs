@@ -53,6 +53,48 @@ impl Hash for Checked<'_> {
     }
 }
 
+/// How a construct in an instance depended on the template's parameters. A whole has the greatest of its parts'.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Dependence {
+    #[default]
+    None,
+    /// Its type did not depend on them, but its value may have.
+    MaybeValue,
+    Value,
+    MaybeType,
+    Type,
+}
+
+impl Dependence {
+    /// The dependence of a value of a fixed type that is computed from this one, as by a cast.
+    pub fn as_value(self) -> Self {
+        match self {
+            Dependence::Type => Dependence::Value,
+            Dependence::MaybeType => Dependence::MaybeValue,
+            other => other,
+        }
+    }
+
+    /// The dependence of a type that has this one as a template argument or as a length.
+    pub fn as_type(self) -> Self {
+        match self {
+            Dependence::Value => Dependence::Type,
+            Dependence::MaybeValue => Dependence::MaybeType,
+            other => other,
+        }
+    }
+
+    /// The dependence of an expression's type alone.
+    pub fn of_type(self) -> Self {
+        if self >= Dependence::MaybeType { self } else { Dependence::None }
+    }
+
+    /// The dependence of something that may or may not take its type from this one.
+    pub fn doubted(self) -> Self {
+        self.as_type().min(Dependence::MaybeType)
+    }
+}
+
 /// What a template's parameter stands for.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Sort {
@@ -149,6 +191,8 @@ pub enum Form {
     },
     /// `[constraint]`
     Nested,
+    /// `[arguments...]`: the lambda with this number, and what each dependent name in it stands for.
+    Lambda(u32),
     /// `[earlier attribute or an empty pack, arguments...]`: an attribute of a function template.
     Attribute(Name),
 }

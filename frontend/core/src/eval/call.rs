@@ -61,9 +61,9 @@ impl<'a> Machine<'_, 'a> {
     fn body_of(&mut self, id: FunctionId<'a>, span: Span) -> Run<&'a [Stmt<'a>]> {
         if let Body::Deferred = self.cx.functions[id].body {
             // The body also serves calls at run time, so what it folds must not depend on this evaluation.
-            let outer = std::mem::take(&mut self.cx.rejects_overflow);
+            let outer = (std::mem::take(&mut self.cx.rejects_overflow), std::mem::take(&mut self.cx.is_pedantic));
             self.cx.require_body(id);
-            self.cx.rejects_overflow = outer;
+            (self.cx.rejects_overflow, self.cx.is_pedantic) = outer;
         }
         if let Body::Checked(body) = self.cx.functions[id].body { Ok(body) } else { Err(unknown(span)) }
     }
@@ -136,17 +136,19 @@ impl<'a> Machine<'_, 'a> {
             self.cx.signature(id).params.get(1).is_some_and(|&second| self.cx.pointee(second).is_some())
         });
         let has_heap = self.is_strict && self.cx.request.standard >= 20 && !is_placement;
-        Ok(Some(match (self.cx.text(self.cx.functions[id].name), args) {
+        let name = self.cx.text(self.cx.functions[id].name);
+        let is_array = name.ends_with("[]");
+        Ok(Some(match (name, args) {
             ("memcpy" | "memmove", &[to, from, size]) => self.copy_bytes([to, from, size], span)?,
             ("operator new" | "operator new[]", [size, others @ ..]) if has_heap => {
                 let size = self.integer(size)? as u64;
                 others.iter().try_for_each(|other| self.discard(other))?;
-                Value::Address(Address::of(Base::Object(self.memory.allocate_on_heap(size, span))))
+                Value::Address(Address::of(Base::Object(self.memory.allocate_on_heap(size, is_array, span))))
             }
             ("operator delete" | "operator delete[]", [pointer, others @ ..]) if has_heap => {
                 let address = self.pointer(pointer)?;
                 others.iter().try_for_each(|other| self.discard(other))?;
-                if address != Address::of(Base::Null) && !self.memory.free(address) {
+                if address != Address::of(Base::Null) && !self.memory.free(address, is_array) {
                     return Err(Stop::At(span, Fault::BadDelete));
                 }
                 Value::Int(0)

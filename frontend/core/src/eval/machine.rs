@@ -9,10 +9,11 @@ use gpuc_middle::index;
 use rustc_hash::FxHashMap;
 
 use super::memory::{Memory, ObjectId};
+use super::view::Views;
 use super::{Address, Base, Value, scalar};
 use crate::context::Context;
 use crate::entity::{FunctionId, Storage, VariableId};
-use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Part, UnaryOp};
+use crate::tree::{BinaryOp, Expr, ExprKind, Intrinsic, Part, Remark, UnaryOp};
 use crate::types::{Bits, Repr, Type, TypeKind};
 
 /// Why an expression is not constant.
@@ -34,6 +35,10 @@ pub enum Fault {
     NullPointer,
     Uninitialised,
     Dangling,
+    Inactive,
+    Reinterprets,
+    ChangesConst,
+    LacksConstexpr,
     BadDelete,
     Leak,
 }
@@ -65,6 +70,9 @@ pub struct Machine<'c, 'a> {
     pub(super) memory: Memory<'a>,
     /// The language requires a constant here, so undefined behaviour is an error.
     pub(super) is_strict: bool,
+    /// See [`Context::is_pedantic`].
+    pub(super) is_pedantic: bool,
+    pub(super) views: Views,
     /// Constructors run even if they are not `constexpr`, because a static object must be built at compile time.
     pub runs_constructors: bool,
     /// The variable that is being initialised, and its object.
@@ -88,6 +96,8 @@ impl<'c, 'a> Machine<'c, 'a> {
     pub fn new(cx: &'c mut Context<'a>, steps: u32) -> Self {
         Machine {
             is_strict: cx.rejects_overflow,
+            is_pedantic: cx.rejects_overflow && cx.is_pedantic,
+            views: Views::default(),
             cx,
             memory: Memory::default(),
             runs_constructors: false,
@@ -146,7 +156,12 @@ impl<'c, 'a> Machine<'c, 'a> {
     fn moved(&self, from: Address<'a>, count: u128, stride: i64, span: Span) -> Run<Address<'a>> {
         let bytes = (count as i128).saturating_mul(stride.into());
         let target = bytes.saturating_add(from.offset.into());
-        if self.is_strict && self.size_of_base(from.base).is_some_and(|size| !(0..=size.into()).contains(&target)) {
+        if self.is_pedantic && from.base == Base::Null && bytes != 0 {
+            return Err(Stop::At(span, Fault::NullPointer));
+        }
+        if self.is_strict
+            && self.bounds(from).is_some_and(|(start, end)| !(i128::from(start)..=end.into()).contains(&target))
+        {
             return Err(Stop::At(span, Fault::OutOfBounds));
         }
         Ok(from.plus((count as u64).wrapping_mul(stride as u64)))
@@ -161,7 +176,12 @@ impl<'c, 'a> Machine<'c, 'a> {
             Error => return Err(Stop::Reported),
             Untyped(_) => return Err(unknown(span)),
             _ if repr == Repr::Aggregate => Value::Address(self.lvalue(expr)?.0),
-            AddressOf(lvalue) => self.lvalue(lvalue).map(|(address, _)| self.as_value(address))?,
+            AddressOf(lvalue) => {
+                let address = self.lvalue(lvalue)?.0;
+                let decays = self.is_pedantic && self.cx.pointee(expr.ty) == self.cx.element(lvalue.ty);
+                let address = if decays { self.among_elements(address, lvalue.ty) } else { address };
+                self.as_value(address)
+            }
             Unary(op, operand) => match self.value(operand)? {
                 value @ Value::Int(_) if op == UnaryOp::Negate => {
                     self.binary(BinaryOp::Sub, Value::Int(0), value, repr, span)?
@@ -191,6 +211,9 @@ impl<'c, 'a> Machine<'c, 'a> {
             Convert(operand) if repr == Repr::Void => self.discard(operand).map(|()| Value::Int(0))?,
             Convert(operand) => {
                 let value = self.value(operand)?;
+                if let (Remark::Reinterprets, Value::Address(address)) = (expr.remark, value) {
+                    self.check_reinterpretation(address, span)?;
+                }
                 self.converted(value, self.cx.repr(operand.ty), repr, span)?
             }
             Assign(..) | Update { .. } => self.modify(expr)?.1,
@@ -265,6 +288,7 @@ impl<'c, 'a> Machine<'c, 'a> {
         };
         let mut value = self.value(operand)?;
         let lvalue = self.lvalue(target)?;
+        self.prepare_assignment(lvalue.0, expr)?;
         let mut old = None;
         if let ExprKind::Update { op, through, gives_old, .. } = expr.kind {
             let before = self.load(lvalue, target.ty, target.span)?;
@@ -324,7 +348,7 @@ impl<'c, 'a> Machine<'c, 'a> {
     pub(super) fn lvalue(&mut self, expr: Expr<'a>) -> Run<Lvalue<'a>> {
         self.spend(1)?;
         match expr.kind {
-            ExprKind::Variable(id) => Ok((self.variable(id), None)),
+            ExprKind::Variable(id) if !self.is_pedantic => Ok((self.variable(id), None)),
             _ => with_stack(|| self.find_lvalue(expr)),
         }
     }
@@ -333,12 +357,21 @@ impl<'c, 'a> Machine<'c, 'a> {
         use ExprKind::*;
         let is_aggregate = |this: &Self| this.cx.repr(expr.ty) == Repr::Aggregate;
         let address = match expr.kind {
-            Variable(id) => self.variable(id),
+            Variable(id) => {
+                let address = self.variable(id);
+                if expr.ty.is_const() { self.as_declared(address, self.cx.variables[id].ty) } else { address }
+            }
             Function(id) => Address::of(Base::Function(id)),
             String(bytes) => Address::of(Base::String(bytes)),
-            Deref(pointer) => self.pointer(pointer)?,
-            Field(whole, offset) => self.lvalue(whole)?.0.plus(offset),
-            BitField(whole, offset, bits) => return Ok((self.lvalue(whole)?.0.plus(offset), Some(bits))),
+            Deref(pointer) => {
+                let address = self.pointer(pointer)?;
+                if expr.remark == Remark::Reinterprets {
+                    self.check_reinterpretation(address, expr.span)?;
+                }
+                address
+            }
+            Field(whole, offset) => self.holder(whole, expr.remark)?.plus(offset),
+            BitField(whole, offset, bits) => return Ok((self.holder(whole, expr.remark)?.plus(offset), Some(bits))),
             Index(array, index) => self.element(array, index, expr)?,
             Temporary(id, value, cleanup) => {
                 let address = self.fresh(Home::of(id), self.cx.variables[id].ty);
@@ -369,6 +402,7 @@ impl<'c, 'a> Machine<'c, 'a> {
             _ => (0, None),
         };
         let start = self.lvalue(array)?.0;
+        let start = self.among_elements(start, array.ty);
         let position = self.integer(index)?.wrapping_sub(low as u128);
         if self.is_strict && start.base != Base::Null && length.is_some_and(|length| position > length.into()) {
             return Err(Stop::At(whole.span, Fault::OutOfBounds));
@@ -408,6 +442,10 @@ impl<'c, 'a> Machine<'c, 'a> {
     }
 
     fn aggregate(&mut self, at: Address<'a>, parts: &'a [Part<'a>], whole: Expr<'a>) -> Run<()> {
+        if let (Remark::Variant(member), Some(union)) = (whole.remark, self.cx.element(whole.ty)) {
+            let address = self.in_variant(at, union, member);
+            return self.activate(address, false, whole.span);
+        }
         if !self.cx.holds_no_data(whole.ty) {
             self.clear(at, self.cx.size_of(whole.ty), whole.span)?;
         }

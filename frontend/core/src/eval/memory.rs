@@ -9,6 +9,7 @@ use std::ops::Range;
 use gpuc_base::Span;
 
 use super::machine::{Fault, Lvalue, Machine, Run, Stop, unknown};
+use super::view::UnionKey;
 use super::{Address, Base, Value, scalar};
 use crate::limits;
 use crate::types::{Bits, Repr, Type};
@@ -27,6 +28,8 @@ pub(super) struct Object<'a> {
     is_alive: bool,
     /// The call that allocated the object, if it is on the heap.
     allocated_at: Option<Span>,
+    /// That call was of `operator new[]`.
+    is_array: bool,
     /// The object is one scalar, with this value if it has been set. The other fields are then empty.
     whole: Option<(Repr, Option<Value<'a>>)>,
     /// The object's bytes, up to the last that was written. The rest are zero.
@@ -35,6 +38,8 @@ pub(super) struct Object<'a> {
     is_set: Vec<bool>,
     rest_is_set: bool,
     pub addresses: BTreeMap<u64, Address<'a>>,
+    /// As [`super::ConstantData::variants`].
+    pub variants: BTreeMap<UnionKey, u8>,
 }
 
 #[derive(Default)]
@@ -87,6 +92,9 @@ impl<'a> Object<'a> {
         if !self.addresses.is_empty() {
             self.addresses.clear();
         }
+        if !self.variants.is_empty() {
+            self.variants.clear();
+        }
     }
 
     fn grow(&mut self, length: u64) {
@@ -123,11 +131,13 @@ impl<'a> Memory<'a> {
                 generation: 0,
                 is_alive: true,
                 allocated_at,
+                is_array: false,
                 whole,
                 bytes: Vec::new(),
                 is_set: Vec::new(),
                 rest_is_set: false,
                 addresses: BTreeMap::new(),
+                variants: BTreeMap::new(),
             });
             return ObjectId { slot: self.objects.len() as u32 - 1, generation: 0 };
         };
@@ -140,14 +150,17 @@ impl<'a> Memory<'a> {
         ObjectId { slot, generation: object.generation }
     }
 
-    pub fn allocate_on_heap(&mut self, size: u64, span: Span) -> ObjectId {
-        self.allocate(Type::VOID, size, Repr::Aggregate, Some(span))
+    pub fn allocate_on_heap(&mut self, size: u64, is_array: bool, span: Span) -> ObjectId {
+        let id = self.allocate(Type::VOID, size, Repr::Aggregate, Some(span));
+        self.objects[id.slot as usize].is_array = is_array;
+        id
     }
 
-    /// Releases an object of the heap. Returns false if the address is not the start of one.
-    pub fn free(&mut self, address: Address<'a>) -> bool {
-        let Address { base: Base::Object(id), offset: 0 } = address else { return false };
-        let is_allocated = self.live(id).is_some_and(|object| object.allocated_at.is_some());
+    /// Releases an object of the heap. Returns false if the address is not the start of one of this kind.
+    pub fn free(&mut self, address: Address<'a>, is_array: bool) -> bool {
+        let Address { base: Base::Object(id), offset: 0, .. } = address else { return false };
+        let is_allocated =
+            self.live(id).is_some_and(|object| object.allocated_at.is_some() && object.is_array == is_array);
         if is_allocated {
             self.release(id);
         }
@@ -171,7 +184,11 @@ impl<'a> Memory<'a> {
         self.free_slots.push(id.slot);
     }
 
-    fn slot_at(&mut self, address: Address<'a>) -> Option<&mut Object<'a>> {
+    pub fn is_on_heap(&mut self, address: Address<'a>) -> bool {
+        self.slot_at(address).is_some_and(|object| object.allocated_at.is_some())
+    }
+
+    pub fn slot_at(&mut self, address: Address<'a>) -> Option<&mut Object<'a>> {
         let Base::Object(id) = address.base else { return None };
         Some(&mut self.objects[id.slot as usize]).filter(|object| object.generation == id.generation)
     }
@@ -181,6 +198,7 @@ impl<'a> Memory<'a> {
         if let Some(object) = self.slot_at(address) {
             object.is_alive = true;
             object.whole = object.whole.map(|(repr, _)| (repr, None));
+            object.variants.clear();
         }
     }
 
@@ -198,7 +216,7 @@ impl<'a> Memory<'a> {
     /// The value of the object that starts at this address, if that object is one scalar of this representation.
     #[inline]
     fn scalar_at(&mut self, lvalue: Lvalue<'a>, wanted: Repr) -> Option<&mut Option<Value<'a>>> {
-        let (Address { base: Base::Object(id), offset: 0 }, None) = lvalue else { return None };
+        let (Address { base: Base::Object(id), offset: 0, .. }, None) = lvalue else { return None };
         self.live(id)?.whole.as_mut().filter(|whole| whole.0 == wanted).map(|whole| &mut whole.1)
     }
 
@@ -248,9 +266,12 @@ impl<'a> Machine<'_, 'a> {
     /// The bytes of a string or a constant variable, and the stored addresses that overlap `range`.
     fn constant_bytes(&self, base: Base<'a>, range: &Range<u64>, span: Span) -> Run<super::ConstantData<'a>> {
         let data = match base {
-            Base::String(bytes) => Some(super::ConstantData { bytes, addresses: &[] }),
+            Base::String(bytes) => Some(super::ConstantData::of(bytes, &[])),
             Base::Variable(id) => {
                 let variable = &self.cx.variables[id];
+                if self.is_pedantic && variable.lacks_constexpr {
+                    return Err(Stop::At(span, Fault::LacksConstexpr));
+                }
                 variable.constant_data.copied().filter(|_| variable.is_constant || variable.is_literal)
             }
             Base::Null if range.start == 0 => return Err(Stop::At(span, Fault::NullPointer)),
@@ -280,6 +301,7 @@ impl<'a> Machine<'_, 'a> {
     }
 
     fn load_bytes(&mut self, (at, bits): Lvalue<'a>, repr: Repr, span: Span) -> Run<Value<'a>> {
+        self.check_use(at, false, span)?;
         let bits = bits.unwrap_or(whole_bits(repr));
         let range = at.offset..at.offset.saturating_add(size_in_bytes(bits));
         let near = self.near(&range);
@@ -337,6 +359,7 @@ impl<'a> Machine<'_, 'a> {
             (Some(held), _) => *held = Some(value),
             (None, Value::Address(from)) if repr == Repr::Aggregate => {
                 if !self.cx.holds_no_data(ty) {
+                    self.check_use(from, false, span)?;
                     self.copy(at, from, self.cx.size_of(ty), span)?;
                 }
             }
@@ -381,6 +404,7 @@ impl<'a> Machine<'_, 'a> {
             return Ok(());
         }
         let excerpt = self.excerpt(from, size, span)?;
+        self.copy_variants(to, Some(from), size)?;
         let length = excerpt.bytes.len() as u64;
         self.fill(to.plus(length), size - length, excerpt.rest_is_set, span)?;
         let object = self.prepare(to, length, (length > 0).then_some(length), span)?;
@@ -392,11 +416,12 @@ impl<'a> Machine<'_, 'a> {
     }
 
     pub(super) fn clear(&mut self, at: Address<'a>, size: u64, span: Span) -> Run<()> {
+        self.copy_variants(at, None, size)?;
         self.fill(at, size, true, span)
     }
 
     /// Writes zeros, which count as set or as unset. They take no room if they are at the object's end.
-    fn fill(&mut self, at: Address<'a>, size: u64, is_set: bool, span: Span) -> Run<()> {
+    pub(super) fn fill(&mut self, at: Address<'a>, size: u64, is_set: bool, span: Span) -> Run<()> {
         if size == 0 {
             return Ok(());
         }

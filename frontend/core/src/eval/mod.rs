@@ -8,6 +8,7 @@ mod machine;
 mod memory;
 mod scalar;
 mod statement;
+mod view;
 
 pub(crate) use scalar::float_bits;
 
@@ -23,6 +24,7 @@ use crate::tree::{BinaryOp, Expr, ExprKind};
 use crate::types::{Repr, Type};
 use machine::{Fault, Machine, Run, Stop, unknown};
 use memory::ObjectId;
+use view::{UnionKey, ViewId};
 
 /// What an address points into.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +42,7 @@ pub enum Base<'a> {
 pub struct Address<'a> {
     pub base: Base<'a>,
     pub offset: u64,
+    view: ViewId,
 }
 
 /// The result of an expression. An aggregate is represented by its address.
@@ -58,9 +61,15 @@ pub struct ConstantData<'a> {
     pub bytes: &'a [u8],
     /// The addresses that the constant holds, sorted by offset.
     pub addresses: &'a [(u64, Address<'a>)],
+    /// The active member of each union in the constant, sorted. A union that is not listed has its first.
+    pub variants: &'a [(UnionKey, u8)],
 }
 
-impl ConstantData<'_> {
+impl<'a> ConstantData<'a> {
+    pub fn of(bytes: &'a [u8], addresses: &'a [(u64, Address<'a>)]) -> Self {
+        ConstantData { bytes, addresses, variants: &[] }
+    }
+
     /// Reads bits that start in the byte at `offset`.
     pub fn bits_at(&self, offset: u64, bits: crate::types::Bits) -> u128 {
         memory::bits_at(self.bytes, offset, bits)
@@ -74,6 +83,7 @@ impl<'a> Context<'a> {
         match expr.kind {
             ExprKind::Int(_) | ExprKind::WideInt(..) => self.wide_bits(expr).map(Value::Int),
             ExprKind::Float(value) => Some(Value::Float(value)),
+            ExprKind::Variable(id) if self.variables[id].lacks_constexpr && self.keeps_overflow() => None,
             ExprKind::Variable(id) if self.variables[id].is_constant => {
                 let data = self.variables[id].constant_data.filter(|data| data.addresses.is_empty())?;
                 let repr = Some(self.repr(expr.ty)).filter(|&repr| repr != Repr::Aggregate)?;
@@ -198,7 +208,7 @@ impl<'a> Context<'a> {
     ) -> Run<&'a ConstantData<'a>> {
         if let Some(bits) = self.known(expr).and_then(|value| scalar::to_bits(value, self.repr(expr.ty))) {
             let bytes = self.list(&bits.to_le_bytes()[..self.size_of(expr.ty) as usize]);
-            return Ok(self.arena.alloc(ConstantData { bytes, addresses: &[] }));
+            return Ok(self.arena.alloc(ConstantData::of(bytes, &[])));
         }
         let storage = owner.map(|id| self.variables[id].storage);
         let steps = self.step_limit(is_required);
@@ -241,7 +251,11 @@ impl<'a> Context<'a> {
             Fault::NullPointer => "this goes through a null pointer",
             Fault::Uninitialised => "this has not been given a value",
             Fault::Dangling => "this uses an object whose lifetime has ended",
-            Fault::BadDelete => "this frees something that `new` did not allocate",
+            Fault::Inactive => "this uses a member of a union that is not the active one",
+            Fault::Reinterprets => "this cast reinterprets an address",
+            Fault::ChangesConst => "this changes a `const` object",
+            Fault::LacksConstexpr => "this reads a variable that is `const`, but not `constexpr`",
+            Fault::BadDelete => "this frees something that the matching `new` did not allocate",
             Fault::Leak => "what this allocates is never freed",
         };
         self.report(Diagnostic::error(Code::NotConstant, span, "a constant is needed here").label(culprit, reason))
@@ -266,7 +280,9 @@ impl<'a> Machine<'_, 'a> {
         let object = self.memory.as_bytes(id, 0..0, span)?;
         let bytes = self.cx.list(&object.bytes);
         let mut addresses: Vec<(u64, Address)> = std::mem::take(&mut object.addresses).into_iter().collect();
+        let variants: Vec<(UnionKey, u8)> = std::mem::take(&mut object.variants).into_iter().collect();
         for (_, address) in &mut addresses {
+            address.view = ViewId::NONE;
             if let Base::Object(target) = address.base {
                 address.base = Base::Variable(match kept.get(&target) {
                     Some(&variable) => variable,
@@ -283,7 +299,11 @@ impl<'a> Machine<'_, 'a> {
                 return Err(unknown(span));
             }
         }
-        Ok(self.cx.arena.alloc(ConstantData { bytes, addresses: self.cx.list(&addresses) }))
+        Ok(self.cx.arena.alloc(ConstantData {
+            bytes,
+            addresses: self.cx.list(&addresses),
+            variants: self.cx.list(&variants),
+        }))
     }
 
     /// Makes a static variable of a temporary whose lifetime a static reference has extended.

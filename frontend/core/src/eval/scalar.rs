@@ -250,7 +250,7 @@ impl<'a> Value<'a> {
     pub(super) fn as_address(self) -> Option<Address<'a>> {
         match self {
             Value::Address(address) => Some(address),
-            Value::Int(offset) => Some(Address { base: Base::Null, offset: offset as u64 }),
+            Value::Int(offset) => Some(Address::of(Base::Null).plus(offset as u64)),
             Value::Float(_) => None,
         }
     }
@@ -258,7 +258,7 @@ impl<'a> Value<'a> {
 
 impl<'a> Address<'a> {
     pub fn of(base: Base<'a>) -> Address<'a> {
-        Address { base, offset: 0 }
+        Address { base, offset: 0, view: super::ViewId::NONE }
     }
 
     /// Whether both point into one thing. A long string is not compared with itself.

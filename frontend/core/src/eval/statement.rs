@@ -88,7 +88,11 @@ impl<'a> Machine<'_, 'a> {
                 let address = self.fresh(Home::of(id), self.cx.variables[id].ty);
                 self.initialise(address, value)?;
             }
-            Stmt::Build(target, value) => self.lvalue(target).and_then(|target| self.build(target, value))?,
+            Stmt::Build(target, value) => {
+                let lvalue = self.lvalue(target)?;
+                self.activate(lvalue.0, false, target.span)?;
+                self.build(lvalue, value)?;
+            }
             Stmt::Switch(switch) => return self.switch(switch).map(Flow::Seek),
             Stmt::Label(_) | Stmt::Declare(_) => {}
             Stmt::Goto(label, _) => return Ok(Flow::Seek(label)),

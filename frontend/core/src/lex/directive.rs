@@ -256,5 +256,17 @@ impl<'a> Preprocessor<'_, 'a> {
         if let Some(name) = line.get(1).filter(|token| token.kind == TokenKind::String) {
             self.current.shown_name = Some(self.cx.text(name.name).trim_matches('"'));
         }
+        let setting = (self.current.file, self.current.line_shift, self.current.shown_name);
+        self.cx.preprocessor.line_directives.insert(end.start, setting);
+    }
+}
+
+impl crate::context::Context<'_> {
+    /// The name of a span's file and its line, as `__FILE__` and `__LINE__` would give them there.
+    pub fn presumed_location(&self, span: Span) -> Option<(&str, i64)> {
+        let (file, line) = self.sources.line(span)?;
+        let last = self.preprocessor.line_directives.range(..span.start).next_back().map(|it| *it.1);
+        let (_, shift, name) = last.filter(|it| it.0 == file).unwrap_or((file, 0, None));
+        Some((name.unwrap_or(&self.sources.file(file).name), i64::from(line) + shift))
     }
 }

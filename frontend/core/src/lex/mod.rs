@@ -44,6 +44,8 @@ pub struct State<'a> {
     files: include::Known<'a>,
     library_files: Vec<Option<FileId>>,
     counter: u32,
+    /// What each `#line` has set, by its offset in the source map: the shift of line numbers, and the file's name.
+    line_directives: std::collections::BTreeMap<u32, (FileId, i64, Option<&'a str>)>,
     /// For each skipped group of C, by its offset in the source map, the offset in its file of the `#` that ends it.
     skipped: rustc_hash::FxHashMap<usize, usize>,
     /// Empty lists of tokens, which are kept for their capacity.

@@ -21,6 +21,14 @@ struct TwoWays {
     DEVICE operator short() const { return 2; }
 };
 
+// Each is better for one argument, though the second only by the kind of its reference.
+template <class U> DEVICE int by_reference(U &&, int);
+template <class T, class U> DEVICE int by_reference(T &, const U &);
+template <class T> DEVICE auto is_clear(T &it, int) -> decltype(by_reference(it, 1), true) { return true; }
+template <class T> DEVICE bool is_clear(T &, long) { return false; }
+template <auto, auto> constexpr bool are_alike = false;
+template <auto A> constexpr bool are_alike<A, A> = true;
+
 DEVICE int calls()
 {
     int number = 0;
@@ -30,6 +38,9 @@ DEVICE int calls()
     TwoWays two;
     short narrowed = two;
     CHECK(narrowed == 1 && -two == -1);
+    const short &bound = two;
+    short &&temporary = two;
+    CHECK(bound == 1 && temporary == 1 && !is_clear(number, 0) && are_alike<1, 1> && !are_alike<1, 1u>);
     Base base{1};
     Derived derived{{2}};
     (number ? base : derived).n = 5;

@@ -53,6 +53,33 @@ DEVICE constexpr int opaque(int n) { return n; }
 DEVICE constexpr int by_value(Empty it) { return it.three(); }
 DEVICE constexpr int when() { return __builtin_is_constant_evaluated() ? 1 : 2; }
 
+const float only_const = 1;
+const int const_table[] = {1};
+
+union Either { int a, b, both[2]; };
+struct Tagged {
+    int tag;
+    union { int a; struct { int x, y; } pair; };
+};
+union Built {
+    int a, b;
+    DEVICE constexpr Built(int n) : b(n) {}
+};
+constexpr Either second{.b = 2};
+
+DEVICE int unions()
+{
+    CHECK(CONSTANT(Either u{1}; return u.a) && !CONSTANT(Either u{1}; return u.b) && !CONSTANT(Either u{}; return u.b));
+    CHECK(CONSTANT(Either u{1}; u.b = 2; return u.b) && !CONSTANT(Either u{1}; u.b = 2; return u.a));
+    CHECK(CONSTANT(Either u{1}; int *p = &u.b; u.b = 2; return *p) && !CONSTANT(Either u{1}; int *p = &u.b; *p = 2));
+    CHECK(CONSTANT(Either u = second; return u.b) && !CONSTANT(return opaque(0) ? 0 : second.a));
+    CHECK(CONSTANT(Either u{.both = {1, 2}}; return u.both[1]) && !CONSTANT(Either u{.both = {1, 2}}; u.a = 0; u.both[0] = 1; return u.both[1]));
+    CHECK(CONSTANT(Tagged t{.pair = {1, 2}}, copy = t; return copy.pair.y) && !CONSTANT(Tagged t{1, {2}}; return t.pair.x));
+    CHECK(CONSTANT(Tagged t{}; t.pair = {3, 4}; return t.pair.x) && !CONSTANT(Tagged t{.pair = {}}; t = {}; return t.pair.x));
+    CHECK(CONSTANT(return Built(1).b) && !CONSTANT(return Built(opaque(1)).a));
+    return 0;
+}
+
 DEVICE int test()
 {
     static_assert(history() == 1238763 && total(5) == 30 && when() == 1);
@@ -76,7 +103,15 @@ DEVICE int test()
     CHECK(CONSTANT(delete new int) && !CONSTANT(new int) && !CONSTANT(int *p = new int(1); delete p; return *p));
     CHECK(!CONSTANT(int *p = new int; delete p; delete p) && !CONSTANT(int n = 0; delete &n));
     CHECK(CONSTANT(int a = 0, b = 0; return &a == &b) && !CONSTANT(int a = 0, b = 0; return &a < &b));
-    return 0;
+    CHECK(CONSTANT(int a[2][2] = {}; return a[0][opaque(1)]) && !CONSTANT(int a[2][2] = {}; return a[0][opaque(2)]));
+    CHECK(!CONSTANT(int a[2][2] = {}, *p = a[0]; return p + opaque(3) == p) && !CONSTANT(int *p = nullptr; p += opaque(1)));
+    CHECK(!CONSTANT(int n = 0; void *p = &n; return opaque(0) ? 0 : *static_cast<int *>(p)));
+    CHECK(!CONSTANT(int n = 0; return opaque(0) ? 0 : reinterpret_cast<char &>(n)));
+    CHECK(CONSTANT(int n = 0; const int &r = n; (int &)r = 1) && !CONSTANT(const int n = opaque(0); (int &)n = 1));
+    CHECK(!CONSTANT(return opaque(0) ? 0 : only_const) && !CONSTANT(return const_table[opaque(0)]));
+    CHECK(CONSTANT(delete[] new int[2]) && !CONSTANT(int *p = new int[2]; delete p));
+    CHECK(CONSTANT(const int own[] = {1}; const float half = 0.5; return own[opaque(0)] * half));
+    return unions();
 }
 
 MAIN
