@@ -53,8 +53,8 @@ def main() -> int:
             hosts = sum(map(float, (work / "log").read_text().split()))
             pairs = [(timed(ours, work)[0], timed(theirs, work)[0]) for _ in range(options.runs)]
         own, other = (min(times) for times in zip(*pairs, strict=True))
-        print(f"{name}: gpuc {own:.2f} s, nvcc {other:.2f} s, {other / own:.1f} times as fast (target {target});", end=" ")
-        print(f"{hosts / whole:.0%} of gpuc's is the host compiler's")
+        print(f"{name}: gpuc {own:.2f} s, nvcc {other:.2f} s, {other / own:.1f} times as fast (target {target})")
+        print(f"  {hosts / whole:.0%} of gpuc's is the host compiler's")
         is_met &= other / own >= target
     return 0 if is_met else 1
 

@@ -19,8 +19,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 OTHER_LIBRARIES = re.compile(
-    r"CUDA::(?!cudart)|CUDA_cuda_|find_package\((?!CUDAToolkit|OpenMP|Threads)|WIN32\)\s*(#.*\s*)*(set|add_exec|find)"
-    r"|(?i:vulkan|egl|d3d|nvsci|nvrtc|cudla|nvvm)"
+    r"CUDA::(?!cudart)|CUDA_cuda_|find_package\((?!CUDAToolkit|OpenMP|Threads)"
+    r"|(?i:vulkan|egl|d3d|nvsci|nvrtc|cudla|nvvm|nvjitlink|DynlinkJIT)"
 )
 
 # PolyBench takes its sizes from macros, and its own suit a card. Some of its grids need a multiple of 256.
@@ -54,27 +54,33 @@ def chosen(options: argparse.Namespace, folders: Iterator[Path]) -> list[Path]:
     return [folder for folder in sorted(folders) if re.search(options.only, str(folder))]
 
 
-def samples(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
+def samples(options: argparse.Namespace, _: Path) -> Iterator[Result]:
+    def rules(folder: Path) -> str:
+        return (folder / "CMakeLists.txt").read_text()
+
+    folders = chosen(options, (path.parent for path in options.folder.glob("Samples/[0-6]*/*/CMakeLists.txt")))
+    folders = [folder for folder in folders if not OTHER_LIBRARIES.search(rules(folder) + folder.name)]
+    # One project around the chosen samples lets CMake examine the compiler only once.
     build = options.folder / "build"
-    status, said = call(["cmake", "-B", str(build), "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release"], options.folder, 600)
+    build.mkdir(exist_ok=True)
+    lines = ["cmake_minimum_required(VERSION 3.20)", "project(chosen C CXX CUDA)", "find_package(CUDAToolkit)"]
+    lines += [f'add_subdirectory("{folder}" {folder.name})' for folder in folders]
+    (build / "CMakeLists.txt").write_text("\n".join(lines))
+    status, said = call(["cmake", ".", "-G", "Ninja", "-DCMAKE_BUILD_TYPE=Release"], build, 1200)
     if status:
-        raise SystemExit(said)
-    for folder in chosen(options, (path.parent for path in options.folder.glob("Samples/*/*/CMakeLists.txt"))):
-        rules = (folder / "CMakeLists.txt").read_text()
-        relative = folder.relative_to(options.folder)
-        programs = re.findall(r"add_executable\((\w+)", rules)
-        if OTHER_LIBRARIES.search(rules + folder.name) or not programs or not (build / relative).is_dir():
-            continue
-        status, said = call(["ninja", "-j1", f"{relative}/all"], build, 1200)
+        raise SystemExit(said[-2000:])
+    for folder in folders:
+        programs = re.findall(r"add_executable\((\w+)", rules(folder))
+        status, said = call(["ninja", "-j1", f"{folder.name}/all"], build, 1200)
         if status:
             yield folder.name, "not built", first_error(said.replace("FAILED", ""))
             continue
-        status, said = call([str(build / relative / programs[0])], folder, options.seconds, GPUC_ARCH=options.arch)
+        status, said = call([str(build / folder.name / programs[0])], folder, options.seconds, GPUC_ARCH=options.arch)
         verdict = {0: "right", 2: "waived", 124: "too slow"}.get(status, "FAILED")
         yield folder.name, verdict, "" if verdict in ("right", "too slow") else first_error(said)
 
 
-def polybench(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
+def polybench(options: argparse.Namespace, _: Path) -> Iterator[Result]:
     sizes = " ".join(f"-D{name}={options.size}" for name in POLYBENCH_SIZES.split()) + " -DTSTEPS=4 -DTMAX=4"
     for folder in chosen(options, (path.parent for path in options.folder.glob("CUDA/*/Makefile"))):
         status, said = call(["make"], folder, 600, NVCC_APPEND_FLAGS=sizes)
@@ -84,7 +90,8 @@ def polybench(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
         status, said = call([str(next(folder.glob("*.exe")))], folder, options.seconds)
         misses = re.search(r"(?:Percent|misses): (\d+)", said)
         is_right = status == 0 and misses and misses[1] == "0"
-        yield folder.name, "too slow" if status == 124 else "right" if is_right else "FAILED", "" if is_right else said[-99:]
+        verdict = "right" if is_right else "too slow" if status == 124 else "FAILED"
+        yield folder.name, verdict, misses[0] if misses and not is_right else ""
 
 
 def rodinia(options: argparse.Namespace, toolkit: Path) -> Iterator[Result]:
