@@ -220,7 +220,7 @@ calls! {
     fn cuCtxGetStreamPriorityRange(driver, least: Out<i32>, greatest: Out<i32>) {
         driver.context()?;
         least.set_optional(0);
-        greatest.set_optional(0);
+        greatest.set_optional(crate::streams::GREATEST_PRIORITY);
         Ok(())
     }
 

@@ -78,9 +78,9 @@ fn attribute(arch: Arch, number: i32) -> Outcome<u32> {
         // Mapped host memory, unified addresses, gathers, managed memory and its concurrent use, and registered host
         // memory.
         19 | 41 | 44 | 83 | 89 | 99 => 1,
-        // Copies beside kernels, concurrent kernels, pools on the device and on the host, and streams that wait for
-        // 64-bit words and for their complements.
-        15 | 31 | 115 | 144 | 122 | 123 => 1,
+        // Copies beside kernels, concurrent kernels, streams' priorities, pools on the device and on the host, and
+        // streams that wait for 64-bit words and for their complements.
+        15 | 31 | 78 | 115 | 144 | 122 | 123 => 1,
         // The copy engines.
         40 => 2,
         // The extents of textures and surfaces.

@@ -1,10 +1,12 @@
 //! The kernels of loaded modules, and their attributes.
 
 use std::ffi::CString;
+use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use gpuc_api_compile::Arch;
 use gpuc_api_compile::manifest::Manifest;
-use gpuc_emulator::Kernel;
+use gpuc_emulator::{Kernel, Module};
 
 use crate::driver::{Driver, Handle};
 use crate::jit::Options;
@@ -53,6 +55,8 @@ pub struct Function {
     carveout: i32,
     cluster_policy: u32,
     pub staged: Staged,
+    /// The instructions that each warp ran in recent launches. It is the greatest number until one has ended.
+    pub warp_effort: Arc<AtomicU64>,
 }
 
 impl Function {
@@ -75,6 +79,7 @@ impl Function {
             carveout: -1,
             cluster_policy: 0,
             staged: Staged::default(),
+            warp_effort: Arc::new(u64::MAX.into()),
         }
     }
 
@@ -89,7 +94,7 @@ impl Driver {
     }
 
     /// A function's module, and the position of its kernel there.
-    pub fn module_of(&self, function: Handle) -> Outcome<(&std::sync::Arc<gpuc_emulator::Module>, usize)> {
+    pub fn module_of(&self, function: Handle) -> Outcome<(&Arc<Module>, usize)> {
         let function = self.functions.get(function)?;
         Ok((&self.modules.get(function.module)?.module, function.position))
     }

@@ -1,6 +1,7 @@
 //! Kernel launches.
 
 use std::io::Write;
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, Mutex};
 
 use gpuc_api_launch::Inspector;
@@ -267,6 +268,7 @@ impl Driver {
         Ok(Box::new(KernelJob {
             module: module.clone(),
             position,
+            warp_effort: self.functions.get(given.function)?.warp_effort.clone(),
             launch: Launch { limits, records_footprints: is_checked, ..launch },
             parameters: given.parameters,
             may_wait: is_checked && (self.memory.is_mapped || !is_alone()),
@@ -309,10 +311,14 @@ impl Driver {
 /// As on a GPU, what kernels print appears when the host synchronises. More than this appears sooner.
 const MOST_KEPT_BYTES: usize = 1 << 20;
 
+/// One thread runs this many of a warp's instructions in about the time that it takes to start another.
+const SMALL_LAUNCH: u64 = 20_000;
+
 /// A launch, with the memory and the textures as they were when it was submitted.
 pub struct KernelJob {
     module: Arc<Module>,
     position: usize,
+    warp_effort: Arc<AtomicU64>,
     launch: Launch<'static>,
     parameters: Vec<u8>,
     /// Whether the checker must allow for the host or another stream to end a loop in which the kernel waits.
@@ -331,8 +337,17 @@ impl KernelJob {
         static GRID_BARRIER: Mutex<()> = Mutex::new(());
         let _turn = (self.launch.cooperative && self.kernel().needs_cooperative_launch()).then(|| GRID_BARRIER.lock());
         let is_waiting = self.may_wait.then_some(&flags.is_waiting);
-        let launch = Launch { parameters: &self.parameters, stop: Some(&flags.stop), is_waiting, ..self.launch };
-        Ok(self.inspector.launch(self.kernel(), &self.memory, &launch)?)
+        let warps = u64::from(count(self.launch.grid)) * u64::from(count(self.launch.block).div_ceil(32));
+        let is_small = self.warp_effort.load(Ordering::Relaxed).saturating_mul(warps) < SMALL_LAUNCH;
+        let threads = if is_small { 1 } else { self.launch.threads };
+        let stop = Some(&flags.stop);
+        let launch = Launch { parameters: &self.parameters, stop, is_waiting, threads, ..self.launch };
+        let outcome = self.inspector.launch(self.kernel(), &self.memory, &launch)?;
+        // The estimate falls slowly, since a kernel's launches may take turns at being long and short.
+        let earlier = Some(self.warp_effort.load(Ordering::Relaxed)).filter(|&effort| effort != u64::MAX);
+        let effort = outcome.statistics.warp_instructions.div_ceil(warps);
+        self.warp_effort.store(effort.max(earlier.unwrap_or(0) / 8 * 7), Ordering::Relaxed);
+        Ok(outcome)
     }
 }
 

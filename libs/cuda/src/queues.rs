@@ -143,7 +143,7 @@ impl Queues {
         let queue = self.active.get_mut(&stream)?;
         let task = queue.tasks.pop_front()?;
         let flags = Arc::<Flags>::default();
-        let began = matches!(task.job, Job::Host(..) | Job::Callback(..)).then(Instant::now);
+        let began = task.job.is_host_function().then(Instant::now);
         queue.running = Some(Running { ticket: task.ticket, flags: flags.clone(), began });
         Some((task, flags))
     }

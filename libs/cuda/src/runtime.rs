@@ -23,7 +23,8 @@ calls! {
     fn cuEmulatorNoteOverrun(driver, name: Text, size: usize, offset: usize, bytes: usize) {
         let name = name.text()?;
         let name = gpuc_base::source_name(&name).unwrap_or(name);
-        driver.report_overrun(&format!("a copy of {bytes} bytes at offset {offset} of `{name}`, which has {size} bytes"), None);
+        let copy = format!("a copy of {bytes} bytes at offset {offset} of `{name}`, which has {size} bytes");
+        driver.report_overrun(&copy, None);
         Ok(())
     }
 

@@ -23,10 +23,25 @@ impl Stream {
     pub fn is_blocking(&self) -> bool {
         self.flags == 0
     }
+
+    fn set_attribute(&mut self, id: u32, mut value: AttributeValue) {
+        if id == PRIORITY {
+            value[0] = (value[0] as i32).clamp(GREATEST_PRIORITY, 0) as u32;
+        }
+        self.attributes.insert(id, value);
+    }
+
+    fn attribute(&self, id: u32) -> AttributeValue {
+        self.attributes.get(&id).copied().unwrap_or_default()
+    }
 }
 
 /// The attributes that a stream has: its window of the cache, how threads wait for it, its priority, and its domains.
-const ATTRIBUTES: [u32; 5] = [1, 3, 8, 9, 10];
+const ATTRIBUTES: [u32; 5] = [1, 3, PRIORITY, 9, 10];
+const PRIORITY: u32 = 8;
+
+/// The least priority is zero, and greater ones are negative.
+pub const GREATEST_PRIORITY: i32 = -5;
 
 thread_local! {
     static THREAD: Handle = Handle::fresh();
@@ -62,6 +77,16 @@ impl Driver {
         let handle = Handle::fresh();
         self.own_streams.insert(key_of_default(stream), handle);
         Ok(self.streams.add_as(handle, context, Stream::default()))
+    }
+
+    fn create_stream(&mut self, place: Out<Handle>, flags: u32, priority: u32) -> Outcome {
+        let context = self.context()?;
+        require(flags <= 1 && !place.is_null())?;
+        let mut stream = Stream { flags, ..Stream::default() };
+        let mut value = AttributeValue::default();
+        value[0] = priority;
+        stream.set_attribute(PRIORITY, value);
+        place.set(self.streams.add(context, stream))
     }
 
     fn stream(&mut self, stream: Handle) -> Outcome<&mut Stream> {
@@ -100,11 +125,12 @@ impl Driver {
 }
 
 calls! {
-    /// There is one priority, to which any other is clamped.
-    fn cuStreamCreate | cuStreamCreateWithPriority(driver, stream: Out<Handle>, flags: u32) {
-        let context = driver.context()?;
-        require(flags <= 1 && !stream.is_null())?;
-        stream.set(driver.streams.add(context, Stream { flags, ..Stream::default() }))
+    fn cuStreamCreate(driver, stream: Out<Handle>, flags: u32) {
+        driver.create_stream(stream, flags, 0)
+    }
+
+    fn cuStreamCreateWithPriority(driver, stream: Out<Handle>, flags: u32, priority: u32) {
+        driver.create_stream(stream, flags, priority)
     }
 
     /// The stream's queue lasts until its work has finished.
@@ -127,7 +153,11 @@ calls! {
         flags.set(if is_default(stream) { 0 } else { driver.streams.get(stream)?.flags })
     }
 
-    fn cuStreamGetPriority | cuStreamGetDevice(driver, stream: Handle, value: Out<i32>) + "_ptsz" {
+    fn cuStreamGetPriority(driver, stream: Handle, priority: Out<u32>) + "_ptsz" {
+        priority.set(driver.stream(stream)?.attribute(PRIORITY)[0])
+    }
+
+    fn cuStreamGetDevice(driver, stream: Handle, value: Out<i32>) + "_ptsz" {
         driver.stream_context(stream).and_then(|_| value.set(0))
     }
 
@@ -147,12 +177,12 @@ calls! {
 
     fn cuStreamGetAttribute(driver, stream: Handle, id: u32, value: Out<AttributeValue>) + "_ptsz" {
         require(ATTRIBUTES.contains(&id))?;
-        value.set(driver.stream(stream)?.attributes.get(&id).copied().unwrap_or_default())
+        value.set(driver.stream(stream)?.attribute(id))
     }
 
     fn cuStreamSetAttribute(driver, stream: Handle, id: u32, value: In<AttributeValue>) + "_ptsz" {
         require(ATTRIBUTES.contains(&id))?;
-        driver.stream(stream)?.attributes.insert(id, value.get()?);
+        driver.stream(stream)?.set_attribute(id, value.get()?);
         Ok(())
     }
 
@@ -162,7 +192,9 @@ calls! {
     }
 
     /// The second version adds a mode that says how the thread that runs the function idles, which is only a hint.
-    fn cuLaunchHostFunc | cuLaunchHostFunc_v2(driver, stream: Handle, function: Option<HostFunction>, data: UserData) + "_ptsz" {
+    fn cuLaunchHostFunc | cuLaunchHostFunc_v2(
+        driver, stream: Handle, function: Option<HostFunction>, data: UserData,
+    ) + "_ptsz" {
         driver.submit(stream, Work::Host(function.ok_or(Status::InvalidValue)?, data))
     }
 

@@ -100,6 +100,10 @@ impl Job {
         catch_unwind(AssertUnwindSafe(run)).unwrap_or(Err(Status::Unknown))
     }
 
+    pub fn is_host_function(&self) -> bool {
+        matches!(self, Job::Host(..) | Job::Callback(..))
+    }
+
     /// Whether the job cannot wait for anything, so that the call that submits it may as well run it.
     fn is_prompt(&self) -> bool {
         matches!(self, Job::Transfer(_) | Job::Stamp(_) | Job::EndGraph { .. } | Job::Nothing)
@@ -202,7 +206,7 @@ impl Driver {
 
     /// Gets ready for a task that is about to run. Returns the reason for which it must not do its work, if any.
     pub fn prepare(&mut self, task: &Task) -> Option<Status> {
-        if matches!(task.job, Job::Host(..) | Job::Callback(..)) {
+        if task.job.is_host_function() {
             if crate::exit::is_under_way() {
                 return Some(Status::Deinitialized);
             }

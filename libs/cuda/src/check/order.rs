@@ -1,5 +1,5 @@
-//! Finds a missing synchronisation between streams: two tasks use the same bytes, one of them writes, and nothing orders
-//! them.
+//! Finds a missing synchronisation between streams: two tasks use the same bytes, one of them writes, and nothing
+//! orders them.
 //!
 //! This is a happens-before detector with vector clocks. A task's clock holds, for each stream, the last ticket that
 //! the task follows. The host needs no clock: whatever it has synchronised with comes before all later work, so those
@@ -162,7 +162,7 @@ impl Checker {
         });
     }
 
-    /// Drops a task's accesses, once one of them has been reported.
+    /// Drops the accesses of a task and of the work before it, once the host's use of one has been reported.
     #[cfg(target_os = "linux")]
     pub(super) fn forget_task(&mut self, origin: &Origin) {
         self.forget(&origin.clock);

@@ -85,30 +85,33 @@ impl Driver {
     }
 }
 
-fn write(address: u64, bytes: usize, value: u64, flags: u32) -> Outcome<Work> {
-    require(flags <= 1).map(|()| Work::Word(WordOperation { address, bytes, value, action: Action::Write }))
+fn work<Word: Into<u64>>(address: u64, value: Word, action: Action) -> Work {
+    Work::Word(WordOperation { address, bytes: size_of::<Word>(), value: value.into(), action })
 }
 
-fn wait(address: u64, bytes: usize, value: u64, flags: u32) -> Outcome<Work> {
+fn write(address: u64, value: impl Into<u64>, flags: u32) -> Outcome<Work> {
+    require(flags <= 1).map(|()| work(address, value, Action::Write))
+}
+
+fn wait(address: u64, value: impl Into<u64>, flags: u32) -> Outcome<Work> {
     let actions = [Action::AwaitAtLeast, Action::AwaitEqual, Action::AwaitAnd, Action::AwaitNor];
-    let action = *actions.get(flags as usize).ok_or(Status::InvalidValue)?;
-    Ok(Work::Word(WordOperation { address, bytes, value, action }))
+    Ok(work(address, value, *actions.get(flags as usize).ok_or(Status::InvalidValue)?))
 }
 
-calls! {
-    fn cuStreamWriteValue32 | cuStreamWriteValue32_v2(driver, stream: Handle, address: u64, value: u32, flags: u32) + "_ptsz" {
-        driver.submit(stream, write(address, 4, value.into(), flags)?)
-    }
+/// Each row has a call's names, the type of its word, and the function that makes its work.
+macro_rules! operations {
+    ($($($name:ident)|+: $word:ty, $work:ident;)*) => {
+        calls! {$(
+            fn $($name)|+(driver, stream: Handle, address: u64, value: $word, flags: u32) + "_ptsz" {
+                driver.submit(stream, $work(address, value, flags)?)
+            }
+        )*}
+    };
+}
 
-    fn cuStreamWriteValue64 | cuStreamWriteValue64_v2(driver, stream: Handle, address: u64, value: u64, flags: u32) + "_ptsz" {
-        driver.submit(stream, write(address, 8, value, flags)?)
-    }
-
-    fn cuStreamWaitValue32 | cuStreamWaitValue32_v2(driver, stream: Handle, address: u64, value: u32, flags: u32) + "_ptsz" {
-        driver.submit(stream, wait(address, 4, value.into(), flags)?)
-    }
-
-    fn cuStreamWaitValue64 | cuStreamWaitValue64_v2(driver, stream: Handle, address: u64, value: u64, flags: u32) + "_ptsz" {
-        driver.submit(stream, wait(address, 8, value, flags)?)
-    }
+operations! {
+    cuStreamWriteValue32 | cuStreamWriteValue32_v2: u32, write;
+    cuStreamWriteValue64 | cuStreamWriteValue64_v2: u64, write;
+    cuStreamWaitValue32 | cuStreamWaitValue32_v2: u32, wait;
+    cuStreamWaitValue64 | cuStreamWaitValue64_v2: u64, wait;
 }
