@@ -1,7 +1,8 @@
 #!/usr/bin/env bash
-# usage: install.sh git|packages ROOT [FLAG...]
+# usage: install.sh git|packages|wheel ROOT [FLAG...]
 # Installs the working tree's gpuc under ROOT, from a git URL or from its packages, with these flags for `cargo install`.
 # Then the sources are deleted, and the command must do each of its jobs in an empty folder.
+# A wheel is built into ROOT, with these flags for `maturin build`, and is installed in a new environment elsewhere.
 set -euo pipefail
 cd "$(dirname "$0")/../.."
 way=$1
@@ -11,6 +12,7 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 sources=$scratch/sources
 mkdir "$sources" "$scratch/work"
+flags=("$@")
 install=(cargo install --force --root "$root" --target-dir "$PWD/target" "$@")
 
 from_git() {
@@ -43,6 +45,16 @@ from_packages() {
     "${install[@]}" --locked "${patches[@]}" --path "$sources/gpuc"
     # These two have no hash in their names, so the workspace's next build would take the packages' for its own.
     rm -f target/debug/deps/lib{cuda,nvrtc}.rlib
+}
+
+from_wheel() {
+    rm -f "$root"/*.whl
+    python3 -m venv "$scratch/environment"
+    local pip=("$scratch/environment/bin/pip" --quiet --disable-pip-version-check)
+    "${pip[@]}" install --target "$scratch/builder" "$(grep '^maturin' .ci/requirements.txt)"
+    "$scratch/builder/bin/maturin" build --out "$root" "${flags[@]}"
+    "${pip[@]}" install --no-index "$root"/*.whl
+    root=$scratch/environment
 }
 
 # The command's output must hold the text.
@@ -81,5 +93,17 @@ expect 'barrier' gpuc explain divergent-barrier
 expect '(0, 0)' gpuc exec -- python3 -c 'from ctypes import *
 number = byref(c_int())
 print((CDLL("libcuda.so.1").cuInit(0), CDLL("libnvrtc.so.12").nvrtcVersion(number, number)))'
+cat >app.cu <<'END'
+__global__ void add(int *sum) { atomicAdd(sum, threadIdx.x); }
+int main() {
+    int *sum;
+    cudaMallocManaged(&sum, sizeof *sum);
+    add<<<1, 10>>>(sum);
+    cudaDeviceSynchronize();
+    printf("sum %d\n", *sum);
+}
+END
+gpuc nvcc app.cu -o app
+expect 'sum 45' ./app
 serves_its_page
 echo "installed from $way, and every job works"
