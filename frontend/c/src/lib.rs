@@ -203,6 +203,8 @@ struct Parser<'c, 'a> {
     needs_type: bool,
     /// The dependence of the construct that is being parsed, so far. See `template::dependence`.
     dependence: template::Dependence,
+    /// A parameter or a member of the template has been named since the innermost `decltype` began.
+    has_named_template: bool,
     /// The dependent expression that a substitution is checking again.
     rebuilt: Option<Type>,
 }
@@ -248,6 +250,7 @@ impl<'c, 'a> Parser<'c, 'a> {
             follows_typename: false,
             needs_type: false,
             dependence: Default::default(),
+            has_named_template: false,
             rebuilt: None,
         };
         parser.seek(0);

@@ -69,6 +69,7 @@ impl<'a> Parser<'_, 'a> {
     fn used_name(&mut self, at: usize, name: Name) -> Result<Option<Symbol<'a>>> {
         let (found, dependence) = self.meaning_and_dependence(name);
         self.depend(dependence);
+        self.has_named_template |= matches!(found, Some(Symbol::Cpp(Cpp::Field(_)))) && self.is_in_instance();
         let Some(symbol) = found.filter(|_| self.cpp && (self.c().has_packs || self.holds_names())) else {
             return Ok(found);
         };

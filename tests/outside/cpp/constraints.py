@@ -189,7 +189,8 @@ def object_of(chance: Random, depth: int) -> str:
         )
     inner, count = object_of(chance, depth - 1), integer_of(chance, depth - 1)
     forms = f"(K){inner};static_cast<T>({inner});pass({inner});K{{{count}}};({count} ? {inner} : k);({count}, {inner});"
-    forms += f"Box<decltype(pass({inner}))>().it;Sized<{chance.choice(['N', '1', 'sizeof(T)', 'sizeof(k)'])}>().it"
+    forms += f"Box<decltype(pass({chance.choice(['k', 't', 'open', 'T()'])}))>().it;"
+    forms += f"Sized<{chance.choice(['N', '1', 'sizeof(T)', 'sizeof(k)'])}>().it"
     return chance.choice(forms.split(";"))
 
 

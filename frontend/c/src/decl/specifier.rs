@@ -333,7 +333,7 @@ impl<'a> Parser<'_, 'a> {
             if !is_decltype && this.starts_type()? {
                 return this.type_name();
             }
-            let operand = this.tracked(Dependence::of_type, |this| this.in_decltype(Self::expression))?;
+            let operand = this.as_decltype_operand(|this| this.in_decltype(Self::expression))?;
             let ty = if is_decltype || this.is_dependent(operand.ty) {
                 this.declared_type(operand)?
             } else {

@@ -194,7 +194,7 @@ impl<'a> Parser<'_, 'a> {
         let hides_later = info.has_added_defaults && info.owner.is_none() && self.sees_later_functions() == Some(false);
         let point = if hides_later { self.scopes.point_of_definition } else { u32::MAX };
         let has_defaults = (args.len()..signature.params.len()).all(|at| {
-            declared.get(at).and_then(|param| param.default).is_some_and(|it| it.point_of_definition <= point)
+            declared.get(at).and_then(|param| param.default).is_some_and(|it| it.point_of_definition < point)
         });
         if args.len() > signature.params.len() && !signature.variadic || !has_defaults || !is_kept(self, id) {
             return self.reject(Rejection::Count);

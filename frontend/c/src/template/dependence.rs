@@ -20,12 +20,25 @@ impl<'a> Parser<'_, 'a> {
     #[inline]
     pub(crate) fn depend(&mut self, dependence: Dependence) {
         self.dependence = self.dependence.max(dependence);
+        self.has_named_template |= dependence != Dependence::None;
+    }
+
+    /// Parses the operand of `decltype`. Compilers differ from the standard on one that names something of the template,
+    /// such as a field, and yet is not type-dependent.
+    pub(crate) fn as_decltype_operand<T>(&mut self, read: impl FnOnce(&mut Self) -> T) -> T {
+        let outer = std::mem::take(&mut self.has_named_template);
+        let result = self.tracked(Dependence::of_type, read);
+        if self.has_named_template {
+            self.depend(Dependence::MaybeType);
+        }
+        self.has_named_template |= outer;
+        result
     }
 
     /// A class or an enumeration that is declared in a template is a dependent type.
     pub(crate) fn depend_on_scope(&mut self, scope: ScopeId) {
         if self.is_templated(scope) {
-            self.dependence = Dependence::Type;
+            self.depend(Dependence::Type);
         }
     }
 
