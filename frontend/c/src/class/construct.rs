@@ -97,9 +97,7 @@ impl<'a> Parser<'_, 'a> {
             (Choice::One(id), &[arg]) if purpose == Purpose::Call && self.is_transfer(id) => {
                 self.eliding_conversion(arg, ty).unwrap_or(choice)
             }
-            (Choice::None | Choice::Ambiguous(_), &[arg])
-                if purpose == Purpose::Call && self.only_transfers(choice) =>
-            {
+            (Choice::None | Choice::Ambiguous(_), &[arg]) if purpose == Purpose::Call && self.may_transfer(choice) => {
                 self.eliding_conversion(arg, ty).unwrap_or(choice)
             }
             _ => choice,
@@ -138,8 +136,8 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
-    fn only_transfers(&self, choice: Choice<'a>) -> bool {
-        !matches!(choice, Choice::Ambiguous(rivals) if !rivals.iter().all(|&id| self.is_transfer(id)))
+    fn may_transfer(&self, choice: Choice<'a>) -> bool {
+        !matches!(choice, Choice::Ambiguous(rivals) if !rivals.iter().any(|&id| self.is_transfer(id)))
     }
 
     fn eliding_conversion(&mut self, arg: Expr<'a>, ty: Type) -> Option<Choice<'a>> {

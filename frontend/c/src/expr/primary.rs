@@ -102,7 +102,10 @@ impl<'a> Parser<'_, 'a> {
         }
         let value = match initialiser {
             Initialiser::Direct(&[value]) if value.braces().is_none() => return self.cast(value, ty, span),
-            Initialiser::Direct(_) if self.element(ty).is_some() && self.request.standard < 20 => {
+            Initialiser::Direct(args)
+                if self.element(ty).is_some()
+                    && (self.request.standard < 20 || args.is_empty() && self.is_substituting()) =>
+            {
                 return self.fail(Code::Type, span, "an array takes a list in braces");
             }
             Initialiser::List(list) => self.list_value(ty, list, true)?,

@@ -29,6 +29,12 @@ template <class T> DEVICE bool is_clear(T &, long) { return false; }
 template <auto, auto> constexpr bool are_alike = false;
 template <auto A> constexpr bool are_alike<A, A> = true;
 
+struct Built { int n; DEVICE Built(long n) : n(n) {} };
+struct Builder {
+    DEVICE operator Built() const { return Built(1); }
+    DEVICE operator float() const { return 2; }
+};
+
 DEVICE int calls()
 {
     int number = 0;
@@ -41,6 +47,9 @@ DEVICE int calls()
     const short &bound = two;
     short &&temporary = two;
     CHECK(bound == 1 && temporary == 1 && !is_clear(number, 0) && are_alike<1, 1> && !are_alike<1, 1u>);
+    Builder builder;
+    Built built(builder);
+    CHECK(built.n == 1);
     Base base{1};
     Derived derived{{2}};
     (number ? base : derived).n = 5;

@@ -15,9 +15,11 @@ template <class T, auto Make = [] { return sizeof(T); }> DEVICE int made() { ret
 template <class, class = decltype([] {})> struct Unique {};
 template <class T> concept Large = [] { return sizeof(T) > 2; }();
 template <class T> concept Pointer = requires(T value) { []<class U>(U *) {}(value); };
+template <class T> concept Makeable = requires { T(); };
 
 DEVICE int test()
 {
+    CHECK(Makeable<int> && !Makeable<int[2]>);
     Two two{1, 2};
     Labelled labelled{1, 2, 3.5};
     Optional optional{.second = 2.5};
