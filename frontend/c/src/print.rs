@@ -79,7 +79,7 @@ impl<'a> Printer<'_, 'a> {
             Arg::Variable(variable) => *self.out += cx.text(cx.variables[variable].name),
             Arg::Object(holder) => {
                 match cx.variables[holder].constant_data.and_then(|data| data.addresses.first()).map(|it| it.1.base) {
-                    Some(Base::Function(function)) => *self.out += cx.text(cx.functions[function].name),
+                    Some(Base::Function(function)) => *self.out += &source_name(cx, function),
                     Some(Base::Variable(variable)) => {
                         *self.out += &["&", cx.text(cx.variables[variable].name)].concat()
                     }

@@ -25,6 +25,7 @@ template <class T> KERNEL(qualified, <int>, typename If<outer::Trait<T>::value>:
 template <class T> KERNEL(typed, <int>, T a, decltype(a + 1), decltype(a), decltype((T)1.5f), decltype(T()), decltype(T{a}))
 template <class T> KERNEL(called, <Point>, T *a, decltype(a->sum()), decltype((*a).x), decltype(outer::id(a)), decltype(any<T>().y))
 template <class T> KERNEL(mixed, <int>, T a, decltype(a ? a++ : --a), decltype(static_cast<long>(a)), decltype(twice(a)), Number<noexcept(a)>)
+template <class T> KERNEL(made, <Point>, T a, decltype(new T(a)), decltype(new T[2]), decltype(a.~T()) *, decltype(a.x + 1.5 + target))
 template <class... T> KERNEL(packed, ARGUMENTS(int, char), Many<T...>, Number<sizeof...(T)>, Many<T *...>, T...)
 template <int... N> KERNEL(folded, ARGUMENTS(1, -2), Number<(N + ...)>, Number<(1 * ... * N)>)
 template <int N> KERNEL(array, <3>, int (*)[N], int (*)[N + 1])

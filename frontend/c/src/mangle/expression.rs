@@ -213,6 +213,13 @@ impl<'a> Mangler<'_, 'a> {
             (_, Some(node)) => node,
             (Arg::Value(bits, ty), _) => return self.literal(bits, ty),
             (Arg::Object(holder), _) => return self.object(holder),
+            (Arg::Variable(variable), _)
+                if !self.cx.variables[variable].is_constant && self.cx.c().static_homes.contains_key(&variable) =>
+            {
+                self.out += "L_Z";
+                self.variable(variable);
+                return self.out.push('E');
+            }
             (Arg::Variable(variable), _) => return self.source_name(self.cx.variables[variable].name),
             (Arg::Expr(checked), _) => {
                 let bits = if let ExprKind::Float(value) = checked.0.kind { value.to_bits() } else { 0 };
@@ -258,7 +265,11 @@ impl<'a> Mangler<'_, 'a> {
             }
             (Form::Access { name, is_arrow }, _) => {
                 self.operation(if is_arrow { "pt" } else { "dt" }, &parts[..1], "");
-                self.name_with_arguments(name, parts.get(2));
+                match name {
+                    n::DESTRUCTOR | n::TILDE => self.operation("dn", &parts[1..2], ""),
+                    n::CONVERSION => self.operation("oncv", &parts[1..2], ""),
+                    _ => self.name_with_arguments(name, parts.get(2)),
+                }
             }
             (Form::Operator(sign @ (n::PLUS_PLUS | n::MINUS_MINUS)), _) => {
                 self.operation(&[code(sign, 1), "_"].concat(), parts, "")
@@ -294,7 +305,17 @@ impl<'a> Mangler<'_, 'a> {
                 self.operation(&["fL", code(sign, 2)].concat(), &[initial, pattern], "")
             }
             (Form::Fold { sign, .. }, _) => self.operation(&["fR", code(sign, 2)].concat(), parts, ""),
-            (Form::New { .. }, _) => self.operation("nw_", parts, "E"),
+            (Form::New { is_global }, &[ty, placement, Arg::Pack(length), ref rest @ ..]) => {
+                self.out += if is_global { "gs" } else { "" };
+                self.operation(if length.is_empty() { "nw" } else { "na" }, &[placement], "_");
+                match *length {
+                    [] => {}
+                    [Arg::Value(count, _)] => self.out += &format!("A{count}_"),
+                    _ => self.operation("A", length, "_"),
+                }
+                self.operation("", &[ty], "");
+                self.operation(if let [Arg::Pack(_)] = rest { "pi" } else { "" }, rest, "E");
+            }
             (Form::Delete { is_array, .. }, _) => self.operation(if is_array { "da" } else { "dl" }, parts, ""),
             (Form::Builtin(name), _) => {
                 self.out.push('u');

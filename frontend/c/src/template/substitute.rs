@@ -8,6 +8,7 @@ use gpuc_frontend_core::context::{Failed, Result};
 use gpuc_frontend_core::cpp::Site;
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::scope::{Callable, Symbol};
+use gpuc_frontend_core::tree::ExprKind;
 use gpuc_frontend_core::types::{FunctionType, Type, TypeKind};
 use smallvec::SmallVec;
 
@@ -354,9 +355,10 @@ impl<'a> Parser<'_, 'a> {
                 Arg::Pack(self.list(&members))
             }
             Arg::Functions(_) => Arg::Functions(&[]),
-            Arg::Expr(checked) => match self.cx.try_evaluate(checked.0).and_then(|value| value.as_int()) {
-                Some(bits) => Arg::Value(bits, checked.0.ty.unqualified()),
-                None => Arg::Value(0, checked.0.ty),
+            Arg::Expr(checked) => match self.cx.try_evaluate(checked.0).map(|value| value.kind) {
+                Some(ExprKind::Int(bits)) => Arg::Value(bits, checked.0.ty.unqualified()),
+                Some(ExprKind::Float(number)) => Arg::Value(number.to_bits(), checked.0.ty.unqualified()),
+                _ => Arg::Value(0, checked.0.ty),
             },
             _ => arg,
         }
