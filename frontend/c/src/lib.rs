@@ -371,7 +371,7 @@ pub fn finish(cx: &mut Context) -> Vec<Option<String>> {
         parser.export_members(class);
     }
     let symbols = match parser.request.host {
-        Some(host) => host.symbols.iter().map(|symbol| parser.device_symbol(symbol)).collect(),
+        Some(host) => parser.device_symbols(host),
         None => {
             parser.find_launches();
             parser.warn_of_no_instance();

@@ -76,8 +76,7 @@ impl Build<'_> {
     }
 
     fn pre_includes(&self) -> Vec<String> {
-        let prelude = self.toolkit.include().join(PRELUDE).to_string_lossy().into_owned();
-        std::iter::once(prelude).chain(self.options.pre_includes.iter().cloned()).collect()
+        std::iter::once(PRELUDE.to_owned()).chain(self.options.pre_includes.iter().cloned()).collect()
     }
 
     /// The command that preprocesses a CUDA source for the host.

@@ -292,10 +292,6 @@ impl<'a> Parser<'_, 'a> {
         }
         let earlier = self.declared_before(home, id.name).or_else(|| self.c().externals.get(&id.name).copied());
         let function = match self.earlier_declaration(earlier, declarator, home)? {
-            Some(function) if self.lacks_kernel_qualifier(function, declarator) => {
-                let message = format!("`{}` is a kernel, so its definition needs `__global__` too", self.text(id.name));
-                return self.fail(Code::Declaration, id.span, message);
-            }
             Some(function) => {
                 self.check_redeclaration(function, specifiers, declarator)?;
                 self.add_function_attributes(function, specifiers, declarator);
@@ -340,14 +336,6 @@ impl<'a> Parser<'_, 'a> {
             }
         }
         Ok(function)
-    }
-
-    /// The host's compiler would take such a definition for a host function, and a launch would call that.
-    fn lacks_kernel_qualifier(&self, earlier: FunctionId<'a>, declarator: &Declarator<'a>) -> bool {
-        self.request.host.is_some()
-            && self.functions[earlier].is_kernel
-            && !declarator.attributes.is_kernel
-            && self.at_body()
     }
 
     /// What a new declaration of this name may declare again, including friends that only a class has declared.

@@ -51,7 +51,7 @@ impl<'a> Parser<'_, 'a> {
             this.skip_body();
             this.at
         });
-        while !self.at_end() && !(self.is(n::LBRACE) && self.is_function_body(end)) {
+        while !(self.at_end() || self.is(n::LBRACE) && self.is_function_body(end)) {
             self.skip_group();
         }
         let starts = self.device_lambdas_among(self.at..end);

@@ -12,7 +12,7 @@ mod resolve;
 use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::Context;
 use gpuc_frontend_core::entity::{Body, FunctionId, Storage, VariableId};
-use gpuc_frontend_core::request::{HostSymbol, LambdaCaptures};
+use gpuc_frontend_core::request::{HostHalf, HostSymbol, LambdaCaptures};
 use gpuc_frontend_core::token::Token;
 use gpuc_frontend_core::types::Type;
 use gpuc_middle::{Linkage, Space};
@@ -31,6 +31,8 @@ pub struct State<'a> {
     /// Those of the function that is being read, by their first token.
     closures: FxHashMap<*const Token, Closure>,
     captures: Vec<LambdaCaptures>,
+    /// The names in the definitions of kernels that only an earlier declaration has marked `__global__`.
+    pub unmarked_kernels: Vec<Span>,
 }
 
 /// What each device lambda that a kernel takes has captured.
@@ -39,9 +41,18 @@ pub fn lambda_captures(cx: &mut Context) -> Vec<LambdaCaptures> {
 }
 
 impl<'a> Parser<'_, 'a> {
+    /// The symbol in the module of each thing that the host's half names.
+    pub(crate) fn device_symbols(&mut self, host: &HostHalf) -> Vec<Option<String>> {
+        // The host's compiler has taken these for host functions, and a launch would call them.
+        for &span in &self.c().program.unmarked_kernels {
+            self.error(Code::Declaration, span, "this is a kernel, so its definition needs `__global__` too");
+        }
+        host.symbols.iter().map(|symbol| self.device_symbol(symbol)).collect()
+    }
+
     /// Makes what the host's symbol names part of the module, and returns its symbol there. The symbol of a variable
     /// may turn out to be the host's own, and then there is none.
-    pub(crate) fn device_symbol(&mut self, symbol: &HostSymbol) -> Option<String> {
+    fn device_symbol(&mut self, symbol: &HostSymbol) -> Option<String> {
         let is_by_clang = self.request.host.is_some_and(|host| host.is_clang);
         let parsed = demangle::parse(&symbol.name, is_by_clang);
         if !symbol.is_kernel {

@@ -127,8 +127,7 @@ impl Rewriter<'_> {
         if is_host {
             return Ok(None);
         }
-        // What only device code uses must not be reported as unused.
-        self.insert_before(start, b"", true);
+        self.hide_warnings(start..head_end);
         let Some(open) = shape.body else {
             let names = (start..shape.end).filter(|&at| tokens.is_word(at));
             self.result.variables.extend(names.map(|at| String::from_utf8_lossy(tokens.text(at)).into_owned()));
@@ -165,7 +164,7 @@ impl Rewriter<'_> {
         self.result.has_kernel_templates |=
             is_template || (params..tokens.after(params)).any(|at| tokens.is(at, "auto"));
         let Some(open) = shape.body else { return Ok(None) };
-        self.insert_before(start, b"", true);
+        self.hide_warnings(start..params);
         let params = self.named_params(params);
         let types: Vec<String> = params.iter().map(|(name, dots)| format!("decltype({name}){dots}")).collect();
         let values: String = params.iter().map(|(name, dots)| format!(", {name}{dots}")).collect();

@@ -42,6 +42,7 @@ impl Rewriter<'_> {
             (self.lambda_homes.len(), self.lambda_homes.iter().rev().take_while(|&&it| it == home).count());
         self.lambda_homes.push(home);
         self.insert_before(start, format!("::__gpuc_wrap<{number}, {position}>(").as_bytes(), true);
+        self.hide_warnings(start..open);
         self.list_captures(start, number)?;
         self.insert_after(body.end - 1, b")");
         if self.has_qualifier(start..open, "__host__") {

@@ -154,6 +154,15 @@ impl Rewriter<'_> {
         self.edits.push((start..start, [text, &self.tokens.marker(at, start, as_system_header)].concat()));
     }
 
+    /// Makes the rest of a declaration count as a system header's, so that what only device code uses is not reported as
+    /// unused. This comes after the last qualifier in `head`, since the preprocessor has put a line marker after each.
+    fn hide_warnings(&mut self, head: Range<usize>) {
+        let end_of = |at| self.qualifier(at).map(|it| it.1).or(self.tokens.is(at, "__forceinline__").then_some(at + 1));
+        if let Some(end) = self.tokens.level(head.start).take_while(|&at| at < head.end).filter_map(end_of).last() {
+            self.insert_before(end, b"", true);
+        }
+    }
+
     fn insert_after(&mut self, at: usize, text: &[u8]) {
         let end = self.tokens.bytes(at..at + 1).end;
         self.edits.push((end..end, [text, &self.tokens.marker(at, end, false)].concat()));
