@@ -293,6 +293,9 @@ impl<'a> Parser<'_, 'a> {
         let earlier = self.declared_before(home, id.name).or_else(|| self.c().externals.get(&id.name).copied());
         let function = match self.earlier_declaration(earlier, declarator, home)? {
             Some(function) => {
+                if self.functions[function].is_kernel && !declarator.attributes.is_kernel && self.at_body() {
+                    self.cx.c_mut().program.unmarked_kernels.push(id.span);
+                }
                 self.check_redeclaration(function, specifiers, declarator)?;
                 self.add_function_attributes(function, specifiers, declarator);
                 self.merge_defaults(function, declarator.params);
