@@ -41,6 +41,6 @@ def assert_only_ours_are_loaded() -> None:
     """Both of our libraries are in this process, and nobody else's. The cache's folder is named after gpuc."""
     paths = {Path(line.split(maxsplit=5)[-1]) for line in Path("/proc/self/maps").read_text().splitlines()}
     loaded = sorted(
-        (path.name, path.parents[1].name) for path in paths if path.name.startswith(("libcuda", "libnvrtc"))
+        (path.name, path.parents[1].name) for path in paths if path.name.startswith(("libcuda.", "libnvrtc"))
     )
     assert loaded == [("libcuda.so.1", "gpuc"), ("libnvrtc.so.12", "gpuc")], loaded

@@ -34,6 +34,7 @@
 #include <string.h>
 #include <time.h>
 #include <new>
+#include <utility>
 
 #include <cuda_runtime.h>
 
