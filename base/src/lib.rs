@@ -24,7 +24,7 @@ pub use pasted::{foreign_space, look_alike};
 pub use render::{ErrorFormat, render};
 pub use source::{FileId, Location, SourceFile, SourceMap, Span};
 pub use spelling::near_spellings;
-pub use symbols::source_name;
+pub use symbols::{DRIVER_ROUTINES, source_name};
 pub use targets::{Arch, Family, InstructionSet, Target};
 
 /// Runs `work`, on a new stack segment if little stack is left. Every recursion over the user's input goes through

@@ -1,8 +1,11 @@
-//! Finds the name in the source from a mangled C++ symbol.
+//! Symbols: those that a driver defines, and the name in the source for a mangled one.
 
 use std::fmt;
 
 use cpp_demangle::{DemangleOptions, Symbol};
+
+/// The functions that a driver links with every module.
+pub const DRIVER_ROUTINES: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
 
 /// Returns the name of a function or a variable, without its scopes and template arguments. It returns `None` if the
 /// symbol is not mangled.

@@ -11,6 +11,7 @@ FOLDER is a copy, which the builds write into, of one of these repositories:
 import argparse
 import os
 import re
+import signal
 import subprocess
 import sys
 import tempfile
@@ -28,19 +29,20 @@ POLYBENCH_SIZES = "N NI NJ NK NL NM NX NY M"
 Result = tuple[str, str, str]
 
 
-def call(words: list[str], folder: Path, seconds: float, **variables: str) -> tuple[int, str]:
+def call(words: list[str], folder: Path, seconds: int, **variables: str) -> tuple[int, str]:
+    """The limit is on processor time, so that other work on the machine changes no verdict."""
     try:
         done = subprocess.run(
-            words,
+            ["prlimit", f"--cpu={seconds}:{seconds + 5}", "--core=0", *words],
             cwd=folder,
             env={**os.environ, **variables},
             stdin=subprocess.DEVNULL,
             capture_output=True,
-            timeout=seconds,
+            timeout=10 * seconds,
         )
     except subprocess.TimeoutExpired:
         return 124, ""
-    return done.returncode, (done.stdout + done.stderr).decode(errors="replace")
+    return 124 if done.returncode == -signal.SIGXCPU else done.returncode, (done.stdout + done.stderr).decode(errors="replace")
 
 
 def first_error(said: str) -> str:
@@ -107,7 +109,7 @@ def main() -> int:
     parser.add_argument("suite", choices=suites)
     parser.add_argument("folder", type=lambda text: Path(text).resolve())
     parser.add_argument("--only", default="", help="a pattern that the programs' folders must have")
-    parser.add_argument("--seconds", type=float, default=600, help="how long a program may run")
+    parser.add_argument("--seconds", type=int, default=600, help="the processor time that a program may take")
     parser.add_argument("--size", type=int, default=256, help="each dimension of PolyBench's arrays")
     parser.add_argument("--arch", default="sm_90", help="the emulated card of the samples")
     options = parser.parse_args()

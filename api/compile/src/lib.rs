@@ -35,7 +35,7 @@ pub use emit::Emit;
 pub use file_log::FileLog;
 pub use flag_use::Purpose;
 pub use flags::{FlagError, flag_help, flag_list};
-pub use gpuc_base::source_name;
+pub use gpuc_base::{DRIVER_ROUTINES, source_name};
 pub use host::DRIVER_UNIT;
 pub use image::Image;
 pub use inspect::{Entry, Inspection, Listing, inspect};

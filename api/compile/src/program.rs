@@ -12,9 +12,6 @@ use crate::entries::shown_name;
 use crate::job::Job;
 use crate::{Messages, Settings, Source};
 
-/// The functions that a driver links with every module.
-const DRIVERS_FUNCTIONS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
-
 const FROM_ANOTHER_FILE: &str = "to use a definition from another file, compile both with `-rdc=true`";
 const FROM_ANOTHER_OBJECT: &str = "link the object that defines it too, compiled with `-rdc=true`";
 
@@ -128,7 +125,8 @@ fn finish(job: &mut Job, mut module: Module, help: &str) -> Option<String> {
 }
 
 fn refuse_undefined(job: &mut Job, module: &Module, help: &str) -> Option<()> {
-    let functions = module.functions.values().filter(|it| !it.has_body() && !DRIVERS_FUNCTIONS.contains(&&*it.name));
+    let functions =
+        module.functions.values().filter(|it| !it.has_body() && !gpuc_base::DRIVER_ROUTINES.contains(&&*it.name));
     let variables = module.globals.values().filter(|it| it.linkage == Linkage::Imported && it.space != Space::Shared);
     let undefined = functions.map(|it| (shown_name(it), it.span)).chain(variables.map(|it| (&*it.name, it.span)));
     for (name, span) in undefined {

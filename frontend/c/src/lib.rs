@@ -166,6 +166,11 @@ struct BodyState<'a> {
     call_site: Option<Span>,
     /// The function's result as it was declared, once a `return` has replaced its placeholder.
     placeholder: Option<Type>,
+    /// The call of each local object's destructor.
+    cleanups: Vec<(gpuc_frontend_core::entity::VariableId<'a>, Expr<'a>)>,
+    has_returned: bool,
+    /// The scope of the `if`, loop or `switch` whose inner statement is being parsed.
+    controlling_scope: Option<gpuc_frontend_core::scope::ScopeId>,
 }
 
 struct Cases {

@@ -29,5 +29,4 @@ pub const LAST_ARGUMENT: u8 = 13;
 /// A routine may change the registers below this one, every predicate and the condition code. It keeps the rest.
 pub const FIRST_KEPT: u8 = 16;
 
-/// The routines that the driver provides, which code reaches by a relocated `JCAL`.
-pub const DRIVER_ROUTINES: [&str; 4] = ["vprintf", "__assertfail", "malloc", "free"];
+pub use gpuc_base::DRIVER_ROUTINES;

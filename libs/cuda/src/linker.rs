@@ -9,9 +9,6 @@ use crate::jit::Options;
 use crate::pointer::{In, Out, Text};
 use crate::status::{Outcome, Status, require, supported};
 
-/// The functions that the driver itself defines.
-const SYSTEM_CALLS: [&str; 4] = ["vprintf", "malloc", "free", "__assertfail"];
-
 pub struct Link {
     inputs: Vec<Source>,
     options: Options,
@@ -66,7 +63,7 @@ impl Link {
         self.image = self.build(&self.inputs)?;
         if !gpuc_isa_cubin::is_cubin(&self.image) {
             let ptx = String::from_utf8_lossy(&self.image);
-            if let Some(name) = undefined_symbols(&ptx).find(|name| !SYSTEM_CALLS.contains(name)) {
+            if let Some(name) = undefined_symbols(&ptx).find(|name| !gpuc_api_compile::DRIVER_ROUTINES.contains(name)) {
                 self.options.report_error(&format!("error: `{name}` is used, and no input defines it"));
                 return Err(Status::NotFound);
             }

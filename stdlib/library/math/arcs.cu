@@ -18,9 +18,10 @@ $T atan2$F($T y, $T x)
 {
     $T across = __builtin_abs(x), up = __builtin_abs(y), larger = __builtin_max(across, up),
         slope = __builtin_min(across, up) / larger;
-    $T angle = __gpuc_angle$BITS(larger == 0 ? 0 : across == up ? 1 : slope, up > across);
+    $T angle = __gpuc_angle$BITS(larger == 0 ? 0 : slope, up > across);
     // A vertical gives exactly a quarter turn from either side.
     angle = signbit(x) && !(up > across && slope == 0) ? PI_HIGH_$BITS - (angle - PI_LOW_$BITS) : angle;
+    angle = across == up && larger != 0 ? PI_HIGH_$BITS * (signbit(x) ? 0.75$F : 0.25$F) : angle;
     return x != x || y != y ? x + y : copysign$F(angle, y);
 }
 

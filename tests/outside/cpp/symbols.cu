@@ -44,6 +44,17 @@ template <class T> KERNEL(inside, <int>, typename If<Trait<T>::value>::type *, t
 }
 template <class T> KERNEL(chained, <Box<Box<int>>>, Number<T::size>, Number<T::type::size>, Number<Box<T>::type::size>)
 
+template <class T> concept Large = sizeof(T) > 2;
+namespace outer { template <class T, class U> concept Larger = sizeof(T) > sizeof(U); constexpr int most = 9; }
+struct Maker { int made; static const int count = 4; __device__ static int make(int); };
+struct Derived : Maker {};
+constexpr double ratio = 1.5;
+template <class T> KERNEL(conceptual, <int>, typename If<Large<T>>::type *, typename If<outer::Larger<T, char> && Large<T *>>::type *)
+template <class T> KERNEL(spelled, <int>, T a, decltype("abc" + a), decltype(L"abc"[a]))
+template <int N> KERNEL(constant, <1>, Number<N + outer::most>, Number<N + Maker::count>, Number<int(N * ratio)>, Number<N + big<int>>)
+template <class T> KERNEL(scoped, <int>, T a, decltype(Maker::make(a)), decltype(a + Maker::count), decltype(twice(1) + a))
+template <class T> KERNEL(based, <Derived>, T a, decltype(a.Maker::made), decltype(a.T::made))
+
 inline __device__ int shared_total = 4;
 template <class T> __device__ T per_type = 5;
 static __device__ int own_total = 6;

@@ -70,6 +70,14 @@ fn errors_of_both_compilers_are_at_the_users_lines() {
 }
 
 #[test]
+fn an_alias_that_changes_a_meaning_lets_no_other_invalid_code_pass() {
+    let text = "template <class T> struct Box {};\nstruct User { using Box = Box<int>; };\nint main() { int *p = VALUE; return !!p; }";
+    let folder = Folder::with("a.cu", text);
+    build(&folder, "a.cu -w -c -DVALUE=0");
+    assert!(refusal(&folder, "a.cu -w -c -DVALUE=1").contains("a.cu:3:"));
+}
+
+#[test]
 fn what_would_run_on_the_wrong_side_is_refused() {
     let call = "template <class F> __global__ void k(F f) { f(); }\n";
     for (text, expected) in [

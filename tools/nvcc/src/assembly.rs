@@ -135,9 +135,13 @@ fn with_private(assembly: &[u8], symbols: &FxHashSet<&str>, id: &str) -> (Vec<u8
     (text, merged.into_iter().map(str::to_owned).collect())
 }
 
+/// A path as the text of a string literal, in assembly or in C.
+pub fn escaped(path: &Path) -> String {
+    path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect()
+}
+
 fn included(path: &Path) -> String {
-    let escaped: String = path.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
-    format!(".incbin \"{escaped}\"\n")
+    format!(".incbin \"{}\"\n", escaped(path))
 }
 
 /// An image as `gpuc/launch.h` declares it, under these labels: nvcc's wrapper of a fatbin, the runtime's handle, and

@@ -67,7 +67,7 @@ enum Form {
 
 /// Each header's name and text. `command` is where a program looks for the emulator, if gpuc is not on `PATH`.
 pub fn all(command: &Path) -> Vec<(String, String)> {
-    let escaped: String = command.as_os_str().as_encoded_bytes().iter().map(|byte| format!("\\{byte:03o}")).collect();
+    let escaped = crate::assembly::escaped(command);
     let line = |line: &str| match line.strip_prefix("#pragma gpuc ").and_then(|rest| rest.split_once(' ')) {
         Some(("definitions", file)) => library_file(file, Form::Definitions),
         Some(("declarations", file)) => library_file(file, Form::Declarations),

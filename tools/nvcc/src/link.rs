@@ -184,7 +184,7 @@ impl Build<'_> {
         self.host.run(command.arg("-o").arg(output))
     }
 
-    /// Makes the archive anew beside its place, so that no older member stays in it, and a failure leaves the old one.
+    /// Makes the archive anew among the intermediate files, so that no older member stays in it, and a failure leaves the old one.
     pub fn archive(&self, objects: &[PathBuf], output: &Path) -> Result<(), Failure> {
         let fresh = self.scratch_stem(output).with_added_extension("a");
         let _ = std::fs::remove_file(&fresh);

@@ -52,6 +52,10 @@ impl Build<'_> {
 
     /// The host's compiler, with the flags and folders of any source. The runtime's launches need C++11 at least.
     pub fn preprocessor(&self, standard: Option<&str>) -> Command {
+        self.compiler(standard, &self.options.host)
+    }
+
+    fn compiler(&self, standard: Option<&str>, flags: &[String]) -> Command {
         let mut command = self.host.command();
         let dialect = if self.options.standard.is_some() { "c" } else { "gnu" };
         command.args(standard.map(|year| format!("-std={dialect}++{}", year.max("11"))));
@@ -59,7 +63,7 @@ impl Build<'_> {
         for (part, number) in [("MAJOR", VERSION.0), ("MINOR", VERSION.1)] {
             command.args([format!("-D__CUDACC_VER_{part}__={number}"), format!("-D__CUDA_API_VER_{part}__={number}")]);
         }
-        command.args(&self.options.preprocessor).args(&self.options.host);
+        command.args(&self.options.preprocessor).args(flags);
         for folder in &self.include_folders {
             command.arg("-isystem").arg(folder);
         }
@@ -206,11 +210,15 @@ impl Prepared<'_> {
         let is_lenient = rewritten.changes_meanings
             && !self.is_clang
             && !build.options.host.iter().any(|flag| flag == "-fpermissive");
+        // Under -fpermissive only the warnings tell of errors, so they are always asked for, and hidden afterwards.
+        let mut flags: Vec<String> =
+            build.options.host.iter().cloned().chain(flags.iter().map(|&it| it.into())).collect();
+        let is_quiet = is_lenient && flags.extract_if(.., |flag| flag == "-w").count() > 0;
         let compile = |text: &[u8]| {
             build.write(&input, text)?;
-            let mut command = build.preprocessor(Some(build.options.standard.as_deref().unwrap_or("17")));
+            let mut command = build.compiler(Some(build.options.standard.as_deref().unwrap_or("17")), &flags);
             command.args(self.is_clang.then_some("-Qunused-arguments")).args(is_lenient.then_some("-fpermissive"));
-            command.args(std::io::stderr().is_terminal().then_some("-fdiagnostics-color=always")).args(flags);
+            command.args(std::io::stderr().is_terminal().then_some("-fdiagnostics-color=always"));
             // Under link-time optimisation the assembly would have no symbols.
             build
                 .host
@@ -221,10 +229,13 @@ impl Prepared<'_> {
         if ran.outcome.is_err() {
             ran = compile(&rewritten.text)?;
         }
-        let messages = String::from_utf8_lossy(&ran.messages).into_owned();
+        let is_error = |line: &str| line.contains("-fpermissive") && !line.contains("changes meaning");
+        let is_invalid = is_lenient && String::from_utf8_lossy(&ran.messages).lines().any(is_error);
+        if is_quiet && !is_invalid && ran.outcome.is_ok() {
+            ran.messages.clear();
+        }
         ran.report()?;
-        if is_lenient && messages.lines().any(|line| line.contains("-fpermissive") && !line.contains("changes meaning"))
-        {
+        if is_invalid {
             return Err(Failure::Other("the warnings that name -fpermissive are errors in C++".to_owned()));
         }
         if build.host.is_dry {

@@ -13,9 +13,6 @@ use super::toolchain::{ListingStyle, Toolchain};
 use crate::job::Job;
 
 const INSTRUCTION_BYTES: usize = 16;
-/// The routines that the driver supplies, apart from those whose names start with `__`.
-const SYSTEM_CALLS: [&str; 3] = ["vprintf", "malloc", "free"];
-
 pub struct Modern(pub Arch);
 
 fn modern_style(ListingStyle { encodings, live_registers, sources }: ListingStyle) -> Style {
@@ -115,7 +112,7 @@ impl Toolchain for Modern {
             cubin.functions.iter().flat_map(|it| it.routines.iter().map(|routine| &routine.name).chain([&it.name]));
         let declared = cubin.functions.iter().flat_map(|function| &function.externs);
         let known: std::collections::HashSet<&str> =
-            defined.chain(declared).map(String::as_str).chain(SYSTEM_CALLS).collect();
+            defined.chain(declared).map(String::as_str).chain(gpuc_base::DRIVER_ROUTINES).collect();
         let calls = cubin.functions.iter().flat_map(|function| &function.relocations).filter(|it| it.is_call());
         let mut names = calls.map(|relocation| relocation.symbol.as_str());
         names.find(|name| !known.contains(name) && !name.starts_with("__")).filter(|_| !cubin.is_object_file())

@@ -406,7 +406,8 @@ impl<'a> Parser<'_, 'a> {
             if self.cpp {
                 let is_other_conversion = function.name == n::CONVERSION && old.result != new.result;
                 let constraint = function.cpp.constraint;
-                if !self.is_same_home(function.home, home)
+                if function.cpp.parse_errors.is_some()
+                    || !self.is_same_home(function.home, home)
                     || !has_same_params
                     || !self.has_same_qualifiers(id, declarator)
                     || is_other_conversion

@@ -190,6 +190,7 @@ impl<'a> Parser<'_, 'a> {
             self.uncover(self.scope, name);
         }
         self.check_not_template_param(name, span)?;
+        self.check_not_in_header(name, span)?;
         self.cx.declare(name, symbol, span)
     }
 

@@ -2,7 +2,7 @@
 
 use gpuc_base::{Code, Diagnostic, Span};
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::cpp::{Designator, Item, Param};
+use gpuc_frontend_core::cpp::{Designator, Exceptions, Item, Param};
 use gpuc_frontend_core::entity::FunctionId;
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{ScopeId, ScopeKind, Symbol};
@@ -10,7 +10,7 @@ use gpuc_frontend_core::types::{RecordId, Type};
 
 use super::{Declarator, Specifiers, StorageClass};
 use crate::template::Arg;
-use crate::{Parser, Symbol as Cpp};
+use crate::{HasState, Parser, Symbol as Cpp};
 
 impl<'a> Parser<'_, 'a> {
     /// Reports the first rule that is broken.
@@ -113,6 +113,20 @@ impl<'a> Parser<'_, 'a> {
         if is_in_class && known.cpp.owner.is_some() && !specifiers.is_friend && !self.is_library {
             return Err(self.redefinition(known.name, declarator.id.span, known.span));
         }
+        let is_stated = |exceptions| match exceptions {
+            Exceptions::Never => Some(true),
+            Exceptions::Possible | Exceptions::Unstated => Some(false),
+            Exceptions::Unread(_) => None,
+        };
+        let is_implied = known.name == n::DESTRUCTOR || known.name.is_among(n::NEW_OPERATOR, n::DELETE_ARRAY_OPERATOR);
+        let both = is_stated(known.cpp.exceptions).zip(is_stated(declarator.exceptions));
+        let differs = both.is_some_and(|(old, new)| old != new) && known.cpp.is_mangled && !is_implied;
+        // A condition that has been read is kept as its value.
+        let has_conditions = known.cpp.is_instantiated || known.cpp.is_defaulted;
+        self.enforce(
+            declarator.id.span,
+            &[(differs && !has_conditions, "this declaration and an earlier one differ in `noexcept`")],
+        )?;
         // Each block has default arguments of its own.
         let is_same_scope = self.scopes.all[self.scope].kind == ScopeKind::Namespace && !self.is_library;
         let mut pairs = known.cpp.params.iter().zip(declarator.params);
@@ -202,6 +216,16 @@ impl<'a> Parser<'_, 'a> {
         }
     }
 
+    /// The outermost block of an `if`, a loop or a `switch` cannot declare a name that its brackets have declared.
+    pub(super) fn check_not_in_header(&self, name: Name, span: Span) -> Result<()> {
+        let parent = self.scopes.all[self.scope].parent;
+        let header = parent.filter(|_| self.cpp && name != n::EMPTY && self.c().body.controlling_scope == parent);
+        match header.and_then(|header| self.bound_in(header, name)) {
+            Some(earlier) => Err(self.redefinition(name, span, earlier.span)),
+            None => Ok(()),
+        }
+    }
+
     /// C++20's designators follow the order of the fields. Before that standard they are C's, which need not.
     pub(super) fn check_designator_order(&self, ty: Type, items: &[Item<'a>]) -> Result<()> {
         let Some(record) = self.as_record(ty).filter(|_| self.cpp && self.request.standard >= 20) else {
@@ -209,6 +233,8 @@ impl<'a> Parser<'_, 'a> {
         };
         let mut last = 0;
         for item in items {
+            let is_mixed = item.designators.is_empty() != items[0].designators.is_empty();
+            self.enforce(item.value.span, &[(is_mixed, "either every value of a list has a designator, or none has")])?;
             if let [Designator::Field(name, span)] = *item.designators
                 && let Some(position) = self.field_position(record, name)
             {

@@ -10,8 +10,8 @@ use gpuc_frontend_core::types::{Repr, Type, TypeKind};
 use gpuc_middle::Space;
 
 use super::{Declarator, Initialiser, Specifiers, StorageClass};
-use crate::Parser;
 use crate::template::Dependence;
+use crate::{HasState, Parser};
 
 impl<'a> Parser<'_, 'a> {
     pub(crate) fn variable_declaration(
@@ -276,6 +276,7 @@ impl<'a> Parser<'_, 'a> {
             let cleanup = self.destruction(lvalue)?;
             if self.needs_destruction(lvalue.ty) {
                 self.guard(cleanup, out);
+                self.cx.c_mut().body.cleanups.push((id, cleanup));
             }
         }
         Ok(())

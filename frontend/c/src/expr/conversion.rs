@@ -275,7 +275,8 @@ impl<'a> Parser<'_, 'a> {
 
     pub(super) fn is_null(&mut self, expr: Expr<'a>) -> bool {
         let is_void_pointer = !self.cpp && self.pointee(expr.ty) == Some(Type::VOID);
-        expr.ty.unqualified() == Type::NULLPTR || (expr.ty.is_integer() || is_void_pointer) && expr.as_int() == Some(0)
+        let is_integer = expr.ty.is_integer() && !(self.cpp && expr.ty.unqualified() == Type::BOOL);
+        expr.ty.unqualified() == Type::NULLPTR || (is_integer || is_void_pointer) && expr.as_int() == Some(0)
     }
 
     /// Whether two types are compatible in C's sense: equal, except for what an array type or a function type leaves

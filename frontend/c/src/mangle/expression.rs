@@ -5,12 +5,12 @@ use gpuc_frontend_core::entity::VariableId;
 use gpuc_frontend_core::eval::{Address, Base, ConstantData};
 use gpuc_frontend_core::names::{Name, n};
 use gpuc_frontend_core::scope::{Callable, ScopeId, ScopeKind};
-use gpuc_frontend_core::tree::ExprKind;
+use gpuc_frontend_core::tree::{Expr, ExprKind};
 use gpuc_frontend_core::types::{Bits, Type, TypeKind};
 
 use super::{Mangler, Seen, operator_code, param};
 use crate::HasState;
-use crate::template::{Arg, Form};
+use crate::template::{Arg, Form, Kind, TemplateId};
 
 impl<'a> Mangler<'_, 'a> {
     /// Writes a dependent type that is not a name, and returns whether it was one.
@@ -25,7 +25,9 @@ impl<'a> Mangler<'_, 'a> {
                     Some((Form::Argument(_) | Form::Param(_) | Form::Member(_) | Form::Access { .. }, _))
                 );
                 self.out += if is_name { "Dt" } else { "DT" };
+                let outer = std::mem::replace(&mut self.is_in_decltype, true);
                 self.expression(operand);
+                self.is_in_decltype = outer;
                 self.out.push('E');
             }
             (Form::Member(_), _) => {
@@ -76,11 +78,13 @@ impl<'a> Mangler<'_, 'a> {
         }
     }
 
-    /// The names of the namespaces that lead to `home`.
+    /// The names of the namespaces that a qualified name needs to reach `home`.
     fn namespace_levels(&self, home: ScopeId) -> String {
         let cx = self.cx;
-        let written =
-            cx.scope_chain(home).map(|scope| &cx.scopes.all[scope]).filter(|it| it.kind == ScopeKind::Namespace);
+        let written = cx
+            .scope_chain(home)
+            .map(|scope| &cx.scopes.all[scope])
+            .filter(|it| it.kind == ScopeKind::Namespace && !it.is_inline);
         let names = written.map(|scope| cx.text(scope.name)).filter(|name| !name.is_empty());
         names.fold(String::new(), |inner, name| format!("{}{name}{inner}", name.len()))
     }
@@ -88,6 +92,16 @@ impl<'a> Mangler<'_, 'a> {
     /// Writes what stands before the last `::` of a dependent name in an expression. A class template has its full name, as
     /// NVIDIA's compilers write it.
     fn qualifier(&mut self, owner: Arg<'a>) {
+        if let Arg::Type(class) = owner
+            && let Some(record) = self.cx.as_record(class)
+        {
+            let record = &self.cx.records[record];
+            self.source_name(record.name);
+            if let Some((template, args)) = record.class.instance {
+                self.instance_arguments(template, args);
+            }
+            return self.out.push('E');
+        }
         let mut members = Vec::new();
         let mut first = owner;
         while let Some((Form::Member(name), &[outer, ref rest @ ..])) = self.form_of(first) {
@@ -213,21 +227,76 @@ impl<'a> Mangler<'_, 'a> {
             (_, Some(node)) => node,
             (Arg::Value(bits, ty), _) => return self.literal(bits, ty),
             (Arg::Object(holder), _) => return self.object(holder),
-            (Arg::Variable(variable), _)
-                if !self.cx.variables[variable].is_constant && self.cx.c().static_homes.contains_key(&variable) =>
-            {
-                self.out += "L_Z";
-                self.variable(variable);
-                return self.out.push('E');
-            }
-            (Arg::Variable(variable), _) => return self.source_name(self.cx.variables[variable].name),
-            (Arg::Expr(checked), _) => {
-                let bits = if let ExprKind::Float(value) = checked.0.kind { value.to_bits() } else { 0 };
-                return self.literal(bits, checked.0.ty);
-            }
+            (Arg::Variable(variable), _) => return self.variable_operand(variable),
+            (Arg::Expr(checked), _) => return self.checked_operand(checked.0),
             _ => return,
         };
         with_stack(|| self.dependent_expression(form, parts));
+    }
+
+    /// NVIDIA's compilers leave out the arguments of a variable template, but not those of a concept.
+    fn template_operand(&mut self, template: TemplateId, args: &[Arg<'a>]) {
+        let data = &self.cx.c().templates[template];
+        self.out += "L_Z";
+        self.nested(data.home, 0, |this| {
+            if data.kind == Kind::Concept {
+                return this.instance_path(template, args);
+            }
+            this.prefix(data.home);
+            this.source_name(data.name);
+        });
+        self.out.push('E');
+    }
+
+    /// A constant is written as its value, except in `decltype`, which does not read it.
+    fn variable_operand(&mut self, id: VariableId<'a>) {
+        let variable = &self.cx.variables[id];
+        if let Some(&(template, args)) = self.cx.c().templates.variable_instances.get(&id) {
+            return self.template_operand(template, args);
+        }
+        let value = self.cx.simplified(self.cx.expr(ExprKind::Variable(id), variable.ty, variable.span));
+        if matches!(value.kind, ExprKind::Int(_) | ExprKind::Float(_)) && !self.is_in_decltype {
+            self.checked_operand(value);
+        } else if self.cx.c().static_homes.contains_key(&id) {
+            self.out += "L_Z";
+            self.variable(id);
+            self.out.push('E');
+        } else {
+            self.source_name(variable.name);
+        }
+    }
+
+    /// Writes an operand that depends on no parameter, from its checked form.
+    fn checked_operand(&mut self, operand: Expr<'a>) {
+        let field_at = |whole: Expr<'a>, offset: u64| {
+            let fields = &self.cx.records[self.cx.as_record(whole.ty)?].fields;
+            Some(fields.iter().find(|field| field.offset == offset)?.name)
+        };
+        match operand.kind {
+            ExprKind::Int(bits) => self.literal(bits, operand.ty.unqualified()),
+            ExprKind::Float(value) => self.literal(value.to_bits(), operand.ty.unqualified()),
+            ExprKind::Variable(id) => self.variable_operand(id),
+            ExprKind::String(_) => {
+                self.wrapped("L", operand.ty);
+                self.out.push('E');
+            }
+            ExprKind::Field(whole, offset) if let Some(name) = field_at(whole, offset) => {
+                self.out += "dt";
+                with_stack(|| self.checked_operand(whole));
+                self.source_name(name);
+            }
+            ExprKind::Call(callee, args) if let ExprKind::Function(id) = callee.kind => {
+                self.out += "cl";
+                let function = &self.cx.functions[id];
+                self.name_with_arguments(function.name, function.cpp.instance.map(|it| Arg::Pack(it.1)).as_ref());
+                for &arg in args {
+                    with_stack(|| self.checked_operand(arg));
+                }
+                self.out.push('E');
+            }
+            ExprKind::Convert(inner) | ExprKind::Deref(inner) => with_stack(|| self.checked_operand(inner)),
+            _ => self.literal(0, operand.ty),
+        }
     }
 
     fn dependent_expression(&mut self, form: Form, parts: &[Arg<'a>]) {
@@ -243,23 +312,21 @@ impl<'a> Mangler<'_, 'a> {
                 self.qualifier(owner);
                 self.name_with_arguments(name, rest.first());
             }
-            // NVIDIA's compilers leave out the arguments of a variable template.
-            (Form::Instance, &[Arg::Template(template), ..]) => {
-                self.out += "L_Z";
-                self.nested(self.cx.c().templates[template].home, 0, |this| {
-                    this.prefix(this.cx.c().templates[template].home);
-                    this.source_name(this.cx.c().templates[template].name);
-                });
-                self.out.push('E');
-            }
+            (Form::Instance, &[Arg::Template(template), ref args @ ..]) => self.template_operand(template, args),
             (Form::Functions { name, is_qualified }, _) => {
                 if let (true, Some(&Arg::Functions(&[first, ..]))) = (is_qualified, parts.first()) {
                     let home = match first {
                         Callable::Function(id) => self.cx.functions[id].home,
                         Callable::Template(template) => self.cx.c().templates[template].home,
                     };
-                    let levels = self.namespace_levels(home);
-                    self.out += &if levels.is_empty() { "gs".to_owned() } else { format!("sr{levels}E") };
+                    match (self.cx.scopes.all[home].kind, self.namespace_levels(home)) {
+                        (ScopeKind::Members(class), _) => {
+                            self.out += "sr";
+                            self.qualifier(Arg::Type(class));
+                        }
+                        (_, levels) if levels.is_empty() => self.out += "gs",
+                        (_, levels) => self.out += &format!("sr{levels}E"),
+                    }
                 }
                 self.name_with_arguments(name, parts.get(1));
             }
@@ -268,7 +335,13 @@ impl<'a> Mangler<'_, 'a> {
                 match name {
                     n::DESTRUCTOR | n::TILDE => self.operation("dn", &parts[1..2], ""),
                     n::CONVERSION => self.operation("oncv", &parts[1..2], ""),
-                    _ => self.name_with_arguments(name, parts.get(2)),
+                    _ => {
+                        if let Arg::Pack(&[class]) = parts[1] {
+                            self.out += "sr";
+                            self.qualifier(class);
+                        }
+                        self.name_with_arguments(name, parts.get(2));
+                    }
                 }
             }
             (Form::Operator(sign @ (n::PLUS_PLUS | n::MINUS_MINUS)), _) => {

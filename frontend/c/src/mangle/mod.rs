@@ -35,6 +35,7 @@ fn mangled<'a>(cx: &Context<'a>, write: impl FnOnce(&mut Mangler<'_, 'a>)) -> Ma
         count: 0,
         is_private: false,
         is_in_params: false,
+        is_in_decltype: false,
     };
     write(&mut mangler);
     Mangled { text: mangler.out, is_private: mangler.is_private }
@@ -68,6 +69,7 @@ struct Mangler<'c, 'a> {
     is_private: bool,
     /// The mangler is among a function template's parameters, and no longer in its result's type.
     is_in_params: bool,
+    is_in_decltype: bool,
 }
 
 const BASIC_CODES: [&str; 26] = [
@@ -226,6 +228,7 @@ impl<'a> Mangler<'_, 'a> {
 
     fn arguments(&mut self, open: &str, args: &[Arg<'a>]) {
         self.out += open;
+        let outer = std::mem::take(&mut self.is_in_decltype);
         for &arg in args {
             match arg {
                 Arg::Type(ty) | Arg::OpenTemplate(ty) => self.ty(ty),
@@ -243,6 +246,7 @@ impl<'a> Mangler<'_, 'a> {
                 }
             }
         }
+        self.is_in_decltype = outer;
         self.out.push('E');
     }
 

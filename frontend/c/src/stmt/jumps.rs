@@ -4,7 +4,8 @@ use std::collections::BTreeMap;
 
 use gpuc_base::{Code, Diagnostic};
 use gpuc_frontend_core::context::Result;
-use gpuc_frontend_core::entity::Storage;
+use gpuc_frontend_core::cpp::NamedResult;
+use gpuc_frontend_core::entity::{FunctionId, Storage, VariableId};
 use gpuc_frontend_core::names::n;
 use gpuc_frontend_core::tree::{Category, Expr, ExprKind, Stmt, Switch};
 use gpuc_frontend_core::types::{Type, TypeKind};
@@ -137,6 +138,7 @@ impl<'a> Parser<'_, 'a> {
                 );
             }
         }
+        self.note_returned(function, value, result);
         let value = match value {
             Some(value) if result.is_void() => {
                 if !value.ty.is_void() && !value.ty.is_error() {
@@ -152,6 +154,32 @@ impl<'a> Parser<'_, 'a> {
         };
         out.push(Stmt::Return(value, span));
         Ok(())
+    }
+
+    /// Keeps track of whether every `return` so far has named the same local object, whose copy can then be elided.
+    fn note_returned(&mut self, function: FunctionId<'a>, value: Option<Expr<'a>>, result: Type) {
+        let is_elidable = |id: VariableId<'a>| {
+            let variable = &self.variables[id];
+            variable.storage == Storage::Local(Some(function))
+                && variable.ty.unqualified() == result.unqualified()
+                && !variable.ty.is_volatile()
+                && variable.align == 0
+                && self.is_passed_by_reference(result)
+                && !self.functions[function].built_in
+                && !self.functions[function].params.contains(&id)
+        };
+        let named = match value.map(|value| value.kind) {
+            Some(ExprKind::Variable(variable)) if is_elidable(variable) => match self.c().body.has_returned {
+                true => self.functions[function].cpp.named_result.filter(|earlier| earlier.variable == variable),
+                false => {
+                    let cleanup = self.c().body.cleanups.iter().rfind(|it| it.0 == variable).map(|it| it.1);
+                    Some(NamedResult { variable, cleanup })
+                }
+            },
+            _ => None,
+        };
+        self.cx.c_mut().body.has_returned = true;
+        self.cx.functions[function].cpp.named_result = named;
     }
 
     /// Converts a returned value. A local object is moved from, if it can be.

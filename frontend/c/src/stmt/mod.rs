@@ -87,6 +87,8 @@ impl<'a> Parser<'_, 'a> {
     /// Parses the statement that an `if`, a loop or a `switch` controls.
     fn inner_statement(&mut self, out: &mut Out<'a>) -> &'a [Stmt<'a>] {
         let start = out.len();
+        let scope = self.scope;
+        let outer = self.cx.c_mut().body.controlling_scope.replace(scope);
         if matches!(self.token.name, n::RBRACE | n::EMPTY) {
             self.expected("a statement");
         } else if self.is(n::LBRACE) || !self.cpp {
@@ -97,6 +99,7 @@ impl<'a> Parser<'_, 'a> {
                 Ok(())
             });
         }
+        self.cx.c_mut().body.controlling_scope = outer;
         self.take_from(out, start)
     }
 

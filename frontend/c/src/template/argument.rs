@@ -126,6 +126,10 @@ impl<'a> Parser<'_, 'a> {
             ty = self.deduce_auto(ty, value)?;
         }
         let ty = self.decayed(ty);
+        if !self.is_structural(ty) {
+            let message = format!("`{}` has private or `mutable` fields, so no template takes it", self.type_text(ty));
+            return self.fail(Code::Type, span, message);
+        }
         self.refuse_narrowing(value, ty, true)?;
         let value = self.in_constant(|this| this.converted(value, ty))?;
         match self.repr(ty) {
@@ -140,6 +144,19 @@ impl<'a> Parser<'_, 'a> {
             }
             _ => self.shared_object(value, ty),
         }
+    }
+
+    fn is_structural(&self, ty: Type) -> bool {
+        if let Some(element) = self.element(ty) {
+            return self.is_structural(element);
+        }
+        self.as_record(ty).map(|id| &self.records[id]).is_none_or(|record| {
+            let bases = record.class.direct_bases.iter().map(|base| base.ty);
+            let mut parts = bases.chain(record.fields.iter().map(|field| field.ty));
+            !record.class.has_private_fields
+                && record.class.mutables.is_empty()
+                && parts.all(|part| gpuc_base::with_stack(|| self.is_structural(part)))
+        })
     }
 
     fn shared_object(&mut self, value: Expr<'a>, ty: Type) -> Result<Arg<'a>> {

@@ -53,6 +53,15 @@ pub struct FunctionInfo<'a> {
     pub params: &'a [Param<'a>],
     pub instance: Option<(TemplateId, &'a [Arg<'a>])>,
     pub deferred: Option<&'a Deferred<'a>>,
+    pub named_result: Option<NamedResult<'a>>,
+}
+
+/// A local object that every `return` names, and that can therefore be built in the result's place.
+#[derive(Clone, Copy, Debug)]
+pub struct NamedResult<'a> {
+    pub variable: crate::entity::VariableId<'a>,
+    /// The call of its destructor, which a `return` leaves out.
+    pub cleanup: Option<crate::tree::Expr<'a>>,
 }
 
 /// A function's exception specification.

@@ -12,7 +12,7 @@ use crate::token::Token;
 use crate::types::Type;
 pub use class::{Access, Base, Class, Friend, Shape, Special};
 pub use expr::{Designator, Item, Overloads, Untyped};
-pub use function::{Deferred, Exceptions, FunctionInfo, Param};
+pub use function::{Deferred, Exceptions, FunctionInfo, NamedResult, Param};
 pub use template::{Arg, Checked, Dependence, Form, Sort, TemplateId};
 
 /// A meaning of a name that only C++ can use.

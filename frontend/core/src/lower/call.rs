@@ -16,7 +16,11 @@ impl<'a> Lowering<'_, 'a> {
         let position = std::cell::Cell::new(0);
         let next = |this: &mut Self| this.builder.param(position.replace(position.get() + 1));
         if self.cx.is_passed_by_reference(ty.result) {
-            self.result_address = Some(next(self));
+            let address = next(self);
+            self.result_address = Some(address);
+            if let Some(named) = self.cx.functions[self.function].cpp.named_result {
+                self.set_home(named.variable, self.pointed_to(address, ty.result));
+            }
         } else if self.cx.lowered_repr(ty.result) == Repr::Aggregate {
             self.result_address = Some(self.builder.result_place(0));
         }

@@ -63,7 +63,7 @@ impl<'a> Lowering<'_, 'a> {
             Stmt::Guarded(statements, cleanup) => {
                 self.guards.push(cleanup);
                 self.statements(statements);
-                self.clean_up_to(self.guards.len() - 1);
+                self.clean_up_to(self.guards.len() - 1, None);
                 self.guards.pop();
             }
             Stmt::Ptx(inline) => self.full_expression(|this| inline.lower(this)),
@@ -85,15 +85,15 @@ impl<'a> Lowering<'_, 'a> {
     }
 
     pub fn goto(&mut self, label: Label, span: Span) {
-        self.clean_up_to(self.cx.labels[label].guards as usize);
+        self.clean_up_to(self.cx.labels[label].guards as usize, None);
         let block = self.block_of(label);
         self.builder.span = span;
         self.builder.jump(block);
     }
 
-    fn clean_up_to(&mut self, kept: usize) {
+    fn clean_up_to(&mut self, kept: usize, skipped: Option<Expr<'a>>) {
         for at in (kept..self.guards.len()).rev() {
-            if self.builder.is_open() {
+            if self.builder.is_open() && skipped.is_none_or(|skipped| !std::ptr::eq(skipped, self.guards[at])) {
                 self.discard(self.guards[at]);
             }
         }
@@ -101,6 +101,11 @@ impl<'a> Lowering<'_, 'a> {
 
     /// Returns from the function.
     pub(crate) fn leave(&mut self, value: Option<Expr<'a>>, span: Span) {
+        if let Some(named) = self.cx.functions[self.function].cpp.named_result {
+            self.clean_up_to(0, named.cleanup);
+            self.builder.span = span;
+            return self.builder.ret(&[]);
+        }
         let ty = self.cx.signature(self.function).result;
         let value = value.or_else(|| {
             let id = self.cx.functions[self.function].result?;
@@ -114,7 +119,7 @@ impl<'a> Lowering<'_, 'a> {
             (None, Repr::Void | Repr::Aggregate, _) => {}
             (None, repr, _) => returned.push(this.builder.undef(super::symbols::scalar_of(repr).value_type())),
         });
-        self.clean_up_to(0);
+        self.clean_up_to(0, None);
         self.builder.span = span;
         self.builder.ret(&returned);
     }

@@ -40,6 +40,7 @@ static int test(void)
     CHECK(nan != nan && !(nan < 1) && !(nan >= 1) && nan && 1 / -(two - 2.0) < 0);
     CHECK(INT_MIN + INT_MAX == -1 && UINT64_MAX + 1 == 0 && INT64_C(1) << 40 == 1099511627776);
     volatile double endless = __builtin_inf(), left = -2;
+    CHECK(__builtin_atan2(endless, endless) == 0.7853981633974483 && __builtin_atan2f(left, left) == -2.35619450f);
     CHECK(__builtin_atan2(endless, left) == 1.5707963267948966 && __builtin_atan2f(1, left * 0) == 1.57079637f);
     return 0;
 }

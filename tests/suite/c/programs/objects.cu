@@ -13,6 +13,7 @@ struct Noisy {
     DEVICE Noisy &operator=(const Noisy &o) { id = o.id; note(6); return *this; }
     DEVICE ~Noisy() { note(self == this ? id : 9); }
 };
+DEVICE Noisy only_named(bool early) { Noisy other(2), named(3); if (early) return named; note(5); return named; }
 struct Holder : Noisy { Noisy parts[2]; int plain = 4; };
 struct Ordered {
     Noisy a, b;
@@ -98,6 +99,8 @@ DEVICE int test()
     CHECK(taken() == 44);
     Viewer(Noisy(2)).show();
     CHECK(taken() == 232 && blank.kept == 0);
+    { Noisy early = only_named(true), late = only_named(false); }
+    CHECK(taken() == 232235233);
     { Ordered o; }
     CHECK(taken() == 235432);
     { Holder a; Holder b = a; b = a; note(b.plain); }
