@@ -177,7 +177,6 @@ impl Body<'_> {
         let dot = combined.map(|_| '.');
         match (form, inst.op) {
             (Form::MulAdd, _) => put!(self.text, "mad.lo", Typed('s', ty)),
-            (Form::MulWideAdd { signed }, _) => put!(self.text, "mad.wide", Typed::int(signed, Type::I32)),
             (Form::BitField, _) => put!(self.text, "bfe.u32"),
             (_, Op::Int(op)) => put!(self.text, int_opcode(op).0, Typed(int_opcode(op).1, ty)),
             (_, Op::IntUnary(op)) => put!(self.text, unary_opcode(op).0, Typed(unary_opcode(op).1, from)),

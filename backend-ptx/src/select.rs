@@ -14,9 +14,6 @@ pub enum Form {
     Plain,
     /// `(a, b, c)`
     MulAdd,
-    MulWideAdd {
-        signed: bool,
-    },
     /// `(a, amount)`
     RotateLeft,
     /// `(a, first bit, length)`
@@ -155,17 +152,12 @@ impl Selector<'_> {
         }
     }
 
-    /// Matches a multiply-add. A wide product with a constant is recomputed even if it has other users, since that
-    /// costs nothing extra.
+    /// Matches a multiply-add. A wide one stays two instructions: ptxas makes one of those, and three or more of
+    /// `mad.wide`.
     fn mul_add(&mut self, product: Value, addend: Value) -> Option<(Form, Args)> {
         let Inst { op, ty, ref args, .. } = self.function[product];
         let (form, a, b) = match (op, &args[..]) {
             (Op::Int(IntOp::Mul), &[a, b]) if self.absorbable(product).is_some() => (Form::MulAdd, a, b),
-            (Op::MulWide { signed }, &[a, b])
-                if self.absorbable(product).is_some() || self.function.as_constant(b).is_some() =>
-            {
-                (Form::MulWideAdd { signed }, a, b)
-            }
             (Op::Int(IntOp::Shl), &[a, amount]) if ty == Type::I32 && self.absorbable(product).is_some() => {
                 let factor = 1u32.checked_shl(self.function.as_constant(amount)? as u32)?;
                 (Form::MulAdd, a, self.function.constant(ty, factor.into()))

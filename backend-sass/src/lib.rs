@@ -6,12 +6,18 @@
 //! This crate is internal to gpuc. Its interface may change in any release.
 
 mod allocate;
+mod calling;
 mod compiled;
 mod dead;
 pub mod fermi;
+mod legalise;
+mod lines;
 mod liveness;
 mod machine;
+mod memory;
+pub mod modern;
 mod registers;
 mod schedule;
+mod sections;
 
 pub use compiled::{Compiled, Spills};

@@ -26,6 +26,11 @@ pub trait Family: Copy + Debug + Default {
 
     /// Changes an instruction so that it no longer writes a result of this class, which nothing reads.
     fn discard_result(instruction: &mut Self::Instruction, class: Class);
+
+    /// Whether an instruction reads its sources well after it is issued, so that overwriting one soon means a wait.
+    fn reads_late(_instruction: &Self::Instruction) -> bool {
+        false
+    }
 }
 
 /// A virtual register.

@@ -46,6 +46,8 @@ pub struct Target {
     pub family: Family,
     /// The instruction set of its machine code. With none, gpuc knows only PTX for it.
     instruction_set: Option<InstructionSet>,
+    /// gpuc's machine code has passed the hardware check on such a card, so it is sent to one without being asked for.
+    pub is_confirmed: bool,
     /// The first PTX versions that know the architecture plain, with `a` and with `f`. Zero means that none does.
     ptx_versions: [u8; 3],
     /// The lanes of a warp share one program counter, so a lane that leaves a loop waits for those that stay.
@@ -105,6 +107,7 @@ const FERMI: Target = Target {
     number: 20,
     family: Family::Fermi,
     instruction_set: Some(InstructionSet::Fermi),
+    is_confirmed: false,
     ptx_versions: [20, 0, 0],
     warps_run_in_step: true,
     has_funnel_shift: false,
@@ -263,19 +266,18 @@ impl Arch {
         TARGETS.iter().rfind(|target| target.number <= self.number).unwrap_or(&TARGETS[0])
     }
 
-    /// The instruction set in which gpuc reads, assembles and runs this architecture's machine code, if it does.
+    /// The instruction set in which gpuc reads, writes and runs this architecture's machine code, if it does.
     pub fn instruction_set(self) -> Option<InstructionSet> {
         TARGETS.iter().find(|target| target.number == self.number)?.instruction_set
     }
 
-    /// Whether gpuc compiles source to this architecture's machine code.
-    pub fn has_back_end(self) -> bool {
+    pub fn is_fermi(self) -> bool {
         self.instruction_set() == Some(InstructionSet::Fermi)
     }
 
-    /// This architecture if gpuc has a back end for it, and otherwise the default one for machine code.
+    /// This architecture if gpuc has machine code for it, and otherwise the default one for machine code.
     pub fn for_machine_code(self) -> Arch {
-        if self.has_back_end() { self } else { Arch::DEFAULT_FOR_MACHINE_CODE }
+        if self.instruction_set().is_some() { self } else { Arch::DEFAULT_FOR_MACHINE_CODE }
     }
 
     /// The oldest PTX that can name this architecture as its target.

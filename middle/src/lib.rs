@@ -21,6 +21,6 @@ mod verify;
 pub use builder::Builder;
 pub use checking::prepare_for_checking;
 pub use ir::*;
-pub use pipeline::{STAGES, optimise, optimise_and_print, prepare};
+pub use pipeline::{STAGES, optimise, optimise_and_print, prepare, refine};
 pub use text::{FunctionText, ReadError, SymbolNames, check_round_trip};
 pub use verify::{Fault, VerifyError, verifies, verify, verify_function};

@@ -91,6 +91,14 @@ pub fn optimise_and_print(module: &mut Module, options: &Options, stages: &[&str
     log.text
 }
 
+/// Simplifies functions that a back end has rewritten, and moves what has become invariant out of their loops.
+pub fn refine(module: &mut Module, ids: &[FuncId]) {
+    for_each_function(module, ids, &mut Log { stages: &[], text: String::new() }, |_, work| {
+        work.simplify();
+        work.on_loops("hoist", |function, flow, loops| hoist_invariants(function, &flow.cfg, &flow.dominators, loops));
+    });
+}
+
 /// Expands the operations that no back end takes: `Copy` and `Clear`.
 pub fn prepare(module: &mut Module) {
     for function in module.functions.values_mut().filter(|function| function.has_body()) {

@@ -226,6 +226,7 @@ impl Verifier<'_> {
             (Op::Store(access), _) if !may_be_ordered(access, Order::Release) => false,
             (Op::Atomic(_, Access { order: Order::Weak | Order::Sequential, .. }), _) => false,
             (Op::Fence(order, _), []) => !matches!(order, Order::Weak | Order::Relaxed) && ty == Void,
+            (Op::IsHardQuotient, [F32, F32]) | (Op::HasDiverged, []) => ty == Pred,
             (Op::LoadAndLock(_), [I32]) => ty == Tuple,
             (Op::StoreAndUnlock, [I32, _, Pred]) => ty == Void,
             (Op::Load(access), &[a]) => {

@@ -51,6 +51,7 @@ fn command(wants_help: bool, wants_subcommands: bool) -> Command {
         .subcommand(with_flags(run::command()))
         .subcommand(with_flags(ide::command()))
         .subcommand(nvcc::command())
+        .subcommand(nvcc::ptxas_command())
         .subcommand(nvcc::toolkit_command())
         .subcommand(exec::command())
         .subcommand(driver_unit::command())
@@ -65,7 +66,7 @@ fn is_negative_number(word: &str) -> bool {
 
 /// Takes out the compile flags, whose one-dash long spellings clap cannot read, and parses the rest.
 fn parse() -> Result<(Settings, ArgMatches), Failure> {
-    let mut settings = Settings::default();
+    let mut settings = gpuc_api_compile::environment::settings().map_err(Failure::Usage)?;
     let mut words = std::env::args_os();
     let mut rest = Vec::<OsString>::new();
     rest.extend(words.next());
@@ -109,8 +110,10 @@ fn unknown_flag(error: &clap::Error, words: &[OsString]) -> Option<Failure> {
 }
 
 fn dispatch() -> Result<(), Failure> {
-    if std::env::args_os().nth(1).is_some_and(|first| first == "nvcc") {
-        return nvcc::nvcc(std::env::args_os().skip(2));
+    match std::env::args_os().nth(1) {
+        Some(first) if first == "nvcc" => return nvcc::nvcc(std::env::args_os().skip(2)),
+        Some(first) if first == "ptxas" => return nvcc::ptxas(std::env::args_os().skip(2)),
+        _ => {}
     }
     let (settings, matches) = parse()?;
     let (name, matches) = matches.subcommand().unwrap_or(("", &matches));

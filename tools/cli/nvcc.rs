@@ -1,4 +1,4 @@
-//! `gpuc nvcc` and `gpuc toolkit`: build whole CUDA programs.
+//! `gpuc nvcc`, `gpuc ptxas` and `gpuc toolkit`, which stand in for NVIDIA's tools.
 
 use std::ffi::OsString;
 use std::path::PathBuf;
@@ -15,6 +15,11 @@ use crate::{exec, output};
 pub fn command() -> Command {
     let words = Arg::new("ARG").num_args(0..).allow_hyphen_values(true).help("nvcc's flags and files");
     Command::new("nvcc").about("Compile and link a whole CUDA program, from nvcc's command line").arg(words)
+}
+
+pub fn ptxas_command() -> Command {
+    let words = Arg::new("ARG").num_args(0..).allow_hyphen_values(true).help("ptxas's flags and files");
+    Command::new("ptxas").about("Assemble PTX to a cubin, from ptxas's command line").arg(words)
 }
 
 pub fn toolkit_command() -> Command {
@@ -52,11 +57,18 @@ fn native() -> Arch {
     Identity::first().ok().flatten().map(|card| card.arch()).or_else(emulated).unwrap_or(Arch::DEFAULT_FOR_PTX)
 }
 
+fn texts(words: impl Iterator<Item = OsString>) -> Result<Vec<String>, Failure> {
+    words
+        .map(|word| word.into_string().map_err(|word| Failure::usage(format!("`{}` is not UTF-8", word.display()))))
+        .collect()
+}
+
 pub fn nvcc(words: impl Iterator<Item = OsString>) -> Result<(), Failure> {
-    let text = |word: OsString| {
-        word.into_string().map_err(|word| Failure::usage(format!("`{}` is not UTF-8", word.display())))
-    };
-    Ok(gpuc_nvcc::run(words.map(text).collect::<Result<_, _>>()?, &installation()?, native)?)
+    Ok(gpuc_nvcc::run(texts(words)?, &installation()?, native)?)
+}
+
+pub fn ptxas(words: impl Iterator<Item = OsString>) -> Result<(), Failure> {
+    Ok(gpuc_nvcc::ptxas(texts(words)?)?)
 }
 
 pub fn toolkit(matches: &ArgMatches) -> Result<(), Failure> {

@@ -33,7 +33,7 @@ pub fn compile(inputs: &[Source], emit: Emit, settings: &Settings) -> Compilatio
 pub fn check(inputs: &[Source], settings: &Settings) -> Messages {
     let has_machine_code = inputs.iter().any(|source| source.kind.is_machine_code());
     let emit = if has_machine_code || settings.targets_machine_code() { Emit::Cubin } else { Emit::Ptx };
-    let mut job = Job::new(settings, Arch::default_for(emit.is_machine_code()));
+    let mut job = Job::new(settings, Arch::default_for(has_machine_code));
     job.checks_hazards = true;
     if build_if(&mut job, inputs, emit, |_, _| Some(())).is_some() {
         for source in inputs {
@@ -79,13 +79,8 @@ fn build_if(
     accepts: fn(&mut Job, &Module) -> Option<()>,
 ) -> Option<Vec<u8>> {
     let arch = job.options.arch;
-    if matches!(emit, Emit::Cubin | Emit::Sass) {
-        if !arch.has_back_end() && inputs.iter().any(|source| !source.kind.is_machine_code()) {
-            return job.fail(machine::no_back_end(arch));
-        }
-        if arch.instruction_set().is_none() {
-            return job.fail(machine::no_instruction_set(arch));
-        }
+    if matches!(emit, Emit::Cubin | Emit::Sass) && arch.instruction_set().is_none() {
+        return job.fail(machine::no_instruction_set(arch));
     }
     if let [only] = inputs
         && only.kind == Kind::Fatbin

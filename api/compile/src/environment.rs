@@ -2,7 +2,7 @@
 
 use std::ffi::OsString;
 
-use crate::Settings;
+use crate::{Native, Settings};
 
 /// Returns the variable's value. An empty variable counts as unset.
 pub fn variable(name: &str) -> Option<OsString> {
@@ -19,10 +19,26 @@ pub fn is_on(name: &str) -> Result<bool, String> {
     }
 }
 
+/// What `GPUC_NATIVE` asks for, if it is set.
+pub fn native() -> Result<Option<Native>, String> {
+    let Some(value) = variable("GPUC_NATIVE") else { return Ok(None) };
+    Ok(Some(match is_on("GPUC_NATIVE") {
+        Ok(true) => Native::Always,
+        Ok(false) => Native::Never,
+        Err(_) if value.eq_ignore_ascii_case("try") => Native::WherePossible,
+        Err(_) => return Err(format!("GPUC_NATIVE is `{}`: expected 1, 0 or `try`", value.display())),
+    }))
+}
+
+/// The settings that a command starts from.
+pub fn settings() -> Result<Settings, String> {
+    Ok(Settings { native: native()?, ..Settings::default() })
+}
+
 /// The settings that NVRTC starts from. If the environment asks the driver to watch the kernels, these make the
 /// compile record what its reports need.
 pub fn compile_settings() -> Result<Settings, String> {
-    let mut settings = Settings { check: is_on("GPUC_CHECK")?, ..Settings::default() };
+    let mut settings = Settings { check: is_on("GPUC_CHECK")?, ..settings()? };
     // The driver reports a wrong value in any of these.
     let has_reports = ["GPUC_PROFILE_DIR", "GPUC_TIMEOUT", "GPUC_TRACE"].iter().any(|name| variable(name).is_some());
     settings.options.line_info = settings.check || has_reports || is_on("GPUC_PROFILE") == Ok(true);

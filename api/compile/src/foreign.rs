@@ -58,12 +58,13 @@ pub fn target_of(ptx: &str) -> Option<Arch> {
 
 /// Makes a fatbin that holds only this PTX. The driver compiles the PTX when it loads the fatbin.
 pub fn fatbin_of(ptx: &str) -> Vec<u8> {
-    fatbin_of_each(&[ptx])
+    fatbin::write(&[ptx_entry(ptx)])
 }
 
-/// Makes a fatbin with PTX for several architectures.
-pub fn fatbin_of_each(texts: &[impl AsRef<str>]) -> Vec<u8> {
-    fatbin::write(&texts.iter().map(|ptx| ptx_entry(ptx.as_ref())).collect::<Vec<_>>())
+/// The PTX of a fatbin that gpuc has made for one architecture, and its cubin if it has one.
+pub fn parts_of(bytes: &[u8]) -> Option<(Vec<u8>, Option<Vec<u8>>)> {
+    let mut entries = fatbin::read(bytes).ok()?;
+    Some((entries.pop()?.bytes, entries.pop().map(|cubin| cubin.bytes)))
 }
 
 pub(crate) fn ptx_entry(ptx: &str) -> fatbin::Entry {

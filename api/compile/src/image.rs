@@ -5,6 +5,8 @@ use std::borrow::Cow;
 use gpuc_base::Arch;
 use gpuc_isa_cubin::fatbin;
 
+use crate::{Native, environment};
+
 #[derive(Clone, Debug)]
 pub enum Image {
     Ptx(String),
@@ -44,11 +46,17 @@ impl Image {
     }
 
     /// Returns the PTX or the cubin that the emulator should load. With no `device`, it takes the newest PTX. If no PTX
-    /// suits, it takes the device's cubin, or else any machine code that the emulator can run.
+    /// suits, it takes the device's cubin, or else any machine code that the emulator can run. `GPUC_NATIVE` puts
+    /// machine code first.
     pub fn code_for_emulator(&self, name: &str, device: Option<Arch>) -> Result<Cow<'_, Image>, String> {
         let shown = device.map_or("the emulator".to_owned(), |device| format!("{device} that the emulator runs"));
         self.choose(name, &shown, |entries| {
-            let exact = device.filter(|device| device.has_back_end()).and_then(|it| fatbin::entry_for(entries, it));
+            let is_asked = environment::native().is_ok_and(|native| native.is_some_and(|it| it != Native::Never));
+            let exact = match device {
+                Some(device) => fatbin::entry_for(entries, device).filter(|_| is_asked || device.is_fermi()),
+                None => fatbin::readable_cubin(entries).filter(|_| is_asked),
+            };
+            let exact = exact.filter(|it| it.arch.instruction_set().is_some());
             let own_cubin = || fatbin::entry_for(entries, device?).filter(|it| it.arch.instruction_set().is_some());
             exact
                 .or_else(|| fatbin::ptx_for(entries, device))

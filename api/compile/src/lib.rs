@@ -43,5 +43,5 @@ pub use machine::Resources;
 pub use messages::Messages;
 pub use output::{write_whole, write_whole_by};
 pub use runnable::{KernelSource, Runnable, compile_to_run};
-pub use settings::{Settings, Warnings};
+pub use settings::{Native, Settings, Warnings};
 pub use source::{Kind, Source};

@@ -5,12 +5,13 @@ use std::path::Path;
 use gpuc_base::{Arch, Code, Diagnostic, Severity};
 use gpuc_frontend::{Compiled, Language, Request};
 pub use gpuc_frontend::{HostHalf, HostSymbol, LambdaCaptures};
+use gpuc_isa_cubin::fatbin;
 use gpuc_middle::{Linkage, Module, Space};
 
 use crate::compile::export_all;
 use crate::entries::shown_name;
 use crate::job::Job;
-use crate::{Messages, Settings, Source};
+use crate::{Compilation, Emit, Kind, Messages, Native, Settings, Source, foreign};
 
 const FROM_ANOTHER_FILE: &str = "to use a definition from another file, compile both with `-rdc=true`";
 const FROM_ANOTHER_OBJECT: &str = "link the object that defines it too, compiled with `-rdc=true`";
@@ -64,6 +65,30 @@ pub fn link(inputs: &[Source], settings: &Settings) -> DeviceHalf {
     let mut job = Job::new(settings, Arch::DEFAULT_FOR_PTX);
     let ptx = job.read(inputs).and_then(|module| finish(&mut job, module, FROM_ANOTHER_OBJECT));
     with_messages(DeviceHalf { ptx, ..DeviceHalf::default() }, job)
+}
+
+/// Compiles PTX that gpuc has written to a cubin, or to a fatbin of that alone. Of the settings, only those of the back
+/// end apply.
+pub fn assemble(ptx: &str, name: &str, emit: Emit, settings: &Settings) -> Compilation {
+    let Settings { native, options, relocatable, verbose, .. } = *settings;
+    let settings =
+        Settings { arch: foreign::target_of(ptx), native, options, relocatable, verbose, ..Settings::default() };
+    crate::compile(&[Source::new(name, Kind::Ptx, ptx)], emit, &settings)
+}
+
+/// Makes the fatbin of a program from its PTX for each architecture, with machine code where the device is to have it.
+pub fn fatbin(texts: &[impl AsRef<str>], name: &str, settings: &Settings) -> Result<Vec<u8>, Messages> {
+    let mut entries = Vec::new();
+    for text in texts.iter().map(AsRef::as_ref) {
+        let ptx = foreign::ptx_entry(text);
+        if settings.native_for(ptx.arch) != Native::Never {
+            let Compilation { output, messages, .. } = assemble(text, name, Emit::Fatbin, settings);
+            let made = output.and_then(|bytes| fatbin::read(&bytes).ok()).ok_or(messages)?;
+            entries.extend(made.into_iter().filter(|entry| entry.ptx.is_none()));
+        }
+        entries.push(ptx);
+    }
+    Ok(fatbin::write(&entries))
 }
 
 fn with_messages(half: DeviceHalf, mut job: Job) -> DeviceHalf {

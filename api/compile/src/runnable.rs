@@ -43,9 +43,11 @@ pub fn compile_to_run(
     settings.entries.clear();
     // The front end instantiates a template for a name like this.
     settings.name_expressions = kernel.iter().filter(|name| name.contains('<')).cloned().collect();
-    let runs_machine_code = source.kind == Kind::Sass || settings.targets_machine_code();
-    let default_arch = card.filter(|_| !runs_machine_code).unwrap_or(Arch::default_for(runs_machine_code));
-    let mut job = Job::new(&settings, default_arch);
+    let named_arch = settings.arch;
+    if source.kind.language().is_some() {
+        settings.default_to_card(card);
+    }
+    let mut job = Job::new(&settings, Arch::default_for(source.kind == Kind::Sass));
     let kernel = kernel.as_deref();
     if settings.check {
         machine::check_image(&mut job, source);
@@ -57,9 +59,9 @@ pub fn compile_to_run(
             compile::build(&mut job, std::slice::from_ref(source), Emit::Cubin).map(|bytes| (Image::Cubin(bytes), None))
         }
         Kind::Ptx
-            if !runs_machine_code
+            if !settings.targets_machine_code()
                 && !settings.changes_ptx()
-                && loads_as_it_is(&source.text(), kernel, settings.arch) =>
+                && loads_as_it_is(&source.text(), kernel, named_arch) =>
         {
             Some((Image::Ptx(source.text().into_owned()), None))
         }
@@ -117,15 +119,22 @@ fn from_source(job: &mut Job, source: &Source, name: Option<&str>) -> Option<(Im
         function.linkage = if id == kernel { Linkage::Exported } else { Linkage::Internal };
     }
     let kernel = KernelSource { symbol: module.functions[kernel].name.clone(), name, params, results };
-    let machine = job.settings.arch.filter(|arch| arch.has_back_end()).map(Arch::target);
-    if job.settings.check {
-        prepare_for_checking(&mut module, &job.sources, machine);
-    }
-    let image = if machine.is_some() {
-        Image::Cubin(machine::build(job, Some(module), &[], Emit::Cubin)?)
-    } else {
-        let module = job.optimise(module)?;
-        Image::Ptx(job.ptx(module)?)
+    let prepared = |job: &Job, mut module: Module, machine| {
+        if job.settings.check {
+            prepare_for_checking(&mut module, &job.sources, machine);
+        }
+        module
+    };
+    let as_cubin = |job: &mut Job| {
+        let module = prepared(job, module.clone(), Some(job.options.arch.target()));
+        machine::build(job, Some(module), &[], Emit::Cubin)
+    };
+    let image = match machine::unless_ptx_will_do(job, as_cubin)? {
+        Some(cubin) => Image::Cubin(cubin),
+        None => {
+            let module = job.optimise(prepared(job, module, None))?;
+            Image::Ptx(job.ptx(module)?)
+        }
     };
     Some((image, Some(kernel)))
 }

@@ -12,12 +12,24 @@ pub enum Warnings {
     AreErrors,
 }
 
+/// Whether a device is given gpuc's machine code, or PTX for its driver to assemble.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Native {
+    Never,
+    /// A module that the back end cannot compile stays PTX.
+    WherePossible,
+    /// Such a module is an error.
+    Always,
+}
+
 /// Start from the default, and change it with nvcc's flags through [`Settings::take_flag`].
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct Settings {
     /// If this is `None`, the kind of output decides the architecture.
     pub arch: Option<Arch>,
+    /// If this is `None`, the architecture decides: see [`Settings::native_for`].
+    pub native: Option<Native>,
     pub defines: Vec<String>,
     pub undefines: Vec<String>,
     pub include_folders: Vec<PathBuf>,
@@ -77,9 +89,28 @@ impl Settings {
         }
     }
 
-    /// Whether `-arch` names an architecture for which gpuc has machine code. Runs, graphs and host code then use
-    /// machine code in place of PTX.
+    /// Unless the user has chosen, code that no card has confirmed is not sent to one. Fermi's is, since naming such an
+    /// old architecture is asking for it.
+    pub fn native_for(&self, arch: Arch) -> Native {
+        match self.native {
+            Some(Native::WherePossible) if arch.instruction_set().is_none() => Native::Never,
+            Some(chosen) => chosen,
+            None if arch.is_fermi() => Native::Always,
+            None if arch.instruction_set().is_some() && arch.target().is_confirmed => Native::WherePossible,
+            None => Native::Never,
+        }
+    }
+
+    /// Whether runs, graphs and host code use machine code in place of PTX.
     pub fn targets_machine_code(&self) -> bool {
-        self.arch.is_some_and(Arch::has_back_end)
+        self.native_for(self.arch.unwrap_or(Arch::DEFAULT_FOR_PTX)) != Native::Never
+    }
+
+    /// Compiles for the card that will run the code, unless an architecture is named.
+    pub fn default_to_card(&mut self, card: Option<Arch>) {
+        if self.arch.is_none() && card.is_some_and(|card| card.is_fermi() && !card.target().is_confirmed) {
+            self.native.get_or_insert(Native::Never);
+        }
+        self.arch = self.arch.or(card);
     }
 }

@@ -8,6 +8,9 @@ use super::state::Allocator;
 use crate::machine::*;
 use crate::registers::{PhysReg, RegSet};
 
+/// A register that an instruction reads late is avoided for this many instructions at least.
+const COOLING: u32 = 3;
+
 /// The vectors that an instruction writes, or those that it reads. A scalar is a vector of one lane.
 fn vectors(operands: &mut [RegOperand], is_def: bool) -> impl Iterator<Item = &mut [RegOperand]> {
     operands.chunk_by_mut(|_, next| next.lane > 0).filter(move |vector| vector[0].is_def == is_def)
@@ -54,6 +57,12 @@ impl<F: Family> Allocator<'_, F> {
         }
         for def in inst.defs().filter(|def| !def.is_last) {
             self.define(def.reg, def.phys);
+        }
+        if self.position.is_multiple_of(COOLING) {
+            self.cooling = [RegSet::EMPTY, self.cooling[0]];
+        }
+        if F::reads_late(&inst.machine) {
+            self.cooling[0] |= inst.uses().filter(|used| used.is_last).map(|used| used.phys).collect();
         }
     }
 
@@ -141,7 +150,8 @@ impl<F: Family> Allocator<'_, F> {
             false => 0,
         };
         let is_hinted = self.hints.preferred(operand.reg) == Some(phys);
-        let is_unwise = self.avoided(operand.reg).contains(phys) || (!is_hinted && self.promised.contains(phys));
+        let is_unwise = self.avoided(operand.reg).contains(phys)
+            || (!is_hinted && (self.promised | self.cooling[0] | self.cooling[1]).contains(phys));
         Some(MOVE + displacing + u32::from(!is_hinted) + 2 * u32::from(is_unwise))
     }
 }

@@ -27,6 +27,8 @@ pub struct Allocator<'a, F: Family> {
     pub pinned: RegSet,
     /// Free registers that are set aside for the other lanes of a vector.
     pub promised: RegSet,
+    /// The sources of the instructions that read late, among the last few and among those before them.
+    pub cooling: [RegSet; 2],
     pub innermost_loop: Option<Loop>,
     pub position: u32,
     /// The steps of the current block so far.
@@ -52,6 +54,7 @@ impl<'a, F: Family> Allocator<'a, F> {
             homes: vec![PhysReg(0); body.regs.len()],
             pinned: RegSet::EMPTY,
             promised: RegSet::EMPTY,
+            cooling: [RegSet::EMPTY; 2],
             innermost_loop: None,
             position: 0,
             steps: Vec::new(),
@@ -131,7 +134,7 @@ impl<'a, F: Family> Allocator<'a, F> {
         if let Some(phys) = hinted.find(|&phys| free.contains(phys)) {
             return Some(phys);
         }
-        let unpromised = free - self.promised;
+        let unpromised = free - self.promised - self.cooling[0] - self.cooling[1];
         let in_free_vector = vector.and_then(|(members, lane)| {
             let starts_free_vector = |&first: &PhysReg| {
                 first.lane(members.len()) == 0

@@ -2,6 +2,3 @@
 
 /// The calling convention needs this many registers, so a lower `-maxrregcount` is raised to it.
 pub const LEAST_REGISTERS: u32 = 16;
-
-/// The size of the initial values of all global variables. The cubin holds them in full.
-pub const DATA_BYTES: u64 = 512 << 20;

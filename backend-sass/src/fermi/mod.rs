@@ -6,12 +6,13 @@
 mod evidence;
 mod family;
 mod flow;
+mod handles;
 mod legalise;
 pub mod limits;
-mod memory;
 mod module;
 mod section;
 mod select;
 
-pub use legalise::routines::{call_routines, needed_routines};
 pub use module::compile;
+
+pub use crate::legalise::routines::{call_routines, needed_routines};

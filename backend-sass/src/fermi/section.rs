@@ -2,15 +2,15 @@
 
 use std::rc::Rc;
 
-use gpuc_base::{Code as Kind, Diagnostic, FileId, SourceMap, Span};
-use gpuc_isa_cubin::{self as cubin, Binding, Param, Relocation, Symbol};
+use gpuc_base::{Code as Kind, Diagnostic, SourceMap};
+use gpuc_isa_cubin::{self as cubin, Binding, Relocation, Symbol};
 use gpuc_isa_fermi::{Opcode, Value, limits};
-use gpuc_middle::{FuncId, Function, Module, index};
-use indexmap::IndexSet;
+use gpuc_middle::{FuncId, Module, index};
 use rustc_hash::FxHashMap;
 
 use crate::fermi::flow::{Code, Line, Patch};
-use crate::fermi::memory::Names;
+use crate::lines::LineTable;
+use crate::memory::{Names, set_params};
 use crate::{Compiled, Spills};
 
 /// The size of an entry of the reconvergence stack. NVIDIA's cubins add two spare entries for every kernel.
@@ -20,9 +20,8 @@ const SYNC_SPARE_ENTRIES: u32 = 2;
 pub struct Section<'a, 'c> {
     pub module: &'a Module,
     pub names: &'a Names,
-    /// The sources, if a line table is wanted.
-    pub sources: Option<&'a SourceMap>,
-    pub files: &'a mut IndexSet<FileId>,
+    pub sources: &'a SourceMap,
+    pub lines: &'c mut LineTable,
     pub compiled: &'c mut Compiled,
 }
 
@@ -45,7 +44,7 @@ impl<'c> Section<'_, 'c> {
             ..cubin::Function::default()
         };
         if function.is_kernel {
-            set_params(function, &mut made)?;
+            set_params(function, &mut made, self.compiled.cubin.arch)?;
         }
         self.sum_needs(codes, &mut made);
         let size: usize = codes.iter().map(|(_, code)| 8 * code.lines.len()).sum();
@@ -151,33 +150,7 @@ impl<'c> Section<'_, 'c> {
             ));
         }
         made.code.extend(word.to_le_bytes());
-        self.note_line(line.span, address, made);
+        self.lines.note(self.sources, line.span, address, made);
         Ok(())
     }
-
-    fn note_line(&mut self, span: Span, address: u32, made: &mut cubin::Function) {
-        let Some(sources) = self.sources else { return };
-        let Some((id, line)) = sources.line(span).filter(|&(id, _)| !sources.file(id).built_in) else { return };
-        let (file, is_new) = self.files.insert_full(id);
-        if is_new {
-            self.compiled.cubin.files.push(sources.file(id).name.to_string());
-        }
-        if made.lines.last().is_none_or(|last| (last.file, last.line) != (file as u32, line)) {
-            made.lines.push(cubin::Line { address, file: file as u32, line });
-        }
-    }
-}
-
-fn set_params(function: &Function, made: &mut cubin::Function) -> Result<(), Diagnostic> {
-    let offsets = function.param_offsets();
-    let end = offsets[offsets.len() - 1];
-    if end > limits::PARAM_BYTES.into() {
-        let message =
-            format!("the parameters of `{}` take {end} bytes, and Fermi allows {}", function.name, limits::PARAM_BYTES);
-        return Err(Diagnostic::error(Kind::Resources, function.span, message));
-    }
-    let sizes = function.signature.params.iter().map(|kind| kind.layout(function.address_size).0);
-    made.params = sizes.zip(offsets).map(|(size, offset)| Param::new(offset as u32, size)).collect();
-    made.param_bytes = end as u32;
-    Ok(())
 }

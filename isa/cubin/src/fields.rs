@@ -79,6 +79,9 @@ impl Relocation {
     /// The kinds that put the low and the high word of an address in an immediate, on sm_75 and later.
     pub const LOW_WORD: u32 = 0x38;
     pub const HIGH_WORD: u32 = 0x39;
+    /// The same for an address in shared memory, and for an offset in a constant bank.
+    pub const SHARED_WORD: u32 = 0x37;
+    pub const BANK_OFFSET: u32 = 0x3b;
 
     /// The kind that gives `CALL.ABS` its function.
     pub fn call_kind(arch: Arch) -> u32 {

@@ -1,7 +1,8 @@
 //! Merges cubins. Resolving the calls between them takes an instruction set, and is left to its crate.
 
 use gpuc_base::InstructionSet;
-use rustc_hash::FxHashSet;
+use petgraph::graph::DiGraph;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::{Binding, Cubin, ImageError, Segment, Space, fault, limits};
 
@@ -86,4 +87,46 @@ pub fn merge_segment(segments: &mut Vec<Segment>, mut added: Segment) -> Result<
     segment.variables.extend(added.variables);
     segment.relocations.extend(added.relocations);
     Ok(())
+}
+
+impl Cubin {
+    /// Gives each kernel for sm_75 or later the registers, barriers and stack of the other sections that it calls.
+    /// Figures that are high enough already stay as they are.
+    pub fn add_needs_of_callees(&mut self) {
+        let positions: FxHashMap<&str, usize> = self.functions.iter().map(|it| it.name.as_str()).zip(0..).collect();
+        let mut calls = DiGraph::<(), ()>::new();
+        for _ in &self.functions {
+            calls.add_node(());
+        }
+        for (caller, function) in self.functions.iter().enumerate() {
+            let called =
+                function.relocations.iter().filter(|it| it.is_call()).filter_map(|it| positions.get(&*it.symbol));
+            calls.extend_with_edges(called.map(|&callee| (caller as u32, callee as u32)));
+        }
+        // The registers, barriers and stack of each function with its callees, which come first.
+        let mut needs = vec![(0, 0, None); self.functions.len()];
+        for component in petgraph::algo::kosaraju_scc(&calls) {
+            let (mut registers, mut barriers, mut below) = (0, 0, Some(0));
+            for &member in &component {
+                let function = &self.functions[member.index()];
+                let called = calls.neighbors(member).map(|callee| needs[callee.index()]);
+                for (more, highest, stack) in called.chain([(function.registers, function.barriers, Some(0))]) {
+                    (registers, barriers) = (registers.max(more), barriers.max(highest));
+                    below = below.zip(stack).map(|(one, other): (u32, u32)| one.max(other));
+                }
+            }
+            for member in component {
+                let function = &mut self.functions[member.index()];
+                let own = if function.lacks_stack_record { Some(function.frame_bytes) } else { function.stack_bytes };
+                let stack = own.zip(below).map(|(own, below)| own.saturating_add(below));
+                needs[member.index()] = (registers, barriers, stack);
+                if function.is_kernel && calls.neighbors(member).next().is_some() {
+                    let has_counted = own >= below.map(|below| function.frame_bytes.saturating_add(below))
+                        && function.routines.is_empty();
+                    (function.registers, function.barriers) = (registers, barriers);
+                    function.stack_bytes = if has_counted && stack.is_some() { own } else { stack };
+                }
+            }
+        }
+    }
 }

@@ -9,7 +9,7 @@ use gpuc_isa_modern::{Control, Instruction, Opcode, Value};
 use crate::units::Unit;
 
 /// The cycles until an instruction with a scoreboard has read its sources.
-const READ_CYCLES: u8 = 10;
+pub const READ_CYCLES: u8 = 10;
 /// The cycles that it takes to drain the pipes after an instruction of fixed latency.
 const DRAIN_CYCLES: u8 = 15;
 
@@ -61,7 +61,7 @@ pub(crate) fn drained_scoreboards(depbar: &Instruction) -> u8 {
 }
 
 /// The cycles until a result with a scoreboard is written. These are round figures, which docs/modern.md lists.
-fn nominal_latency(instruction: &Instruction, arch: Arch) -> u8 {
+pub fn nominal_latency(instruction: &Instruction, arch: Arch) -> u8 {
     use Opcode::*;
     match instruction.opcode {
         LD | LDG | ST | STG | ATOM | ATOMG | RED | REDG | LDGSTS | LDGDEPBAR | CCTL | MEMBAR => 200,

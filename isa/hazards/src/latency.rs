@@ -2,7 +2,7 @@
 //!
 //! Each figure has two witnesses. One is the least distance that ptxas leaves between the two classes, which the example
 //! `survey` of `gpuc-isa-listing` measures. The other is the tables of NAK, Mesa's compiler, which drives real cards.
-//! They agree on nearly everything for sm_75 to sm_89. NAK has only a cautious default for sm_90, and from sm_100 on it
+//! They agree on nearly everything for sm_75 to sm_89. NAK has no table for sm_90, and from sm_100 on it
 //! adds a margin to NVIDIA's figures.
 
 use gpuc_base::Arch;
@@ -35,12 +35,13 @@ fn pick(arch: Arch, row: Row) -> u8 {
 }
 
 pub fn read_after_write(arch: Arch, margin: Margin, file: File, writer: Unit, reader: Reader) -> u8 {
-    let least = |writer, reader| match file {
+    let on = |arch, writer, reader| match file {
         File::Register | File::Barrier => pick(arch, register_row(writer, reader)),
         File::Predicate => pick(arch, predicate_row(writer, reader)),
         File::Uniform => pick(arch, uniform_row(writer, reader)),
         File::UniformPredicate => uniform_predicate(writer, reader),
     };
+    let least = |writer, reader| on(arch, writer, reader);
     if margin == Margin::Least {
         return least(writer, reader);
     }
@@ -54,17 +55,15 @@ pub fn read_after_write(arch: Arch, margin: Margin, file: File, writer: Unit, re
         (Reader::By(Unit::Half | Unit::HalfCompare), File::Predicate, _) => Reader::Guard,
         _ => reader,
     };
-    let default_for_sm_90 = match file {
-        File::Register | File::Barrier => 6,
-        File::Predicate => 13,
-        File::Uniform => 12,
-        File::UniformPredicate => 11,
+    // NAK has no table for sm_90, so its table for the chips before that stands in.
+    let figure = if arch.number == 90 {
+        least(writer, reader).max(on(Arch::sm(80), writer, reader))
+    } else {
+        least(writer, reader)
     };
-    match (least(writer, reader), writer, reader) {
+    match (figure, writer, reader) {
         (_, Unit::Tensor(cycles), _) => pick(arch, [cycles + 1, cycles + 2, cycles + 2, 30, 36]),
         (figure, _, Reader::Accumulator | Reader::By(Unit::Tensor(_))) => figure + pick(arch, [2, 0, 0, 9, 9]),
-        (figure, Unit::Pair, _) if arch.number == 90 => figure.max(7),
-        (figure, ..) if arch.number == 90 => figure.max(default_for_sm_90),
         (figure, ..) => figure + u8::from(arch.number >= 100),
     }
 }

@@ -16,8 +16,10 @@ mod reuse;
 mod units;
 
 pub use check::{Dependence, Fault, Hazard, Order, check, dependences};
-pub use cycles::{Timing, WarpClock, counted_scoreboard, drains_pipes};
+pub use cycles::{READ_CYCLES, Timing, WarpClock, counted_scoreboard, drains_pipes, nominal_latency};
 pub use flow::{Flow, Step, Way};
-pub use latency::{Margin, STALL_WITHOUT_YIELD, least_stall};
+pub use latency::{
+    Margin, SCOREBOARD_SETUP, STALL_WITHOUT_YIELD, least_stall, read_after_write, write_after_read, write_after_write,
+};
 pub use register::{Register, Touch, touches};
-pub use units::{Reader, Unit};
+pub use units::{Queue, Reader, Unit, reads_late};

@@ -141,7 +141,7 @@ impl Unit {
     ///
     /// Some have a fixed latency as well. Their code also runs on a smaller chip of the same family, which lacks their
     /// pipe and sends them to a queue. For doubles on sm_100, ptxas does not always provide for that.
-    pub(crate) fn queue(self, instruction: &Instruction, arch: Arch, margin: Margin) -> Option<Queue> {
+    pub fn queue(self, instruction: &Instruction, arch: Arch, margin: Margin) -> Option<Queue> {
         let is_double = self == Unit::Double && instruction.opcode != Opcode::HFMA2;
         match (self, arch.number, instruction.opcode) {
             (Unit::Variable(queue), ..) => Some(queue),
@@ -155,12 +155,12 @@ impl Unit {
     }
 
     /// The unit that writes one of an instruction's results.
-    pub(crate) fn writing(self, instruction: &Instruction, touch: Touch) -> Unit {
+    pub fn writing(self, instruction: &Instruction, touch: Touch) -> Unit {
         let is_low_word = touch.register.file == File::Register && touch.part == 0 && instruction.has("WIDE");
         if self == Unit::WideHigh && is_low_word { Unit::WideLow } else { self }
     }
 
-    pub(crate) fn reading(self, instruction: &Instruction, touch: Touch) -> Reader {
+    pub fn reading(self, instruction: &Instruction, touch: Touch) -> Reader {
         let Some(index) = touch.operand.map(usize::from) else { return Reader::Guard };
         let operand = &instruction.operands[index];
         let is_data = |value: Value| !matches!(value, Value::Predicate(_) | Value::UniformPredicate(_));

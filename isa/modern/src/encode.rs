@@ -91,6 +91,11 @@ struct Draft {
 impl<O: Operands + ?Sized> Request<'_, O> {
     /// The word, and a bit for each operand of its form that the request left out.
     pub fn encode(&self, arch: Arch) -> Result<(u128, u32), Error> {
+        self.find_form(arch).map(|(_, word, omitted)| (word, omitted))
+    }
+
+    /// The same, after the form itself.
+    pub fn find_form(&self, arch: Arch) -> Result<(&'static Form, u128, u32), Error> {
         let error = |message: &str| Error { message: message.into(), range: None };
         let control = self.control.bits().ok_or_else(|| error("a control field is out of its range"))?;
         if self.guard.predicate > PT {
@@ -103,7 +108,7 @@ impl<O: Operands + ?Sized> Request<'_, O> {
             if let Some(draft) = self.fit_modifiers(form, &form.modifiers, 0, draft, &mut best) {
                 // Some combinations are ruled out, although each of their fields is allowed.
                 match decode::read_fields(form, draft.word).map(|instruction| instruction.misplaced_run()) {
-                    Some(None) => return Ok((draft.word, draft.omitted)),
+                    Some(None) => return Ok((form, draft.word, draft.omitted)),
                     Some(Some(run)) => return Err(error(&misplaced(run))),
                     None => best = Progress::Combination,
                 }

@@ -15,6 +15,7 @@ mod print;
 mod row;
 pub mod sample;
 mod table;
+mod template;
 mod texture;
 
 pub use access::{Access, File};
@@ -26,3 +27,4 @@ pub use instruction::{
 pub use opcode::Opcode;
 pub use parse::{Parsed, Symbol, parse};
 pub use table::{ARCHITECTURES, supports};
+pub use template::{Place, Template};

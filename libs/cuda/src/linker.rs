@@ -2,7 +2,7 @@
 
 use std::time::Instant;
 
-use gpuc_api_compile::{Arch, Emit, ErrorFormat, Image, Kind, Settings, Source, foreign};
+use gpuc_api_compile::{Arch, Emit, ErrorFormat, Image, Kind, Settings, Source, environment, foreign};
 
 use crate::driver::Handle;
 use crate::jit::Options;
@@ -57,6 +57,23 @@ impl Link {
         })
     }
 
+    /// A cubin for the card if it is to have machine code, and otherwise a fatbin of the PTX.
+    fn image_of(&self, ptx: &str) -> Outcome<Vec<u8>> {
+        let fail = |message: &str| {
+            self.options.report_error(message);
+            Status::InvalidPtx
+        };
+        let mut settings = environment::settings().map_err(|fault| fail(&fault))?;
+        settings.default_to_card(Some(self.card));
+        if !settings.targets_machine_code() {
+            return Ok(foreign::fatbin_of(ptx));
+        }
+        let made = gpuc_api_compile::compile(&[Source::new("<linked>", Kind::Ptx, ptx)], Emit::Fatbin, &settings);
+        let parts = made.output.and_then(|bytes| foreign::parts_of(&bytes));
+        let (_, cubin) = parts.ok_or_else(|| fail(&made.messages.render(ErrorFormat::Short, false)))?;
+        Ok(cubin.unwrap_or_else(|| foreign::fatbin_of(ptx)))
+    }
+
     fn complete(&mut self) -> Outcome {
         let start = Instant::now();
         require(!self.inputs.is_empty())?;
@@ -67,7 +84,7 @@ impl Link {
                 self.options.report_error(&format!("error: `{name}` is used, and no input defines it"));
                 return Err(Status::NotFound);
             }
-            self.image = foreign::fatbin_of(&ptx);
+            self.image = self.image_of(&ptx)?;
         }
         self.options.report_time_since(start);
         Ok(())

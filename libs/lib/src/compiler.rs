@@ -124,9 +124,12 @@ impl Compiler {
         }
         let has_machine_code =
             sources.iter().any(|source| matches!(source.kind, Kind::Sass | Kind::Cubin | Kind::Fatbin));
+        if !has_machine_code && settings.arch.is_none() {
+            settings.default_to_card(card());
+        }
         let is_ptx = !has_machine_code && !settings.targets_machine_code();
-        if is_ptx {
-            settings.arch = settings.arch.or_else(card);
+        if !has_machine_code {
+            settings.arch.get_or_insert(Arch::DEFAULT_FOR_PTX);
         }
         let emit = if is_ptx { Emit::Ptx } else { Emit::Fatbin };
         settings
@@ -139,7 +142,8 @@ impl Compiler {
     }
 
     fn settings(&self) -> Result<Settings> {
-        let mut settings = Settings::default();
+        let mut settings =
+            gpuc_api_compile::environment::settings().map_err(|fault| ErrorKind::Usage.because(fault))?;
         let mut words = self.flags.iter();
         while let Some(word) = words.next() {
             if !settings.take_flag(word, || words.next().cloned()).map_err(|fault| ErrorKind::Usage.because(fault))? {

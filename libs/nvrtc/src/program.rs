@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString};
 use std::time::Instant;
 
-use gpuc_api_compile::{Emit, Kind, Purpose, Source, foreign};
+use gpuc_api_compile::{Arch, Emit, Kind, Purpose, Source, foreign};
 
 use crate::options::Options;
 use crate::status::{Outcome, Status};
@@ -91,15 +91,18 @@ impl Program {
     fn build(&mut self, options: &Options) -> Outcome<Compiled> {
         let sources = std::slice::from_ref(&self.source);
         let settings = &options.settings;
-        let compilation = gpuc_api_compile::compile(sources, Emit::Ptx, settings);
+        let is_native = options.wants_cubin
+            && settings.targets_machine_code()
+            && !(settings.relocatable && settings.arch.is_some_and(Arch::is_fermi));
+        let compilation =
+            gpuc_api_compile::compile(sources, if is_native { Emit::Fatbin } else { Emit::Ptx }, settings);
         self.log = compilation.messages.render(options.log_format, false) + &compilation.report;
-        let ptx = String::from_utf8(compilation.output.ok_or(Status::Compilation)?).map_err(|_| Status::Internal)?;
-        let mut cubin = (!options.wants_cubin).then(Vec::new);
-        if options.wants_cubin && settings.targets_machine_code() && !settings.relocatable {
-            let encoded = gpuc_api_compile::compile(sources, Emit::Cubin, settings);
-            self.log = encoded.messages.render(options.log_format, false) + &encoded.report;
-            cubin = Some(encoded.output.ok_or(Status::Compilation)?);
-        }
+        let output = compilation.output.ok_or(Status::Compilation)?;
+        let (ptx, cubin) = match is_native {
+            true => foreign::parts_of(&output).ok_or(Status::Internal)?,
+            false => (output, (!options.wants_cubin).then(Vec::new)),
+        };
+        let ptx = String::from_utf8(ptx).map_err(|_| Status::Internal)?;
         let mut lowered_names = Vec::new();
         for (expression, symbol) in settings.name_expressions.iter().zip(compilation.lowered_names) {
             let fault = || format!("the name expression `{expression}` does not name one kernel or variable");

@@ -68,6 +68,10 @@ impl Uniformity {
         search.found
     }
 
+    pub fn is_divergent(&self, value: Value) -> bool {
+        self.values.contains(index(value))
+    }
+
     /// Whether lanes may leave this block by different edges.
     pub fn is_divergent_branch(&self, block: Block) -> bool {
         self.branches.contains(index(block))

@@ -303,6 +303,7 @@ impl Function {
             Op::Copy { .. } => Effects { reads: true, writes: true, ..none },
             Op::Atomic(..) | Op::Fence(..) | Op::CompilerFence => Effects { convergent: false, ..Effects::ALL },
             Op::Get(_) | Op::Set(_) => Effects { volatile: true, ..none },
+            Op::HasDiverged => Effects { convergent: true, ..none },
             Op::Barrier | Op::LoadAndLock(_) | Op::StoreAndUnlock | Op::Call(_) | Op::CallIndirect(_) => Effects::ALL,
             Op::Opaque(id) => self.opaque(id).effects,
             _ => none,

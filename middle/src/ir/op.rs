@@ -100,6 +100,10 @@ pub enum Op {
     LoadAndLock(Scalar),
     /// `(shared address, value, locked)` stores and releases the lock, if `locked` is true.
     StoreAndUnlock,
+    /// `(a, b)` of `F32` gives whether the chip's short sequence may be wrong for `a / b`. Only a back end makes it.
+    IsHardQuotient,
+    /// Whether some lanes of the warp are elsewhere. Only a back end makes it, as the condition of a branch.
+    HasDiverged,
     /// `(to, from)`, which are the same or do not overlap. Back ends never see it.
     Copy {
         size: u32,

@@ -253,6 +253,8 @@ impl FunctionText<'_> {
             Op::Atomic(op, access) => format!("atomic.{}{}", op.word(), access_text(access)),
             Op::Fence(order, scope) => format!("fence.{}.{}", order.word(), scope.word()),
             Op::CompilerFence => "compilerfence".into(),
+            Op::IsHardQuotient => "ishardquotient".into(),
+            Op::HasDiverged => "hasdiverged".into(),
             Op::LoadAndLock(scalar) => format!("loadandlock.{}", scalar.word()),
             Op::StoreAndUnlock => "storeandunlock".into(),
             Op::Copy { size, align, to, from } => format!("copy.{}.{}<{size}, {align}>", to.word(), from.word()),

@@ -45,6 +45,8 @@ pub fn operation(line: &mut Scanner, function: &mut Function, ty: Type) -> Resul
         "atomic" => Op::Atomic(line.suffix()?, access(line)?),
         "fence" => Op::Fence(line.suffix()?, line.suffix()?),
         "compilerfence" => Op::CompilerFence,
+        "ishardquotient" => Op::IsHardQuotient,
+        "hasdiverged" => Op::HasDiverged,
         "loadandlock" => Op::LoadAndLock(line.suffix()?),
         "storeandunlock" => Op::StoreAndUnlock,
         "copy" => {

@@ -12,6 +12,7 @@ mod link;
 mod options;
 mod phases;
 mod prune;
+mod ptxas;
 mod rewrite;
 mod tokens;
 mod toolkit;
@@ -26,6 +27,7 @@ use gpuc_api_compile::{Arch, ErrorFormat, Settings};
 
 use host::{Host, say};
 use options::{Options, Phase};
+pub use ptxas::ptxas;
 pub use toolkit::{Installation, Toolkit};
 
 /// The release of CUDA whose compiler and runtime these stand in for.

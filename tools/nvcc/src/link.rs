@@ -148,7 +148,7 @@ impl Build<'_> {
         let stem = self.scratch_stem("a_dlink".as_ref());
         let (fatbin, code) = (stem.with_added_extension("fatbin"), stem.with_added_extension("s"));
         if !units.is_empty() {
-            self.write(&fatbin, &foreign::fatbin_of_each(&self.linked_ptx(&units)?))?;
+            self.write(&fatbin, &self.fatbin(&self.linked_ptx(&units)?, output)?)?;
         }
         let ids: Vec<String> = units.into_iter().map(|unit| unit.id).collect();
         self.write(&code, assembly::linked(&ids, (!ids.is_empty()).then_some(&fatbin)).as_bytes())?;

@@ -324,7 +324,7 @@ impl Options {
                 }
             }
         }
-        let mut settings = Settings::default();
+        let mut settings = gpuc_api_compile::environment::settings().map_err(Failure::Usage)?;
         for flag in &flags {
             settings.take_flag(flag, || None).map_err(|error| Failure::Usage(error.to_string()))?;
         }

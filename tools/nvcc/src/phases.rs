@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use gpuc_api_compile::{Emit, Kind, Source, foreign, program};
+use gpuc_api_compile::{Emit, ErrorFormat, Kind, Source, foreign, program};
 
 use crate::options::Phase;
 use crate::{Build, Failure};
@@ -149,23 +149,26 @@ impl Build<'_> {
 
     /// Where gpuc has no machine code for the architecture, a fatbin with PTX stands for the cubin. A driver loads both.
     fn write_image(&self, texts: &[String], phase: Phase, output: &Path) -> Result<(), Failure> {
-        let has_back_end = |ptx: &str| foreign::target_of(ptx).is_some_and(|arch| arch.has_back_end());
+        let has_machine_code = |ptx: &str| foreign::target_of(ptx).is_some_and(|arch| arch.instruction_set().is_some());
         let bytes = match (phase, texts) {
             (Phase::Ptx, [ptx]) => ptx.clone().into_bytes(),
-            (Phase::Cubin, [ptx]) if has_back_end(ptx) => {
+            (Phase::Cubin, [ptx]) if has_machine_code(ptx) => {
                 let mut settings = self.options.device_settings()?;
-                settings.arch = foreign::target_of(ptx);
-                let made = gpuc_api_compile::compile(
-                    &[Source::new(output.to_string_lossy(), Kind::Ptx, ptx.as_bytes())],
-                    Emit::Cubin,
-                    &settings,
-                );
-                made.output
-                    .ok_or_else(|| Failure::Source(made.messages.render(gpuc_api_compile::ErrorFormat::Human, false)))?
+                settings.relocatable &= !self.options.links_to_image();
+                let made = program::assemble(ptx, &output.to_string_lossy(), Emit::Cubin, &settings);
+                made.output.ok_or_else(|| Failure::Source(made.messages.render(ErrorFormat::Human, false)))?
             }
-            _ => foreign::fatbin_of_each(texts),
+            _ => self.fatbin(texts, output)?,
         };
         self.write(output, &bytes)
+    }
+
+    /// `path` is what messages call the PTX.
+    pub fn fatbin(&self, texts: &[impl AsRef<str>], path: &Path) -> Result<Vec<u8>, Failure> {
+        let mut settings = self.options.device_settings()?;
+        settings.relocatable = false;
+        let made = program::fatbin(texts, &path.with_extension("ptx").to_string_lossy(), &settings);
+        made.map_err(|messages| Failure::Source(messages.render(ErrorFormat::Human, false)))
     }
 
     fn link_all(&self, inputs: &[(&Path, Input)], phase: Phase) -> Result<(), Failure> {

@@ -135,6 +135,8 @@ impl Toolkit {
         let (command, root) = (quoted(installation.command.as_os_str()), quoted(self.root.as_os_str()));
         self.put("bin/nvcc", format!("#!/bin/sh\nexec {command} nvcc --gpuc-toolkit {root} \"$@\"\n").as_bytes())?;
         make_runnable(&self.programs().join("nvcc"))?;
+        self.put("bin/ptxas", format!("#!/bin/sh\nexec {command} ptxas \"$@\"\n").as_bytes())?;
+        make_runnable(&self.programs().join("ptxas"))?;
         self.put(
             "version.json",
             format!("{{\"cuda\": {{\"name\": \"gpuc\", \"version\": \"{major}.{minor}.0\"}}}}\n").as_bytes(),

@@ -9,7 +9,7 @@ use std::process::Command;
 use std::sync::Arc;
 
 use gpuc_api_compile::program::{self, DeviceHalf, HostHalf, Unit};
-use gpuc_api_compile::{Arch, FileLog, Kind, Settings, Source, foreign};
+use gpuc_api_compile::{Arch, FileLog, Kind, Settings, Source};
 
 use crate::assembly::{self, Entry, Image};
 use crate::host::Environment;
@@ -144,7 +144,7 @@ impl Build<'_> {
         let image_path = unit.file("fatbin");
         let (image, bytes) = match self.options.is_relocatable {
             true => (Image::Relocatable(&image_path), link::pack(&unit.id, &path.to_string_lossy(), &texts)),
-            false => (Image::Whole(&image_path), foreign::fatbin_of_each(&texts)),
+            false => (Image::Whole(&image_path), self.fatbin(&texts, path)?),
         };
         self.write(&image_path, &bytes)?;
         let names = |position: usize| halves.iter().filter_map(move |half| half.names[position].as_deref());

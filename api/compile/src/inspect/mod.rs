@@ -13,7 +13,7 @@ use gpuc_middle::{FuncId, Module};
 
 use crate::job::Job;
 use crate::machine::{self, ListingStyle};
-use crate::{Messages, Resources, Settings, Source, entries, graphs};
+use crate::{Messages, Native, Resources, Settings, Source, entries, graphs};
 pub use listing::Listing;
 
 #[derive(Debug, Default)]
@@ -23,9 +23,9 @@ pub struct Inspection {
     pub messages: Messages,
     pub ptx: Option<Listing>,
     pub ir: Option<Listing>,
-    /// The machine code for the chosen architecture, or for the default one if gpuc has no machine code for that.
+    /// The machine code for the chosen architecture.
     pub sass: Option<Listing>,
-    /// Why there is no SASS, if the source compiles for the chosen architecture but not for the default one.
+    /// Why there is no SASS, if the source compiles to PTX.
     pub sass_messages: Messages,
     /// The control flow of each function that is left after inlining: of its IR, or else of its machine code.
     pub graphs: Vec<Graph>,
@@ -72,20 +72,17 @@ impl Inspection {
         self.entries = source_entries(&module);
         self.ir = Some(Listing::of_ir(&module, &job.sources));
         self.graphs = graphs::cfg(&module, &job.sources);
-        let for_sass = job.options.arch.has_back_end().then(|| module.clone());
-        let Some(ptx) = job.ptx(module) else { return };
+        let Some(ptx) = job.ptx(module.clone()) else { return };
         self.ptx = Some(Listing::of_assembly(&ptx, Some(1)));
-        if for_sass.is_some() {
-            return self.add_sass(job, source, for_sass, Vec::new());
+        // What only the machine-code back end refuses is an error only where machine code is asked for.
+        if job.settings.native_for(job.options.arch) == Native::Always {
+            return self.add_sass(job, source, Some(module), Vec::new());
         }
-        // The source is read again, since `__CUDA_ARCH__` and the built-ins differ.
-        let settings = Settings { arch: Some(Arch::DEFAULT_FOR_MACHINE_CODE), ..job.settings.clone() };
-        let mut job = Job::new(&settings, Arch::DEFAULT_FOR_MACHINE_CODE);
-        if let Some(module) = optimised(&mut job, source) {
-            self.add_sass(&mut job, source, Some(module), Vec::new());
-        }
+        let mut apart = Job::new(job.settings, job.options.arch);
+        (apart.options, apart.sources) = (job.options, job.sources.clone());
+        self.add_sass(&mut apart, source, Some(module), Vec::new());
         if self.sass.is_none() {
-            self.sass_messages = job.finish();
+            self.sass_messages = apart.finish();
         }
     }
 

@@ -60,12 +60,22 @@ pub(crate) fn link_and_measure(
     module: Option<Module>,
     others: Vec<Cubin>,
 ) -> Option<(Cubin, Vec<Resources>)> {
-    if let Some(other) = others.iter().find(|other| module.is_some() && !other.arch.has_back_end()) {
-        return job.fail(super::no_back_end(other.arch));
+    if let Some(other) =
+        others.iter().find(|other| module.is_some() && other.arch.is_fermi() != job.options.arch.is_fermi())
+    {
+        let error = input_error(format!(
+            "the sources are compiled for {}, and the machine code is for {}",
+            job.options.arch, other.arch
+        ));
+        return job.fail(error.help(format!("add `-arch {}`", other.arch)));
     }
+    if job.options.arch.instruction_set().is_none() && module.is_some() {
+        return job.fail(super::no_instruction_set(job.options.arch));
+    }
+    let is_joined = usize::from(module.is_some()) + others.len() > 1;
     let mut others = others.into_iter();
     let Compiled { mut cubin, spills, imports } = match module {
-        Some(module) => toolchain(job.options.arch.for_machine_code()).compile(job, module)?,
+        Some(module) => toolchain(job.options.arch).compile(job, module)?,
         None => Compiled { cubin: others.next()?, spills: Vec::new(), imports: Vec::new() },
     };
     let tools = toolchain(cubin.arch);
@@ -76,7 +86,7 @@ pub(crate) fn link_and_measure(
         }
         cubin.merge(other)
     });
-    if let Err(error) = linked.and_then(|()| tools.resolve_calls(&mut cubin)) {
+    if let Err(error) = linked.and_then(|()| tools.resolve_calls(&mut cubin, is_joined || !spills.is_empty())) {
         return job.fail(input_error(format!("cannot link: {error}")));
     }
     if let Some(name) = tools.undefined_call(&cubin) {

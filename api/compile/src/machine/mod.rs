@@ -17,7 +17,7 @@ pub use resources::Resources;
 pub(crate) use resources::thread_count;
 pub(crate) use toolchain::ListingStyle;
 use toolchain::Toolchain;
-pub(crate) use write::build;
+pub(crate) use write::{build, unless_ptx_will_do};
 
 /// The tools for an architecture. One that has no machine code gets the default's, which refuse its cubins.
 pub(crate) fn toolchain(arch: Arch) -> Box<dyn Toolchain> {
@@ -28,30 +28,17 @@ pub(crate) fn toolchain(arch: Arch) -> Box<dyn Toolchain> {
     }
 }
 
-/// Lists the architectures that pass a test, for a message. `conjunction` comes before the last one.
-fn list_architectures(test: fn(Arch) -> bool, conjunction: &str) -> String {
-    let mut names: Vec<String> = Arch::all().filter(|&arch| test(arch)).map(|arch| arch.to_string()).collect();
+/// Lists the architectures that gpuc has machine code for. `conjunction` comes before the last one.
+fn list_readable(conjunction: &str) -> String {
+    let known = Arch::all().filter(|arch| arch.instruction_set().is_some());
+    let mut names: Vec<String> = known.map(|arch| arch.to_string()).collect();
     let last = names.pop().unwrap_or_default();
     format!("{} {conjunction} {last}", names.join(", "))
 }
 
-fn list_readable(conjunction: &str) -> String {
-    list_architectures(|arch| arch.instruction_set().is_some(), conjunction)
-}
-
-pub(crate) fn no_back_end(arch: Arch) -> Diagnostic {
-    let known = list_architectures(Arch::has_back_end, "and");
-    let error = Diagnostic::error(
-        Code::Architecture,
-        Span::NONE,
-        format!("gpuc compiles to machine code for {known} only, not for {arch}"),
-    );
-    error.help("use `--emit ptx`: the driver turns PTX into code for any GPU")
-}
-
 pub(crate) fn no_instruction_set(arch: Arch) -> Diagnostic {
-    let message = format!("gpuc reads machine code for {} only, not for {arch}", list_readable("and"));
-    Diagnostic::error(Code::Architecture, Span::NONE, message)
+    let message = format!("gpuc has machine code for {} only, not for {arch}", list_readable("and"));
+    Diagnostic::error(Code::Architecture, Span::NONE, message).help("the driver turns PTX into code for any GPU")
 }
 
 fn input_error(message: String) -> Diagnostic {

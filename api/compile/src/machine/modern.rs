@@ -1,7 +1,7 @@
 //! The toolchain for sm_75 to sm_120.
 
-use gpuc_backend_sass::Compiled;
-use gpuc_base::{Arch, Diagnostics, FileId, Severity};
+use gpuc_backend_sass::{Compiled, modern};
+use gpuc_base::{Arch, Diagnostics, FileId, Options, Severity, SourceMap};
 use gpuc_graph::Graph;
 use gpuc_isa_cubin::{Cubin, Function, ImageError};
 use gpuc_isa_hazards::{Flow, Way};
@@ -37,8 +37,11 @@ fn steps(flow: &Flow) -> Vec<Step> {
 }
 
 impl Toolchain for Modern {
-    fn compile(&self, job: &mut Job, _: Module) -> Option<Compiled> {
-        job.fail(super::no_back_end(self.0))
+    fn compile(&self, job: &mut Job, mut module: Module) -> Option<Compiled> {
+        let library = |name: &str, options: &Options, sources: &mut SourceMap| {
+            gpuc_frontend::compile_library(&[name], sources, options, &mut Diagnostics::default())
+        };
+        modern::compile(&mut module, &job.options, &mut job.sources, &library, &mut job.diagnostics)
     }
 
     fn read(&self, bytes: &[u8]) -> Result<Cubin, ImageError> {
@@ -102,8 +105,11 @@ impl Toolchain for Modern {
         true
     }
 
-    /// The driver binds the calls, by their relocations.
-    fn resolve_calls(&self, _: &mut Cubin) -> Result<(), ImageError> {
+    /// The driver binds the calls, by their relocations. A kernel only needs the resources of what it calls.
+    fn resolve_calls(&self, cubin: &mut Cubin, is_new: bool) -> Result<(), ImageError> {
+        if is_new && !cubin.is_object_file() {
+            cubin.add_needs_of_callees();
+        }
         Ok(())
     }
 

@@ -81,7 +81,7 @@ pub(super) fn extract(job: &mut Job, source: &Source, emit: Emit) -> Option<Vec<
         Emit::Ptx => (fatbin::ptx_for(&entries, job.settings.arch), "PTX for this architecture".to_owned()),
         Emit::Ir => (None, "IR".to_owned()),
         _ => {
-            let asked = job.settings.arch.filter(|arch| !arch.has_back_end());
+            let asked = job.settings.arch.filter(|arch| !arch.is_fermi());
             let wanted = asked.map_or_else(|| list_readable("or"), |arch| arch.to_string());
             (choose_cubin(job, source, &entries, asked), format!("cubin for {wanted}"))
         }

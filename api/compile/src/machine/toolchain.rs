@@ -43,8 +43,8 @@ pub trait Toolchain {
     fn keep_kernels(&self, cubin: &mut Cubin, is_wanted: &dyn Fn(&str) -> bool);
     /// Whether anything in the cubin depends on the width of an address.
     fn has_generic_addresses(&self, cubin: &Cubin) -> bool;
-    /// Binds the calls between functions, after cubins have been merged.
-    fn resolve_calls(&self, cubin: &mut Cubin) -> Result<(), ImageError>;
+    /// Binds the calls between functions, after cubins have been merged. `is_new` is false for a lone input.
+    fn resolve_calls(&self, cubin: &mut Cubin, is_new: bool) -> Result<(), ImageError>;
     /// Finds a function that is called, and that neither the cubin nor the driver defines.
     fn undefined_call<'a>(&self, cubin: &'a Cubin) -> Option<&'a str>;
 

@@ -11,7 +11,7 @@ use super::link::{export_referenced, link, select};
 use super::read::{extract, read};
 use super::{ListingStyle, input_error, toolchain};
 use crate::job::Job;
-use crate::{Emit, Kind, Source, foreign};
+use crate::{Emit, Kind, Native, Source, foreign};
 
 /// Builds the output when it, or one of the inputs, is machine code. `machine` holds those inputs, and `module` is the
 /// unoptimised IR of all the others.
@@ -99,21 +99,41 @@ fn raw_output(job: &mut Job, arch: Arch, code: Vec<u8>, emit: Emit) -> Option<Ve
     }
 }
 
-/// Makes a fatbin. It holds a cubin if gpuc has machine code for the architecture, or if an input is machine code. It
-/// holds PTX for later chips, unless an input is machine code.
+/// Runs `build`, unless gpuc is to give the device PTX, or may and the back end fails. Then the result is `Some(None)`.
+pub(crate) fn unless_ptx_will_do<T>(job: &mut Job, build: impl FnOnce(&mut Job) -> Option<T>) -> Option<Option<T>> {
+    match job.settings.native_for(job.options.arch) {
+        Native::Never => Some(None),
+        Native::Always => build(job).map(Some),
+        Native::WherePossible => {
+            let known = job.diagnostics.as_slice().len();
+            let built = build(job);
+            if built.is_none() {
+                job.diagnostics.split_off(known);
+            }
+            Some(built)
+        }
+    }
+}
+
+/// Makes a fatbin. It holds a cubin if the device is to have machine code, or if an input is machine code. It holds PTX
+/// for later chips, unless an input is machine code.
 fn bundle(job: &mut Job, module: Option<Module>, others: Vec<Cubin>) -> Option<Vec<u8>> {
     let arch = job.options.arch;
-    let ptx_source = module.clone().filter(|_| others.is_empty());
-    let mut entries = Vec::new();
-    if arch.has_back_end() || ptx_source.is_none() {
-        job.options.arch = arch.for_machine_code();
-        let cubin = link(job, module, others)?;
-        let bytes = cubin.write();
-        entries.push(fatbin::Entry { ptx: None, arch: cubin.arch, address_size: cubin.address_size, bytes });
+    let entry = |cubin: Cubin| fatbin::Entry {
+        ptx: None,
+        arch: cubin.arch,
+        address_size: cubin.address_size,
+        bytes: cubin.write(),
+    };
+    let module = match module {
+        Some(module) if others.is_empty() => module,
+        module => return Some(fatbin::write(&[entry(link(job, module, others)?)])),
+    };
+    let cubin = unless_ptx_will_do(job, |job| link(job, Some(module.clone()), others))?;
+    let reported = job.report.len();
+    let ptx = fatbin::Entry { arch, address_size: job.options.address_size, ..foreign::ptx_entry(&job.ptx(module)?) };
+    if cubin.is_some() {
+        job.report.truncate(reported);
     }
-    if let Some(module) = ptx_source {
-        let entry = foreign::ptx_entry(&job.ptx(module)?);
-        entries.push(fatbin::Entry { arch, address_size: job.options.address_size, ..entry });
-    }
-    Some(fatbin::write(&entries))
+    Some(fatbin::write(&Vec::from_iter(cubin.map(entry).into_iter().chain([ptx]))))
 }

@@ -4,7 +4,7 @@
 use gpuc_isa_ptx::{Mnemonic, Modifier, TypedOpcode};
 use gpuc_middle::*;
 
-use super::Writer;
+use crate::legalise::Writer;
 
 /// An operation that needs a newer chip stays as it is, and instruction selection refuses it.
 pub fn needs_expansion(op: AtomicOp, access: Access, ty: Type) -> bool {
@@ -18,10 +18,9 @@ fn is_native(op: AtomicOp, access: Access) -> bool {
 }
 
 impl Writer<'_> {
-    pub fn expand_atomic(&mut self, inst: Value, op: AtomicOp, access: Access) {
+    pub(super) fn expand_atomic(&mut self, inst: Value, op: AtomicOp, access: Access) {
         let args = self.function[inst].args.clone();
-        let offset = self.function.constant(self.function[args[0]].ty, access.offset as u64);
-        let address = self.emit(Op::PtrAdd, self.function[args[0]].ty, &[args[0], offset]);
+        let address = self.whole_address(args[0], access);
         let access = Access { offset: 0, ..access };
         let operands = &args[1..];
         let join = self.join_as(&[inst]);
@@ -41,20 +40,9 @@ impl Writer<'_> {
             let old = self.emit(Op::Atomic(op, global), access.scalar.value_type(), &[&[address], operands].concat());
             self.jump(join, &[old]);
         } else {
-            self.compare_and_swap_loop(op, global, address, operands, join);
+            self.compare_and_swap_loop(op, global, &[&[address], operands].concat(), join);
         }
         self.block = join;
-    }
-
-    fn start_loop(&mut self) -> Block {
-        let head = self.function.add_block();
-        self.jump(head, &[]);
-        self.block = head;
-        head
-    }
-
-    fn end_loop(&mut self, head: Block, done: Value, join: Block, old: Value) {
-        self.end(Terminator::Branch(done, [Edge { to: join, args: Args::from_slice(&[old]) }, Edge::new(head)]));
     }
 
     fn lock_loop(&mut self, op: AtomicOp, scalar: Scalar, address: Value, operands: &[Value], join: Block) {
@@ -66,52 +54,5 @@ impl Writer<'_> {
         let new = self.update(op, scalar, old, operands);
         self.emit(Op::StoreAndUnlock, Type::Void, &[address, new, locked]);
         self.end_loop(head, locked, join, old);
-    }
-
-    fn compare_and_swap_loop(&mut self, op: AtomicOp, access: Access, address: Value, operands: &[Value], join: Block) {
-        let head = self.start_loop();
-        let ty = access.scalar.value_type();
-        let old = self.emit(Op::Load(Access { volatile: true, order: Order::Weak, ..access }), ty, &[address]);
-        let new = self.update(op, access.scalar, old, operands);
-        let [expected, new] =
-            [old, new].map(|value| if ty.is_float() { self.emit(Op::Bitcast, Type::I64, &[value]) } else { value });
-        let swap = Op::Atomic(AtomicOp::CompareSwap, Access { scalar: Scalar::U64, ..access });
-        let found = self.emit(swap, Type::I64, &[address, expected, new]);
-        let done = self.emit(Op::Compare(IntCond::Eq), Type::Pred, &[found, expected]);
-        self.end_loop(head, done, join, old);
-    }
-
-    /// What the atomic operation leaves in memory.
-    fn update(&mut self, op: AtomicOp, scalar: Scalar, old: Value, operands: &[Value]) -> Value {
-        let ty = scalar.value_type();
-        let operand = operands[0];
-        let signed = |signed, unsigned| Op::Int(if scalar.is_signed() { signed } else { unsigned });
-        let simple = match op {
-            AtomicOp::Add if ty.is_float() => Op::Float(FloatOp::Add, FloatMode::PLAIN),
-            AtomicOp::Add => Op::Int(IntOp::Add),
-            AtomicOp::Min => signed(IntOp::SMin, IntOp::UMin),
-            AtomicOp::Max => signed(IntOp::SMax, IntOp::UMax),
-            AtomicOp::And => Op::Int(IntOp::And),
-            AtomicOp::Or => Op::Int(IntOp::Or),
-            AtomicOp::Xor => Op::Int(IntOp::Xor),
-            AtomicOp::Exchange => return operand,
-            AtomicOp::CompareSwap => return self.choose(IntCond::Eq, [old, operand], [operands[1], old]),
-            AtomicOp::Inc | AtomicOp::Dec => {
-                let [zero, one] = [0, 1].map(|number| self.function.constant(ty, number));
-                let next =
-                    self.emit(Op::Int(if op == AtomicOp::Inc { IntOp::Add } else { IntOp::Sub }), ty, &[old, one]);
-                return match op {
-                    AtomicOp::Inc => self.choose(IntCond::UGe, [old, operand], [zero, next]),
-                    // Zero minus one wraps to the greatest number, so the minimum also covers an old value of zero.
-                    _ => self.emit(Op::Int(IntOp::UMin), ty, &[next, operand]),
-                };
-            }
-        };
-        self.emit(simple, ty, &[old, operand])
-    }
-
-    fn choose(&mut self, cond: IntCond, compared: [Value; 2], [yes, no]: [Value; 2]) -> Value {
-        let holds = self.emit(Op::Compare(cond), Type::Pred, &compared);
-        self.emit(Op::Select, self.function[yes].ty, &[holds, yes, no])
     }
 }

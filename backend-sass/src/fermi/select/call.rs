@@ -8,28 +8,12 @@ use super::emit::{Arg, PLAIN};
 use super::memory::STACK;
 use super::word::*;
 use super::{Selector, word_count};
+use crate::calling::{positions, stack_bytes, stack_offset};
 use crate::fermi::family::{Field, R0, Reg, RegOperand, Role};
 
 type RegOperands = SmallVec<[RegOperand; 5]>;
 
-/// For each value, the number of its first word, counted from the first argument register.
-fn positions(types: impl Iterator<Item = Type>) -> impl Iterator<Item = (Type, usize)> {
-    types.scan(0usize, |next, ty| {
-        let first = next.next_multiple_of(word_count(ty));
-        *next = first + word_count(ty);
-        Some((ty, first))
-    })
-}
-
 const IN_REGISTERS: usize = (abi::LAST_ARGUMENT - abi::FIRST_ARGUMENT + 1) as usize;
-
-fn stack_bytes(types: impl Iterator<Item = Type>) -> u32 {
-    positions(types).last().map_or(0, |(ty, first)| 4 * (first + word_count(ty)).saturating_sub(IN_REGISTERS) as u32)
-}
-
-fn stack_offset(position: usize) -> Option<i32> {
-    position.checked_sub(IN_REGISTERS).map(|beyond| 4 * beyond as i32)
-}
 
 fn fixed(word: Reg, position: usize, is_def: bool) -> RegOperand {
     RegOperand { phys: R0.plus(abi::FIRST_ARGUMENT + position as u8), ..RegOperand::new(word, Field::Fixed, is_def) }
@@ -43,8 +27,8 @@ impl Selector<'_, '_> {
         for &inst in blocks.iter().flat_map(|&block| &function[block].insts) {
             if let Op::Call(callee) = function[inst].op {
                 let results = self.around.module.functions[callee].signature.returned_types(size);
-                let needed =
-                    stack_bytes(function[inst].args.iter().map(|&arg| function[arg].ty)).max(stack_bytes(results));
+                let needed = stack_bytes(function[inst].args.iter().map(|&arg| function[arg].ty), IN_REGISTERS)
+                    .max(stack_bytes(results, IN_REGISTERS));
                 self.body.frame_bytes = self.body.frame_bytes.max(needed);
             }
         }
@@ -82,7 +66,7 @@ impl Selector<'_, '_> {
                 words[0] = self.choose(words[0], Word::number(1), Word::ZERO);
             }
             for (position, &word) in (first..).zip(&words[..word_count(ty)]) {
-                match stack_offset(position) {
+                match stack_offset(position, IN_REGISTERS) {
                     Some(offset) => {
                         self.emit(Opcode::Stl, PLAIN, &[Arg::At(&[STACK], offset), Arg::Group(&[word])]).role = role
                     }
@@ -101,7 +85,7 @@ impl Selector<'_, '_> {
             for (position, word) in (first..).zip(&mut words[..word_count(ty)]) {
                 let reg = self.general();
                 *word = Word::general(reg);
-                match stack_offset(position) {
+                match stack_offset(position, IN_REGISTERS) {
                     Some(offset) => {
                         self.emit(Opcode::Ldl, PLAIN, &[Arg::Out(&[reg]), Arg::At(&[STACK], offset)]).role = role
                     }

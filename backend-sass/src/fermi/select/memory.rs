@@ -11,6 +11,7 @@ use super::emit::{Arg, PLAIN};
 use super::word::*;
 use super::{Selector, word_count};
 use crate::fermi::family::{Field, PREDICATE, Reg, Role};
+use crate::memory::Pointee;
 
 pub const STACK: Word = Word::fixed(Operand::register(abi::STACK_POINTER));
 pub const STACK_ALIGN: u32 = 16;
@@ -54,12 +55,12 @@ impl Selector<'_, '_> {
             _ if data.handle.is_some() => numbers(index(global) as u64),
             Space::Shared => numbers(self.around.kernel.offsets.get(&global).copied().unwrap_or(0).into()),
             Space::Const => numbers(self.around.memory.offset(global).into()),
-            _ => self.banked_address(Some(global)),
+            _ => self.banked_address(Pointee::Variable(global)),
         }
     }
 
-    fn banked_address(&mut self, global: Option<GlobalId>) -> Words {
-        let Some(offset) = self.around.memory.address_entry(global) else {
+    fn banked_address(&mut self, pointee: Pointee) -> Words {
+        let Some(offset) = self.around.memory.address_entry(pointee) else {
             return self.fail(
                 Code::Resources,
                 Type::I64,
@@ -338,7 +339,7 @@ impl Selector<'_, '_> {
             Space::Generic | Space::Global => address,
             Space::Shared | Space::Local => narrow(self.add(address[0], Self::window(space))),
             Space::Const => {
-                let base = self.banked_address(None);
+                let base = self.banked_address(Pointee::UserBank);
                 self.add_wide(base, narrow(address[0]))
             }
             Space::Param => self.fail(
@@ -354,7 +355,7 @@ impl Selector<'_, '_> {
         let base = match space {
             Space::Generic | Space::Global => return address,
             Space::Shared | Space::Local => Self::window(space),
-            Space::Const => self.banked_address(None)[0],
+            Space::Const => self.banked_address(Pointee::UserBank)[0],
             Space::Param => return self.select_to_generic(space, value),
         };
         narrow(self.subtract(address[0], base))
@@ -364,7 +365,7 @@ impl Selector<'_, '_> {
     pub fn is_in_space(&mut self, space: Space, mut address: Words) -> Word {
         let (base, size) = match space {
             Space::Shared | Space::Local => (narrow(Self::window(space)), abi::WINDOW_BYTES),
-            Space::Const => (self.banked_address(None), self.around.memory.constant_bytes()),
+            Space::Const => (self.banked_address(Pointee::UserBank), self.around.memory.constant_bytes()),
             _ => {
                 let [shared, local] = [Space::Shared, Space::Local].map(|space| self.is_in_space(space, address));
                 return self.combine(Mod::Or, shared, local).inverted();

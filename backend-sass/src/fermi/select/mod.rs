@@ -27,8 +27,9 @@ pub use emit::Literals;
 use emit::PLAIN;
 use word::*;
 
+use crate::calling::word_count;
 use crate::fermi::family::*;
-use crate::fermi::memory::{KernelMemory, ModuleMemory};
+use crate::memory::{KernelMemory, ModuleMemory};
 
 /// What lies outside the function.
 pub struct Surroundings<'a, 'm> {
@@ -114,10 +115,6 @@ pub fn select<'a>(
         selector.select_end(block, &positions, uniformity.as_ref().is_some_and(|it| it.is_divergent_branch(block)));
     }
     if selector.errors.is_empty() { Ok(selector.body) } else { Err(selector.errors) }
-}
-
-fn word_count(ty: Type) -> usize {
-    ty.bits().div_ceil(32) as usize
 }
 
 impl<'a> Selector<'a, '_> {
@@ -263,7 +260,7 @@ impl<'a> Selector<'a, '_> {
             Op::Const(_) if inst.ty == Type::Pred => narrow(Word::TRUE),
             Op::Const(bits) => numbers(bits),
             Op::Undef => numbers(0),
-            Op::FuncAddr(function) => numbers(crate::fermi::memory::function_number(function).into()),
+            Op::FuncAddr(function) => numbers(crate::memory::function_number(function).into()),
             Op::GlobalAddr(global) => self.global_address(global),
             Op::SlotAddr(slot) => narrow(self.slot_address(slot)),
             Op::ParamAddr(position) => numbers(self.param_offsets[position as usize] + u64::from(isa::abi::PARAMS)),

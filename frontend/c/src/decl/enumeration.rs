@@ -32,7 +32,7 @@ impl Parser<'_, '_> {
         let has_base = self.is(n::COLON)
             && self.looking_ahead(|this| {
                 this.bump();
-                Ok(this.is_name(this.token) && this.cpp
+                Ok((this.is_name(this.token) || this.is(n::SCOPE)) && this.cpp
                     || this.keyword().is_type_word()
                     || this.starts_type()?
                     || this.keyword() < n::IF && this.token.kind == gpuc_frontend_core::token::TokenKind::Identifier)

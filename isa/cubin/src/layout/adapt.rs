@@ -33,7 +33,7 @@ impl SymbolEntry {
         self.section.as_deref().filter(|_| self.is_section()).unwrap_or(&self.name)
     }
 
-    fn is_local(&self) -> bool {
+    pub(super) fn is_local(&self) -> bool {
         self.info >> 4 == elf::STB_LOCAL.0
     }
 }

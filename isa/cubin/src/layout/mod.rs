@@ -7,6 +7,7 @@
 
 mod adapt;
 mod fresh;
+mod object;
 mod parts;
 mod read;
 mod write;
@@ -15,6 +16,8 @@ use gpuc_base::Arch;
 
 use crate::Cubin;
 use crate::format::SHARED_VARIABLE;
+
+pub use self::object::Unplaced;
 
 /// The type of a variable's symbol in an object file.
 const VARIABLE_IN_OBJECT: u8 = 13;
@@ -116,7 +119,7 @@ impl Cubin {
 
     /// Whether it is still to be linked, as `ptxas -c` leaves it.
     pub fn is_object_file(&self) -> bool {
-        self.layout.as_ref().is_some_and(|layout| layout.header.kind == object::elf::ET_REL.0)
+        self.layout.as_ref().is_some_and(|layout| layout.header.kind == ::object::elf::ET_REL.0)
     }
 
     /// A variable of an object file that only a linker can give an address: one of another file, or in shared memory.

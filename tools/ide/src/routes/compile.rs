@@ -3,7 +3,7 @@
 use std::time::Instant;
 
 use gpuc_api_compile::output::{Comment, append_checksum};
-use gpuc_api_compile::{Emit, Entry, ErrorFormat, Inspection, Kind, Listing, Messages};
+use gpuc_api_compile::{Arch, Emit, Entry, ErrorFormat, Inspection, Kind, Listing, Messages};
 use serde_json::{Value, json};
 
 use super::request::Request;
@@ -81,15 +81,16 @@ pub fn describe_output(emit: Emit) -> Value {
     json!({ "name": emit.name(), "extension": emit.extension() })
 }
 
-/// What `--emit` writes. Machine code is for the default architecture if the chosen one has none.
+/// What `--emit` writes. Machine code is for the architecture that the page shows.
 pub fn output(session: &Session, request: &Request) -> Result<Vec<u8>, RequestError> {
     let name = request.text("emit")?;
     let source = request.source()?;
     let mut settings = request.settings(session, &source)?;
     let emit = Emit::ALL.iter().copied().find(|emit| emit.name() == name);
     let emit = emit.ok_or_else(|| RequestError::bad(format!("there is no output `{name}`")))?;
-    let is_compiled = source.kind != Kind::Sass && matches!(emit, Emit::Cubin | Emit::Sass);
-    settings.arch = settings.arch.filter(|arch| arch.has_back_end() || !is_compiled);
+    if source.kind != Kind::Sass && matches!(emit, Emit::Cubin | Emit::Sass) {
+        settings.arch.get_or_insert(Arch::DEFAULT_FOR_PTX);
+    }
     let compilation = gpuc_api_compile::compile(&[source], emit, &settings);
     let refusal = || RequestError::bad(compilation.messages.render(ErrorFormat::Short, false));
     let mut bytes = compilation.output.ok_or_else(refusal)?;

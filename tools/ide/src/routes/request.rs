@@ -80,7 +80,7 @@ impl Request {
 
     /// The page's flags may say where to search for headers, but add nothing to what can be read.
     pub fn settings(&self, session: &Session, source: &Source) -> Result<Settings, RequestError> {
-        let mut settings = Settings::default();
+        let mut settings = gpuc_api_compile::environment::settings().map_err(RequestError::bad)?;
         let mut words = self.words("flags")?.into_iter();
         while let Some(word) = words.next() {
             if !settings.take_flag(word, || words.next().map(str::to_owned)).map_err(RequestError::bad)? {

@@ -68,7 +68,7 @@ impl Toolchain for Fermi {
         link::has_generic_addresses(cubin)
     }
 
-    fn resolve_calls(&self, cubin: &mut Cubin) -> Result<(), ImageError> {
+    fn resolve_calls(&self, cubin: &mut Cubin, _: bool) -> Result<(), ImageError> {
         link::resolve_calls(cubin)
     }
 

@@ -2,19 +2,35 @@
 //! lanes of a warp may then call different functions.
 
 use gpuc_middle::*;
+use indexmap::IndexSet;
 
 use super::Writer;
 
+/// A function whose address is taken.
+pub type Callable = (FuncId, Signature);
+
+pub fn address_taken(module: &Module) -> Vec<Callable> {
+    let mut taken: IndexSet<FuncId> = IndexSet::new();
+    let mut note =
+        |target| taken.extend(if let AddressTarget::Function(function) = target { Some(function) } else { None });
+    for address in module.globals.values().flat_map(|global| &global.addresses) {
+        note(address.target);
+    }
+    for function in module.functions.values().filter(|function| function.has_body()) {
+        function.for_each_symbol(|target, call| {
+            if call.is_none() {
+                note(target)
+            }
+        });
+    }
+    let callable = taken.into_iter().filter(|&function| !module.functions[function].is_kernel);
+    callable.map(|function| (function, module.functions[function].signature.clone())).collect()
+}
+
 impl Writer<'_> {
     /// `parts` are the extracts that follow the call.
-    pub fn expand_call(
-        &mut self,
-        call: Value,
-        parts: &[Value],
-        signature: SignatureId,
-        callable: &[(FuncId, Signature)],
-    ) {
-        let Inst { ty, args, .. } = self.function[call].clone();
+    pub fn expand_call(&mut self, call: Value, parts: &[Value], callable: &[Callable]) {
+        let Inst { op: Op::CallIndirect(signature), ty, args, .. } = self.function[call].clone() else { return };
         let wanted = self.function.indirect_signature(signature).clone();
         let size = self.function.address_size;
         let picks: Vec<(Op, Type)> =

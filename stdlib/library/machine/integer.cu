@@ -1,4 +1,4 @@
-// Integer division for Fermi, which has no instruction for it. Nothing here may divide.
+// Integer division, for which no chip has an instruction. Nothing here may divide.
 // Each routine starts from a reciprocal that is never too great, so corrections only add.
 
 float __gpuc_rough_inverse(float x) {
@@ -16,7 +16,7 @@ unsigned __gpuc_estimate_quotient(unsigned a, unsigned b) {
     return __builtin_mulhi(inverse, a);
 }
 
-unsigned __gpuc_fermi_div_u32(unsigned a, unsigned b) {
+unsigned __gpuc_machine_div_u32(unsigned a, unsigned b) {
     unsigned quotient = __gpuc_estimate_quotient(a, b), rest = a - quotient * b;
     if (rest >= b) {
         quotient++;
@@ -25,15 +25,15 @@ unsigned __gpuc_fermi_div_u32(unsigned a, unsigned b) {
     return rest >= b ? quotient + 1 : quotient;
 }
 
-unsigned __gpuc_fermi_rem_u32(unsigned a, unsigned b) {
+unsigned __gpuc_machine_rem_u32(unsigned a, unsigned b) {
     unsigned rest = a - __gpuc_estimate_quotient(a, b) * b;
     // A subtraction that wraps gives a greater number.
     rest = __builtin_min(rest, rest - b);
     return __builtin_min(rest, rest - b);
 }
 
-__noinline__ unsigned long long __gpuc_fermi_div_u64(unsigned long long a, unsigned long long b) {
-    if ((a | b) >> 32 == 0) return __gpuc_fermi_div_u32((unsigned)a, (unsigned)b);
+__noinline__ unsigned long long __gpuc_machine_div_u64(unsigned long long a, unsigned long long b) {
+    if ((a | b) >> 32 == 0) return __gpuc_machine_div_u32((unsigned)a, (unsigned)b);
     double divisor = __builtin_convert_ru(double, b);
     double inverse = __gpuc_rough_inverse(__builtin_convert_rn(float, divisor));
     inverse = __builtin_fma(__builtin_fma(-divisor, inverse, 1.0 - 0x1p-45), inverse, inverse);
@@ -43,18 +43,18 @@ __noinline__ unsigned long long __gpuc_fermi_div_u64(unsigned long long a, unsig
     return a - quotient * b >= b ? quotient + 1 : quotient;
 }
 
-unsigned long long __gpuc_fermi_rem_u64(unsigned long long a, unsigned long long b) {
-    return a - __gpuc_fermi_div_u64(a, b) * b;
+unsigned long long __gpuc_machine_rem_u64(unsigned long long a, unsigned long long b) {
+    return a - __gpuc_machine_div_u64(a, b) * b;
 }
 
 #for S, U, N in (int, unsigned, 32) (long long, unsigned long long, 64)
-$S __gpuc_fermi_div_s${N}($S a, $S b) {
-    $S quotient = ($S)__gpuc_fermi_div_u${N}(($U)__builtin_abs(a), ($U)__builtin_abs(b));
+$S __gpuc_machine_div_s${N}($S a, $S b) {
+    $S quotient = ($S)__gpuc_machine_div_u${N}(($U)__builtin_abs(a), ($U)__builtin_abs(b));
     return (a ^ b) < 0 ? -quotient : quotient;
 }
 
-$S __gpuc_fermi_rem_s${N}($S a, $S b) {
-    $S rest = ($S)__gpuc_fermi_rem_u${N}(($U)__builtin_abs(a), ($U)__builtin_abs(b));
+$S __gpuc_machine_rem_s${N}($S a, $S b) {
+    $S rest = ($S)__gpuc_machine_rem_u${N}(($U)__builtin_abs(a), ($U)__builtin_abs(b));
     return a < 0 ? -rest : rest;
 }
 #end

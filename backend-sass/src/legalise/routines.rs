@@ -1,4 +1,4 @@
-//! Operations that Fermi lacks, and that are calls to routines of gpuc's library.
+//! Operations that chips lack, and that are calls to routines of gpuc's library.
 
 use gpuc_isa_ptx::{Mnemonic, Modifier, Ty, TypedOpcode};
 use gpuc_middle::analysis::Cfg;
@@ -6,7 +6,7 @@ use gpuc_middle::*;
 use indexmap::IndexSet;
 use rustc_hash::FxHashMap;
 
-const PREFIX: &str = "__gpuc_fermi_";
+pub const PREFIX: &str = "__gpuc_machine_";
 
 /// Whether the library has a routine for this opaque operation.
 fn has_routine(opcode: &TypedOpcode) -> bool {
@@ -19,7 +19,7 @@ fn has_routine(opcode: &TypedOpcode) -> bool {
     }
 }
 
-/// The mnemonic, the modifiers in a fixed order and the type, as in `__gpuc_fermi_mad24_hi_sat_s32`.
+/// The mnemonic, the modifiers in a fixed order and the type, as in `__gpuc_machine_mad24_hi_sat_s32`.
 fn routine_name(opcode: &TypedOpcode) -> String {
     use Modifier::*;
     let modifiers = [Lo, Hi, Sat, Shiftamt, Approx, Clamp, Wrap].into_iter().filter(|&modifier| opcode.has(modifier));
@@ -27,7 +27,8 @@ fn routine_name(opcode: &TypedOpcode) -> String {
     [PREFIX, opcode.mnemonic.name()].into_iter().chain(words.flat_map(|word| ["_", word])).collect()
 }
 
-fn routine(function: &Function, inst: &Inst) -> Option<String> {
+/// The name of the routine that does what an instruction does, if the library has one.
+pub fn routine(function: &Function, inst: &Inst) -> Option<String> {
     let bits = inst.ty.bits();
     let float = |name: &str, mode: FloatMode| {
         let rounding = match mode.rounding {

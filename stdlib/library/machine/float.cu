@@ -1,4 +1,4 @@
-// Correctly rounded division and square root for Fermi, in every rounding mode. Nothing here may divide.
+// Correctly rounded division and square root for machine code, in every rounding mode. Nothing here may divide.
 // They rely on the special function unit for no more than 18 bits.
 
 double __gpuc_inverse_guess(double x) {
@@ -119,7 +119,7 @@ __noinline__ double __gpuc_exact_root(double x, int mode) {
 }
 
 // Far from overflow and underflow, the nearer of two neighbours is the one that leaves less over.
-__noinline__ double __gpuc_fermi_div_rn_f64(double a, double b) {
+__noinline__ double __gpuc_machine_div_rn_f64(double a, double b) {
     double size_a = __builtin_abs(a), size_b = __builtin_abs(b);
     if (!((size_a > 0x1p-500) & (size_a < 0x1p500) & (size_b > 0x1p-500) & (size_b < 0x1p500))) return __gpuc_exact_quotient(a, b, 0);
     double near = __gpuc_near_quotient(a, b, __gpuc_inverse_guess(b)), rest = __builtin_fma(-b, near, a);
@@ -128,23 +128,23 @@ __noinline__ double __gpuc_fermi_div_rn_f64(double a, double b) {
 }
 
 #for R, MODE in (rz, 1) (rd, 2) (ru, 3)
-double __gpuc_fermi_div_${R}_f64(double a, double b) { return __gpuc_exact_quotient(a, b, $MODE); }
+double __gpuc_machine_div_${R}_f64(double a, double b) { return __gpuc_exact_quotient(a, b, $MODE); }
 #end
 
 #for R, PTX, MODE in (rn, rn, 0) (rz, rz, 1) (rd, rm, 2) (ru, rp, 3)
-double __gpuc_fermi_sqrt_${R}_f64(double x) { return __gpuc_exact_root(x, $MODE); }
+double __gpuc_machine_sqrt_${R}_f64(double x) { return __gpuc_exact_root(x, $MODE); }
 
-float __gpuc_fermi_div_${R}_f32(float a, float b) { return __builtin_convert_${R}(float, __gpuc_float_quotient(a, b)); }
+float __gpuc_machine_div_${R}_f32(float a, float b) { return __builtin_convert_${R}(float, __gpuc_float_quotient(a, b)); }
 
-float __gpuc_fermi_sqrt_${R}_f32(float x) { return __builtin_convert_${R}(float, __gpuc_float_root(x)); }
+float __gpuc_machine_sqrt_${R}_f32(float x) { return __builtin_convert_${R}(float, __gpuc_float_root(x)); }
 
-float __gpuc_fermi_div_${R}_ftz_f32(float a, float b) {
+float __gpuc_machine_div_${R}_ftz_f32(float a, float b) {
     float quotient;
     asm("cvt.${PTX}.ftz.f32.f64 %0, %1;" : "=f"(quotient) : "d"(__gpuc_float_quotient(__gpuc_widen_ftz(a), __gpuc_widen_ftz(b))));
     return quotient;
 }
 
-float __gpuc_fermi_sqrt_${R}_ftz_f32(float x) { return __builtin_convert_${R}(float, __gpuc_float_root(__gpuc_widen_ftz(x))); }
+float __gpuc_machine_sqrt_${R}_ftz_f32(float x) { return __builtin_convert_${R}(float, __gpuc_float_root(__gpuc_widen_ftz(x))); }
 #end
 
-double __gpuc_fermi_rsqrt_approx_f64(double x) { return __gpuc_fermi_div_rn_f64(1.0, __gpuc_exact_root(x, 0)); }
+double __gpuc_machine_rsqrt_approx_f64(double x) { return __gpuc_machine_div_rn_f64(1.0, __gpuc_exact_root(x, 0)); }

@@ -1,0 +1,11 @@
+//! The rewrites of IR that every family needs before selection, and the means by which a family adds its own.
+
+mod atomics;
+mod indirect;
+mod irreducible;
+pub mod routines;
+mod writer;
+
+pub use indirect::{Callable, address_taken};
+pub use irreducible::make_reducible;
+pub use writer::{Writer, expand_where};
