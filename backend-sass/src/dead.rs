@@ -26,6 +26,9 @@ pub fn remove_dead_code<F: Family>(body: &mut Body<F>) {
         block.params.retain(|param| used[param.index()]);
         block.insts.retain(|inst| has_effect(inst.role) || inst.defs().any(|def| used[def.reg.index()]));
         for inst in &mut block.insts {
+            if inst.defs().all(|def| used[def.reg.index()]) {
+                continue;
+            }
             inst.regs.retain(|operand| {
                 let is_unused = operand.is_def && operand.width == 1 && !used[operand.reg.index()];
                 if is_unused {
@@ -43,7 +46,7 @@ fn has_effect(role: Role) -> bool {
 
 fn find_used<F: Family>(body: &Body<F>) -> Vec<bool> {
     let mut definitions = vec![Definition::None; body.regs.len()];
-    let mut work = Vec::new();
+    let mut work = Vec::with_capacity(64);
     for (block, data) in (0..).zip(&body.blocks) {
         for (position, param) in (0..).zip(&data.params) {
             definitions[param.index()] = Definition::Param { block, position };

@@ -47,39 +47,59 @@ struct Seen {
     calls: u32,
 }
 
+fn has_implicit_file<F: Family>() -> bool {
+    F::FILES.iter().any(|file| file.kind == FileKind::Implicit)
+}
+
 fn is_tracked<F: Family>(regs: &[RegInfo<F>], reg: Reg) -> bool {
     let info = &regs[reg.index()];
-    !info.lacks_def && info.file().kind != FileKind::Implicit
+    !(info.lacks_def || (has_implicit_file::<F>() && info.file().kind == FileKind::Implicit))
 }
 
 impl Liveness {
     pub fn new<F: Family>(body: &mut Body<F>) -> Liveness {
+        Liveness::analyse::<F, true>(body)
+    }
+
+    /// It is quicker, and cannot say where a value is used.
+    pub fn without_uses<F: Family>(body: &mut Body<F>) -> Liveness {
+        Liveness::analyse::<F, false>(body)
+    }
+
+    fn analyse<F: Family, const LISTS_USES: bool>(body: &mut Body<F>) -> Liveness {
         let count = body.regs.len();
         let mut defining_blocks = vec![0; count];
         let mut intervals = vec![Interval::EMPTY; count];
-        let mut starts = vec![0];
-        let mut uses = Vec::new();
-        let mut uses_in_other_blocks = Vec::new();
+        let mut starts = Vec::with_capacity(body.blocks.len() + 1);
+        starts.push(0);
+        let mut uses = Vec::with_capacity(if LISTS_USES { 2 * count } else { 0 });
+        let mut uses_in_other_blocks = Vec::with_capacity(2 * body.blocks.len());
         for (number, block) in body.blocks.iter().enumerate() {
             let start = starts[number];
             let end = start + block.insts.len() as u32 + 1;
-            let params = block.params.iter().map(|&reg| (reg, true, start));
-            let operands = (start + 1..)
-                .zip(&block.insts)
-                .flat_map(|(at, inst)| inst.regs.iter().map(move |operand| (operand.reg, operand.is_def, at)));
-            let args = block.args.iter().map(|&reg| (reg, false, end));
-            for (reg, is_def, at) in params.chain(operands).chain(args).filter(|&(reg, ..)| is_tracked(&body.regs, reg))
-            {
-                intervals[reg.index()].include(at);
+            let mut note = |reg: Reg, is_def: bool, at: u32| {
+                if !is_tracked(&body.regs, reg) {
+                    return;
+                }
+                if LISTS_USES {
+                    intervals[reg.index()].include(at);
+                }
                 if is_def {
                     defining_blocks[reg.index()] = number;
                 } else {
-                    uses.push((reg.0, at));
+                    if LISTS_USES {
+                        uses.push((reg.0, at));
+                    }
                     if defining_blocks[reg.index()] != number {
                         uses_in_other_blocks.push((reg.0, number));
                     }
                 }
+            };
+            block.params.iter().for_each(|&reg| note(reg, true, start));
+            for (at, inst) in (start + 1..).zip(&block.insts) {
+                inst.regs.iter().for_each(|operand| note(operand.reg, operand.is_def, at));
             }
+            block.args.iter().for_each(|&reg| note(reg, false, end));
             // The slot of a spilled parameter is written at the end of each predecessor.
             if let End::Jump(to) = block.end {
                 for param in &body.blocks[to].params {
@@ -90,10 +110,10 @@ impl Liveness {
         }
         let mut liveness = Liveness {
             live_in: find_live_in(body, &defining_blocks, &Lists::new(count, &uses_in_other_blocks)),
-            uses: Lists::new(count, &uses),
+            uses: Lists::new(if LISTS_USES { count } else { 0 }, &uses),
             starts,
             intervals,
-            pressure: Vec::new(),
+            pressure: Vec::with_capacity(body.blocks.len()),
             crosses_call: vec![false; count],
         };
         let mut seen = vec![Seen { block: usize::MAX, calls: 0 }; count];
@@ -133,7 +153,9 @@ impl Liveness {
         let mut most = live;
         let mut calls = 0;
         for inst in block.insts.iter_mut().rev() {
-            inst.regs.retain(|operand| regs[operand.reg.index()].file().kind != FileKind::Implicit);
+            if has_implicit_file::<F>() {
+                inst.regs.retain(|operand| regs[operand.reg.index()].file().kind != FileKind::Implicit);
+            }
             for operand in &mut inst.regs {
                 operand.is_last = seen[operand.reg.index()].block != number;
             }
@@ -183,7 +205,7 @@ impl Liveness {
 
 /// The time that this takes is proportional to the size of the result.
 fn find_live_in<F: Family>(body: &Body<F>, defining_blocks: &[usize], using_blocks: &Lists<usize>) -> Lists<Reg> {
-    let mut pairs = Vec::new();
+    let mut pairs = Vec::with_capacity(8 * body.blocks.len());
     let mut work = Vec::new();
     let mut last_visitor = vec![usize::MAX; body.blocks.len()];
     for (reg, &defining_block) in defining_blocks.iter().enumerate() {

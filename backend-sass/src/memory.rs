@@ -67,8 +67,8 @@ pub struct ModuleMemory<'a> {
     segments: Vec<Segment>,
     offsets: Vec<u64>,
     banks: Banks,
-    /// A relocation holds its addend. Fermi's leave that in the data.
-    has_addends: bool,
+    /// From sm_75 on, a relocation holds its addend. Fermi's leave that in the data.
+    is_modern: bool,
     /// A linker is yet to move the variables, and to find those of other files.
     pub is_object: bool,
     addresses: IndexSet<Pointee>,
@@ -103,15 +103,15 @@ impl<'a> ModuleMemory<'a> {
         options: &Options,
     ) -> Result<ModuleMemory<'a>, Diagnostic> {
         let offsets = vec![0; module.globals.len()];
-        let has_addends = !options.arch.is_fermi();
-        let is_object = options.relocatable && has_addends;
+        let is_modern = !options.arch.is_fermi();
+        let is_object = options.relocatable && is_modern;
         let mut memory = ModuleMemory {
             module,
             names,
             segments: Vec::new(),
             offsets,
             banks,
-            has_addends,
+            is_modern,
             is_object,
             addresses: IndexSet::new(),
         };
@@ -169,8 +169,8 @@ impl<'a> ModuleMemory<'a> {
                     let relocation = Relocation::new(start + offset, kind, self.names.globals[index(to)].clone());
                     segment
                         .relocations
-                        .push(Relocation { addend: if self.has_addends { addend } else { 0 }, ..relocation });
-                    if self.has_addends { addend.wrapping_neg() as u64 } else { 0 }
+                        .push(Relocation { addend: if self.is_modern { addend } else { 0 }, ..relocation });
+                    if self.is_modern { addend.wrapping_neg() as u64 } else { 0 }
                 }
                 _ => {
                     let message =
@@ -230,9 +230,9 @@ impl<'a> ModuleMemory<'a> {
         }
         cubin.segments = self.segments;
         let named = self.module.globals.values().zip(&self.names.globals);
-        cubin.handles.extend(
-            named.filter_map(|(global, name)| Some(cubin::Handle { name: name.clone(), kind: handle_kind(global)? })),
-        );
+        cubin.handles.extend(named.filter_map(|(global, name)| {
+            Some(cubin::Handle { name: name.clone(), kind: handle_kind(global, self.is_modern)? })
+        }));
     }
 }
 
@@ -272,8 +272,10 @@ impl KernelMemory {
     }
 }
 
-fn handle_kind(global: &Global) -> Option<u8> {
+/// From sm_75 on, ptxas gives a surface the type of symbol that a sampler has on Fermi.
+fn handle_kind(global: &Global, is_modern: bool) -> Option<u8> {
     global.handle.as_ref().map(|handle| match handle.kind {
+        HandleKind::Surface if is_modern => cubin::Handle::SAMPLER,
         HandleKind::Surface => cubin::Handle::SURFACE,
         HandleKind::Sampler => cubin::Handle::SAMPLER,
         HandleKind::Texture => cubin::Handle::TEXTURE,

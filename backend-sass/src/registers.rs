@@ -41,11 +41,8 @@ impl RegSet {
 
     /// `count` consecutive registers.
     pub fn range(first: PhysReg, count: usize) -> RegSet {
-        let mut set = RegSet::EMPTY;
-        for number in first.0..first.0 + count as u16 {
-            set.insert(PhysReg(number));
-        }
-        set
+        let below = |end: usize, word: usize| !u64::MAX.unbounded_shl(end.saturating_sub(64 * word) as u32);
+        RegSet(std::array::from_fn(|word| below(first.index() + count, word) & !below(first.index(), word)))
     }
 
     /// Adds a register for each bit of `mask`. Bit 0 stands for `first`, which is a multiple of 64.
@@ -72,7 +69,7 @@ impl RegSet {
     }
 
     pub fn is_empty(&self) -> bool {
-        *self == RegSet::EMPTY
+        self.0.iter().fold(0, |all, word| all | word) == 0
     }
 
     pub fn count(&self) -> u32 {
@@ -88,6 +85,15 @@ impl RegSet {
             let word = self.0[position];
             self.0[position] &= word - 1;
             Some(PhysReg(64 * position as u16 + word.trailing_zeros() as u16))
+        })
+    }
+
+    /// The start of the first aligned vector of `width` registers that lies wholly in the set.
+    pub fn first_vector(&self, width: usize) -> Option<PhysReg> {
+        let starts = u64::MAX / (u64::MAX >> (64 - width.next_power_of_two()));
+        (0..).zip(self.0).find_map(|(position, word): (u16, u64)| {
+            let whole = (1..width).fold(word & starts, |all, lane| all & word >> lane);
+            (whole != 0).then(|| PhysReg(64 * position + whole.trailing_zeros() as u16))
         })
     }
 

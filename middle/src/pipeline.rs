@@ -23,6 +23,7 @@ pub const STAGES: &[&str] = &[
     "input",
     "rotate",
     "promote",
+    "devirtualise",
     "inline",
     "spaces",
     "simplify",
@@ -290,6 +291,11 @@ impl Work<'_> {
         }
         if self.simplify_and_split() && is_final {
             self.simplify();
+        }
+        if !self.function.signatures.is_empty() {
+            let module = self.module;
+            self.found_callee |=
+                self.run("devirtualise", |function, flow| devirtualise(function, module, &flow.cfg), |&found| found);
         }
         if self.found_callee && self.inline(calls, true) {
             self.clean();

@@ -7,6 +7,9 @@ from __future__ import annotations
 
 from dataclasses import dataclass, field
 
+# The cards that gpuc has machine code for.
+NATIVE = 75, 80, 86, 89, 90, 100, 120
+
 
 @dataclass
 class Check:
@@ -34,3 +37,4 @@ class Case:
     expected: str | None = None  # a folder of buffers
     reference: list[str] | None = None  # or a `gpuc run` for the emulator
     is_timed: bool = False  # it runs alone, and its output goes into the report
+    is_native: bool = False  # its `gpuc run` gives the card gpuc's own machine code

@@ -10,22 +10,24 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any
 
 import forms
 import numpy as np
-from cases import Case, Check
+from cases import NATIVE, Case, Check
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parents[1]
 sys.path.append(str(ROOT / "tests" / "outside"))
+import kernels  # noqa: E402
 import maths  # noqa: E402
 
 MOST_BYTES = 64 << 20
 FORMS_IN_A_KERNEL = 100
 ROUTINES_IN_A_KERNEL = 10
+RANDOM_KERNELS = 60
 # Each form goes into a kernel for the first of these that takes it.
 FORM_ARCHITECTURES = "sm_75", "sm_90", "sm_100a", "sm_120a"
 
@@ -40,6 +42,10 @@ def suite_modules(folder: Path) -> dict[str, Any]:
 
 def element_of(array: np.ndarray) -> str:
     return f"f{8 * array.itemsize}" if array.dtype.kind == "f" else "bits"
+
+
+def as_native(case: Case) -> Case:
+    return replace(case, name=f"native-{case.name}", is_native=True)
 
 
 class Bundle:
@@ -126,12 +132,16 @@ class Bundle:
         return ["run", module, "--block", str(forms.THREADS), *buffers]
 
     def accepted(self, chosen: list[forms.Form], arch: str, judge: str) -> list[forms.Form]:
-        """The forms that ptxas assembles, or that the emulator runs. A judge names the lines that it refuses."""
+        """The forms that ptxas assembles, that the emulator runs, or that gpuc compiles for a card such as `sm_90`.
+        A judge names the lines that it refuses."""
         while chosen:
             self.path("forms/trial.ptx").write_text(forms.kernel(chosen, arch))
             if judge == "ptxas":
                 ptxas = self.modules["vendor"].ptxas()
                 done = self.attempt(ptxas, "-O0", "-arch", arch, "forms/trial.ptx", "-o", "/dev/null")
+            elif judge.startswith("sm_"):
+                flags = "--emit", "cubin", "-arch", judge, "--error-format", "short", "-o", "/dev/null"
+                done = self.attempt(self.gpuc, "forms/trial.ptx", *flags)
             else:
                 done = self.attempt(self.gpuc, *self.form_launch("forms/trial.ptx", chosen), "--device", "cpu")
             if not done.returncode:
@@ -149,6 +159,7 @@ class Bundle:
         """The card runs each kernel as written, and as gpuc compiles it. The emulator runs it as written."""
         np.save(self.path("forms/pools.npy"), forms.pools())
         waiting, lacking, count = list(forms.forms(1 if self.is_quick else 64)), [], 0
+        refused: list[str] = []
         for arch in FORM_ARCHITECTURES[: 1 if self.is_quick else None]:
             valid = [it for part in batches(waiting, 500) for it in self.accepted(part, arch, "ptxas")]
             taken = {id(form) for form in valid}
@@ -159,22 +170,30 @@ class Bundle:
                 count += len(chosen)
                 if chosen:
                     yield from self.form_kernel_cases(chosen, arch, name)
+                encoded = chosen
+                for card in [arch] if arch.endswith("a") else [f"sm_{it}" for it in NATIVE if it >= int(arch[3:])]:
+                    encoded = self.accepted(encoded, arch, card)
+                refused += [str(form).split()[0] for form in chosen if form not in encoded]
+                if encoded:
+                    yield as_native(next(self.form_kernel_cases(encoded, arch, f"{name}-encoded")))
         self.path("forms/trial.ptx").unlink()
         self.notes += [
             f"The bundle has {count} PTX forms.",
             f"Forms that ptxas takes for none of the targets: {' '.join(str(form).split()[0] for form in waiting)}",
             f"Forms that the emulator cannot run: {' '.join(lacking) or 'none'}",
+            f"Forms that gpuc cannot encode for some card: {' '.join(refused) or 'none'}",
             f"Instructions that have only the sequences of protocols.txt, or none: {' '.join(sorted(forms.STATEFUL))}",
         ]
 
     def form_kernel_cases(self, chosen: list[forms.Form], arch: str, name: str) -> Iterator[Case]:
         self.path(f"{name}.ptx").write_text(forms.kernel(chosen, arch))
-        self.call(self.gpuc, f"{name}.ptx", "-arch", arch, "-o", f"{name}-compiled.ptx")
         checks: list[Check] = []
         for form in chosen:
             checks.extend(form.checks(len(checks)))
         reference = ["gpuc", *self.form_launch(f"{name}.ptx", chosen)]
         for module in name, f"{name}-compiled":
+            if module != name:
+                self.call(self.gpuc, f"{name}.ptx", "-arch", arch, "-o", f"{module}.ptx")
             yield Case(
                 module, ["gpuc", *self.form_launch(f"{module}.ptx", chosen)], arch, None, checks, None, reference
             )
@@ -204,6 +223,14 @@ class Bundle:
                 shape = "--grid", str(count // 128), "--block", "128"
                 command = ["gpuc", "run", f"{name}.c", "-arch", "sm_75", *shape, f"{name}.npy"]
                 yield Case(name, command, checks=checks, reference=command)
+
+    def random_cases(self) -> Iterator[Case]:
+        """Kernels whose threads diverge, against the emulator's run of their PTX."""
+        for seed in range(3 if self.is_quick else RANDOM_KERNELS):
+            self.path(f"random/{seed}.cu").write_text(kernels.Writer(seed).program())
+            reference = ["gpuc", "run", f"random/{seed}.cu", "--block", "80", "u32x641=iota", "3", "-w"]
+            command = reference + [[], ["-O0"], ["-maxrregcount", "24"]][seed % 3]
+            yield Case(f"random/{seed}", command, checks=[Check("the buffer", 0, "bits")], reference=reference)
 
     def program_cases(self) -> Iterator[Case]:
         """Each program's first lines say how to run it, and what it prints."""
@@ -275,9 +302,12 @@ def main() -> None:
     bundle = Bundle(folder / "gpuc", options.suite.resolve(), folder, options.quick)
     groups = (
         bundle.timing_cases, bundle.program_cases, bundle.fatbin_cases, bundle.host_cases, bundle.suite_cases,
-        bundle.maths_cases, bundle.form_cases,
+        bundle.maths_cases, bundle.random_cases, bundle.form_cases,
     )  # fmt: skip
-    cases = [asdict(case) for group in groups for case in group()]
+    made = [case for group in groups for case in group()]
+    sources = [it for it in made if re.match(r"(programs|suite|maths|random)/", it.name) and "nvrtc" not in it.name]
+    made = sorted([*made, *map(as_native, sources)], key=lambda case: case.name.split("/")[0])
+    cases = [asdict(case) for case in made]
     made_by = bundle.call(bundle.gpuc, "--version").strip()
     (folder / "cases.json").write_text(json.dumps({"made_by": made_by, "notes": bundle.notes, "cases": cases}))
     size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file())

@@ -20,7 +20,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 
-from cases import Case, Check
+from cases import NATIVE, Case, Check
 from compare import problems
 
 BUNDLE = Path(__file__).resolve().parent
@@ -38,12 +38,13 @@ class Result:
     detail: str = ""
 
 
-def execute(command: list[str], seconds: float) -> tuple[str, str]:
+def execute(command: list[str], seconds: float, is_native: bool = False) -> tuple[str, str]:
     """Standard output and standard error of a command that must succeed in time."""
     program = {"gpuc": str(GPUC), "python": sys.executable}.get(command[0], command[0])
     # Files take the output, since a process that hangs in the driver would keep a pipe open.
     with tempfile.TemporaryFile() as out, tempfile.TemporaryFile() as err:
-        process = subprocess.Popen([program, *command[1:]], cwd=BUNDLE, stdout=out, stderr=err, start_new_session=True)
+        words, variables = [program, *command[1:]], {**os.environ, "GPUC_NATIVE": str(int(is_native))}
+        process = subprocess.Popen(words, cwd=BUNDLE, env=variables, stdout=out, stderr=err, start_new_session=True)
         try:
             status = process.wait(seconds)
         except subprocess.TimeoutExpired:
@@ -87,10 +88,14 @@ class Session:
     def time_left(self) -> float:
         return float(min(self.options.limit, self.options.deadline - time.monotonic()))
 
+    def on_card(self, case: Case, *words: str) -> str:
+        arch = ["-arch", case.arch if case.arch.endswith("a") else f"sm_{self.card}"] * case.is_native
+        return execute([*case.command, *words, *arch], self.time_left(), case.is_native)[0]
+
     def judge_buffers(self, case: Case, is_spoiled: bool) -> None:
         with tempfile.TemporaryDirectory() as work:
             got, want = Path(work, "got"), BUNDLE / case.expected if case.expected else Path(work, "want")
-            execute([*case.command, "--device", "gpu", "--out", str(got)], self.time_left())
+            self.on_card(case, "--device", "gpu", "--out", str(got))
             if case.reference:
                 execute([*case.reference, "--device", "cpu", "--out", str(want)], self.options.limit)
             if is_spoiled:
@@ -100,7 +105,7 @@ class Session:
             raise Failed("\n".join(found))
 
     def judge_output(self, case: Case, is_spoiled: bool) -> str:
-        stdout = execute(case.command, self.time_left())[0] + "spoiled" * is_spoiled
+        stdout = self.on_card(case) + "spoiled" * is_spoiled
         if case.prints is not None and stdout != case.prints:
             raise Failed(f"it printed {stdout[:500]!r} ({len(stdout)} characters), not {case.prints[:500]!r}")
         return stdout if case.is_timed else ""
@@ -108,6 +113,8 @@ class Session:
     def run(self, case: Case) -> Result:
         if not runs_on(case.arch, self.card):
             return Result(case, "skipped", f"it needs {case.arch}")
+        if case.is_native and self.card not in NATIVE:
+            return Result(case, "skipped", "gpuc has no machine code for this card")
         if self.time_left() <= 0:
             return Result(case, "UNREACHED")
         is_spoiled = self.options.spoil is not None and re.search(self.options.spoil, case.name) is not None
@@ -179,10 +186,14 @@ def main() -> int:
             text = report(f"{heading}; {len(results)} of {len(cases)} cases", results, listed["notes"])
             options.report.write_text(text)
     verdicts = {result.verdict for result in results}
+    has_passed = "passed" in verdicts and verdicts <= {"passed", "skipped"}
+    if has_passed and not options.only and card in NATIVE and not name.startswith("gpuc"):
+        text = f"This run confirms gpuc's machine code for sm_{card}.\n{text}"
+        options.report.write_text(text)
     if results:
         print("\n".join(line[:200] for line in text.splitlines()[:50]))
         print(f"The whole report is in {options.report}.")
-    return 0 if "passed" in verdicts and verdicts <= {"passed", "skipped"} else 1
+    return 0 if has_passed else 1
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Times one kernel from gpuc's PTX and from NVRTC's, through the driver. Its argument describes the launch.
+"""Times one kernel as gpuc's PTX, as its machine code and as NVRTC's PTX. Its argument describes the launch.
 
 This file goes into the bundle, so it uses only Python's own library.
 """
@@ -7,12 +7,13 @@ from __future__ import annotations
 
 import ctypes
 import json
+import subprocess
 import sys
-from ctypes import byref, c_float, c_size_t, c_uint64, c_void_p
+from ctypes import byref, c_float, c_int, c_size_t, c_uint64, c_void_p
 from pathlib import Path
 from typing import Any
 
-from cases import Check
+from cases import NATIVE, Check
 from compare import differences
 
 DRIVER = ctypes.CDLL("libcuda.so.1")
@@ -39,9 +40,9 @@ def upload(argument: dict[str, Any]) -> c_uint64:
     return address
 
 
-def measure(launch: dict[str, Any], ptx: str) -> tuple[float, bytes]:
+def measure(launch: dict[str, Any], image: bytes) -> tuple[float, bytes]:
     """The least time in milliseconds, and the start of the first launch's result."""
-    module = made("cuModuleLoadData", Path(ptx).read_bytes() + b"\0")
+    module = made("cuModuleLoadData", image + b"\0")
     kernel = made("cuModuleGetFunction", module, launch["symbol"].encode())
     values: list[Any] = [
         upload(it) if "pattern" in it else ctypes.create_string_buffer(bytes.fromhex(it["value"]))
@@ -63,14 +64,27 @@ def measure(launch: dict[str, Any], ptx: str) -> tuple[float, bytes]:
     return min(times), result.raw
 
 
+def card() -> int:
+    major, minor = c_int(), c_int()
+    call("cuDeviceGetAttribute", byref(major), 75, 0)
+    call("cuDeviceGetAttribute", byref(minor), 76, 0)
+    return 10 * major.value + minor.value
+
+
 def main() -> None:
     launch = json.loads(Path(sys.argv[1]).read_text())
     call("cuInit", 0)
     call("cuCtxSetCurrent", made("cuDevicePrimaryCtxRetain", 0))
-    (ours, got), (theirs, want) = (measure(launch, launch[compiler]) for compiler in ("gpuc", "nvrtc"))
-    for difference in differences(Check(**launch["check"]), got, want):
-        sys.exit(f"gpuc's result is not NVRTC's: {difference}")
-    print(f"{launch['name']}: gpuc {ours:.4f} ms, NVRTC {theirs:.4f} ms, ratio {ours / theirs:.2f}")
+    images = {"PTX": Path(launch["gpuc"]).read_bytes()}
+    if card() in NATIVE:
+        command = ["./gpuc", f"suite/{launch['name']}", "--emit", "cubin", "-arch", f"sm_{card()}", "-o", "-"]
+        images["machine code"] = subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout
+    theirs, want = measure(launch, Path(launch["nvrtc"]).read_bytes())
+    for kind, image in images.items():
+        ours, got = measure(launch, image)
+        for difference in differences(Check(**launch["check"]), got, want):
+            sys.exit(f"the result of gpuc's {kind} is not NVRTC's: {difference}")
+        print(f"{launch['name']}: gpuc's {kind} {ours:.4f} ms, NVRTC {theirs:.4f} ms, ratio {ours / theirs:.2f}")
 
 
 if __name__ == "__main__":

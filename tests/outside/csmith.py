@@ -1,13 +1,14 @@
 #!/usr/bin/env python3
-"""Runs Csmith's random C programs through PTX and Fermi code, at -O0 and -O3, and compares with gcc's checksum."""
+"""Runs Csmith's random C programs through PTX and machine code, at -O0 and -O3, and compares with gcc's checksum."""
 
 import argparse
 import itertools
-import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import routes
 
 HEADERS = "-I/usr/include/csmith"
 ROUTES = ["-O3", "-O0", "-arch sm_20 -O3", "-arch sm_20 -O0"]
@@ -29,12 +30,10 @@ def checksum_by_gcc(seed: int, folder: Path, *flags: str) -> str | None:
     return answer.read_text().strip() or None
 
 
-def fault_of(gpuc: str, source: Path, route: str, expected: str) -> str | None:
+def fault_of(gpuc: str, source: Path, route: str, seed: int, expected: str) -> str | None:
     command = [gpuc, "run", str(source), "main", HEADERS, "-w", "--device", "cpu", "--error-format", "short"]
-    environment = {**os.environ, "GPUC_VERIFY": "1"}
-    done = subprocess.run(
-        [*command, "--timeout", "300", *route.split()], capture_output=True, text=True, env=environment
-    )
+    command += ["--timeout", "300", *routes.flags(route, seed)]
+    done = subprocess.run(command, capture_output=True, text=True, env=routes.environment(route))
     if done.returncode:
         return " ".join(done.stderr.split())[:300]
     return None if expected in done.stdout.splitlines() else f"gave {done.stdout.split()}, not {expected}"
@@ -46,6 +45,7 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=1000, help="how many programs that end")
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--keep", type=Path, help="a folder that keeps the programs between runs")
+    routes.add_option(parser, ROUTES)
     options = parser.parse_args()
     failed = 0
     with tempfile.TemporaryDirectory() as scratch:
@@ -53,7 +53,8 @@ def main() -> int:
         folder.mkdir(exist_ok=True)
         answers = ((seed, checksum_by_gcc(seed, folder)) for seed in itertools.count(options.first))
         for seed, expected in itertools.islice(((seed, sum) for seed, sum in answers if sum), options.count):
-            faults = {route: fault_of(options.gpuc, folder / f"{seed}.c", route, expected) for route in ROUTES}
+            source = folder / f"{seed}.c"
+            faults = {route: fault_of(options.gpuc, source, route, seed, expected) for route in options.routes}
             for route, fault in faults.items():
                 if fault:
                     print(f"FAIL seed {seed} [{route}] {fault}", flush=True)

@@ -6,12 +6,13 @@ The judge is NVRTC: its PTX and each of our routes must leave the same buffer in
 
 import argparse
 import ctypes
-import os
 import random
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+import routes
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "bench"))
 from beside_nvrtc import compile_with, load_nvrtc  # noqa: E402
@@ -142,22 +143,23 @@ class Writer:
         return text + f"{self.block(2, ['return'])}\nmine[0] += {result}; }}\n"
 
 
-def result(gpuc: str, module: Path, route: str) -> bytes | str:
+def result(gpuc: str, module: Path, route: str, seed: int = 0) -> bytes | str:
     """The buffer's bytes, or what went wrong."""
     launch = ["--block", "80", "u32x641=iota", "3", "--device", "cpu", "--timeout", "60", "--out", str(module.parent)]
-    command = [gpuc, "run", str(module), *launch, "-w", "--error-format", "short", *route.split()]
-    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "GPUC_VERIFY": "1"})
+    command = [gpuc, "run", str(module), *launch, "-w", "--error-format", "short", *routes.flags(route, seed)]
+    done = subprocess.run(command, capture_output=True, text=True, env=routes.environment(route))
     return " ".join(done.stderr.split())[:300] if done.returncode else (module.parent / "arg0.npy").read_bytes()
 
 
-def faults(gpuc: str, nvrtc: ctypes.CDLL, text: str, work: Path) -> list[str]:
+def faults(gpuc: str, nvrtc: ctypes.CDLL, seed: int, chosen: list[str], work: Path) -> list[str]:
+    text = Writer(seed).program()
     (work / "k.cu").write_text(text)
     (work / "k.ptx").write_bytes(compile_with(nvrtc, text.encode())[1])
     expected = result(gpuc, work / "k.ptx", "")
     if isinstance(expected, str):
         return [f"[NVRTC] {expected}"]
-    routes = [*(("k.cu", route) for route in ROUTES), ("k.ptx", "-arch sm_20")]
-    found = ((f"[{name} {route}]", result(gpuc, work / name, route)) for name, route in routes)
+    runs = [*(("k.cu", route) for route in chosen), ("k.ptx", "-arch sm_20"), ("k.ptx", "-arch sm_*")]
+    found = ((f"[{name} {route}]", result(gpuc, work / name, route, seed)) for name, route in runs)
     return [f"{route} {got if isinstance(got, str) else 'differs'}" for route, got in found if got != expected]
 
 
@@ -167,15 +169,15 @@ def main() -> int:
     parser.add_argument("--count", type=int, default=500)
     parser.add_argument("--first", type=int, default=1, help="the first seed")
     parser.add_argument("--keep", type=Path, help="a folder for the kernels that fail")
+    routes.add_option(parser, ROUTES)
     options, nvrtc, failed = parser.parse_args(), load_nvrtc(), 0
     with tempfile.TemporaryDirectory() as work:
         for seed in range(options.first, options.first + options.count):
-            text = Writer(seed).program()
-            found = faults(options.gpuc, nvrtc, text, Path(work))
+            found = faults(options.gpuc, nvrtc, seed, options.routes, Path(work))
             for fault in found:
                 print(f"FAIL seed {seed} {fault}", flush=True)
             if found and options.keep:
-                (options.keep / f"{seed}.cu").write_text(text)
+                (options.keep / f"{seed}.cu").write_text(Writer(seed).program())
             failed += bool(found)
     print(f"kernels: {options.count - failed} passed, {failed} failed")
     return int(failed > 0)

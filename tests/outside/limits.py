@@ -78,16 +78,23 @@ SOURCES: dict[str, Callable[[], str]] = {
     "include-large.c": lambda: '#include "include-large.c"\n' * 2 + "int a;\n" * 300_000,
     "include-endless.c": lambda: '#include "/dev/zero"\n',
     "include-self.pas": lambda: "{$I include-self.pas}{$I include-self.pas}",
-    "template-depth.cu": lambda: "template <int N> struct S { static const int v = S<N + 1>::v; };"
-    "__global__ void k(int *p) { *p = S<0>::v; }",
-    "template-breadth.cu": lambda: "template <int D, long N> __device__ int f() { if constexpr (D == 0) return N;"
-    "else return f<D - 1, 2 * N>() + f<D - 1, 2 * N + 1>(); } __global__ void k(int *p) { *p = f<40, 0>(); }",
-    "template-calls.cu": lambda: "template <int N> __device__ int f() { return f<N + 1>(); }"
-    "__global__ void k(int *p) { *p = f<0>(); }",
-    "template-types.cu": lambda: "template <class A, class B> struct P {}; template <class T> __device__ void f(T) "
-    "{ f(P<T, T>()); } __global__ void k() { f(1); }",
-    "template-packs.cu": lambda: "template <class... T> __device__ void f(T... t) { f(t..., t...); }"
-    "__global__ void k() { f(1); }",
+    "template-depth.cu": lambda: (
+        "template <int N> struct S { static const int v = S<N + 1>::v; };__global__ void k(int *p) { *p = S<0>::v; }"
+    ),
+    "template-breadth.cu": lambda: (
+        "template <int D, long N> __device__ int f() { if constexpr (D == 0) return N;"
+        "else return f<D - 1, 2 * N>() + f<D - 1, 2 * N + 1>(); } __global__ void k(int *p) { *p = f<40, 0>(); }"
+    ),
+    "template-calls.cu": lambda: (
+        "template <int N> __device__ int f() { return f<N + 1>(); }__global__ void k(int *p) { *p = f<0>(); }"
+    ),
+    "template-types.cu": lambda: (
+        "template <class A, class B> struct P {}; template <class T> __device__ void f(T) "
+        "{ f(P<T, T>()); } __global__ void k() { f(1); }"
+    ),
+    "template-packs.cu": lambda: (
+        "template <class... T> __device__ void f(T... t) { f(t..., t...); }__global__ void k() { f(1); }"
+    ),
     "template-arguments.cu": lambda: "template <class T> struct S {}; __device__ " + nest("S<", "int", ">") + " s;",
     "overloads.cu": lambda: chain("", "struct S{n} {}; __device__ void f(S{n}) {}", 20_000),
     "used-namespaces.cu": lambda: chain("", "namespace n{n} {} using namespace n{n};", 20_000),
@@ -110,9 +117,9 @@ SOURCES: dict[str, Callable[[], str]] = {
     "records.pas": lambda: "var A: " + nest("record A: ", "Byte", " end") + ";",
     "array.pas": lambda: "var A: array[Int64] of Int64;",
     "strings.pas": lambda: chain("const S0 = 'ab';", "S{n} = S{m} + S{m};", 60),
-    "empty-bases.cu": lambda: chain(
-        "struct A0 {};", "struct B{n} : A{m} {}; struct A{n} : A{m}, B{n} {};", 60
-    ) + "__device__ A60 a;",
+    "empty-bases.cu": lambda: (
+        chain("struct A0 {};", "struct B{n} : A{m} {}; struct A{n} : A{m}, B{n} {};", 60) + "__device__ A60 a;"
+    ),
     "generics.pas": lambda: "type T<A> = record X: T<T<A>>; end; var V: T<Byte>;",
     "brackets.ptx": lambda: ptx_body("mov.u32 r, " + nest("(", "1", ")") + ";"),
     "unary.ptx": lambda: ptx_body("mov.u32 r, " + nest("~", "1") + ";"),

@@ -42,7 +42,9 @@ def call(words: list[str], folder: Path, seconds: int, **variables: str) -> tupl
         )
     except subprocess.TimeoutExpired:
         return 124, ""
-    return 124 if done.returncode == -signal.SIGXCPU else done.returncode, (done.stdout + done.stderr).decode(errors="replace")
+    return 124 if done.returncode == -signal.SIGXCPU else done.returncode, (done.stdout + done.stderr).decode(
+        errors="replace"
+    )
 
 
 def first_error(said: str) -> str:

@@ -7,9 +7,18 @@ use std::process::{Command, Stdio};
 
 use bytemuck::Pod;
 
-/// The flags of each way from a source to a result.
-pub const PTX_ROUTES: &[&str] = &["-O3", "-O0"];
-pub const ALL_ROUTES: &[&str] = &["-O3", "-O0", "-arch sm_20", "-arch sm_20 -O0", "-arch sm_20 -m32 -maxrregcount 16"];
+/// The flags of each way from a source to a result. The later routes leave Fermi out.
+pub const LATER_ROUTES: &[&str] = &["-O3", "-O0", "GPUC_NATIVE=1 -arch sm_86"];
+pub const ALL_ROUTES: &[&str] = &[
+    "-O3",
+    "-O0",
+    "-arch sm_20",
+    "-arch sm_20 -O0",
+    "-arch sm_20 -m32 -maxrregcount 16",
+    "GPUC_NATIVE=1 -arch sm_90",
+    "GPUC_NATIVE=1 -arch sm_75 -O0",
+    "GPUC_NATIVE=1 -arch sm_120 -maxrregcount 24",
+];
 
 #[derive(Debug)]
 pub struct Outcome {
@@ -42,11 +51,13 @@ impl Folder {
         std::fs::read(self.path(name)).unwrap_or_else(|error| panic!("{name}: {error}"))
     }
 
-    /// `gpuc` with these words, which spaces part.
+    /// `gpuc` with these words, which spaces part. One such as `GPUC_NATIVE=1` sets a variable.
     pub fn command(&self, words: &str) -> Command {
         // Tests are built in target/PROFILE/deps.
         let mut command = Command::new(std::env::current_exe().unwrap().parent().unwrap().with_file_name("gpuc"));
-        command.args(words.split_whitespace()).current_dir(self.0.path()).stdin(Stdio::null()).env("GPUC_VERIFY", "1");
+        let (variables, words): (Vec<&str>, _) = words.split_whitespace().partition(|word| word.starts_with("GPUC_"));
+        command.envs(variables.into_iter().filter_map(|word| word.split_once('=')));
+        command.args(words).current_dir(self.0.path()).stdin(Stdio::null()).env("GPUC_VERIFY", "1");
         command
     }
 

@@ -1,6 +1,6 @@
 //! The entry points of a compile, and the order of its stages.
 
-use gpuc_base::{Arch, Code, Diagnostic, Severity, Span};
+use gpuc_base::{Arch, Code, Diagnostic, Diagnostics, Options, Severity, SourceMap, Span};
 use gpuc_middle::{Linkage, Module};
 
 use crate::job::Job;
@@ -17,16 +17,45 @@ pub struct Compilation {
     pub report: String,
     /// The symbol of each of the settings' name expressions.
     pub lowered_names: Vec<Option<String>>,
+    /// Only [`compile_for_device`] gives this, when the output is a cubin.
+    pub ptx: Option<LatePtx>,
+}
+
+/// An optimised module whose PTX is written only if someone asks for it.
+#[derive(Debug)]
+pub struct LatePtx {
+    pub(crate) module: Module,
+    pub(crate) sources: SourceMap,
+    pub(crate) options: Options,
+}
+
+impl LatePtx {
+    pub fn text(mut self) -> Option<String> {
+        gpuc_middle::prepare(&mut self.module);
+        gpuc_backend_ptx::emit(&mut self.module, &self.sources, &self.options, &mut Diagnostics::default())
+    }
+}
+
+/// Compiles sources to a cubin if the device is to have machine code, and otherwise to PTX.
+pub fn compile_for_device(inputs: &[Source], settings: &Settings) -> Compilation {
+    let mut job = Job::new(settings, Arch::DEFAULT_FOR_PTX);
+    job.prefers_cubin = !settings.preprocess_only && settings.targets_machine_code();
+    compile_job(job, inputs, Emit::Ptx)
 }
 
 /// Compiles, assembles or disassembles the inputs, and links them into one module.
 pub fn compile(inputs: &[Source], emit: Emit, settings: &Settings) -> Compilation {
-    let mut job = Job::new(settings, Arch::default_for(emit.is_machine_code()));
+    compile_job(Job::new(settings, Arch::default_for(emit.is_machine_code())), inputs, emit)
+}
+
+fn compile_job(mut job: Job, inputs: &[Source], emit: Emit) -> Compilation {
+    let settings = job.settings;
     let output = if settings.preprocess_only { preprocess(&mut job, inputs) } else { build(&mut job, inputs, emit) };
     let report = std::mem::take(&mut job.report);
     let lowered_names = job.symbols.split_off(settings.entries.len());
+    let ptx = job.late_ptx.take();
     let messages = job.finish();
-    Compilation { output: output.filter(|_| !messages.has_errors()), messages, report, lowered_names }
+    Compilation { output: output.filter(|_| !messages.has_errors()), messages, report, lowered_names, ptx }
 }
 
 /// Reports what a compile would report, without keeping its output, and the scheduling hazards of machine code.

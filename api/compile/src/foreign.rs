@@ -61,12 +61,6 @@ pub fn fatbin_of(ptx: &str) -> Vec<u8> {
     fatbin::write(&[ptx_entry(ptx)])
 }
 
-/// The PTX of a fatbin that gpuc has made for one architecture, and its cubin if it has one.
-pub fn parts_of(bytes: &[u8]) -> Option<(Vec<u8>, Option<Vec<u8>>)> {
-    let mut entries = fatbin::read(bytes).ok()?;
-    Some((entries.pop()?.bytes, entries.pop().map(|cubin| cubin.bytes)))
-}
-
 pub(crate) fn ptx_entry(ptx: &str) -> fatbin::Entry {
     let version = directive(ptx, ".version", |text| text.replace('.', "").parse().ok());
     let is_wide = directive(ptx, ".address_size", |text| Some(text == "64")) == Some(true);

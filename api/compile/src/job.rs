@@ -5,7 +5,7 @@ use gpuc_frontend::{Compiled, Language, Request};
 use gpuc_middle::{Linkage, Module};
 
 use crate::source::source_text;
-use crate::{Messages, Settings, Source, entries};
+use crate::{LatePtx, Messages, Settings, Source, entries};
 
 pub(crate) struct Job<'a> {
     pub settings: &'a Settings,
@@ -22,6 +22,9 @@ pub(crate) struct Job<'a> {
     pub describes_types: bool,
     /// Whether the user has asked for a check, so that a scheduling hazard is an error and not a warning.
     pub checks_hazards: bool,
+    /// Whether a cubin is to stand in for the PTX that was asked for, and that PTX if one does.
+    pub prefers_cubin: bool,
+    pub late_ptx: Option<LatePtx>,
 }
 
 impl<'a> Job<'a> {
@@ -41,6 +44,8 @@ impl<'a> Job<'a> {
             symbols: vec![None; settings.entries.len() + settings.name_expressions.len()],
             describes_types: false,
             checks_hazards: settings.check,
+            prefers_cubin: false,
+            late_ptx: None,
         }
     }
 

@@ -30,7 +30,7 @@ mod translate;
 pub use gpuc_base::bytes;
 pub use gpuc_base::{AddressSize, Arch, Code, ErrorFormat, OUR_FAULT};
 
-pub use compile::{Compilation, check, compile};
+pub use compile::{Compilation, LatePtx, check, compile, compile_for_device};
 pub use emit::Emit;
 pub use file_log::FileLog;
 pub use flag_use::Purpose;

@@ -3,7 +3,8 @@
 use gpuc_middle::Module;
 
 use crate::job::Job;
-use crate::{Emit, Source, graphs, machine};
+use crate::{Emit, LatePtx, Source, graphs, machine};
+use gpuc_base::SourceMap;
 
 /// Turns the inputs into any output but host code. `machine` holds the inputs that are machine code, and `module` is
 /// the unoptimised IR of all the others.
@@ -13,9 +14,18 @@ pub(crate) fn translate(job: &mut Job, module: Option<Module>, machine: &[&Sourc
         let mut module = module.unwrap_or_default();
         // The checker's notes are numbered within one module, so they would clash when modules are linked.
         if job.settings.check && !job.settings.relocatable {
-            gpuc_middle::prepare_for_checking(&mut module, &job.sources, None);
+            let target = job.prefers_cubin.then(|| job.options.arch.target());
+            gpuc_middle::prepare_for_checking(&mut module, &job.sources, target);
         }
         let module = job.optimise(module)?;
+        if job.prefers_cubin
+            && let Some(cubin) =
+                machine::unless_ptx_will_do(job, |job| machine::link(job, Some(module.clone()), Vec::new()))?
+        {
+            let sources = if job.options.line_info { job.sources.clone() } else { SourceMap::default() };
+            job.late_ptx = Some(LatePtx { module, sources, options: job.options });
+            return Some(cubin.write());
+        }
         if emit.is_graph() {
             let graphs = if emit == Emit::Cfg { graphs::cfg(&module, &job.sources) } else { graphs::dfg(&module) };
             return Some(gpuc_graph::dot(&graphs).into_bytes());

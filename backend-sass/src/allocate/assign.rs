@@ -2,6 +2,7 @@
 
 use gpuc_middle::FuncId;
 use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
 
 use super::Location;
 use super::state::Allocator;
@@ -25,11 +26,7 @@ impl<F: Family> Allocator<'_, F> {
         self.pinned = RegSet::EMPTY;
         self.position += 1;
         // The most constrained uses go first: the fixed ones, and then the widest vectors.
-        let fixed_uses: RegSet = inst.uses().filter(|used| is_fixed(used)).map(|used| used.phys).collect();
-        for used in inst.uses().filter(|used| is_fixed(used)) {
-            self.bring(used, used.phys, fixed_uses);
-        }
-        let widest = inst.uses().map(|used| used.width).max().unwrap_or(0);
+        let widest = if self.find_in_place(&mut inst.regs) { 0 } else { self.bring_fixed(inst) };
         for width in (1..=widest).rev() {
             for vector in vectors(&mut inst.regs, false).filter(|it| it[0].width == width && !is_fixed(&it[0])) {
                 self.assign_uses(vector);
@@ -64,6 +61,33 @@ impl<F: Family> Allocator<'_, F> {
         if F::reads_late(&inst.machine) {
             self.cooling[0] |= inst.uses().filter(|used| used.is_last).map(|used| used.phys).collect();
         }
+    }
+
+    /// Nearly always, every use is where the instruction can read it. If one is not, this pins none.
+    fn find_in_place(&mut self, operands: &mut [RegOperand]) -> bool {
+        let mut last = PhysReg(0);
+        for used in operands.iter_mut().filter(|operand| !operand.is_def) {
+            let fits = |home: &PhysReg| match used.lane {
+                0 => !is_fixed(used) && (used.width == 1 || home.lane(used.width.into()) == 0),
+                _ => *home == last.plus(1),
+            };
+            let Some(home) = self.home(used.reg).filter(fits) else {
+                self.pinned = RegSet::EMPTY;
+                return false;
+            };
+            (used.phys, last) = (home, home);
+            self.pinned.insert(home);
+        }
+        true
+    }
+
+    /// Returns the width of the widest use.
+    fn bring_fixed(&mut self, inst: &Inst<F>) -> u8 {
+        let fixed_uses: RegSet = inst.uses().filter(|used| is_fixed(used)).map(|used| used.phys).collect();
+        for used in inst.uses().filter(|used| is_fixed(used)) {
+            self.bring(used, used.phys, fixed_uses);
+        }
+        inst.uses().map(|used| used.width).max().unwrap_or(0)
     }
 
     fn assign_uses(&mut self, vector: &mut [RegOperand]) {
@@ -132,8 +156,24 @@ impl<F: Family> Allocator<'_, F> {
         let cost = |first: PhysReg| {
             vector.iter().map(|it| self.lane_cost(it, first.plus(it.lane), &available)).sum::<Option<u32>>()
         };
-        let starts = file.iter().filter(|first| first.lane(vector.len()) == 0);
-        let cheapest = starts.filter_map(|first| Some((cost(first)?, first))).min();
+        let is_aligned = |first: &PhysReg| first.lane(vector.len()) == 0;
+        let priced = |first: PhysReg| Some((cost(first)?, first));
+        let unwise = vector
+            .iter()
+            .fold(self.promised | self.cooling[0] | self.cooling[1], |all, it| all | *self.avoided(it.reg));
+        let cheapest = match (available - self.occupied - unwise).first_vector(vector.len()) {
+            // Only a place that some lane is in, or is hinted at, can be cheaper than the first free one.
+            Some(free) => {
+                let places = |it: &RegOperand| {
+                    [self.home(it.reg), self.hints.preferred(it.reg)].map(|at| at?.0.checked_sub(it.lane.into()))
+                };
+                let mut starts: SmallVec<[PhysReg; 8]> =
+                    vector.iter().flat_map(places).flatten().map(PhysReg).filter(is_aligned).collect();
+                starts.dedup();
+                starts.into_iter().chain([free]).filter_map(priced).min()
+            }
+            None => file.iter().filter(is_aligned).filter_map(priced).min(),
+        };
         cheapest.expect("a file holds all the vectors of any one instruction").1
     }
 

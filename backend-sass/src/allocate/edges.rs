@@ -42,8 +42,11 @@ fn parallel_copy<F: Family>(
 ) -> Vec<Move> {
     let params = &body.blocks[next].params;
     let mut args: FxHashMap<Reg, Reg> = params.iter().copied().zip(block.args.iter().copied()).collect();
+    // Both lists are in the order of the registers, and most values stay where they are.
+    let stays = |place: &(PhysReg, Reg)| exit.binary_search(place).is_ok();
+    let needed = entry.iter().map(|&(phys, reg)| (phys, args.remove(&reg).unwrap_or(reg)));
     let mut wanted: Vec<(Location, Reg)> =
-        entry.iter().map(|&(phys, reg)| (Location::Register(phys), args.remove(&reg).unwrap_or(reg))).collect();
+        needed.filter(|place| !stays(place)).map(|(phys, reg)| (Location::Register(phys), reg)).collect();
     wanted.extend(params.iter().filter_map(|param| Some((Location::Memory(*param), *args.get(param)?))));
     let moves = wanted.into_iter().map(|(to, reg)| {
         let held = exit.iter().find(|&&(_, held)| held == reg);

@@ -67,12 +67,12 @@ pub struct Allocation {
 pub fn allocate<F: Family>(body: &mut Body<F>, limit: u32) -> Allocation {
     let liveness = Liveness::new(body);
     let mut allocator = state::Allocator::new(body, &liveness, limit);
-    let mut steps = Vec::new();
-    let mut entries = Vec::new();
-    let mut exits = Vec::new();
+    let mut steps = Vec::with_capacity(body.blocks.len());
+    let [mut entries, mut exits] = [(); 2].map(|()| Vec::with_capacity(body.blocks.len()));
     for number in 0..body.blocks.len() {
         allocator.enter(body, number, &exits, &steps);
         entries.push(allocator.snapshot());
+        allocator.steps.reserve(body.blocks[number].insts.len());
         for (position, inst) in body.blocks[number].insts.iter_mut().enumerate() {
             allocator.assign(inst, &body.clobbers);
             allocator.steps.push(Step::Inst(position));

@@ -62,7 +62,9 @@ impl<'a, F: Family> Allocator<'a, F> {
     }
 
     pub fn snapshot(&self) -> Snapshot {
-        self.occupied.iter().map(|phys| (phys, self.holder(phys))).collect()
+        let mut snapshot = Vec::with_capacity(self.occupied.count() as usize);
+        snapshot.extend(self.occupied.iter().map(|phys| (phys, self.holder(phys))));
+        snapshot
     }
 
     pub fn holder(&self, phys: PhysReg) -> Reg {
@@ -94,7 +96,7 @@ impl<'a, F: Family> Allocator<'a, F> {
         else {
             return;
         };
-        for (other_lane, member) in (0..).zip(members.clone()) {
+        for (other_lane, member) in (0..).zip(smallvec::SmallVec::<[Reg; 4]>::from_slice(members)) {
             let neighbour = phys.minus(lane).plus(other_lane);
             if self.liveness.intervals[member.index()].end > self.position
                 && self.home(member).is_none()
@@ -135,13 +137,8 @@ impl<'a, F: Family> Allocator<'a, F> {
             return Some(phys);
         }
         let unpromised = free - self.promised - self.cooling[0] - self.cooling[1];
-        let in_free_vector = vector.and_then(|(members, lane)| {
-            let starts_free_vector = |&first: &PhysReg| {
-                first.lane(members.len()) == 0
-                    && (1..members.len() as u8).all(|other| unpromised.contains(first.plus(other)))
-            };
-            unpromised.iter().find(starts_free_vector).map(|first| first.plus(lane))
-        });
+        let in_free_vector =
+            vector.and_then(|(members, lane)| Some(unpromised.first_vector(members.len())?.plus(lane)));
         in_free_vector.or_else(|| unpromised.iter().next()).or_else(|| free.iter().next())
     }
 

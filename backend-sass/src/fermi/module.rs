@@ -30,9 +30,10 @@ pub fn compile(
         crate::fermi::legalise::legalise(function, &callable);
     }
     let (module, names) = (&*module, Names::new(module));
-    let memory = ModuleMemory::new(module, &names, Banks { user: abi::USER_BANK, addresses: abi::ADDRESS_BANK }, options)
-        .map_err(|error| diagnostics.push(error))
-        .ok()?;
+    let memory =
+        ModuleMemory::new(module, &names, Banks { user: abi::USER_BANK, addresses: abi::ADDRESS_BANK }, options)
+            .map_err(|error| diagnostics.push(error))
+            .ok()?;
     let mut compiler = Compiler::new(module, options, &names, memory);
     let mut compiled =
         Compiled { cubin: Cubin::new(options.arch, module.address_size), spills: Vec::new(), imports: Vec::new() };

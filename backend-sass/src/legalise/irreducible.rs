@@ -22,7 +22,9 @@ const MAX_NESTING: u32 = 1;
 
 pub fn make_reducible(function: &mut Function) {
     let cfg = Cfg::new(function);
-    if !cfg.has_cycle() || !Loops::new(&cfg, &Dominators::new(&cfg)).irreducible {
+    let has_long_cycle =
+        |&block: &Block| cfg.predecessors(block).any(|from| from != block && cfg.goes_back(from, block));
+    if !cfg.order().iter().any(has_long_cycle) || !Loops::new(&cfg, &Dominators::new(&cfg)).irreducible {
         return;
     }
     demote(function, &cfg);

@@ -4,8 +4,10 @@ mod atomics;
 mod indirect;
 mod irreducible;
 pub mod routines;
+mod video;
 mod writer;
 
 pub use indirect::{Callable, address_taken};
 pub use irreducible::make_reducible;
+pub use video::expand_video;
 pub use writer::{Writer, expand_where};

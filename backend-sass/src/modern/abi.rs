@@ -30,6 +30,8 @@ pub const KEPT_UNIFORMS: u64 = ((1 << 63) - 1) & !0xff & !(3 << KERNEL_DESCRIPTO
 /// The convergence barriers that a routine may use, and those that a kernel may.
 pub const ROUTINE_BARRIERS: u16 = 0x3f;
 pub const KERNEL_BARRIERS: u16 = 0x7fff;
+/// Those that a routine may use around its calls, if it saves them first.
+pub const SAVED_BARRIERS: u16 = 0xc0;
 /// The barrier at which a kernel gathers the lanes that one call or one instruction has parted.
 pub const SHORT_BARRIER: u8 = 15;
 

@@ -52,6 +52,7 @@ pub struct Plan {
     /// By position.
     pub blocks: Vec<BlockPlan>,
     pub summary: Summary,
+    pub saved_barriers: u16,
 }
 
 /// What a block's instructions mean for convergence.
@@ -101,7 +102,7 @@ pub fn plan(function: &Function, graph: &Graph, summary_of: &dyn Fn(FuncId) -> S
         function,
         graph,
         contents: vec![Contents::default(); count],
-        plan: Plan { blocks: vec![BlockPlan::default(); count], summary: Summary::default() },
+        plan: Plan { blocks: vec![BlockPlan::default(); count], summary: Summary::default(), saved_barriers: 0 },
         unresolved: Vec::new(),
         free_from: [0; 16],
         apart: vec![0; count + 1],
@@ -213,7 +214,7 @@ impl Planner<'_> {
         };
         let (start, end) = (graph.position(opener), graph.position(join));
         let weight = self.contents[end].weight;
-        let allowed = if self.function.is_kernel { abi::KERNEL_BARRIERS } else { abi::ROUTINE_BARRIERS };
+        let allowed = if self.function.is_kernel { abi::KERNEL_BARRIERS } else { abi::ROUTINE_BARRIERS | abi::SAVED_BARRIERS };
         let mut free =
             (0..16).filter(|&number| self.free_from[number] <= start).fold(0, |all, number| all | 1 << number)
                 & allowed;
@@ -240,7 +241,10 @@ impl Planner<'_> {
         }
         let barrier = free.trailing_zeros() as u8;
         self.free_from[usize::from(barrier)] = end;
-        self.plan.summary.barriers |= 1 << barrier;
+        match 1 << barrier {
+            bit if !self.function.is_kernel && abi::SAVED_BARRIERS & bit != 0 => self.plan.saved_barriers |= bit,
+            bit => self.plan.summary.barriers |= bit,
+        }
         self.plan.blocks[start].opens.push((barrier, end as u32));
         self.plan.blocks[end].joins_at = Some(barrier);
         for &(from, to) in &leaving {

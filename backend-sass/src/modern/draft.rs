@@ -8,6 +8,8 @@ use super::family::{Field, Op, Order, Reg, RegOperand, Tag};
 use super::shape::{Kind, Name, Pattern, Shape, Slot};
 use super::word::{Source, Word, Words};
 
+pub const MOST_OPERANDS: usize = 10;
+
 pub type RegOperands = SmallVec<[RegOperand; 5]>;
 
 #[derive(Clone, Copy, Debug)]
@@ -145,7 +147,7 @@ impl Draft {
                 let field = if lane == 0 { Field::Operand(self.port as u8) } else { Field::Implied };
                 self.regs.push(RegOperand { lane, width, ..RegOperand::new(reg, field, is_def) });
             }
-            self.physical(u8::MAX);
+            self.port += 1;
         }
         Some(())
     }
@@ -166,6 +168,10 @@ impl Draft {
             Source::Constant(_, offset) => self.number(position, offset.into())?,
         }
         Some(())
+    }
+
+    fn fill_all(&mut self, args: &[Arg]) -> Option<()> {
+        args.iter().enumerate().try_for_each(|(position, arg)| self.fill(position, arg))
     }
 
     fn fill(&mut self, position: usize, arg: &Arg) -> Option<()> {
@@ -202,18 +208,20 @@ impl Draft {
 }
 
 /// The instruction, and its virtual registers.
+#[inline]
 pub fn draft(arch: Arch, name: Name, args: &[Arg]) -> Option<(Op, RegOperands)> {
-    let mut patterns: SmallVec<[Pattern; 10]> = SmallVec::new();
-    for arg in args {
-        patterns.push(arg.pattern(arch)?);
-    }
-    let shape = Shape::find(arch, name, &patterns)?;
+    let shape = shape_for(arch, name, args)?;
     let op = Op { shape, word: shape.word, order: Order::Free, tag: Tag::None };
     let mut draft = Draft { op, regs: RegOperands::new(), port: 0 };
+    draft.fill_all(args).map(|()| (draft.op, draft.regs))
+}
+
+fn shape_for(arch: Arch, name: Name, args: &[Arg]) -> Option<&'static Shape> {
+    let mut patterns = [Pattern { kind: Kind::Number, signs: 0, text: "" }; MOST_OPERANDS];
     for (position, arg) in args.iter().enumerate() {
-        draft.fill(position, arg)?;
+        patterns[position] = arg.pattern(arch)?;
     }
-    Some((draft.op, draft.regs))
+    Shape::find(arch, name, &patterns[..args.len()])
 }
 
 /// An instruction without virtual registers, which the architecture is known to have.

@@ -1,7 +1,7 @@
 //! sm_75 to sm_120 as the shared passes see them: the register files, and an instruction as a word with open fields.
 
 use gpuc_base::Span;
-use gpuc_isa_modern::{File, Opcode, PT};
+use gpuc_isa_modern::{Opcode, PT};
 use gpuc_middle::{FuncId, GlobalId};
 
 use super::abi;
@@ -184,7 +184,8 @@ impl Op {
     }
 
     pub fn set_register(&mut self, port: &Port, number: u8) {
-        self.word = self.word & !(u128::from(port.ones) << port.bit) | u128::from(number & port.ones) << port.bit;
+        let change = ((self.word >> port.bit) as u8 ^ number) & port.ones;
+        self.word ^= u128::from(change) << port.bit;
     }
 
     /// Sets the number in the operand at `position`, counted from the last. The caller has checked that it fits.
@@ -197,14 +198,7 @@ impl Op {
     #[inline]
     pub fn register_in(&self, port: &Port) -> Option<PhysReg> {
         let number = (self.word >> port.bit) as u8 & port.ones;
-        let first = match port.file {
-            _ if number == port.ones => return None,
-            File::Register => R0,
-            File::Uniform => UR0,
-            File::Predicate => P0,
-            File::UniformPredicate | File::Barrier => return None,
-        };
-        Some(first.plus(number))
+        Some(port.first.filter(|_| number != port.ones)?.plus(number))
     }
 
     /// Each physical register that it names, with its port and its position there.

@@ -5,7 +5,7 @@ use gpuc_middle::{FuncId, Function, Module, verifies};
 
 use super::abi::{self, Entry};
 use super::convergence::{self, Summary};
-use super::family::{Line, RegSet};
+use super::family::{Line, RegSet, Tag};
 use super::graph::Graph;
 use super::prepare::Marks;
 use super::{finish, schedule, select};
@@ -46,9 +46,8 @@ pub struct Code {
     /// The position of the line that each label stands before.
     pub labels: Vec<u32>,
     pub registers: u32,
-    /// The registers that it writes itself, and those that a call of it may change.
+    /// The registers that it writes itself.
     pub written: RegSet,
-    pub clobbers: RegSet,
     pub summary: Summary,
     pub frame_bytes: u32,
     pub block_barriers: u32,
@@ -57,8 +56,8 @@ pub struct Code {
 }
 
 impl Code {
-    pub fn as_callee(&self) -> Callee {
-        Callee { entry: Entry::Inside, clobbers: self.clobbers, summary: self.summary }
+    pub fn callees(&self) -> impl Iterator<Item = FuncId> {
+        self.lines.iter().filter_map(|line| if let Tag::Call(callee) = line.op.tag { Some(callee) } else { None })
     }
 }
 

@@ -18,6 +18,7 @@ mod schedule;
 mod section;
 mod select;
 mod shape;
+mod timing;
 mod word;
 
 pub use module::compile;

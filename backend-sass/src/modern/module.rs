@@ -6,14 +6,14 @@ use gpuc_base::{AddressSize, Code as Kind, DRIVER_ROUTINES, Diagnostic, Diagnost
 use gpuc_isa_cubin::Cubin;
 use gpuc_isa_ptx::Mnemonic;
 use gpuc_middle::*;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::abi::{self, Entry};
-use super::object;
 use super::convergence::Summary;
 use super::family::{CALLER_SAVED, P0, PREDICATES, R0, RegSet};
 use super::function::{self, Callee, Code, Setting, Surroundings};
 use super::library::{self, Source};
+use super::object;
 use super::prepare::{Marks, prepare};
 use super::section::Section;
 use crate::Compiled;
@@ -65,6 +65,7 @@ pub fn compile(
     };
     let mut compiled =
         Compiled { cubin: Cubin::new(options.arch, module.address_size), spills: Vec::new(), imports: Vec::new() };
+    let mut references = Vec::new();
     let mut lines = LineTable::new(options);
     sections::for_each_root(module, roots, diagnostics, |root| {
         let (codes, memory) = compiler.compile_section(root, &mut |name, options| library(name, options, sources))?;
@@ -76,6 +77,8 @@ pub fn compile(
             lines: &mut lines,
             compiled: &mut compiled,
         };
+        let slots = memory.slots.iter().map(|(&id, &offset)| (offset, names.globals[index(id)].clone()));
+        references.extend((slots.len() > 0).then(|| (names.functions[index(root)].clone(), slots.collect())));
         section.add(&codes).map_err(|error| vec![error])?.segments.extend(memory.segment);
         Ok(())
     })?;
@@ -84,6 +87,8 @@ pub fn compile(
     lines.finish(sources, &mut compiled.cubin);
     if let Some(unplaced) = unplaced {
         compiled.cubin.make_object(&unplaced);
+    } else if !references.is_empty() {
+        compiled.cubin.add_launch_references(&references);
     }
     Some(compiled)
 }
@@ -126,13 +131,18 @@ impl Compiler<'_> {
                 format!("gpuc cannot yet give `{}` a place in a function that is linked separately", global.name);
             return Err(vec![Diagnostic::error(Kind::Unsupported, global.span, message)]);
         }
-        let memory = KernelMemory::new(module, &variables, options.arch).map_err(|error| vec![error])?;
+        let mut memory = KernelMemory::new(module, &variables, options.arch).map_err(|error| vec![error])?;
+        // The driver puts the handles of texture and surface references after the parameters.
+        let end = module.functions[root].param_offsets().last().map_or(0, |&end| end.min(1 << 16) as u32);
+        let offsets = (options.arch.target().parameter_offset + end.next_multiple_of(4)..).step_by(4);
+        memory.slots =
+            variables.iter().copied().filter(|&id| module.globals[id].handle.is_some()).zip(offsets).collect();
         let most = options.arch.target().thread_registers;
         let limit = sections::wanted_registers(&module.functions[root].bounds, options)
             .unwrap_or(most)
             .clamp(abi::LEAST_REGISTERS, most);
         let calls_outside = members.iter().any(|&member| self.calls.callees(member).any(|callee| !is_copied(callee)));
-        let mut known: FxHashMap<FuncId, Callee> = FxHashMap::default();
+        let mut known: FxHashMap<FuncId, Reach> = FxHashMap::default();
         let mut codes = Codes::new();
         let mut errors = Vec::new();
         let mut written = RegSet::EMPTY;
@@ -158,7 +168,7 @@ impl Compiler<'_> {
                 callee: &|callee| {
                     known
                         .get(&callee)
-                        .copied()
+                        .map(Reach::as_callee)
                         .unwrap_or_else(|| unknown_callee(&module.functions[callee], is_copied(callee), options))
                 },
             };
@@ -173,7 +183,7 @@ impl Compiler<'_> {
             match code {
                 Ok(code) => {
                     written |= code.written;
-                    known.insert(member, code.as_callee());
+                    known.insert(member, Reach::of(member, &code, &known, is_copied));
                     self.finished.extend(is_shared.then(|| ((member, limit), code.clone())));
                     codes.push((member, code));
                 }
@@ -184,11 +194,46 @@ impl Compiler<'_> {
     }
 }
 
+/// What a call of a finished function of the section may do.
+struct Reach {
+    summary: Summary,
+    written: RegSet,
+    /// The unfinished functions that it calls through recursion. They may yet write any register.
+    unfinished: FxHashSet<FuncId>,
+}
+
+impl Reach {
+    fn of(id: FuncId, code: &Code, known: &FxHashMap<FuncId, Reach>, is_copied: impl Fn(FuncId) -> bool) -> Reach {
+        let mut reach = Reach { summary: code.summary, written: code.written, unfinished: FxHashSet::default() };
+        let (mut seen, mut work) = (FxHashSet::from_iter([id]), Vec::from_iter(code.callees()));
+        while let Some(callee) = work.pop() {
+            match known.get(&callee) {
+                _ if !seen.insert(callee) => {}
+                Some(other) => {
+                    reach.written |= other.written;
+                    work.extend(&other.unfinished);
+                }
+                None if is_copied(callee) => _ = reach.unfinished.insert(callee),
+                None => reach.written |= CALLER_SAVED,
+            }
+        }
+        reach
+    }
+
+    fn as_callee(&self) -> Callee {
+        let clobbers = if self.unfinished.is_empty() { self.written } else { every_register() };
+        Callee { entry: Entry::Inside, clobbers, summary: self.summary }
+    }
+}
+
+fn every_register() -> RegSet {
+    RegSet::range(R0, 256) | RegSet::range(P0, PREDICATES as usize)
+}
+
 /// A function of another section, or one of this section that recursion reaches before it is compiled.
 fn unknown_callee(function: &Function, is_copied: bool, options: &Options) -> Callee {
     if is_copied {
-        let clobbers = RegSet::range(R0, 256) | RegSet::range(P0, PREDICATES as usize);
-        Callee { entry: Entry::Inside, clobbers, summary: Summary::UNKNOWN }
+        Callee { entry: Entry::Inside, clobbers: every_register(), summary: Summary::UNKNOWN }
     } else if is_in_driver(function) {
         Callee {
             entry: if options.relocatable { Entry::Outside } else { Entry::Driver },

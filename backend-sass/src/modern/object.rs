@@ -4,7 +4,7 @@ use gpuc_base::{Code, Diagnostic};
 use gpuc_middle::{FuncId, Function, Linkage, Module, Op, ParamKind};
 
 use super::abi::ARGUMENT_REGISTERS;
-use crate::calling::stack_bytes;
+use crate::calling::{packed_positions, stack_bytes};
 use crate::legalise::address_taken;
 
 /// Each function has a section of its own, so that the linker sees the whole call graph.
@@ -16,8 +16,8 @@ pub fn roots(module: &Module) -> Vec<FuncId> {
 fn has_common_convention(function: &Function) -> bool {
     let (signature, size) = (&function.signature, function.address_size);
     !signature.params.iter().chain(&signature.results).any(|kind| matches!(kind, ParamKind::Bytes { .. }))
-        && stack_bytes(signature.argument_types(size), ARGUMENT_REGISTERS) == 0
-        && stack_bytes(signature.returned_types(size), ARGUMENT_REGISTERS) == 0
+        && stack_bytes(packed_positions(signature.argument_types(size)), ARGUMENT_REGISTERS) == 0
+        && stack_bytes(packed_positions(signature.returned_types(size)), ARGUMENT_REGISTERS) == 0
 }
 
 /// Refuses what another file could not use rightly. An inline function only becomes local, since each file that calls

@@ -3,13 +3,13 @@
 //! An instruction may go ahead of its place in the source only while the registers that this costs stay within a
 //! budget. The rest of the block can then always be finished in the source's order, without a spill that it lacked.
 
+use super::timing::{Dependence, Party, Timing};
 use gpuc_base::Arch;
-use gpuc_isa_hazards::{Margin, Reader, read_after_write};
 use gpuc_isa_modern::File;
 use gpuc_middle::analysis::Lists;
 
 use super::family::*;
-use super::shape::{PIPES, Port};
+use super::shape::{PIPES, Pipe, Port};
 use crate::liveness::Liveness;
 use crate::machine::Family;
 
@@ -36,6 +36,15 @@ struct Node {
     cost: Pressure,
 }
 
+/// An instruction that follows only placed ones.
+struct Ready {
+    node: u32,
+    earliest: u32,
+    /// The lower this is, the longer is its path to the end.
+    lowness: u32,
+    pipe: Pipe,
+}
+
 /// What the current block does with a virtual register.
 #[derive(Clone, Copy, Default)]
 struct Usage {
@@ -49,7 +58,7 @@ struct Usage {
 }
 
 struct Scheduler<'a> {
-    arch: Arch,
+    timing: Timing,
     regs: &'a [RegInfo],
     usages: Vec<Usage>,
     /// For a value that goes round a loop, the parameter that it becomes.
@@ -72,7 +81,7 @@ struct Frontier {
 
 /// `limit` is the most registers that the kernel may have.
 pub fn schedule(body: &mut Body, arch: Arch, limit: u32) {
-    let liveness = Liveness::new(body);
+    let liveness = Liveness::without_uses(body);
     let peak = liveness.pressure.iter().copied().max().unwrap_or(0);
     let budget = Modern::FREE_PRESSURE.max(peak + ALLOWANCE).min(limit - HEADROOM);
     let mut becomes = vec![None; body.regs.len()];
@@ -86,8 +95,15 @@ pub fn schedule(body: &mut Body, arch: Arch, limit: u32) {
         }
     }
     let usages = vec![Usage::default(); body.regs.len()];
-    let mut scheduler =
-        Scheduler { arch, regs: &body.regs, usages, becomes, stamp: 0, nodes: Vec::new(), edges: Vec::new() };
+    let mut scheduler = Scheduler {
+        timing: Timing::of(arch),
+        regs: &body.regs,
+        usages,
+        becomes,
+        stamp: 0,
+        nodes: Vec::with_capacity(64),
+        edges: Vec::with_capacity(body.regs.len()),
+    };
     for (number, block) in body.blocks.iter_mut().enumerate().filter(|(_, block)| block.insts.len() > 2) {
         let is_predicate = |reg: &&Reg| !body.regs[reg.index()].is_general();
         let predicates = liveness.live_in(number).iter().chain(&block.params).filter(is_predicate).count() as i32;
@@ -125,10 +141,10 @@ impl Scheduler<'_> {
         self.nodes[to as usize].waiting += 1;
     }
 
-    fn latency(&self, writer: &Inst, port: &Port, part: u8, reader: Reader) -> u32 {
+    fn latency(&self, writer: &Inst, port: &Port, part: u8, reader: Party) -> u32 {
         let shape = writer.machine.shape;
-        let fixed = || read_after_write(self.arch, Margin::Safe, port.file, port.writer(part), reader);
-        if shape.queue.is_some() { shape.latency } else { fixed() }.into()
+        let fixed = || self.timing.cycles(Dependence::ReadAfterWrite, port.writer(part), reader);
+        if shape.queue.is_some() { shape.latency.into() } else { fixed() }
     }
 
     fn find_edges(&mut self, insts: &[Inst]) {
@@ -168,7 +184,7 @@ impl Scheduler<'_> {
             usage.uses += 1;
             usage.dies |= operand.is_last;
             if let Some((from, written, part)) = usage.definition {
-                let reader = port.map_or(Reader::Guard, |port| port.reader(operand.lane));
+                let reader = port.map_or(Party::GUARD, |port| port.reader(operand.lane));
                 self.add_edge(from, node, self.latency(&insts[from as usize], written, part, reader));
             }
         }
@@ -265,25 +281,35 @@ impl Scheduler<'_> {
     fn order(&mut self, insts: &[Inst], mut room: Pressure) -> Vec<u32> {
         let followers = Lists::new(insts.len(), &self.edges);
         let mut order = Vec::with_capacity(insts.len());
-        let mut ready: Vec<u32> = Vec::new();
+        let mut ready: Vec<Ready> = Vec::with_capacity(insts.len().min(WINDOW));
+        let as_ready = |node: u32, data: &Node| Ready {
+            node,
+            earliest: data.earliest,
+            lowness: !data.height,
+            pipe: insts[node as usize].machine.shape.pipe,
+        };
         let mut pipes = [0; PIPES];
         let (mut now, mut oldest, mut admitted) = (0, 0, 0);
         while oldest < insts.len() {
             let end = insts.len().min(oldest + WINDOW);
-            ready.extend((admitted..end).filter(|&node| self.nodes[node].waiting == 0).map(|node| node as u32));
+            ready.extend(
+                (admitted..end)
+                    .filter(|&node| self.nodes[node].waiting == 0)
+                    .map(|node| as_ready(node as u32, &self.nodes[node])),
+            );
             admitted = end;
-            let mut best = None;
-            for (position, &node) in ready.iter().enumerate() {
-                let (data, inst) = (&self.nodes[node as usize], &insts[node as usize]);
-                let start = data.earliest.max(pipes[inst.machine.shape.pipe as usize]).max(now);
-                let key = (start, u32::MAX - data.height, node);
+            let (mut least, mut best) = (u64::MAX, 0);
+            for (position, it) in ready.iter().enumerate() {
+                let key = u64::from(it.earliest.max(pipes[it.pipe as usize]).max(now)) << 32 | u64::from(it.lowness);
                 let fits = |cost: Pressure| (0..2).all(|file| cost[file] <= room[file].max(0));
-                if best.is_none_or(|(least, _)| key < least) && (node as usize == oldest || fits(self.cost(inst))) {
-                    best = Some((key, position));
+                // No instruction defines more than a vector, so with this much room none needs counting.
+                let is_allowed =
+                    || it.node as usize == oldest || fits([4, 2]) || fits(self.cost(&insts[it.node as usize]));
+                if (key < least || (key == least && it.node < ready[best].node)) && is_allowed() {
+                    (least, best) = (key, position);
                 }
             }
-            let ((start, _, node), position) = best.expect("the oldest instruction is always ready");
-            ready.swap_remove(position);
+            let (start, node) = ((least >> 32) as u32, ready.swap_remove(best).node);
             order.push(node);
             let inst = &insts[node as usize];
             let cost = self.cost(inst);
@@ -299,7 +325,7 @@ impl Scheduler<'_> {
                 data.earliest = data.earliest.max(start + cycles);
                 data.waiting -= 1;
                 if data.waiting == 0 && (follower as usize) < admitted {
-                    ready.push(follower);
+                    ready.push(as_ready(follower, data));
                 }
             }
             while let Some(data) = self.nodes.get(oldest).filter(|data| data.is_placed) {

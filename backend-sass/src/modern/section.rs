@@ -11,7 +11,6 @@ use rustc_hash::FxHashMap;
 use super::abi;
 use super::draft::{Arg, fixed};
 use super::family::{Label, Line, Tag};
-use super::function::Code;
 use super::module::{Codes, is_in_driver};
 use crate::lines::LineTable;
 use crate::memory::{Names, set_params};
@@ -50,10 +49,6 @@ struct Listed {
     exits: Vec<u32>,
     groups: Vec<u32>,
     system_calls: Vec<u32>,
-}
-
-fn callees(code: &Code) -> impl Iterator<Item = FuncId> {
-    code.lines.iter().filter_map(|line| if let Tag::Call(callee) = line.op.tag { Some(callee) } else { None })
 }
 
 fn flag(attribute: u8) -> Record {
@@ -96,6 +91,9 @@ impl<'c> Section<'_, 'c> {
             set_params(function, &mut made, arch)?;
             made.records = kernel_records(&function.bounds, arch);
             made.records.extend(codes.iter().any(|(_, code)| code.reads_block_z).then(|| flag(READS_BLOCK_Z)));
+        } else {
+            made.records = Record::usual_for_kernel(arch);
+            made.records.retain(|record| record.attribute != REGISTER_LIMIT);
         }
         let masks = vec![u32::MAX; listed.groups.len()];
         for (attribute, words) in [
@@ -190,7 +188,7 @@ fn sum_needs(codes: &Codes, made: &mut cubin::Function) {
     // For each function, the stack that it needs with its callees in this section. Recursion makes that unknown.
     let mut depths: FxHashMap<FuncId, Option<u32>> = codes.iter().map(|(id, _)| (*id, None)).collect();
     for (id, code) in codes {
-        let mut below = callees(code).map(|callee| depths.get(&callee).copied().unwrap_or(Some(0)));
+        let mut below = code.callees().map(|callee| depths.get(&callee).copied().unwrap_or(Some(0)));
         made.stack_bytes =
             below.try_fold(0, |most, depth| Some(depth?.max(most))).map(|most| most.saturating_add(code.frame_bytes));
         depths.insert(*id, made.stack_bytes);

@@ -1,12 +1,15 @@
 //! A shape is an instruction without its registers and numbers. The table is searched once for each, and the process
 //! keeps the answer with what the scheduler needs to know of it.
 
-use std::sync::{LazyLock, RwLock};
+use std::sync::{LazyLock, PoisonError, RwLock};
 
 use gpuc_base::Arch;
 use gpuc_isa_hazards::{self as hazards, Margin, Queue, Reader, Register, Touch, Unit};
 use gpuc_isa_modern::{Address, Constant, File, Instruction, Opcode, Operand, PT, Place, RZ, Template, Value};
 use rustc_hash::FxHashMap;
+
+use super::family::{P0, PhysReg, R0, UR0};
+use super::timing::Party;
 
 /// An opcode and its modifiers. A part may be empty, or hold several words with dots between them.
 pub type Name<'a> = &'a [&'static str];
@@ -58,6 +61,8 @@ pub struct Pattern {
 pub struct Port {
     pub file: File,
     pub bit: u8,
+    /// The file's first register, unless the back end keeps no account of it.
+    pub first: Option<PhysReg>,
     /// The field's greatest value.
     pub ones: u8,
     pub width: u8,
@@ -65,16 +70,18 @@ pub struct Port {
     /// Its reuse flag, if gpuc sets that.
     pub reuse_bit: Option<u8>,
     /// How the first register of the run is read or written, and how the others are.
-    readers: [Reader; 2],
-    writers: [Unit; 2],
+    readers: [Party; 2],
+    writers: [Party; 2],
+    /// The instruction's unit as a reader, for the writes that follow.
+    pub unit: Party,
 }
 
 impl Port {
-    pub fn reader(&self, part: u8) -> Reader {
+    pub fn reader(&self, part: u8) -> Party {
         self.readers[usize::from(part > 0)]
     }
 
-    pub fn writer(&self, part: u8) -> Unit {
+    pub fn writer(&self, part: u8) -> Party {
         self.writers[usize::from(part > 0)]
     }
 }
@@ -97,6 +104,7 @@ pub const PIPES: usize = Pipe::Memory as usize + 1;
 #[derive(Debug)]
 pub struct Shape {
     pub opcode: Opcode,
+    /// The fields of its ports are all ones.
     pub word: u128,
     pub places: Vec<Place>,
     /// In the order of the operands.
@@ -116,29 +124,49 @@ pub struct Shape {
     pub settles: [u8; 2],
 }
 
-#[derive(PartialEq, Eq, Hash)]
-struct Key<'a> {
-    arch: Arch,
-    name: Name<'a>,
-    operands: &'a [Pattern],
+/// No instruction has more operands and parts of a name than half of this.
+const KEY_WORDS: usize = 40;
+
+/// Equal texts may have several addresses, and then share a shape through this slower table.
+type Spelling = (Arch, String, Vec<Pattern>);
+
+/// The compiler asks for a bounded number of shapes, so they are never freed.
+#[derive(Default)]
+struct Shapes {
+    by_key: FxHashMap<Box<[u64]>, Option<&'static Shape>>,
+    by_spelling: FxHashMap<Spelling, Option<&'static Shape>>,
 }
 
-static SHAPES: LazyLock<RwLock<FxHashMap<Key<'static>, Option<&'static Shape>>>> = LazyLock::new(Default::default);
+static SHAPES: LazyLock<RwLock<Shapes>> = LazyLock::new(Default::default);
+
+/// Writes a request for a shape as numbers. A text stands for itself by its address, so no characters are compared.
+fn key_of<'k>(key: &'k mut [u64; KEY_WORDS], arch: Arch, name: Name, operands: &[Pattern]) -> &'k [u64] {
+    key[0] = u64::from(arch.number) << 32 | u64::from(arch.suffix.unwrap_or('\0'));
+    let mut end = 1;
+    let mut add = |code: u32, text: &'static str| {
+        (key[end], key[end + 1]) = (u64::from(code) << 32 | text.len() as u64, text.as_ptr().addr() as u64);
+        end += 1 + usize::from(!text.is_empty());
+    };
+    name.iter().filter(|part| !part.is_empty()).for_each(|part| add(0, part));
+    operands.iter().for_each(|pattern| add(pattern.code(), pattern.text));
+    &key[..end]
+}
 
 impl Shape {
     /// Returns `None` if the architecture has no such instruction.
     pub fn find(arch: Arch, name: Name, operands: &[Pattern]) -> Option<&'static Shape> {
-        {
-            let shapes = SHAPES.read().unwrap_or_else(|poisoned| poisoned.into_inner());
-            let shapes: &FxHashMap<Key, _> = &shapes;
-            if let Some(&known) = shapes.get(&Key { arch, name, operands }) {
-                return known;
-            }
-        }
-        // The compiler asks for a bounded number of shapes, so they are never freed.
-        let shape = Shape::new(arch, name, operands).map(|shape| &*Box::leak(Box::new(shape)));
-        let key = Key { arch, name: name.to_vec().leak(), operands: operands.to_vec().leak() };
-        SHAPES.write().unwrap_or_else(|poisoned| poisoned.into_inner()).insert(key, shape);
+        let mut words = [0; KEY_WORDS];
+        let key = key_of(&mut words, arch, name, operands);
+        let known = SHAPES.read().unwrap_or_else(PoisonError::into_inner).by_key.get(key).copied();
+        known.unwrap_or_else(|| Shape::add(key, arch, name, operands))
+    }
+
+    #[cold]
+    fn add(key: &[u64], arch: Arch, name: Name, operands: &[Pattern]) -> Option<&'static Shape> {
+        let mut shapes = SHAPES.write().unwrap_or_else(PoisonError::into_inner);
+        let make = || Shape::new(arch, name, operands).map(|shape| &*Box::leak(Box::new(shape)));
+        let shape = *shapes.by_spelling.entry((arch, name.join("."), operands.to_vec())).or_insert_with(make);
+        shapes.by_key.insert(key.into(), shape);
         shape
     }
 
@@ -150,6 +178,7 @@ impl Shape {
         for (pattern, place) in patterns.iter().zip(&places) {
             add_ports(&mut ports, pattern, place, &instruction, arch)?;
         }
+        let word = ports.iter().fold(word, |word, port| word | u128::from(port.ones) << port.bit);
         let (pipe, interval) = pipe_of(&instruction, unit, arch);
         Some(Shape {
             opcode: instruction.opcode,
@@ -170,6 +199,24 @@ impl Shape {
 }
 
 impl Pattern {
+    /// A number that differs for every kind and signs, and is never zero.
+    fn code(self) -> u32 {
+        let [kind, a, b] = match self.kind {
+            Kind::Register(slot) => [1, slot as u8, 0],
+            Kind::Uniform(slot) => [2, slot as u8, 0],
+            Kind::Predicate(slot) => [3, slot as u8, 0],
+            Kind::UniformTrue => [4, 0, 0],
+            Kind::Barrier => [5, 0, 0],
+            Kind::Number => [6, 0, 0],
+            Kind::Mask(bits) => [7, bits, 0],
+            Kind::Target => [8, 0, 0],
+            Kind::Name => [9, 0, 0],
+            Kind::Constant { bank, index } => [10, bank, index as u8],
+            Kind::Address { base, uniform, descriptor } => [11, base as u8, (uniform as u8) << 4 | descriptor as u8],
+        };
+        u32::from_le_bytes([kind, a, b, self.signs])
+    }
+
     fn operand(self) -> Operand {
         let number = |slot| match slot {
             Slot::Absent => None,
@@ -237,6 +284,12 @@ fn add_ports(
         ports.push(Port {
             file: access.file,
             bit: bit?,
+            first: match access.file {
+                File::Register => Some(R0),
+                File::Uniform => Some(UR0),
+                File::Predicate => Some(P0),
+                File::UniformPredicate | File::Barrier => None,
+            },
             ones: match access.file {
                 File::Register => RZ,
                 File::Uniform if arch.number >= 100 => RZ,
@@ -247,8 +300,9 @@ fn add_ports(
             width: access.count,
             is_written: access.is_written,
             reuse_bit: place.reuse_bit().filter(|_| is_cached),
-            readers: touches.map(|touch| unit.reading(instruction, touch)),
-            writers: touches.map(|touch| unit.writing(instruction, touch)),
+            readers: touches.map(|touch| Party::of(access.file, unit.reading(instruction, touch))),
+            writers: touches.map(|touch| Party::of(access.file, Reader::By(unit.writing(instruction, touch)))),
+            unit: Party::of(access.file, Reader::By(unit)),
         });
     }
     Some(())
@@ -280,7 +334,7 @@ fn settling_cycles(ports: &[Port], unit: Unit, arch: Arch) -> [u8; 2] {
     let units = [Alu, Fma, WideHigh, Half, HalfCompare, Double, UniformMove, Control, Variable(Queue::Global)];
     let mut cycles = [0; 2];
     for port in ports {
-        let (file, writer) = (port.file, port.writer(1));
+        let (file, writer) = (port.file, port.writer(1).unit());
         let read_by = |reader| hazards::read_after_write(arch, Margin::Safe, file, writer, reader);
         let before = |other| match port.is_written {
             true => read_by(Reader::By(other)).max(hazards::write_after_write(arch, Margin::Safe, file, writer, other)),

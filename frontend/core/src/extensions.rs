@@ -47,7 +47,8 @@ pub const STANDARD: [(&str, u32); 9] = [
 
 /// Whether `word` is in `list`, whose words are separated by single spaces.
 pub fn is_listed(list: &str, word: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+    // The quick search rules out nearly every word.
+    list.contains(word) && list.split(' ').any(|known| known == word)
 }
 
 /// Strips the underscores that gcc allows around an attribute's name, as in `__packed__`.

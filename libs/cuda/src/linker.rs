@@ -68,10 +68,9 @@ impl Link {
         if !settings.targets_machine_code() {
             return Ok(foreign::fatbin_of(ptx));
         }
-        let made = gpuc_api_compile::compile(&[Source::new("<linked>", Kind::Ptx, ptx)], Emit::Fatbin, &settings);
-        let parts = made.output.and_then(|bytes| foreign::parts_of(&bytes));
-        let (_, cubin) = parts.ok_or_else(|| fail(&made.messages.render(ErrorFormat::Short, false)))?;
-        Ok(cubin.unwrap_or_else(|| foreign::fatbin_of(ptx)))
+        let made = gpuc_api_compile::compile_for_device(&[Source::new("<linked>", Kind::Ptx, ptx)], &settings);
+        let output = made.output.ok_or_else(|| fail(&made.messages.render(ErrorFormat::Short, false)))?;
+        Ok(if made.ptx.is_some() { output } else { foreign::fatbin_of(ptx) })
     }
 
     fn complete(&mut self) -> Outcome {

@@ -3,7 +3,7 @@
 use std::ffi::{CStr, CString};
 use std::time::Instant;
 
-use gpuc_api_compile::{Arch, Emit, Kind, Purpose, Source, foreign};
+use gpuc_api_compile::{Arch, Emit, Kind, LatePtx, Purpose, Source, foreign};
 
 use crate::options::Options;
 use crate::status::{Outcome, Status};
@@ -22,6 +22,8 @@ pub struct Program {
 
 struct Compiled {
     ptx: String,
+    /// Beside a real cubin, this becomes `ptx` when that is first asked for.
+    late_ptx: Option<LatePtx>,
     /// If this is `None`, a fatbin of the PTX is made when the cubin is first asked for.
     cubin: Option<Vec<u8>>,
     lowered_names: Vec<CString>,
@@ -57,8 +59,10 @@ impl Program {
         Ok(&compiled.lowered_names[position.ok_or(Status::NameExpressionNotValid)?])
     }
 
-    pub fn ptx(&self) -> &str {
-        self.compiled.as_ref().map_or("", |compiled| &compiled.ptx)
+    pub fn ptx(&mut self) -> &str {
+        let Some(Compiled { ptx, late_ptx, .. }) = &mut self.compiled else { return "" };
+        ptx.extend(late_ptx.take().and_then(LatePtx::text));
+        ptx
     }
 
     pub fn cubin(&mut self) -> &[u8] {
@@ -91,25 +95,25 @@ impl Program {
     fn build(&mut self, options: &Options) -> Outcome<Compiled> {
         let sources = std::slice::from_ref(&self.source);
         let settings = &options.settings;
-        let is_native = options.wants_cubin
-            && settings.targets_machine_code()
-            && !(settings.relocatable && settings.arch.is_some_and(Arch::is_fermi));
-        let compilation =
-            gpuc_api_compile::compile(sources, if is_native { Emit::Fatbin } else { Emit::Ptx }, settings);
+        // Fermi's cubins cannot be linked.
+        let is_native = options.wants_cubin && !(settings.relocatable && settings.arch.is_some_and(Arch::is_fermi));
+        let compilation = match is_native {
+            true => gpuc_api_compile::compile_for_device(sources, settings),
+            false => gpuc_api_compile::compile(sources, Emit::Ptx, settings),
+        };
         self.log = compilation.messages.render(options.log_format, false) + &compilation.report;
         let output = compilation.output.ok_or(Status::Compilation)?;
-        let (ptx, cubin) = match is_native {
-            true => foreign::parts_of(&output).ok_or(Status::Internal)?,
-            false => (output, (!options.wants_cubin).then(Vec::new)),
+        let (ptx, cubin) = match compilation.ptx {
+            Some(_) => (String::new(), Some(output)),
+            None => (String::from_utf8(output).map_err(|_| Status::Internal)?, (!options.wants_cubin).then(Vec::new)),
         };
-        let ptx = String::from_utf8(ptx).map_err(|_| Status::Internal)?;
         let mut lowered_names = Vec::new();
         for (expression, symbol) in settings.name_expressions.iter().zip(compilation.lowered_names) {
             let fault = || format!("the name expression `{expression}` does not name one kernel or variable");
             let symbol = symbol.and_then(|symbol| CString::new(symbol).ok());
             lowered_names.push(symbol.ok_or_else(|| self.fail(Status::Compilation, &fault()))?);
         }
-        Ok(Compiled { ptx, cubin, lowered_names })
+        Ok(Compiled { ptx, late_ptx: compilation.ptx, cubin, lowered_names })
     }
 
     fn check_cancellation(&self) -> Outcome {

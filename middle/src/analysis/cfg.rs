@@ -53,7 +53,10 @@ impl Cfg {
         });
         let mut cfg = Cfg { order: Vec::new(), nodes: nodes.collect(), incoming: Lists::EMPTY };
         let mut order = Vec::with_capacity(cfg.nodes.len());
-        order.extend(DfsPostOrder::new(&cfg, entry).iter(&cfg));
+        let mut walk = DfsPostOrder::empty(&cfg);
+        walk.stack.reserve(cfg.nodes.len() + 4);
+        walk.move_to(entry);
+        order.extend(walk.iter(&cfg));
         order.reverse();
         let mut edges = Vec::with_capacity(2 * order.len());
         for (position, &from) in (0..).zip(&order) {

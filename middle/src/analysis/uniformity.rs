@@ -89,7 +89,7 @@ fn is_source(function: &Function, inst: Value) -> bool {
 }
 
 fn users(function: &Function, cfg: &Cfg) -> Lists<(User, Block)> {
-    let mut pairs = Vec::new();
+    let mut pairs = Vec::with_capacity(function.insts.len());
     for &block in cfg.order() {
         let mut add = |used: Value, user: User, at: Block| pairs.push((index(used) as u32, (user, at)));
         for &inst in &function[block].insts {

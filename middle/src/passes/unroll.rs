@@ -18,6 +18,8 @@ const ARRAY_BUDGET: usize = 3_000;
 const PRAGMA_BUDGET: usize = 100_000;
 /// The size that the body of a partly unrolled loop may have.
 const BODY_BUDGET: usize = 160;
+/// Copies of a body with calls or many branches gain little, so each of those counts as this many more instructions.
+const DETOUR_WEIGHT: usize = 8;
 const MAX_TRIP_COUNT: usize = 1_024;
 
 struct Plan {
@@ -76,6 +78,8 @@ fn plan(
     }
     let insts = || found.blocks.iter().flat_map(|&block| &function[block].insts).map(|&inst| &function[inst]);
     let size = insts().count() + found.blocks.len();
+    let calls = insts().filter(|inst| matches!(inst.op, Op::Call(_) | Op::CallIndirect(_))).count();
+    let weight = size + DETOUR_WEIGHT * (calls + found.blocks.len().saturating_sub(3));
     let indexes_slot = |inst: &Inst| {
         matches!(inst.op, Op::Load(Access { space: Space::Local, .. }) | Op::Store(Access { space: Space::Local, .. }))
     };
@@ -85,7 +89,7 @@ fn plan(
         Unroll::Full => PRAGMA_BUDGET / size,
         Unroll::Times(times) => (PRAGMA_BUDGET / size).min(times as usize),
         Unroll::Auto if insts().any(indexes_slot) => ARRAY_BUDGET / size,
-        Unroll::Auto => PLAIN_BUDGET / size,
+        Unroll::Auto => PLAIN_BUDGET / weight,
     };
     let mut exits = loops.exits(cfg, of).filter(|exit| dominators.dominates(exit.from, latch.from));
     let max_trips = max_full_trips.max(MAX_TRIP_COUNT);
@@ -94,7 +98,7 @@ fn plan(
     let factor = match hint {
         _ if is_full => trips,
         Unroll::Times(times) => (2..=times as usize).rev().find(|factor| trips.is_multiple_of(*factor))?,
-        _ => [8, 4, 2].into_iter().find(|&factor| trips.is_multiple_of(factor) && factor * size <= BODY_BUDGET)?,
+        _ => [8, 4, 2].into_iter().find(|&factor| trips.is_multiple_of(factor) && factor * weight <= BODY_BUDGET)?,
     };
     *room = room.checked_sub((factor - 1) * size)?;
     Some(Plan {

@@ -12,6 +12,9 @@ from pathlib import Path
 
 from programs import Unit
 
+sys.path.insert(0, str(Path(__file__).resolve().parents[1]))
+import routes  # noqa: E402
+
 ROUTES = ["-O0", "-O3", "-arch sm_20 -O0", "-arch sm_20 -O3"]
 THREADS, BATCH = 4, 50
 SUITE = Path(__file__).resolve().parents[2] / "suite" / "pascal"
@@ -50,8 +53,9 @@ def fault(gpuc: Path, name: str, route: str, expected: list[int], work: Path) ->
     (work / "main.pas").write_text(f"uses {name};\n{kernel}\n")
     flags = f"--block {THREADS} u64x{THREADS} --device cpu --threads 1 --out out --fmad=false -w --error-format short"
     try:
-        command = [str(gpuc), "run", "main.pas", *flags.split(), *route.split()]
-        done = subprocess.run(command, cwd=work, capture_output=True, text=True, timeout=60, check=False)
+        command = [str(gpuc), "run", "main.pas", *flags.split(), *routes.flags(route, int(name[1:]))]
+        variables = routes.environment(route)
+        done = subprocess.run(command, cwd=work, capture_output=True, text=True, timeout=60, check=False, env=variables)
     except subprocess.TimeoutExpired:
         return "no answer in 60 s"
     if done.returncode:
@@ -77,7 +81,7 @@ def main() -> int:
     parser.add_argument("gpuc", type=Path)
     parser.add_argument("--count", type=int, default=20)
     parser.add_argument("--seed", type=int, default=1, help="of the first program")
-    parser.add_argument("--routes", default=",".join(ROUTES))
+    routes.add_option(parser, ROUTES)
     parser.add_argument("--keep", type=Path, help="a folder for the programs that fail")
     options = parser.parse_args()
     work, wrong = Path(tempfile.mkdtemp()), set()
@@ -90,7 +94,7 @@ def main() -> int:
             (work / f"p{seed}.pas").write_text(Unit(seed).text(f"p{seed}"))
         for name, expected in checksums([f"p{seed}" for seed in batch], work).items():
             judged += 1
-            for route in options.routes.split(","):
+            for route in options.routes:
                 if problem := fault(options.gpuc.resolve(), name, route, expected, work):
                     print(f"FAIL {name} [{route}] {problem}", flush=True)
                     wrong.add(name)

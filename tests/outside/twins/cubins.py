@@ -1,6 +1,7 @@
 """What the comparisons of ptxas's machine code with its PTX share."""
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -24,6 +25,7 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
     parser.add_argument("--arch", type=lambda text: text.split(","), default=ARCHITECTURES, help="with commas")
     parser.add_argument("--levels", type=lambda text: text.split(","), default="3,0", help="ptxas's -O, with commas")
     parser.add_argument("--ptxas", default=str(vendor.toolkit("bin/ptxas")))
+    parser.add_argument("--own", action="store_true", help="judge gpuc's machine code for what ptxas accepts")
     return parser
 
 
@@ -36,6 +38,20 @@ def assemble(ptxas: str, source: Path, arch: str, *flags: str) -> str:
     command = [ptxas, "-arch", arch, *flags, str(source), "-o", str(source.with_suffix(".cubin"))]
     done = subprocess.run(command, capture_output=True, text=True)
     return (done.stderr or "ptxas failed") if done.returncode else ""
+
+
+def assemble_own(options: argparse.Namespace, source: Path, arch: str, *flags: str) -> str:
+    """With --own, replaces ptxas's cubin by gpuc's. Returns what gpuc refuses by name, and fails on any other error."""
+    if not options.own:
+        return ""
+    command = [options.gpuc, str(source), "--emit", "cubin", "-arch", arch, "-w", "--error-format", "json", *flags]
+    command += ["-o", str(source.with_suffix(".cubin"))]
+    done = subprocess.run(command, capture_output=True, text=True, env={**os.environ, "GPUC_VERIFY": "1"})
+    if done.returncode and not all(
+        re.search('"(unsupported|architecture)"', line) for line in done.stderr.splitlines()
+    ):
+        raise Fault(done.stderr[:600])
+    return done.stderr if done.returncode else ""
 
 
 def launch(gpuc: str, module: Path, *words: str | Path) -> np.ndarray:

@@ -6,6 +6,7 @@ Both must leave the same buffer, and with --check the checker must find nothing 
 
 import argparse
 import itertools
+import json
 import re
 import sys
 import tempfile
@@ -13,10 +14,11 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from cubins import Fault, arguments, assemble, launch, number_of, vendor
+from cubins import Fault, arguments, assemble, assemble_own, launch, number_of, vendor
 
 SOURCE = Path(__file__).with_name("features.cu")
 WORDS = 8192
+REFUSED = "refused: "
 BITS = {"f64": 64, "f32": 32, "tf32": 32, "s32": 32, "f16": 16, "bf16": 16, "s4": 4, "u4": 4, "b1": 1}
 # Each is a shape, the types of the sum and the factors, and further modifiers.
 PRODUCTS = """
@@ -112,7 +114,13 @@ def products() -> Iterator[tuple[str, int, list[str], str]]:
         yield f"{name} {source}", 128, [total, left, right], product_kernel(128, body + stores(c[2]))
 
 
-def differs(options: argparse.Namespace, source: Path, *words: str | Path) -> str | None:
+def differs(options: argparse.Namespace, source: Path, own: list[str], *words: str | Path) -> str | None:
+    """`own` has the architecture and the flags for gpuc's own code."""
+    try:
+        if refusals := assemble_own(options, source, *own):
+            return REFUSED + json.loads(refusals.splitlines()[0])["message"]
+    except Fault as fault:
+        return str(fault)
     words += ("--check",) * options.check
     results = []
     for module in source, source.with_suffix(".cubin"):
@@ -132,12 +140,14 @@ def differs(options: argparse.Namespace, source: Path, *words: str | Path) -> st
 def outcomes(options: argparse.Namespace, arch: str, level: str, work: Path) -> Iterator[tuple[str, str | None]]:
     source, text = work / "k.ptx", SOURCE.read_text()
     flags = ["-g"] if level == "g" else [f"-O{level}"]
+    own = [arch, f"-O{level.replace('g', '0')}"]
     source.write_bytes(vendor.nvrtc(text, "-G" if level == "g" else "-lineinfo", arch=arch.replace("sm_", "compute_")))
     if complaints := assemble(options.ptxas, source, arch, *flags):
         raise SystemExit(complaints)
     for first, launch_words, name in re.findall(r"// sm_(\d+) (.*)\nKERNEL(?:_IN_CLUSTER)?\((\w+)", text):
         if int(first) <= number_of(arch) and re.search(options.only, name):
-            yield name, differs(options, source, name, *launch_words.split(), f"u32x{WORDS}", f"u32x{WORDS}=iota")
+            words = name, *launch_words.split(), f"u32x{WORDS}", f"u32x{WORDS}=iota"
+            yield name, differs(options, source, [*own, "-e", name], *words)
     rng = np.random.default_rng(1)
     for name, threads, types, kernel in products():
         source.write_text(f".version 8.8 .target {arch} .address_size 64\n{kernel}")
@@ -146,7 +156,7 @@ def outcomes(options: argparse.Namespace, arch: str, level: str, work: Path) -> 
             buffers = [work / f"{position}.npy" for position in range(3)]
             for path, ty in zip(buffers, types, strict=True):
                 np.save(path, small_numbers(ty, rng))
-            yield name, differs(options, source, "--block", str(threads), *buffers)
+            yield name, differs(options, source, own, "--block", str(threads), *buffers)
 
 
 def main() -> int:
@@ -157,10 +167,11 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as folder:
         for arch, level in itertools.product(options.arch, options.levels):
             for name, problem in outcomes(options, arch, level, Path(folder)):
+                is_wrong = bool(problem and not problem.startswith(REFUSED))
                 if problem:
-                    print(f"FAIL [{arch} -O{level}] {name}: {problem}", flush=True)
+                    print(f"{'FAIL ' * is_wrong}[{arch} -O{level}] {name}: {problem}", flush=True)
                 passed += not problem
-                failed += bool(problem)
+                failed += is_wrong
     print(f"features: {passed} passed, {failed} failed")
     return int(failed > 0 or passed == 0)
 

@@ -5,6 +5,7 @@ The emulator decodes the two separately, so each judges the other, with ptxas as
 """
 
 import argparse
+import json
 import random
 import re
 import sys
@@ -13,7 +14,7 @@ from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from cubins import Fault, arguments, assemble, launch, number_of
+from cubins import Fault, arguments, assemble, assemble_own, launch, number_of
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "ptx"))
 import samples  # noqa: E402
@@ -210,6 +211,15 @@ def agreement(text: str, wanted: np.ndarray, got: np.ndarray, inputs: np.ndarray
 def compare(options: argparse.Namespace, texts: list[str], arch: str, level: str, work: Path) -> Counter[str]:
     source, counts = work / "k.ptx", Counter[str]()
     texts = accepted(options, texts, arch, source, level)
+    while texts and (refusals := assemble_own(options, source, arch, f"-O{level}", "-lineinfo")):
+        lines = {json.loads(refusal)["span"]["line"] for refusal in refusals.splitlines()}
+        kept = [text for position, text in enumerate(texts) if 2 * position + 4 not in lines]
+        if len(kept) == len(texts):
+            raise Fault(refusals)
+        for text in sorted(set(texts) - set(kept)):
+            print(f"refused [{arch}] {text}")
+        counts["refused"] += len(texts) - len(kept)
+        source.write_text(kernel(texts := kept, arch))
     if not texts:
         return counts
     inputs, switches = np.load(work / "in.npy"), np.ones(len(texts), np.uint32)
@@ -247,7 +257,11 @@ def main() -> int:
                 np.save(Path(folder, "in.npy"), pools(np.random.default_rng(seed)))
                 texts = [text for text in instructions(seed, options.each) if re.search(options.only, text)]
                 for start in range(0, len(texts), BATCH):
-                    counts.update(compare(options, texts[start : start + BATCH], arch, level, Path(folder)))
+                    try:
+                        counts.update(compare(options, texts[start : start + BATCH], arch, level, Path(folder)))
+                    except Fault as fault:
+                        print(f"FAIL [{arch} -O{level}] the batch from `{texts[start]}`: {fault}", flush=True)
+                        counts["failed"] += 1
     print("instructions:", ", ".join(f"{count} {name}" for name, count in sorted(counts.items(), reverse=True)))
     return int(counts["failed"] > 0 or counts["passed"] == 0)
 

@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 from cubins import arguments, assemble
-from features import differs, fragment, product_kernel, small_numbers, stores
+from features import REFUSED, differs, fragment, product_kernel, small_numbers, stores
 
 # Each is a shape, the types of the sum and the factors, and the number of selectors.
 SPARSE = """
@@ -88,7 +88,9 @@ def main() -> int:
                 continue
             for path, ty in zip(buffers, types, strict=True):
                 np.save(path, small_numbers(ty, rng))
-            if problem := differs(options, source, "--block", str(threads), *buffers):
+            if problem := differs(options, source, [arch, f"-O{level}"], "--block", str(threads), *buffers):
+                if problem.startswith(REFUSED):
+                    continue
                 print(f"FAIL [{arch} -O{level}] {name}: {problem}", flush=True)
             passed += not problem
             failed += bool(problem)

@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
-from cubins import arguments, assemble
+from cubins import arguments, assemble, assemble_own
 from cuda.bindings import driver
 from driven import checked, compare_on_each_device
 
@@ -135,12 +135,18 @@ def faults(options: argparse.Namespace, arch: str, level: str, work: Path) -> It
     for shape, is_surface in itertools.product(SHAPES, (False, True)):
         every = (surface_accesses if is_surface else fetches)(shape)
         bodies = [body for body in every if re.search(options.only, body)]
+        # gpuc refuses the gradients that ptxas emulates, and those with offsets.
+        lacking = r"grad\.(3d|a?cube)|grad.*o0" if options.own else "^$"
+        bodies = [body for body in bodies if not re.search(lacking, body)]
         if not bodies or is_surface and "cube" in shape:
             continue
         source, names = work / "k.ptx", list(itertools.product(bodies, HANDLES))
         source.write_text(module(arch, shape, bodies, is_surface))
         if complaints := assemble(options.ptxas, source, arch, f"-O{level}"):
             raise SystemExit(complaints)
+        if refusals := assemble_own(options, source, arch, f"-O{level}"):
+            yield f"{shape}: {refusals[:300]}"
+            continue
         twins = (results(path, shape, len(names), is_surface) for path in (source, source.with_suffix(".cubin")))
         for (body, handle), wanted, got in zip(names, *twins, strict=True):
             wrong = (wanted != got).any(axis=1).sum() if wanted.any() else THREADS

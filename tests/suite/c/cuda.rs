@@ -1,6 +1,6 @@
 //! Whole CUDA programs: their host half, their kernels' names, and what the built-ins share with C.
 
-use gpuc_tests::{ALL_ROUTES, Folder, PTX_ROUTES, assert_result, errors, ptx};
+use gpuc_tests::{ALL_ROUTES, Folder, LATER_ROUTES, assert_result, errors, ptx};
 
 fn kernels(text: &str, flags: &str) -> Vec<String> {
     let module = ptx("k.cu", text, flags);
@@ -105,15 +105,15 @@ fn a_users_function_replaces_only_the_built_in_of_its_signature() {
     let text = "__device__ float2 fminf(float2 a, float2 b) { return make_float2(fminf(a.x, b.x), fminf(a.y, b.y)); }
         __device__ int abs(int) { return 7; }
         __global__ void k(float *p) { float2 m = fminf(make_float2(1, 5), make_float2(2, 3)); p[0] = m.x + m.y; p[1] = abs(-1); p[2] = abs(-1.5f); }";
-    assert_result(PTX_ROUTES, "k.cu", text, "f32x3", &[4.0f32, 7.0, 1.5]);
+    assert_result(LATER_ROUTES, "k.cu", text, "f32x3", &[4.0f32, 7.0, 1.5]);
 }
 
 #[test]
 fn c_has_no_float_overload_of_a_function_on_doubles() {
     let text =
         "__global__ void k(int *p) { p[0] = sizeof sqrt(2.f); p[1] = sizeof sqrt(2); p[2] = sizeof min(1.f, 2.f); }";
-    assert_result(PTX_ROUTES, "k.c", text, "i32x3", &[8, 8, 4]);
-    assert_result(PTX_ROUTES, "k.cu", text, "i32x3", &[4, 8, 4]);
+    assert_result(LATER_ROUTES, "k.c", text, "i32x3", &[8, 8, 4]);
+    assert_result(LATER_ROUTES, "k.cu", text, "i32x3", &[4, 8, 4]);
 }
 
 #[test]
@@ -128,7 +128,7 @@ fn objects_live_on_the_heap() {
     let text = "struct Tally { int *total; __device__ Tally(int *t) : total(t) { *t += 1; } __device__ ~Tally() { *total += 10; } };
         __global__ void k(int *p) { Tally *t = new Tally(p); int *list = new int[3]; list[2] = *p; delete t;
             alignas(8) char room[8]; (new (room) Tally(p))->~Tally(); p[1] = list[2]; delete[] list; }";
-    assert_result(PTX_ROUTES, "k.cu", text, "i32x2", &[22, 1]);
+    assert_result(LATER_ROUTES, "k.cu", text, "i32x2", &[22, 1]);
 }
 
 #[test]
@@ -157,7 +157,7 @@ fn options_reach_the_users_float_operations() {
 #[test]
 fn the_users_macros_do_not_reach_the_library() {
     let text = "#define value 1 +\n#define address ?\n#define x y\n__global__ void k(int *p) { atomicAdd(p, make_int2(2, 3).x); }";
-    assert_result(PTX_ROUTES, "k.c", text, "i32x1", &[3]);
+    assert_result(LATER_ROUTES, "k.c", text, "i32x1", &[3]);
 }
 
 #[test]
@@ -185,13 +185,13 @@ fn a_pipeline_hands_batches_from_producers_to_consumers() {
             done.arrive_and_wait();
             if (threadIdx.x == 63) out[1] = out[0];
         }";
-    assert_result(PTX_ROUTES, "k.cu", text, "--block 64 i32x2 i32x160=iota", &[159 * 80; 2]);
+    assert_result(LATER_ROUTES, "k.cu", text, "--block 64 i32x2 i32x160=iota", &[159 * 80; 2]);
 }
 
 #[test]
 fn complex_numbers_multiply_and_divide() {
     let text = "#include <cufft.h>\n__global__ void k(cufftComplex *p) { p[0] = cuCmulf(p[0], p[1]); p[1] = cuCdivf(p[0], p[1]); }";
-    assert_result(PTX_ROUTES, "k.cu", text, "f32x4=1,2,2,2", &[-2.0f32, 6.0, 1.0, 2.0]);
+    assert_result(LATER_ROUTES, "k.cu", text, "f32x4=1,2,2,2", &[-2.0f32, 6.0, 1.0, 2.0]);
 }
 
 #[test]
@@ -214,7 +214,7 @@ fn a_name_in_brackets_after_a_type_is_declared() {
             int(x) + 1;
             p[0] = x, p[1] = int(y);
         }";
-    gpuc_tests::assert_result(gpuc_tests::PTX_ROUTES, "k.cu", text, "i32x3", &[1, 2, 7]);
+    gpuc_tests::assert_result(gpuc_tests::LATER_ROUTES, "k.cu", text, "i32x3", &[1, 2, 7]);
     gpuc_tests::ptx("k.cu", "__global__ void k(int unused) { void(unused); }", "");
 }
 
@@ -236,7 +236,7 @@ fn braces_in_a_template_argument_do_not_end_a_declaration() {
         template <class T> A<T{2}, 1> __device__ twice(T x) { return {{x, x}}; }
         struct S { template <class T> __device__ A<T{1}> one(T) { return {{7}}; } A<int{1}> host() { return {}; } };
         __global__ void k(int *out) { *out = twice(10).v[1] + S().one(1).v[0]; }";
-    assert_result(PTX_ROUTES, "k.cu", text, "i32x1", &[17]);
+    assert_result(LATER_ROUTES, "k.cu", text, "i32x1", &[17]);
 }
 
 #[test]
@@ -352,7 +352,7 @@ fn a_tile_of_several_warps_works_apart_from_the_others() {
             wrong += cg::reduce(cg::tiled_partition<32>(quarter), 1, cg::plus<int>()) != 32;
             atomicAdd(out, wrong ? 1000 : 1);
         }";
-    assert_result(PTX_ROUTES, "k.cu", text, "--block 256 i32x1", &[256]);
+    assert_result(LATER_ROUTES, "k.cu", text, "--block 256 i32x1", &[256]);
 }
 
 #[test]

@@ -8,8 +8,14 @@ mod textures;
 mod toolchain;
 
 /// The sets of flags with which a generated program must give the same result.
-const ROUTES: [&str; 4] =
-    ["-arch sm_20", "-arch sm_20 -O0", "-arch sm_20 -maxrregcount 16", "-arch sm_20 -O0 -maxrregcount 16"];
+const ROUTES: [&str; 6] = [
+    "-arch sm_20",
+    "-arch sm_20 -O0",
+    "-arch sm_20 -maxrregcount 16",
+    "-arch sm_20 -O0 -maxrregcount 16",
+    "GPUC_NATIVE=1 -arch sm_80",
+    "GPUC_NATIVE=1 -arch sm_100 -O0",
+];
 
 /// SplitMix64.
 struct Random(u64);

@@ -48,9 +48,8 @@ fn the_listings_and_the_figures_are_the_commands() {
 }
 
 #[test]
-fn what_fermi_lacks_leaves_the_rest_working() {
-    let text =
-        "__global__ void k(int *p)\n{\n    int x = threadIdx.x + 2;\n    p[threadIdx.x] = __shfl_sync(3, x, 1);\n}\n";
+fn what_the_back_end_lacks_leaves_the_rest_working() {
+    let text = "__global__ void k(int *p)\n{\n    long top;\n    asm volatile(\"stacksave.u64 %0;\" : \"=l\"(top));\n    p[threadIdx.x] = 3;\n}\n";
     let folder = Folder::with("work/k.c", text);
     let ide = Ide::start(&folder, "");
     let request = request("k.c", text, &[], &["i32x2"]);

@@ -3,7 +3,7 @@
 mod halves;
 mod primitives;
 
-use gpuc_tests::{ALL_ROUTES, PTX_ROUTES, assert_result};
+use gpuc_tests::{ALL_ROUTES, LATER_ROUTES, assert_result};
 
 #[test]
 fn exact_functions_give_what_c_requires() {
@@ -112,7 +112,7 @@ fn tiles_and_coalesced_groups_reduce_and_scan() {
             (me & !7..(me & !7) + 8).sum::<i32>() + me / 8 + 1000 * earlier + 68 + side().max().unwrap()
         })
         .collect();
-    assert_result(PTX_ROUTES, "k.cu", text, "--block 64 i32x64", &expected);
+    assert_result(LATER_ROUTES, "k.cu", text, "--block 64 i32x64", &expected);
 }
 
 #[test]
@@ -135,7 +135,7 @@ fn a_warp_multiplies_matrices() {
         }";
     let cell = |at: i32| (0..16).map(|k| (at / 16 * 16 + k) % 7 * ((at % 16 * 16 + k) % 5)).sum::<i32>();
     let expected: Vec<f32> = (0..256).map(|at| 2.0 * (cell(at) + 1) as f32).collect();
-    assert_result(PTX_ROUTES, "k.cu", text, "--block 32 f32x256", &expected);
+    assert_result(LATER_ROUTES, "k.cu", text, "--block 32 f32x256", &expected);
 }
 
 #[test]
@@ -199,5 +199,5 @@ fn a_hinted_copy_moves_whole_words_and_every_size() {
         __global__ void wide(int4 *p) { __stcs(p, __ldcs(p + 1)); }
         __global__ void k(char *p) { copy<char>(p, p + 15); copy<short>(p + 2, p + 12); copy<double>(p + 8, p); }";
     assert!(!gpuc_tests::ptx("k.cu", text, "-e wide").contains("sh"));
-    assert_result(PTX_ROUTES, "k.cu", text, "k u8x16=iota", &[[15u8, 1, 12, 13, 4, 5, 6, 7]; 2].concat());
+    assert_result(LATER_ROUTES, "k.cu", text, "k u8x16=iota", &[[15u8, 1, 12, 13, 4, 5, 6, 7]; 2].concat());
 }

@@ -46,14 +46,15 @@ fn an_error_in_a_listing_names_its_line_and_its_cause() {
 }
 
 #[test]
-fn what_needs_a_back_end_or_a_linker_is_refused() {
+fn code_for_an_unknown_or_a_second_architecture_is_refused() {
     let folder = Folder::with("k.sass", INCREMENT).and("k.c", "__global__ void other() {}");
     let folder = folder
         .and("old.sass", ".arch sm_20\n.kernel old\nEXIT;")
         .and("next.sass", INCREMENT.replace("increment", "next"));
     for (words, message) in [
-        ("k.c -arch sm_90", "compiles to machine code for sm_20 and sm_21 only, not for sm_90"),
-        ("k.c k.sass", "not for sm_90"),
+        ("k.c -arch sm_70", "sm_100 and sm_120 only, not for sm_70"),
+        ("k.c -arch sm_90 -m32", "has 64-bit addresses"),
+        ("k.c k.sass", "add `-arch sm_90`"),
         ("k.sass old.sass", "one input is for sm_90, and another for sm_20"),
     ] {
         let outcome = folder.gpuc(&format!("{words} --emit cubin -o out.cubin"));

@@ -1,5 +1,7 @@
-//! Listings and cubins for sm_75 to sm_120.
+//! Compiled code, listings and cubins for sm_75 to sm_120.
 
+mod choice;
+mod compiling;
 mod editing;
 mod errors;
 mod hazards;

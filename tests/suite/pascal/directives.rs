@@ -1,6 +1,6 @@
 //! Directives that concern a whole file, and those that are refused. The values are Free Pascal 3.2.2's.
 
-use gpuc_tests::{Folder, PTX_ROUTES, assert_result, errors};
+use gpuc_tests::{Folder, LATER_ROUTES, assert_result, errors};
 
 #[test]
 fn the_mode_decides_what_casts_and_addresses_mean() {
@@ -11,7 +11,7 @@ fn the_mode_decides_what_casts_and_addresses_mean() {
         )
     };
     for (mode, expected) in [("OBJFPC", [3, 1, 1]), ("DELPHI", [0, 0, 1]), ("DELPHIUNICODE", [0, 0, 2])] {
-        assert_result(PTX_ROUTES, "k.pas", &source(mode), "i32x3 3", &expected);
+        assert_result(LATER_ROUTES, "k.pas", &source(mode), "i32x3 3", &expected);
     }
 }
 

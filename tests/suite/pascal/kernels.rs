@@ -1,6 +1,6 @@
 //! What Free Pascal cannot judge: kernels, CUDA's built-ins, units and the points where gpuc follows Delphi.
 
-use gpuc_tests::{ALL_ROUTES, Folder, PTX_ROUTES, assert_result, ptx};
+use gpuc_tests::{ALL_ROUTES, Folder, LATER_ROUTES, assert_result, ptx};
 
 #[test]
 fn threads_share_memory_and_meet_at_barriers() {
@@ -35,7 +35,7 @@ fn a_kernel_takes_records_and_open_arrays() {
 fn integers_are_computed_in_32_bits() {
     let source = "procedure K(R: PInt64; I: Integer; C: Cardinal); kernel;
         begin R[0] := I * I; R[1] := C - 5; R[2] := C - I; R[3] := Int64(I) * I end;";
-    assert_result(PTX_ROUTES, "k.pas", source, "i64x4 65537 4", &[131073i64, 4294967295, -65533, 4295098369]);
+    assert_result(LATER_ROUTES, "k.pas", source, "i64x4 65537 4", &[131073i64, 4294967295, -65533, 4295098369]);
 }
 
 #[test]
@@ -57,7 +57,7 @@ fn c_built_ins_go_by_their_own_names() {
           Me := ThreadIdx;
           R[Me.X] := __popc(7) + ShflXorSync($FFFFFFFF, LaneId, 1) * 10 + Round(FMaxF(V.X, V.Y)) * 100;
         end;";
-    assert_result(PTX_ROUTES, "k.pas", source, "--block 2 i32x2", &[213, 203]);
+    assert_result(LATER_ROUTES, "k.pas", source, "--block 2 i32x2", &[213, 203]);
 }
 
 #[test]
@@ -129,7 +129,7 @@ fn c_in_a_unit_sees_what_that_uses_before_the_main_file() {
 fn the_library_ignores_the_users_macros() {
     let source =
         "#define X 5\n#define Least 0\nprocedure K(R: PInteger); kernel; begin R[0] := EnsureRange(X, 7, 9) end;";
-    assert_result(PTX_ROUTES, "k.pas", source, "i32x1", &[7]);
+    assert_result(LATER_ROUTES, "k.pas", source, "i32x1", &[7]);
 }
 
 #[test]
@@ -140,5 +140,5 @@ fn mode_objfpc_has_its_own_layout_and_spellings() {
         operator + (A, B: TDay) Sum: Integer; begin Sum := Ord(A) + Ord(B) end;
         procedure K(R: PInteger); kernel;
         begin R[0] := specialize Size<TDay>(); R[1] := SizeOf(TDays); R[2] := Tue + Tue + Five end;";
-    assert_result(PTX_ROUTES, "k.pas", source, "i32x3", &[4, 4, 7]);
+    assert_result(LATER_ROUTES, "k.pas", source, "i32x3", &[4, 4, 7]);
 }

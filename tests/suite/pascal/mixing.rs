@@ -1,6 +1,6 @@
 //! Pascal beside C and PTX.
 
-use gpuc_tests::{ALL_ROUTES, PTX_ROUTES, assert_result, errors};
+use gpuc_tests::{ALL_ROUTES, LATER_ROUTES, assert_result, errors};
 
 #[test]
 fn three_languages_share_variables_and_loops() {
@@ -53,7 +53,7 @@ __global__ void k(int *r) {
     }
     r[0] = sum;
 }";
-    assert_result(PTX_ROUTES, "k.c", source, "i32x1", &[12]);
+    assert_result(LATER_ROUTES, "k.c", source, "i32x1", &[12]);
 }
 
 #[test]

@@ -1,6 +1,6 @@
 //! `#PTX` stretches and `asm()`.
 
-use gpuc_tests::{ALL_ROUTES, PTX_ROUTES, assert_result, ptx};
+use gpuc_tests::{ALL_ROUTES, LATER_ROUTES, assert_result, ptx};
 
 #[test]
 fn ptx_reads_and_writes_what_c_declares() {
@@ -38,7 +38,7 @@ fn c_stands_inside_a_ptx_function() {
 #PTX
     st.s32 [at], product;
 }";
-    assert_result(PTX_ROUTES, "k.ptx", source, "i32x1", &[24]);
+    assert_result(LATER_ROUTES, "k.ptx", source, "i32x1", &[24]);
 }
 
 #[test]
@@ -71,5 +71,5 @@ fn a_carry_may_pass_from_one_function_to_the_next() {
         __device__ __forceinline__ unsigned add_cc(unsigned a, unsigned b) { asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
         __device__ __forceinline__ unsigned addc(unsigned a, unsigned b) { asm volatile("addc.u32 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
         __global__ void k(unsigned *r) { r[0] = add_cc(r[0], 3); r[1] = addc(r[1], 0); }"#;
-    assert_result(PTX_ROUTES, "k.cu", source, "u32x2=4294967295,5", &[2u32, 6]);
+    assert_result(LATER_ROUTES, "k.cu", source, "u32x2=4294967295,5", &[2u32, 6]);
 }

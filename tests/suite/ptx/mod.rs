@@ -18,7 +18,7 @@ fn kernel(outside: &str, body: &str) -> String {
 }
 
 /// A source with `.address_size 64` ignores `-m32`.
-const ROUTES: &[&str] = &["-O3", "-O0", "-arch sm_20", "-arch sm_20 -O0"];
+const ROUTES: &[&str] = &["-O3", "-O0", "-arch sm_20", "-arch sm_20 -O0", "GPUC_NATIVE=1 -arch sm_89"];
 
 /// Compiles the source along each route, and runs what comes out: `gpuc run` would take today's PTX as it is.
 #[track_caller]

@@ -45,9 +45,8 @@ export class Options {
     return [...architecture, ...(this.#level === USUAL.level ? [] : [`-${this.#level}`]), ...split(this.#box.value)];
   }
 
-  /** The SASS is for this one. */
-  get fermi() {
-    return this.#architecture === "sm_21" ? "sm_21" : "sm_20";
+  get architecture() {
+    return this.#architecture;
   }
 
   nextLevel() {

@@ -134,7 +134,7 @@ export class Workbench {
     this.#problems = isRefused ? [{ severity: "error", message: answer }] : answer.problems;
     const compiled = isRefused || this.#problems.some(({ severity }) => severity === "error") ? null : answer;
     this.panel.show(compiled, request);
-    this.#resources.show(compiled, request, this.options.fermi);
+    this.#resources.show(compiled, request, this.options.architecture);
     this.#showProblems();
     byId("timing").textContent = isRefused ? "" : `compiled in ${duration(answer.seconds)}`;
   }

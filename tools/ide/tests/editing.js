@@ -78,13 +78,14 @@ export const CASES = [
     },
   },
   {
-    name: "the architecture, the level and the flags apply, and Fermi's refusals leave the rest working",
+    name: "the architecture, the level and the flags apply, and the back end's refusals leave the rest working",
     files: { "sum.c": LOOP },
     async use(ide) {
       const { page } = ide;
       await ide.click("sm_90");
       await ide.shows("#ptx .cm-line", /^.target sm_90$/m);
       await ide.shows("#registers-figure", /^\d+$/);
+      await ide.shows("#sass .cm-line", /^.arch sm_90$/m);
       await ide.setSource("__global__ void k(int *p) { *p = 6; *p += 7 * N; }");
       await page.getByLabel("More compile flags").fill("-w '-DN=2 +");
       await ide.shows("#problems", /-w '-DN=2 \+ is not a compile flag/);
@@ -94,10 +95,10 @@ export const CASES = [
       await ide.shows("#ptx .token-opcode", /^add/m);
 
       await ide.setSource(
-        "__global__ void k(int *p)\n{\n    __shared__ int s[2];\n    s[*p] = __shfl_sync(~0, *p, 1);\n}",
+        '__global__ void k(int *p)\n{\n    __shared__ long s[1];\n    asm("stacksave.u64 %0;" : "=l"(s[*p]));\n}',
       );
-      await ide.shows("#sass .note", /Fermi[^]*4:\d+.*shfl/);
-      await ide.shows("#ptx .token-opcode", /shfl/);
+      await ide.shows("#sass .note", /no machine code[^]*4:\d+.*stacksave/);
+      await ide.shows("#ptx .token-opcode", /stacksave/);
       await ide.shows("#problems .error", []);
       await ide.shows("#registers-figure, #shared-figure", ["–", "8 B"]);
     },

@@ -46,7 +46,7 @@ pub(super) fn export_referenced(mut module: Module, others: &[Cubin]) -> Module 
     module
 }
 
-pub(super) fn link(job: &mut Job, module: Option<Module>, others: Vec<Cubin>) -> Option<Cubin> {
+pub(crate) fn link(job: &mut Job, module: Option<Module>, others: Vec<Cubin>) -> Option<Cubin> {
     let (cubin, resources) = link_and_measure(job, module, others)?;
     if job.settings.verbose {
         job.report.extend(resources.iter().map(Resources::to_string));

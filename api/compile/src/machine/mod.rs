@@ -11,7 +11,7 @@ mod write;
 
 use gpuc_base::{Arch, Code, Diagnostic, InstructionSet, Span};
 
-pub(crate) use link::link_and_measure;
+pub(crate) use link::{link, link_and_measure};
 pub(crate) use read::{check_image, fatbin_with_kernel, ptx_without_cubin, read, read_cubin};
 pub use resources::Resources;
 pub(crate) use resources::thread_count;

@@ -8,6 +8,7 @@ use gpuc_middle::*;
 use crate::legalise::{Callable, expand_where, make_reducible};
 
 pub fn legalise(function: &mut Function, callable: &[Callable]) {
+    crate::legalise::expand_video(function, gpuc_base::Arch::SM_20);
     let needs_blocks = |_: &Function, inst: &Inst| match inst.op {
         Op::Atomic(op, access) => atomics::needs_expansion(op, access, inst.ty),
         op => matches!(op, Op::CallIndirect(_)),

@@ -27,8 +27,9 @@ impl Selector<'_, '_> {
         for &inst in blocks.iter().flat_map(|&block| &function[block].insts) {
             if let Op::Call(callee) = function[inst].op {
                 let results = self.around.module.functions[callee].signature.returned_types(size);
-                let needed = stack_bytes(function[inst].args.iter().map(|&arg| function[arg].ty), IN_REGISTERS)
-                    .max(stack_bytes(results, IN_REGISTERS));
+                let needed =
+                    stack_bytes(positions(function[inst].args.iter().map(|&arg| function[arg].ty)), IN_REGISTERS)
+                        .max(stack_bytes(positions(results), IN_REGISTERS));
                 self.body.frame_bytes = self.body.frame_bytes.max(needed);
             }
         }

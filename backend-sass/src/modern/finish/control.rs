@@ -5,10 +5,7 @@
 //! returns leave nothing pending.
 
 use gpuc_base::Arch;
-use gpuc_isa_hazards::{
-    Margin, Queue, Reader, SCOREBOARD_SETUP, STALL_WITHOUT_YIELD, Unit, read_after_write, write_after_read,
-    write_after_write,
-};
+use gpuc_isa_hazards::{Margin, Queue, Reader, SCOREBOARD_SETUP, STALL_WITHOUT_YIELD, Unit, read_after_write};
 use gpuc_isa_modern::{Control, File, Opcode, PT};
 
 use super::scoreboards::{FOR_READS, Scoreboards};
@@ -17,6 +14,7 @@ use crate::modern::draft::fixed;
 use crate::modern::family::*;
 use crate::modern::function::{Code, Setting};
 use crate::modern::shape::PIPES;
+use crate::modern::timing::{Dependence, Party, Timing};
 
 const LONGEST_STALL: u32 = 15;
 /// ptxas lets another warp go first during a stall of this length.
@@ -24,11 +22,12 @@ const STALL_WITH_YIELD: u8 = 4;
 /// No fixed latency is as long.
 const LONG_AGO: u32 = 64;
 
-/// The cycle in which an instruction of this unit was issued.
-type Event = (u32, Unit);
+/// The cycle in which an instruction of this party was issued.
+type Event = (u32, Party);
 
 struct Timer<'a> {
     arch: Arch,
+    timing: Timing,
     setting: Setting<'a>,
     code: &'a mut Code,
     controls: Vec<Control>,
@@ -44,6 +43,7 @@ struct Timer<'a> {
     settled: [u32; 2],
     /// A matrix product may follow a jump only from this cycle on.
     first_product: u32,
+    last_product: u32,
     scoreboards: Scoreboards,
     /// The scoreboard of the last access that acquires.
     awaited: u8,
@@ -63,9 +63,10 @@ pub fn add_controls(lines: Vec<Line>, labels: Label, setting: Setting, code: &mu
     }
     code.labels = vec![u32::MAX; labels as usize];
     code.lines.reserve(lines.len());
-    let never = || Box::new([(0, Unit::Control); PhysReg::COUNT]);
+    let never = || Box::new([(0, Party::GUARD); PhysReg::COUNT]);
     let mut timer = Timer {
         arch: setting.arch,
+        timing: Timing::of(setting.arch),
         setting,
         code,
         controls: Vec::with_capacity(lines.len()),
@@ -77,6 +78,7 @@ pub fn add_controls(lines: Vec<Line>, labels: Label, setting: Setting, code: &mu
         pipes: [0; PIPES],
         settled: [0; 2],
         first_product: 0,
+        last_product: 0,
         scoreboards: Scoreboards::default(),
         awaited: 0,
         is_target,
@@ -130,28 +132,26 @@ impl Timer<'_> {
 
     /// The first cycle in which the registers let an instruction be issued, and the scoreboards that guard them.
     fn dependences(&self, op: &Op) -> (u32, u8) {
-        let arch = self.arch;
         let (mut cycle, mut waits) = (self.next, 0);
-        let mut after = |(at, unit): Event, latency: &dyn Fn(Unit) -> u8| {
+        let mut after = |dependence, (at, first): Event, second| {
             if at + LONG_AGO > self.next {
-                cycle = cycle.max(at + u32::from(latency(unit)));
+                cycle = cycle.max(at + self.timing.cycles(dependence, first, second));
             }
         };
         if let (predicate @ ..PT, _) = op.guard() {
             let phys = P0.plus(predicate);
-            after(self.writes[phys.index()], &|unit| {
-                read_after_write(arch, Margin::Safe, File::Predicate, unit, Reader::Guard)
-            });
+            after(Dependence::ReadAfterWrite, self.writes[phys.index()], Party::GUARD);
             waits |= self.scoreboards.guarding(phys, false);
         }
         op.for_each_register(|phys, port, part| {
-            waits |= self.scoreboards.guarding(phys, port.is_written);
-            let (written, read) = (self.writes[phys.index()], self.reads[phys.index()]);
+            if self.scoreboards.may_guard(phys) {
+                waits |= self.scoreboards.guarding(phys, port.is_written);
+            }
             if port.is_written {
-                after(written, &|unit| write_after_write(arch, Margin::Safe, port.file, unit, port.writer(part)));
-                after(read, &|unit| write_after_read(arch, Margin::Safe, port.file, unit, port.writer(part)));
+                after(Dependence::WriteAfterWrite, self.writes[phys.index()], port.writer(part));
+                after(Dependence::WriteAfterRead, self.reads[phys.index()], port.writer(part));
             } else {
-                after(written, &|unit| read_after_write(arch, Margin::Safe, port.file, unit, port.reader(part)));
+                after(Dependence::ReadAfterWrite, self.writes[phys.index()], port.reader(part));
             }
         });
         (cycle, waits)
@@ -249,15 +249,19 @@ impl Timer<'_> {
         self.pipes[shape.pipe as usize] = cycle + u32::from(shape.interval);
         self.settled = [0, 1].map(|kind| self.settled[kind].max(cycle + u32::from(shape.settles[kind])));
         if !matches!(shape.unit, Unit::Variable(_) | Unit::Control) {
+            // A matrix product goes on reading after a later instruction has finished.
+            let follows_product = !is_product(shape.unit) && self.last_product + LONGEST_STALL >= cycle;
             op.for_each_register(|phys, port, part| {
-                let (at, unit) = self.reads[phys.index()];
+                let (at, earlier) = self.reads[phys.index()];
                 if port.is_written {
                     self.writes[phys.index()] = (cycle, port.writer(part));
-                } else if is_product(shape.unit) || !is_product(unit) || at + LONGEST_STALL < cycle {
-                    // A matrix product goes on reading after a later instruction has finished.
-                    self.reads[phys.index()] = (cycle, shape.unit);
+                } else if !follows_product || at + LONGEST_STALL < cycle || !is_product(earlier.unit()) {
+                    self.reads[phys.index()] = (cycle, port.unit);
                 }
             });
+            if is_product(shape.unit) {
+                self.last_product = cycle;
+            }
         }
     }
 

@@ -26,7 +26,17 @@ fn move_stack(arch: Arch, bytes: i32) -> Option<Op> {
     (bytes != 0).then(|| fixed(arch, &["IADD3"], &words.map(Arg::In)))
 }
 
-pub fn add_frame(blocks: &mut [Block], has_calls: bool, setting: Setting, code: &mut Code) {
+/// Saves a convergence barrier and clears it, or restores it.
+fn transfer_barrier(arch: Arch, stores: bool, barrier: u8, offset: u32) -> [Op; 2] {
+    let scratch = Word::physical(abi::SCRATCH);
+    let access = stack_access(arch, stores, scratch, offset);
+    match stores {
+        true => [fixed(arch, &["BMOV.32.CLEAR"], &[Arg::In(scratch), Arg::Barrier(barrier)]), access],
+        false => [access, fixed(arch, &["BMOV.32"], &[Arg::Barrier(barrier), Arg::In(scratch)])],
+    }
+}
+
+pub fn add_frame(blocks: &mut [Block], has_calls: bool, barriers: u16, setting: Setting, code: &mut Code) {
     let Setting { arch, entry, .. } = setting;
     let mut highest = R0.plus(if entry == Entry::Inside { abi::LINK + 1 } else { abi::STACK_POINTER });
     for line in blocks.iter().flat_map(|block| &block.lines) {
@@ -37,16 +47,20 @@ pub fn add_frame(blocks: &mut [Block], has_calls: bool, setting: Setting, code: 
             highest = if phys < UR0 { highest.max(phys) } else { highest };
         });
     }
+    if barriers != 0 {
+        code.written.insert(R0.plus(abi::SCRATCH));
+    }
     if entry == Entry::Inside {
         code.written |= RegSet::range(R0.plus(abi::LINK), 2);
     }
-    code.clobbers |= code.written;
     code.registers = u32::from(highest.0) + 1 + abi::HIDDEN_REGISTERS;
     let owed =
         if entry == Entry::Outside { (code.written | setting.written_by_others) - CALLER_SAVED } else { RegSet::EMPTY };
     let saved = (code.frame_bytes..).step_by(4).zip(owed.iter().filter(|&phys| phys < UR0));
     let saved: Vec<(u32, Word)> = saved.map(|(offset, phys)| (offset, Word::physical(phys.0 as u8))).collect();
-    code.frame_bytes = (code.frame_bytes + 4 * saved.len() as u32).next_multiple_of(FRAME_ALIGN);
+    let end = code.frame_bytes + 4 * saved.len() as u32;
+    let barriers = || (end..).step_by(4).zip(super::lower::barriers_in(barriers));
+    code.frame_bytes = (end + 4 * barriers().count() as u32).next_multiple_of(FRAME_ALIGN);
     let frame = code.frame_bytes as i32;
     for line in blocks.iter_mut().flat_map(|block| &mut block.lines) {
         if let Tag::CallerFrame(offset) = line.op.tag {
@@ -54,7 +68,10 @@ pub fn add_frame(blocks: &mut [Block], has_calls: bool, setting: Setting, code: 
         }
     }
     let in_lines = |ops: Vec<Op>, span: Span| ops.into_iter().map(move |op| Line { op, span });
-    let transfers = |stores| saved.iter().map(move |&(offset, register)| stack_access(arch, stores, register, offset));
+    let transfers = |stores| {
+        let registers = saved.iter().map(move |&(offset, register)| stack_access(arch, stores, register, offset));
+        barriers().flat_map(move |(offset, barrier)| transfer_barrier(arch, stores, barrier, offset)).chain(registers)
+    };
     let first = &mut blocks[0];
     let span = first.lines.first().map_or(first.span, |line| line.span);
     // A kernel moves its stack pointer as late as it can, since that must first be loaded.

@@ -87,7 +87,7 @@ fn number_of(phys: PhysReg) -> u8 {
     (if phys >= P0 { phys.0 - P0.0 } else { phys.0 }) as u8
 }
 
-fn barriers_in(set: u16) -> impl Iterator<Item = u8> {
+pub fn barriers_in(set: u16) -> impl Iterator<Item = u8> {
     (0..16 - set.leading_zeros() as u8).filter(move |number| set >> number & 1 != 0)
 }
 

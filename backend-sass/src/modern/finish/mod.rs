@@ -45,9 +45,8 @@ fn past_join_of(block: usize) -> Label {
 
 pub fn finish(body: Body, allocation: &Allocation, plan: &Plan, is_cold: &[bool], setting: Setting, code: &mut Code) {
     let has_calls = !body.clobbers.is_empty();
-    code.clobbers = body.clobbered_by_calls();
     let (mut blocks, labels) = lower::lower(body, allocation, plan, setting, code);
-    frame::add_frame(&mut blocks, has_calls, setting, code);
+    frame::add_frame(&mut blocks, has_calls, plan.saved_barriers, setting, code);
     let lines = layout::lay_out(blocks, is_cold, setting);
     control::add_controls(lines, labels, setting, code);
 }

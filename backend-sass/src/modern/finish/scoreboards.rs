@@ -28,6 +28,8 @@ pub struct Scoreboards {
     all: [Scoreboard; COUNT as usize],
     /// A bit for each one that guards anything.
     pub busy: u8,
+    /// What any of them guards.
+    guarded: RegSet,
 }
 
 fn numbers_in(mut mask: u8) -> impl Iterator<Item = u8> {
@@ -43,6 +45,11 @@ impl Scoreboards {
         &self.all[usize::from(number)]
     }
 
+    #[inline]
+    pub fn may_guard(&self, phys: PhysReg) -> bool {
+        self.guarded.contains(phys)
+    }
+
     /// Those that an instruction must wait for before it reads or writes a register.
     #[inline]
     pub fn guarding(&self, phys: PhysReg, is_written: bool) -> u8 {
@@ -54,10 +61,14 @@ impl Scoreboards {
 
     /// Returns the time at which the wait is over.
     pub fn wait_for(&mut self, mask: u8, now: u32) -> u32 {
+        if mask & self.busy == 0 {
+            return now;
+        }
         let ends =
             numbers_in(mask & self.busy).map(|number| std::mem::take(&mut self.all[usize::from(number)]).ends_at);
         let end = ends.fold(now, u32::max);
         self.busy &= !mask;
+        self.guarded = numbers_in(self.busy).fold(RegSet::EMPTY, |all, number| all | self.get(number).guarded);
         end
     }
 
@@ -97,6 +108,7 @@ impl Scoreboards {
         scoreboard.guarded |= added.guarded;
         scoreboard.ends_at = scoreboard.ends_at.max(added.ends_at);
         scoreboard.is_slow |= added.is_slow;
+        self.guarded |= added.guarded;
         self.busy |= 1 << number;
     }
 

@@ -10,7 +10,7 @@ pub fn normalise(function: &mut Function) {
     }
     merge_returns(function);
     let cfg = Cfg::new(function);
-    if cfg.has_cycle() {
+    if cfg.order().iter().any(|&block| cfg.incoming(block).len() > 2 && cfg.is_cycle_head(block)) {
         let loops = Loops::new(&cfg, &Dominators::new(&cfg));
         for (id, found) in loops.all.iter() {
             merge_edges(function, &loops.entries(&cfg, id).collect::<Vec<_>>(), found.header);
@@ -61,14 +61,16 @@ pub fn only_exits(function: &Function, block: Block) -> bool {
 }
 
 fn exit_early(function: &mut Function) {
-    for &block in Cfg::new(function).order().iter().rev() {
-        let exits = match &function[block].end {
-            Terminator::Return(_) => function.is_kernel,
-            Terminator::Jump(edge) => only_exits(function, edge.to),
-            _ => false,
-        };
-        if exits {
-            function[block].end = Terminator::Exit;
+    let is_kernel = function.is_kernel;
+    for data in function.blocks.values_mut().filter(|data| is_kernel && matches!(data.end, Terminator::Return(_))) {
+        data.end = Terminator::Exit;
+    }
+    // Splitting edges leaves short chains of empty blocks.
+    for _ in 0..3 {
+        for block in (0..function.blocks.len()).map(id::<BlockData>) {
+            if matches!(&function[block].end, Terminator::Jump(edge) if only_exits(function, edge.to)) {
+                function[block].end = Terminator::Exit;
+            }
         }
     }
 }

@@ -35,7 +35,8 @@ pub fn prepare(module: &mut Module, options: &Options) -> Vec<Marks> {
     let mut rewritten = Vec::new();
     for (id, function) in module.functions.iter_mut().filter(|(_, function)| function.has_body()) {
         let is_unrolled = options.opt_level > 1 && unroll::unroll_open_loops(function);
-        if division::expand_integer_divisions(function) || is_unrolled {
+        let has_video = crate::legalise::expand_video(function, options.arch);
+        if division::expand_integer_divisions(function) || is_unrolled || has_video {
             rewritten.push(id);
         }
     }

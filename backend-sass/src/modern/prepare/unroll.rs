@@ -1,7 +1,7 @@
 //! Unrolls short loops of unknown length that load from memory, so that the loads of several iterations overlap.
 //!
-//! The loop is one block whose counter steps towards a bound. Before it go *stages*: loops whose bodies are several
-//! copies of it, each of which runs while at least that many iterations are left. The loop itself does the rest.
+//! The loop is one block whose counter steps towards a bound. Before it goes a *stage*: a loop whose body is
+//! several copies of it, which runs while at least that many iterations are left. The loop itself does the rest.
 
 use gpuc_middle::analysis::{Cfg, Incoming, defining_blocks};
 use gpuc_middle::passes::ValueMap;
@@ -9,9 +9,10 @@ use gpuc_middle::*;
 use rustc_hash::FxHashMap;
 
 use crate::legalise::Writer;
+use crate::modern::select::spaces_of;
 
-/// The factors of the stages, each with the most instructions that the body may have for it.
-const STAGES: [(u64, usize); 2] = [(16, 14), (4, 48)];
+/// The factors, each with the most instructions that the body may have for it.
+const FACTORS: [(u64, usize); 2] = [(8, 12), (4, 32)];
 /// A step that is not a constant must be below this, so that its multiples cannot overflow.
 const LONGEST_STEP: u64 = 1 << 26;
 
@@ -27,7 +28,7 @@ struct Candidate {
     /// The loop repeats while the stepped counter compares so with the bound.
     repeats: IntCond,
     descends: bool,
-    factors: Vec<u64>,
+    factor: u64,
 }
 
 /// Returns whether there were any.
@@ -46,7 +47,7 @@ pub fn unroll_open_loops(function: &mut Function) -> bool {
     pass_results_by_edges(function, &cfg, &homes, &mut candidates);
     let mut copies = ValueMap::new(function);
     for candidate in &candidates {
-        add_stages(function, candidate, &mut copies);
+        add_stage(function, candidate, &mut copies);
     }
     true
 }
@@ -68,11 +69,16 @@ fn examine(function: &Function, cfg: &Cfg, homes: &[Block], block: Block) -> Opt
         return None;
     }
     let size = insts().filter(|inst| !matches!(inst.op, Op::Extract(_))).count();
-    let factors: Vec<u64> = match data.unroll {
+    let stores =
+        insts().fold(0, |all, inst| if let Op::Store(access) = inst.op { all | spaces_of(access.space) } else { all });
+    // A load cannot go ahead of a store that may write what it reads.
+    let can_overlap =
+        |inst: &Inst| matches!(inst.op, Op::Load(access) if access.read_only || spaces_of(access.space) & stores == 0);
+    let factor = match data.unroll {
         Unroll::Never | Unroll::Times(..2) => return None,
-        Unroll::Times(times) => vec![times.min(32).into()],
-        _ if !insts().any(|inst| matches!(inst.op, Op::Load(_))) => return None,
-        _ => STAGES.into_iter().filter(|&(_, most)| size <= most).map(|(factor, _)| factor).collect(),
+        Unroll::Times(times) => times.min(32).into(),
+        _ if !insts().any(can_overlap) => return None,
+        _ => FACTORS.into_iter().find(|&(_, most)| size <= most)?.0,
     };
     let Op::Compare(cond) = function[*condition].op else { return None };
     let cond = if back == 0 { cond } else { cond.negated() };
@@ -95,13 +101,12 @@ fn examine(function: &Function, cfg: &Cfg, homes: &[Block], block: Block) -> Opt
         IntCond::SGt | IntCond::SGe => descends,
         other => other == IntCond::Ne,
     };
-    let is_usable =
-        fits && !factors.is_empty() && known.is_none_or(|step| (1..LONGEST_STEP).contains(&step.unsigned_abs()));
-    is_usable.then_some(Candidate { block, entry, back, counter, step, bound, repeats, descends, factors })
+    let is_usable = fits && known.is_none_or(|step| (1..LONGEST_STEP).contains(&step.unsigned_abs()));
+    is_usable.then_some(Candidate { block, entry, back, counter, step, bound, repeats, descends, factor })
 }
 
 /// Gives each loop an exit block of its own, whose parameters are all the loop's values that later code uses. The
-/// stages can then leave the loop too.
+/// stage can then leave the loop too.
 fn pass_results_by_edges(function: &mut Function, cfg: &Cfg, homes: &[Block], candidates: &mut [Candidate]) {
     let mut exits: FxHashMap<Block, (Block, usize)> = FxHashMap::default();
     for candidate in candidates.iter() {
@@ -140,8 +145,8 @@ fn pass_results_by_edges(function: &mut Function, cfg: &Cfg, homes: &[Block], ca
     }
 }
 
-fn add_stages(function: &mut Function, candidate: &Candidate, copies: &mut ValueMap) {
-    let Candidate { block, entry, back, counter, .. } = *candidate;
+fn add_stage(function: &mut Function, candidate: &Candidate, copies: &mut ValueMap) {
+    let Candidate { block, entry, back, counter, factor, .. } = *candidate;
     let original = function[block].clone();
     let Terminator::Branch(condition, edges) = &original.end else { return };
     let new_block = |function: &mut Function| {
@@ -150,47 +155,43 @@ fn add_stages(function: &mut Function, candidate: &Candidate, copies: &mut Value
             original.params.iter().map(|&param| function.add_block_param(added, function[param].ty)).collect();
         (added, params)
     };
-    let (first, mut state) = new_block(function);
+    let (first, state) = new_block(function);
     entry.get_mut(function).to = first;
     let mut writer = Writer { function, block: first, span: original.end_span };
-    for &factor in &candidate.factors {
-        let (stage, mut values) = new_block(writer.function);
-        let (after, passed) = new_block(writer.function);
-        let reach = writer.reach(candidate, factor);
-        let mut enters = writer.is_far(candidate, state[counter], reach);
-        if candidate.repeats != IntCond::Ne {
-            // The first iteration runs even if the counter starts beyond the bound.
-            let is_within = writer.emit(Op::Compare(candidate.repeats), Type::Pred, &[state[counter], candidate.bound]);
-            enters = writer.int(IntOp::And, is_within, enters);
-        }
-        writer.end(Terminator::Branch(enters, [stage, after].map(|to| Edge { to, args: state.clone() })));
-        writer.block = stage;
-        for _ in 0..factor {
-            for (&param, &value) in original.params.iter().zip(&values) {
-                copies.set(param, value);
-            }
-            for &inst in &original.insts {
-                let copy = copies.copy_inst(writer.function, inst);
-                writer.function[stage].insts.push(copy);
-            }
-            values = edges[back].args.iter().map(|&arg| copies.get(arg)).collect();
-        }
-        let goes_on = match (copies.get(*condition), back) {
-            (holds, 0) => holds,
-            (fails, _) => writer.emit(Op::IntUnary(IntUnary::Not), Type::Pred, &[fails]),
-        };
-        let is_far = writer.is_far(candidate, values[counter], reach);
-        let stays = writer.int(IntOp::And, goes_on, is_far);
-        let left = writer.function.add_block();
-        writer.end(Terminator::Branch(stays, [Edge { to: stage, args: values.clone() }, Edge::new(left)]));
-        writer.block = left;
-        let exit =
-            Edge { to: edges[1 - back].to, args: edges[1 - back].args.iter().map(|&arg| copies.get(arg)).collect() };
-        writer.end(Terminator::Branch(goes_on, [Edge { to: after, args: values }, exit]));
-        writer.block = after;
-        state = passed;
+    let (stage, mut values) = new_block(writer.function);
+    let (after, passed) = new_block(writer.function);
+    let reach = writer.reach(candidate, factor);
+    let mut enters = writer.is_far(candidate, state[counter], reach);
+    if candidate.repeats != IntCond::Ne {
+        // The first iteration runs even if the counter starts beyond the bound.
+        let is_within = writer.emit(Op::Compare(candidate.repeats), Type::Pred, &[state[counter], candidate.bound]);
+        enters = writer.int(IntOp::And, is_within, enters);
     }
-    writer.jump(block, &state);
+    writer.end(Terminator::Branch(enters, [stage, after].map(|to| Edge { to, args: state.clone() })));
+    writer.block = stage;
+    for _ in 0..factor {
+        for (&param, &value) in original.params.iter().zip(&values) {
+            copies.set(param, value);
+        }
+        for &inst in &original.insts {
+            let copy = copies.copy_inst(writer.function, inst);
+            writer.function[stage].insts.push(copy);
+        }
+        values = edges[back].args.iter().map(|&arg| copies.get(arg)).collect();
+    }
+    let goes_on = match (copies.get(*condition), back) {
+        (holds, 0) => holds,
+        (fails, _) => writer.emit(Op::IntUnary(IntUnary::Not), Type::Pred, &[fails]),
+    };
+    let is_far = writer.is_far(candidate, values[counter], reach);
+    let stays = writer.int(IntOp::And, goes_on, is_far);
+    let left = writer.function.add_block();
+    writer.end(Terminator::Branch(stays, [Edge { to: stage, args: values.clone() }, Edge::new(left)]));
+    writer.block = left;
+    let exit = Edge { to: edges[1 - back].to, args: edges[1 - back].args.iter().map(|&arg| copies.get(arg)).collect() };
+    writer.end(Terminator::Branch(goes_on, [Edge { to: after, args: values }, exit]));
+    writer.block = after;
+    writer.jump(block, &passed);
     copies.forget(original.params.iter().chain(&original.insts).copied());
 }
 

@@ -56,6 +56,7 @@ impl Selector<'_, '_> {
     pub fn global_address(&mut self, global: GlobalId) -> Words {
         let data = &self.around.module.globals[global];
         match data.space {
+            _ if let Some(&offset) = self.around.kernel.slots.get(&global) => narrow(self.launch_word(offset as i32)),
             _ if data.handle.is_some() => self.refuse(&format!("the reference `{}`", data.name), Type::I64),
             space if self.around.memory.is_object => self.relocated_address(global, space),
             Space::Shared => {

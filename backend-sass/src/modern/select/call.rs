@@ -5,7 +5,7 @@ use smallvec::SmallVec;
 
 use super::Selector;
 use super::address::STACK;
-use crate::calling::{positions, stack_bytes, stack_offset, word_count};
+use crate::calling::{packed_positions, stack_bytes, stack_offset, word_count};
 use crate::memory::Pointee;
 use crate::modern::abi::{self, ARGUMENT_REGISTERS, Entry};
 use crate::modern::draft::{Address, Arg, RegOperands};
@@ -35,11 +35,16 @@ impl Selector<'_, '_> {
         let function = self.function;
         for &inst in blocks.iter().flat_map(|&block| &function[block].insts) {
             if let Op::Call(callee) = function[inst].op {
-                let arguments =
-                    stack_bytes(function[inst].args.iter().map(|&arg| function[arg].ty), ARGUMENT_REGISTERS);
+                let arguments = stack_bytes(
+                    packed_positions(function[inst].args.iter().map(|&arg| function[arg].ty)),
+                    ARGUMENT_REGISTERS,
+                );
                 let results = self.around.module.functions[callee].signature.returned_types(function.address_size);
-                self.body.frame_bytes =
-                    self.body.frame_bytes.max(arguments).max(stack_bytes(results, ARGUMENT_REGISTERS));
+                self.body.frame_bytes = self
+                    .body
+                    .frame_bytes
+                    .max(arguments)
+                    .max(stack_bytes(packed_positions(results), ARGUMENT_REGISTERS));
             }
         }
         if self.setting.entry == Entry::Launch {
@@ -91,7 +96,8 @@ impl Selector<'_, '_> {
     fn send(&mut self, values: &[Value], is_callers: bool) -> RegOperands {
         let function = self.function;
         let mut operands = RegOperands::new();
-        for (&value, (ty, first)) in values.iter().zip(positions(values.iter().map(|&value| function[value].ty))) {
+        for (&value, (ty, first)) in values.iter().zip(packed_positions(values.iter().map(|&value| function[value].ty)))
+        {
             let mut words = self.words(value);
             if ty == Type::Pred {
                 words[0] = self.choose(words[0], Word::number(1), Word::ZERO);
@@ -111,7 +117,7 @@ impl Selector<'_, '_> {
     /// The last instruction defines what comes in registers. The rest is loaded.
     fn receive(&mut self, types: &[Type], is_callers: bool) -> SmallVec<[Words; 4]> {
         let definer = self.body.blocks[self.block].insts.len() - 1;
-        let received = positions(types.iter().copied()).map(|(ty, first)| {
+        let received = packed_positions(types.iter().copied()).map(|(ty, first)| {
             let regs = self.generals(word_count(ty));
             for (position, &reg) in (first..).zip(&regs) {
                 match stack_offset(position, ARGUMENT_REGISTERS) {

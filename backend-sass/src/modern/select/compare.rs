@@ -101,7 +101,7 @@ impl Selector<'_, '_> {
         self.compare_floats_combined(cond, false, ty, [a, b], UNCOMBINED)
     }
 
-    fn compare_floats_combined(
+    pub fn compare_floats_combined(
         &mut self,
         cond: FloatCond,
         ftz: bool,
@@ -121,19 +121,18 @@ impl Selector<'_, '_> {
         self.test(&name, &[Arg::In(Word::TRUE), a, b, Arg::In(combination.1)])
     }
 
-    /// Gives the result for the low halves, and then that for the high ones.
     pub fn compare_halves(&mut self, cond: FloatCond, ftz: bool, args: &[Value]) -> Words {
+        let [a, b] = [args[0], args[1]].map(|arg| self.word(arg));
+        let results = self.test_halves(cond, ftz, self.ty(args[0]).element() == Type::Bf16, a, b);
+        self.give(&results.map(narrow))
+    }
+
+    /// Returns the result for the low halves, and then that for the high ones.
+    pub fn test_halves(&mut self, cond: FloatCond, ftz: bool, is_brain: bool, a: Word, b: Word) -> [Word; 2] {
         let results = [(); 2].map(|()| self.body.add_reg(PREDICATE));
-        let [a, b] = [args[0], args[1]].map(|arg| Arg::In(self.word(arg)));
-        let name = [
-            "HSETP2",
-            flag("BF16_V2", self.ty(args[0]).element() == Type::Bf16),
-            float_test(cond),
-            flag("FTZ", ftz),
-            "AND",
-        ];
-        self.emit(&name, &[Arg::Test(results[0]), Arg::Test(results[1]), a, b, Arg::In(Word::TRUE)]);
-        self.give(&results.map(|reg| narrow(Word::predicate(reg))))
+        let name = ["HSETP2", flag("BF16_V2", is_brain), float_test(cond), flag("FTZ", ftz), "AND"];
+        self.emit(&name, &[Arg::Test(results[0]), Arg::Test(results[1]), Arg::In(a), Arg::In(b), Arg::In(Word::TRUE)]);
+        results.map(Word::predicate)
     }
 
     pub fn select_choice(&mut self, ty: Type, args: &[Value]) -> Words {

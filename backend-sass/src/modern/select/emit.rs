@@ -5,7 +5,7 @@ use gpuc_middle::Type;
 use smallvec::SmallVec;
 
 use super::Selector;
-use crate::modern::draft::{Arg, RegOperands, draft, fixed, move_from};
+use crate::modern::draft::{Arg, MOST_OPERANDS, RegOperands, draft, fixed, move_from};
 use crate::modern::family::*;
 use crate::modern::shape::{Name, Pipe};
 use crate::modern::word::*;
@@ -54,6 +54,7 @@ impl Selector<'_, '_> {
         (0..count).map(|_| self.general()).collect()
     }
 
+    #[inline]
     fn push(&mut self, (machine, regs): (Op, RegOperands), role: Role) -> &mut Inst {
         self.uniforms.note_uses(&machine);
         let change = i32::from(machine.shape.pipe == Pipe::Alu) - i32::from(machine.shape.pipe == Pipe::Fma);
@@ -239,23 +240,29 @@ impl Selector<'_, '_> {
 
     /// An instruction that writes one register and reads words.
     pub fn op(&mut self, name: Name, sources: &[Word]) -> Word {
-        let sources: SmallVec<[Arg; 6]> = sources.iter().map(|&word| Arg::In(word)).collect();
-        self.produce(name, 1, &sources)[0]
+        let result = [self.general()];
+        self.emit_after(name, Arg::Out(&result), sources.iter().map(|&word| Arg::In(word)));
+        Word::general(result[0])
     }
 
     /// An instruction whose first operand is one or two registers that it writes.
     pub fn produce(&mut self, name: Name, count: usize, sources: &[Arg]) -> Words {
-        let results = self.generals(count);
-        let args: SmallVec<[Arg; 9]> = std::iter::once(Arg::Out(&results)).chain(sources.iter().copied()).collect();
-        self.emit(name, &args);
-        words_of(&results)
+        let results = [self.general(), if count == 2 { self.general() } else { Reg(0) }];
+        self.emit_after(name, Arg::Out(&results[..count]), sources.iter().copied());
+        words_of(&results[..count])
+    }
+
+    fn emit_after<'r>(&mut self, name: Name, first: Arg<'r>, rest: impl ExactSizeIterator<Item = Arg<'r>>) {
+        let (mut args, count) = ([Arg::Target; MOST_OPERANDS], 1 + rest.len());
+        args[0] = first;
+        args[1..count].iter_mut().zip(rest).for_each(|(place, arg)| *place = arg);
+        self.emit(name, &args[..count]);
     }
 
     /// An instruction whose first operand is a predicate that it writes.
     pub fn test(&mut self, name: Name, rest: &[Arg]) -> Word {
         let result = self.body.add_reg(PREDICATE);
-        let args: SmallVec<[Arg; 9]> = std::iter::once(Arg::Test(result)).chain(rest.iter().copied()).collect();
-        self.emit(name, &args);
+        self.emit_after(name, Arg::Test(result), rest.iter().copied());
         Word::predicate(result)
     }
 }

@@ -22,6 +22,7 @@ pub struct Caching {
     pub prefetch: &'static str,
     /// The threads whose stores it must see, or that must see it, even if it does not synchronise.
     pub coherence: Option<Scope>,
+    pub is_device_register: bool,
 }
 
 pub fn size_name(bytes: u32, signed: bool) -> &'static str {
@@ -49,6 +50,7 @@ impl Selector<'_, '_> {
     fn strength(&self, access: Access, caching: Caching) -> &'static str {
         let is_constant = access.read_only && access.space == Space::Global;
         match caching.coherence {
+            _ if caching.is_device_register => "MMIO.SYS",
             _ if access.order != Ordering::Weak => self.strong(access.scope),
             _ if access.volatile => self.strong(Scope::System),
             Some(scope) => self.strong(scope),

@@ -33,6 +33,8 @@ use super::prepare::Marks;
 use super::word::*;
 use crate::calling::word_count;
 
+pub use address::spaces_of;
+
 struct Selector<'a, 'm> {
     around: Surroundings<'a, 'm>,
     setting: Setting<'a>,
@@ -86,7 +88,7 @@ pub fn select<'a>(
 ) -> Result<Body, Vec<Diagnostic>> {
     let Graph { cfg, dominators, loops, layout, .. } = graph;
     let blocks = layout.iter().map(|&block| Block {
-        insts: Vec::with_capacity(function[block].insts.len() * 5 / 4),
+        insts: Vec::with_capacity(function[block].insts.len() * 3 / 2 + usize::from(block == function.entry()) * 8 + 1),
         predecessors: cfg.predecessors(block).map(|from| graph.position(from)).collect(),
         innermost_loop: loops.innermost(block).map(|found| {
             let header = graph.position(loops.all[found].header);

@@ -1,11 +1,11 @@
 //! Makes a layout fit a cubin that has changed, or that is new.
 
-use indexmap::{IndexMap, IndexSet};
 use object::elf;
 use rustc_hash::FxHashSet;
 
 use super::parts::{self, Part, SECTION_NAMES, SYMBOL_NAMES, SYMBOL_TABLE, symbol_info};
 use super::{Body, Layout, SectionEntry, SymbolEntry, fresh};
+use super::{IndexMap, IndexSet};
 use crate::format::*;
 use crate::{Binding, Cubin, word_at};
 
@@ -71,8 +71,10 @@ fn adapt_sections(cubin: &Cubin, layout: &mut Layout) -> Vec<String> {
         layout.sections.drain(..).filter(|it| !is_made(it) || it.name == SYMBOL_TABLE || parts.contains_key(&it.name));
     let mut sections: IndexMap<String, SectionEntry> =
         kept.map(|it| (it.name.clone(), SectionEntry { gap: Vec::new(), ..it })).collect();
-    for table in fresh::layout(cubin.arch).sections.into_iter().take(3) {
-        sections.entry(table.name.clone()).or_insert(table);
+    if ![SECTION_NAMES, SYMBOL_NAMES, SYMBOL_TABLE].iter().all(|&name| sections.contains_key(name)) {
+        for table in fresh::layout(cubin.arch).sections.into_iter().take(3) {
+            sections.entry(table.name.clone()).or_insert(table);
+        }
     }
     let mut added = Vec::new();
     for (name, (entry, part)) in parts {
@@ -82,12 +84,17 @@ fn adapt_sections(cubin: &Cubin, layout: &mut Layout) -> Vec<String> {
         }
     }
     // A section goes when the one that it belongs to has gone. Relocations of a kernel's bank are two steps away.
+    let is_orphan = |(_, section): &(usize, &SectionEntry), all: &IndexMap<String, SectionEntry>| {
+        section.target.as_ref().is_some_and(|target| !all.contains_key(target))
+    };
     for _ in 0..2 {
-        let names: FxHashSet<String> = sections.keys().cloned().collect();
-        sections.retain(|_, section| section.target.as_ref().is_none_or(|target| names.contains(target)));
+        let orphans: FxHashSet<usize> =
+            sections.values().enumerate().filter(|it| is_orphan(it, &sections)).map(|it| it.0).collect();
+        let mut positions = 0..;
+        sections.retain(|_, _| positions.next().is_some_and(|position| !orphans.contains(&position)));
     }
     layout.sections = sections.into_values().collect();
-    layout.sections.sort_by_key(|section| rank(section, cubin.arch.number));
+    layout.sections.sort_by_cached_key(|section| rank(section, cubin.arch.number));
     added
 }
 

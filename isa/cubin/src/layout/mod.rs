@@ -19,6 +19,9 @@ use crate::format::SHARED_VARIABLE;
 
 pub use self::object::Unplaced;
 
+type IndexMap<K, V> = indexmap::IndexMap<K, V, rustc_hash::FxBuildHasher>;
+type IndexSet<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;
+
 /// The type of a variable's symbol in an object file.
 const VARIABLE_IN_OBJECT: u8 = 13;
 
@@ -153,7 +156,7 @@ impl Cubin {
         self.adapted_layout().sections.len() + 1
     }
 
-    fn adapted_layout(&self) -> Layout {
+    pub(crate) fn adapted_layout(&self) -> Layout {
         adapt::adapt(self, self.own_layout().cloned().unwrap_or_else(|| fresh::layout(self.arch)))
     }
 

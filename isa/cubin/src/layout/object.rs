@@ -35,7 +35,7 @@ impl Cubin {
     /// The linker adds up the frames along the call graph, so each function's frame must include its own routines'.
     pub fn make_object(&mut self, unplaced: &[Unplaced]) {
         for function in &mut self.functions {
-            function.lacks_stack_record = true;
+            (function.lacks_stack_record, function.sync_stack_bytes) = (true, None);
             function.frame_bytes = function.stack_bytes.unwrap_or(function.frame_bytes);
             self.records.push(Record::words(MOST_STACK, Some(function.name.clone()), &[0]));
         }
@@ -48,8 +48,12 @@ impl Cubin {
                 (symbol.info, symbol.other) = (symbol.info & 0xf0 | VARIABLE_IN_OBJECT, mark);
             }
         }
-        for bank in layout.sections.iter_mut().filter(|section| section.name.starts_with(".nv.constant0.")) {
-            bank.kind = marks_of(Space::Constant(0)).0;
+        for section in &mut layout.sections {
+            if section.name.starts_with(".nv.constant0.") {
+                section.kind = marks_of(Space::Constant(0)).0;
+            } else if section.name == MODULE_SHARED {
+                section.kind = marks_of(Space::Shared).0;
+            }
         }
         self.layout = Some(Layout { checksum: self.checksum(), ..layout });
     }
@@ -60,10 +64,8 @@ fn start(mut layout: Layout, unplaced: &[Unplaced]) -> Layout {
     layout.header.kind = elf::ET_REL.0;
     layout.sections.retain(|it| it.kind != SHT_RELOCATION_ACTIONS.0 && !it.name.starts_with(RESERVED_SHARED));
     layout.symbols.retain(|symbol| symbol.section.is_none());
-    let mut shared = SectionEntry {
-        flags: Space::Shared.section_flags().0,
-        ..parts::section(MODULE_SHARED, marks_of(Space::Shared).0, 1)
-    };
+    let mut shared =
+        SectionEntry { flags: Space::Shared.section_flags().0, ..parts::section(MODULE_SHARED, elf::SHT_NOBITS.0, 1) };
     let mut size = 0u64;
     for variable in unplaced {
         let is_defined = variable.binding.is_some();

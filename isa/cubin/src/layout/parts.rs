@@ -1,9 +1,9 @@
 //! The sections, symbols and records that stand for the contents of a cubin.
 
-use indexmap::{IndexMap, IndexSet};
 use object::elf;
 
 use super::{Body, Header, Layout, SectionEntry, SymbolEntry};
+use super::{IndexMap, IndexSet};
 use crate::format::*;
 use crate::records::{self, BARRIERS, FRAME_SIZE, LARGE_PARAM, PARAM, PARAM_BANK, PARAM_SIZE, REGISTERS, STACK_SIZE};
 use crate::{Binding, Cubin, Function, Record, Relocation, Segment, Symbol, lines};
@@ -59,10 +59,11 @@ fn segments(cubin: &Cubin) -> impl Iterator<Item = (&Segment, Option<&Function>)
 /// Every section that the cubin's contents need, by name, with the header that a new one gets.
 pub fn parts<'a>(cubin: &'a Cubin, layout: &Layout) -> Parts<'a> {
     let names: IndexSet<&str> = layout.sections.iter().map(|section| section.name.as_str()).collect();
-    let mut parts = Parts::default();
+    let mut parts = Parts::with_capacity_and_hasher(4 + 3 * cubin.functions.len(), Default::default());
     let mut add = |section: SectionEntry, part: Part<'a>, relocations: &[Relocation]| {
         // Before sm_90, a relocation has room for an addend only if it needs one.
-        let has_short_form = cubin.arch.number < 90 || names.contains(format!(".rel{}", section.name).as_str());
+        let has_short_form =
+            cubin.arch.number < 90 || (!relocations.is_empty() && names.contains(&*format!(".rel{}", section.name)));
         let (short, long) = relocations.iter().cloned().partition(|it| has_short_form && it.addend == 0);
         let lists: [(_, _, _, Vec<Relocation>); 2] =
             [(".rel", elf::SHT_REL, 16, short), (".rela", elf::SHT_RELA, 24, long)];
@@ -84,7 +85,10 @@ pub fn parts<'a>(cubin: &'a Cubin, layout: &Layout) -> Parts<'a> {
     }
     for function in &cubin.functions {
         let name = format!(".nv.info.{}", function.name);
-        if names.contains(name.as_str()) || !function_records(cubin, function, layout.header, &[], &|_| 0).is_empty() {
+        if !function.records.is_empty()
+            || names.contains(name.as_str())
+            || !function_records(cubin, function, layout.header, &[], &|_| 0).is_empty()
+        {
             add(owned_by(Some(function), 0, info(&name)), Part::Info(Some(function)), &[]);
         }
         if function.is_kernel {
@@ -113,7 +117,7 @@ pub fn symbol_info(binding: Binding, kind: elf::SymbolType) -> u8 {
 
 /// The functions, routines, variables and handles of the cubin.
 pub fn defined_symbols(cubin: &Cubin) -> IndexMap<SymbolKey, SymbolEntry> {
-    let mut symbols = IndexMap::new();
+    let mut symbols = IndexMap::default();
     let mut add = |section: Option<String>, symbol: &Symbol, kind: elf::SymbolType, other: u8| {
         let Symbol { name, offset: value, size, binding } = symbol.clone();
         let entry = SymbolEntry { name, info: symbol_info(binding, kind), other, section, value, size };

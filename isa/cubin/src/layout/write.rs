@@ -67,7 +67,8 @@ pub fn write(cubin: &Cubin, layout: &Layout) -> Vec<u8> {
         section_numbers: layout.sections.iter().map(|section| section.name.as_str()).zip(1..).collect(),
         symbol_numbers,
     };
-    let mut out = vec![0; writer.encoder.file_header_size() as usize];
+    let mut out = Vec::with_capacity(cubin.functions.iter().map(|function| function.code.len() + 4096).sum());
+    out.resize(writer.encoder.file_header_size() as usize, 0);
     let headers = writer.write_sections(&mut out);
     writer.write_headers(&mut out, &headers);
     out

@@ -136,7 +136,7 @@ export class Outputs {
     if (name !== "sass") return [`Machine code has no ${name.toUpperCase()}.`];
     const reasons = [...this.#shown.sassProblems, ...this.#shown.problems].filter((it) => it.severity === "error");
     const actions = { path: this.#path, goTo: this.#listeners.goTo };
-    return [make("p", {}, "SASS is for Fermi, which cannot run this:"), ...reasons.map((it) => placed(it, actions))];
+    return [make("p", {}, "There is no machine code for this:"), ...reasons.map((it) => placed(it, actions))];
   }
 
   get #whyNoGraph() {

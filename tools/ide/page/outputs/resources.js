@@ -50,9 +50,9 @@ export class ResourceBar {
    * With errors there is no `compiled`, and the same file's last figures stay.
    * @param {Compiled | null} compiled
    * @param {{path: string, threads: number}} request
-   * @param {string} fermi The architecture that a source's figures are for.
+   * @param {string} chosen The architecture that a source's figures are for.
    */
-  show(compiled, { path, threads }, fermi) {
+  show(compiled, { path, threads }, chosen) {
     byId("resources").classList.toggle("stale", !compiled);
     if (path !== this.#path) [this.#path, this.#before] = [path, null];
     else if (!compiled) return;
@@ -66,7 +66,7 @@ export class ResourceBar {
       const shown = make("dd", { id: name.toLowerCase() + "-figure" }, value === null ? "–" : value + unit);
       return make("div", { title: about }, make("dt", {}, name), shown, ...mark);
     });
-    const arch = kernel?.resources?.arch ?? fermi;
+    const arch = kernel?.resources?.arch ?? chosen;
     const title = "The figures are those of the machine code for this architecture. For PTX the driver decides them.";
     const basis = make("div", { className: "quiet", title }, `${arch}, ${counted(threads, "thread")} in a block:`);
     refill(byId("resources"), basis, ...cells);

@@ -3,7 +3,6 @@
 mod bits;
 mod float;
 mod texture;
-mod video;
 mod warp;
 
 use gpuc_base::{Arch, Code};
@@ -114,7 +113,7 @@ impl Selector<'_, '_> {
             Vote | Activemask | Bar | Barrier => self.expand_collective(ptx),
             Brkpt | Pmevent | Prefetch | Prefetchu | Nanosleep => self.expand_effect(ptx),
             Tex | Tld4 | Suld | Sust => self.expand_texture(ptx),
-            Vadd | Vsub | Vabsdiff | Vmin | Vmax | Vshl | Vshr | Vmad | Vset => self.expand_video(ptx).map(narrow),
+
             _ if matches!(ptx.opaque.results[..], [Type::I32 | Type::I16]) => self.expand_integer(ptx).map(narrow),
             _ => None,
         }

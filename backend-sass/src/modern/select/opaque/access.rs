@@ -13,7 +13,7 @@ use crate::modern::word::*;
 
 impl PtxInst<'_> {
     /// The space that it names first. Another block's shared memory is reached by a generic address.
-    fn space(&self) -> Space {
+    pub fn space(&self) -> Space {
         use Modifier::*;
         let spaces = [
             (Shared, Space::Shared),
@@ -70,6 +70,7 @@ impl PtxInst<'_> {
                 .opcode
                 .choose(&[(L264B, "LTC64B"), (L2128B, "LTC128B"), (L2256B, "LTC256B")])
                 .unwrap_or_default(),
+            is_device_register: self.has(Mmio),
             coherence: self.opcode.choose(&scopes).filter(|_| !self.has(Nc)),
         }
     }
@@ -114,7 +115,7 @@ impl Selector<'_, '_> {
 
     pub fn expand_access(&mut self, ptx: &PtxInst) -> Option<Words> {
         let (mnemonic, ty, operands) = (ptx.opcode.mnemonic, ptx.opcode.last_type()?, &ptx.opaque.operands);
-        if ptx.has(Modifier::Async) || ptx.has(Modifier::Bulk) || ptx.has(Modifier::Mmio) {
+        if ptx.has(Modifier::Async) || ptx.has(Modifier::Bulk) {
             return None;
         }
         let bytes = ty.bytes().min(8);
@@ -139,7 +140,7 @@ impl Selector<'_, '_> {
         let is_banked = matches!(access.space, Space::Const | Space::Param);
         let reach = if is_banked {
             Reach::BANK
-        } else if ptx.has(Modifier::Cas) {
+        } else if ptx.has(Modifier::Cas) || ptx.has(Modifier::Mmio) {
             Reach::PLAIN
         } else {
             Reach::USUAL

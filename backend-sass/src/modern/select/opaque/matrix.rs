@@ -4,12 +4,13 @@ use gpuc_isa_ptx::{Mnemonic, Modifier, Ty};
 use gpuc_middle::Space;
 use smallvec::SmallVec;
 
+use super::PtxInst;
 use super::warp::AMONG_LANES;
-use super::{PtxInst, lanes_of};
 use crate::modern::draft::Arg;
 use crate::modern::family::{Order, Reg, Role};
 use crate::modern::select::Selector;
 use crate::modern::select::address::Reach;
+use crate::modern::select::emit::Regs;
 use crate::modern::select::emit::{flag, words_of};
 use crate::modern::select::float::rounding;
 use crate::modern::word::*;
@@ -55,11 +56,17 @@ impl Selector<'_, '_> {
         self.deliver(&ptx.opaque.operands[0], ptx, &values)
     }
 
-    pub fn expand_product(&mut self, ptx: &PtxInst) -> Option<Words> {
-        let [sum, left, right, addend] = ptx.opcode.types().collect::<SmallVec<[Ty; 4]>>()[..] else { return None };
-        let [shape, long_shape] = ptx.opcode.choose(&SHAPES).filter(|_| sum == addend)?;
-        let is_sparse = ptx.has(Modifier::Sp) || ptx.has(Modifier::SpOrderedMetadata);
-        let sparse = flag("SP", is_sparse);
+    /// Issues one product. `types` are those of the sum and the factors, and `sparsity` has the metadata and its selector.
+    pub fn multiply_fragments(
+        &mut self,
+        ptx: &PtxInst,
+        shape: Modifier,
+        [sum, left, right]: [Ty; 3],
+        [a, b, c]: [&[Word]; 3],
+        sparsity: &[Arg<'static>],
+    ) -> Option<Regs> {
+        let (_, [shape, long_shape]) = SHAPES.into_iter().find(|row| row.0 == shape)?;
+        let sparse = flag("SP", !sparsity.is_empty());
         let (name, has_layouts) = match left {
             Ty::F16 => (["HMMA", sparse, shape, type_name(sum)?, "", ""], false),
             Ty::Bf16 | Ty::Tf32 => (["HMMA", sparse, shape, "F32", type_name(left)?, ""], false),
@@ -74,22 +81,26 @@ impl Selector<'_, '_> {
             ),
             _ => (["QMMA", sparse, shape, type_name(sum)?, type_name(left)?, type_name(right)?], self.arch < 120),
         };
-        let (operands, count) = (&ptx.opaque.operands, 1 + usize::from(sum == Ty::F64));
-        let [a, b, c] = [1, 2, 3].map(|position| self.vector_words(&operands[position], ptx, count));
-        let (a, b, c) = (self.registers(&a?), self.registers(&b?), self.group(&c?));
-        let results = self.generals(lanes_of(&operands[0]).len() * count);
-        let mut args = vec![
-            Arg::Out(&results),
-            Arg::Fragment(&a, flag("ROW", has_layouts)),
-            Arg::Fragment(&b, flag("COL", has_layouts)),
-            Arg::Group(&c),
-        ];
-        if is_sparse {
-            let metadata = self.opaque_source(&operands[4], ptx.args)?[0];
-            args.extend([Arg::In(self.register(metadata)), Arg::Literal(ptx.last_word().as_number()?)]);
-        }
+        let results = self.generals(c.len());
+        let (a, b, c) = (self.registers(a), self.registers(b), self.group(c));
+        let factors = [Arg::Fragment(&a, flag("ROW", has_layouts)), Arg::Fragment(&b, flag("COL", has_layouts))];
+        let args = [&[Arg::Out(&results), factors[0], factors[1], Arg::Group(&c)], sparsity].concat();
         self.gather_lanes(Word::ONES);
         self.effect(&name, &args, AMONG_LANES).role = Role::Load;
+        Some(results)
+    }
+
+    pub fn expand_product(&mut self, ptx: &PtxInst) -> Option<Words> {
+        let [sum, left, right, addend] = ptx.opcode.types().collect::<SmallVec<[Ty; 4]>>()[..] else { return None };
+        let shape = SHAPES.into_iter().map(|row| row.0).find(|&shape| ptx.has(shape)).filter(|_| sum == addend)?;
+        let (operands, count) = (&ptx.opaque.operands, 1 + usize::from(sum == Ty::F64));
+        let [a, b, c] = [1, 2, 3].map(|position| self.vector_words(&operands[position], ptx, count));
+        let mut sparsity = Vec::new();
+        if ptx.has(Modifier::Sp) || ptx.has(Modifier::SpOrderedMetadata) {
+            let metadata = self.opaque_source(&operands[4], ptx.args)?[0];
+            sparsity.extend([Arg::In(self.register(metadata)), Arg::Literal(ptx.last_word().as_number()?)]);
+        }
+        let results = self.multiply_fragments(ptx, shape, [sum, left, right], [&a?, &b?, &c?], &sparsity)?;
         self.deliver_registers(ptx, &results, count)
     }
 

@@ -1,12 +1,15 @@
 //! The PTX instructions that the IR does not model.
 
 mod access;
+mod arrivals;
 mod bits;
 mod copies;
 mod float;
 mod matrix;
 mod narrowing;
+mod set;
 mod texture;
+mod tiles;
 mod warp;
 
 use gpuc_isa_ptx::{Mnemonic, Suffix, Ty, TypedOpcode};
@@ -140,6 +143,9 @@ impl Selector<'_, '_> {
             Fence | Membar => self.expand_fence(ptx),
             Cp => self.expand_copy(ptx),
             Mbarrier => self.expand_arrival(ptx),
+            Set => self.expand_set(ptx).map(narrow),
+            Lop3 if ptx.sources.len() == 5 => self.expand_tested_logic(ptx),
+            Wmma => self.expand_tiles(ptx),
             Mma => self.expand_product(ptx),
             Ldmatrix | Stmatrix | Movmatrix => self.expand_matrix_move(ptx),
             Tex | Tld4 | Txq | Suld | Sust | Sured | Suq => self.expand_texture(ptx),

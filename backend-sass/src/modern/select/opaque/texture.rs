@@ -8,7 +8,7 @@ use smallvec::SmallVec;
 use super::{PtxInst, lanes_of};
 use crate::modern::abi;
 use crate::modern::draft::{Address, Arg};
-use crate::modern::family::{Extent, Order, Role};
+use crate::modern::family::{Extent, Order, PREDICATE, Role};
 use crate::modern::select::Selector;
 use crate::modern::select::emit::flag;
 use crate::modern::select::logic::CHOICE;
@@ -83,9 +83,11 @@ impl Selector<'_, '_> {
         let (gathers, by_index) = (ptx.opcode.mnemonic == Mnemonic::Tld4, ptx.opcode.last_type() == Some(Ty::S32));
         let has_level = ptx.has(Modifier::Level);
         let extras = &operands[2 + usize::from(has_level)..];
-        if ptx.has(Ty::F16) || ptx.has(Ty::F16x2) || matches!(operands[0], OpaqueOperand::Pair(_)) {
-            return None;
-        }
+        let (channels, resident) = match &operands[0] {
+            OpaqueOperand::Pair(both) => (&both[0], Some(self.body.add_reg(PREDICATE))),
+            channels => (channels, None),
+        };
+        let has_halves = ptx.has(Ty::F16) || ptx.has(Ty::F16x2);
         let mut coordinates = self.normalise_coordinates(geometry, given);
         let mut others = Run::from_slice(&[handle][..usize::from(self.arch < 90)]);
         let (opcode, level) = if ptx.has(Modifier::Grad) {
@@ -123,14 +125,15 @@ impl Selector<'_, '_> {
             [opcode, flag("SCR", is_spread), channel, flag("B", self.arch < 90), level, flag("AOFFI", has_offsets)];
         let is_used = |lane: &OpaqueOperand| matches!(*lane, OpaqueOperand::Result(at) if ptx.opaque.results.len() == 1 || self.used_parts >> at & 1 != 0);
         let mask = (0..)
-            .zip(lanes_of(&operands[0]))
+            .zip(lanes_of(channels))
             .filter(|(_, lane)| gathers || is_used(lane))
             .fold(0, |all, (at, _)| all | 1 << at)
-            .max(1u8);
+            .max(if has_halves { 0xf } else { 1u8 });
         let texels = self.generals(mask.count_ones() as usize);
         let (lower, upper) = texels.split_at(texels.len().min(2));
         let (first, second) = (self.registers(&coordinates), self.registers(&others));
         let mut args = Args::from_slice(&[Arg::Out(upper), Arg::Out(lower), Arg::Group(&first), Arg::Group(&second)]);
+        args.insert_many(0, resident.map(Arg::Test));
         if self.arch >= 90 {
             args.extend(self.uniform_handle(handle, true));
         }
@@ -139,6 +142,13 @@ impl Selector<'_, '_> {
         let mut texels = texels.iter().map(|&reg| Word::general(reg));
         let values =
             [0, 1, 2, 3].map(|at| narrow((mask >> at & 1 != 0).then(|| texels.next()).flatten().unwrap_or(Word::ZERO)));
+        let mut values = match (ptx.has(Ty::F16x2), has_halves) {
+            (true, _) => [0, 2].map(|at| narrow(self.halves_of(values[at][0], values[at + 1][0]))).to_vec(),
+            (_, true) => values.map(|single| narrow(self.halves_of(single[0], Word::ZERO))).to_vec(),
+            _ => values.to_vec(),
+        };
+        // The instruction's predicate says that a texel is missing.
+        values.extend(resident.map(|reg| narrow(Word::predicate(reg).inverted())));
         self.deliver(&operands[0], ptx, &values)
     }
 
