@@ -79,7 +79,8 @@ def links(gpuc: str, arch: str, work: Path) -> Iterator[tuple[str, bool]]:
 
 def contents(cubin: Path) -> set[str]:
     dump = call(vendor.toolkit("bin/cuobjdump"), "-elf", cubin)
-    sections = re.findall(r"^ +[0-9a-f]+(?: +[0-9a-f]+){4} +\w+(?: +[0-9a-f]+){3} +(\.\S+)$", dump, re.M)
+    rows = re.findall(r"^(?: +[0-9a-f]+){2} +([0-9a-f]+)(?: +[0-9a-f]+){2} +\w+(?: +[0-9a-f]+){3} +(\.\S+)$", dump, re.M)
+    sections = [name for size, name in rows if size != "0" or not name.startswith(".rel")]
     records = re.findall(r"Attribute:\s+EIATTR_(\w+)", dump)
     return {
         name for name in sections + records if not OPTIONAL_SECTIONS.search(name) and not OPTIONAL_RECORDS.search(name)

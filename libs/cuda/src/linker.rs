@@ -49,7 +49,8 @@ impl Link {
         let is_ptx = inputs.iter().all(|source| source.kind == Kind::Ptx);
         let mut settings = Settings::default();
         let targets = inputs.iter().filter_map(|source| foreign::target_of(&String::from_utf8_lossy(&source.bytes)));
-        settings.arch = if is_ptx { targets.max() } else { Some(self.card.for_machine_code()) };
+        let cubins = inputs.iter().filter_map(|source| gpuc_isa_cubin::Cubin::read(&source.bytes).ok());
+        settings.arch = if is_ptx { targets.max() } else { cubins.map(|cubin| cubin.arch).max() };
         let compilation = gpuc_api_compile::compile(inputs, if is_ptx { Emit::Ptx } else { Emit::Cubin }, &settings);
         compilation.output.ok_or_else(|| {
             self.options.report_error(&compilation.messages.render(ErrorFormat::Short, false));

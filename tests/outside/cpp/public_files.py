@@ -22,9 +22,13 @@ def kernels(ptx: str) -> set[str]:
     return set(re.findall(r"\.entry\s+([\w$]+)", ptx))
 
 
+def includes(root: Path, source: Path) -> list[str]:
+    folders = [root / name for name in INCLUDED] + [source.parent / "inc", source.parent.parent / "inc"]
+    return [f"-I{folder}" for folder in folders if folder.is_dir()]
+
+
 def judge(options: argparse.Namespace, source: Path) -> Outcome:
-    folders = [options.folder / name for name in INCLUDED] + [source.parent / "inc", source.parent.parent / "inc"]
-    flags = [source, "-arch", "sm_90", "-w", "-o", "-", *(f"-I{folder}" for folder in folders if folder.is_dir())]
+    flags = [source, "-arch", "sm_90", "-w", "-o", "-", *includes(options.folder, source)]
     earlier = suites.call([options.earlier, *flags])
     ours = suites.call([options.gpuc, *flags])
     if ours.returncode:

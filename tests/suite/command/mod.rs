@@ -63,9 +63,9 @@ fn wrong_usage_is_status_2_and_replaces_no_input() {
 }
 
 #[test]
-fn a_cubin_for_a_newer_chip_points_to_ptx() {
-    let outcome = Folder::with("k.c", KERNEL).gpuc("k.c --emit cubin -arch sm_75");
-    assert!(outcome.status == Some(1) && outcome.stderr.contains("--emit ptx"), "{outcome:?}");
+fn a_cubin_for_a_chip_without_a_back_end_points_to_ptx() {
+    let outcome = Folder::with("k.c", KERNEL).gpuc("k.c --emit cubin -arch sm_70");
+    assert!(outcome.status == Some(1) && outcome.stderr.contains("the driver turns PTX"), "{outcome:?}");
 }
 
 #[test]

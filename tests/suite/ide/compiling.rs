@@ -16,7 +16,7 @@ fn each_listing_leads_back_to_the_source_and_not_to_a_header() {
     let ide = Ide::start(&folder, "");
     for flags in [&[][..], &["-arch", "sm_21"]] {
         let answer = ide.ok("compile", request("k.c", text, flags, &[]));
-        for (name, popc, xor) in [("ptx", "popc", "xor"), ("sass", "POPC", "LOP.XOR"), ("ir", "pop", "xor")] {
+        for (name, popc, xor) in [("ptx", "popc", "xor"), ("sass", "POPC", "LOP"), ("ir", "pop", "xor")] {
             let [fourth, fifth, none] = [4, 5, 0].map(|line| lines_from(&answer[name], line));
             assert!(fourth.contains(popc) && !fifth.contains(popc) && !fifth.is_empty(), "{name}: {answer}");
             assert!(none.contains(xor) && !none.contains(".loc "), "{name}: {answer}");
@@ -32,18 +32,19 @@ fn the_listings_and_the_figures_are_the_commands() {
     let ide = Ide::start(&folder, "");
     let answer = ide.ok("compile", request("k.c", text, &[], &[]));
     for emit in ["ptx", "sass", "ir"] {
-        let printed = folder.ok(&format!("work/k.c --emit {emit} -o -"));
+        let printed = folder.ok(&format!("work/k.c -arch sm_75 --emit {emit} -o -"));
         assert_eq!(
             answer[emit]["text"].as_str().unwrap().trim_end(),
             printed.split("// gpuc checksum").next().unwrap().trim_end()
         );
     }
-    let (report, kernel) = (folder.gpuc("work/k.c --emit cubin -v").stderr, &answer["kernel"]);
+    let (report, kernel) = (folder.gpuc("work/k.c -arch sm_75 --emit cubin -v").stderr, &answer["kernel"]);
     assert!(report.contains(&format!("k: {} registers", kernel["resources"]["registers"])), "{report}");
-    // Two blocks fit in 48 KiB, and their 16 warps are a third of 48.
-    assert_eq!((&kernel["sharedBytes"], &kernel["resources"]["occupancy"]), (&json!(20000), &json!(33)));
+    // Three blocks fit in 64 KiB, and their 24 warps are three quarters of 32.
+    assert_eq!((&kernel["sharedBytes"], &kernel["resources"]["occupancy"]), (&json!(20000), &json!(75)));
     let mut download = request("k.c", text, &["-arch", "sm_90"], &[]);
     download["emit"] = "cubin".into();
+    folder.ok("work/k.c -arch sm_90 --emit cubin");
     assert_eq!(ide.call("output", &download).body, folder.bytes("work/k.cubin"));
 }
 

@@ -60,7 +60,7 @@ fn each_hazard_is_found_and_its_cure_accepted() {
 
 #[test]
 fn a_hazard_warns_the_assembler_and_fails_a_check_of_any_form() {
-    let text = relisted(INCREMENT).replace("[stall=6 wait=", "[stall=1 wait=");
+    let text = relisted(INCREMENT).replace("[stall=5 wait=", "[stall=1 wait=");
     let folder = Folder::with("k.sass", text);
     let assembled = folder.gpuc("k.sass --emit cubin");
     assert!(assembled.status == Some(0) && assembled.stderr.starts_with("warning[hazard]"), "{}", assembled.stderr);

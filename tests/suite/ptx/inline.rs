@@ -71,5 +71,16 @@ fn a_carry_may_pass_from_one_function_to_the_next() {
         __device__ __forceinline__ unsigned add_cc(unsigned a, unsigned b) { asm volatile("add.cc.u32 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
         __device__ __forceinline__ unsigned addc(unsigned a, unsigned b) { asm volatile("addc.u32 %0, %0, %1;" : "+r"(a) : "r"(b)); return a; }
         __global__ void k(unsigned *r) { r[0] = add_cc(r[0], 3); r[1] = addc(r[1], 0); }"#;
-    assert_result(LATER_ROUTES, "k.cu", source, "u32x2=4294967295,5", &[2u32, 6]);
+    assert_result(ALL_ROUTES, "k.cu", source, "u32x2=4294967295,5", &[2u32, 6]);
+    let source = r#"
+        typedef unsigned long long W;
+        #define LINK(name, op) __device__ __forceinline__ W name(W a, W b) { W d; asm volatile(op : "=l"(d) : "l"(a), "l"(b)); return d; }
+        LINK(sub_cc, "sub.cc.u64 %0, %1, %2;") LINK(subc_cc, "subc.cc.u64 %0, %1, %2;") LINK(subc, "subc.u64 %0, %1, %2;")
+        LINK(low, "mad.lo.cc.u64 %0, %1, %2, -1;") LINK(high, "madc.hi.u64 %0, %1, %2, 0;")
+        __global__ void k(W *r) {
+            r[0] = sub_cc(r[0], 1); r[1] = subc_cc(r[1], 0); r[2] = subc(r[2], 2);
+            W x = r[3];
+            r[3] = low(x, 1ull << 62); r[4] = high(x, 1ull << 62);
+        }"#;
+    assert_result(LATER_ROUTES, "k.cu", source, "u64x5=0,0,9,13,0", &[u64::MAX, u64::MAX, 6, (1 << 62) - 1, 4]);
 }

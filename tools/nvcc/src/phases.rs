@@ -154,7 +154,7 @@ impl Build<'_> {
             (Phase::Ptx, [ptx]) => ptx.clone().into_bytes(),
             (Phase::Cubin, [ptx]) if has_machine_code(ptx) => {
                 let mut settings = self.options.device_settings()?;
-                settings.relocatable &= !self.options.links_to_image();
+                settings.relocatable = self.options.is_relocatable && !self.options.links_to_image();
                 let made = program::assemble(ptx, &output.to_string_lossy(), Emit::Cubin, &settings);
                 made.output.ok_or_else(|| Failure::Source(made.messages.render(ErrorFormat::Human, false)))?
             }

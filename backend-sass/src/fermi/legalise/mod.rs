@@ -9,6 +9,7 @@ use crate::legalise::{Callable, expand_where, make_reducible};
 
 pub fn legalise(function: &mut Function, callable: &[Callable]) {
     crate::legalise::expand_video(function, gpuc_base::Arch::SM_20);
+    crate::legalise::expand_carries(function);
     let needs_blocks = |_: &Function, inst: &Inst| match inst.op {
         Op::Atomic(op, access) => atomics::needs_expansion(op, access, inst.ty),
         op => matches!(op, Op::CallIndirect(_)),

@@ -16,7 +16,7 @@ use gpuc_middle::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::library;
-use crate::legalise::{Writer, address_taken, expand_where, make_reducible};
+use crate::legalise::{Writer, address_taken, expand_carries, expand_video, expand_where, make_reducible};
 
 /// What the IR has no way to say about a prepared function.
 #[derive(Default)]
@@ -35,8 +35,8 @@ pub fn prepare(module: &mut Module, options: &Options) -> Vec<Marks> {
     let mut rewritten = Vec::new();
     for (id, function) in module.functions.iter_mut().filter(|(_, function)| function.has_body()) {
         let is_unrolled = options.opt_level > 1 && unroll::unroll_open_loops(function);
-        let has_video = crate::legalise::expand_video(function, options.arch);
-        if division::expand_integer_divisions(function) || is_unrolled || has_video {
+        let is_expanded = expand_video(function, options.arch) | expand_carries(function);
+        if division::expand_integer_divisions(function) || is_unrolled || is_expanded {
             rewritten.push(id);
         }
     }
