@@ -49,6 +49,24 @@ fn an_unrolled_loop_is_right_at_every_length() {
 }
 
 #[test]
+fn a_stepping_pointer_follows_its_index() {
+    let text = "__global__ void k(int *out, int *in, int w) { int n = threadIdx.x, sum = 0;
+        for (int i = 0; i < n; i++) sum += in[i * w + n];
+        for (int i = n; i > 0; i -= 2) sum ^= in[(i - n) * -w];
+        for (unsigned i = 1; i < n; i += w) sum += in[i];
+        for (unsigned i = 0; i < n; i++) sum += in[i * 0x80000000u * (w - 1) + 7];
+        out[n] = sum; }";
+    let sum = |n: i32| {
+        let descended = (1..=n).rev().step_by(2).fold((0..n).map(|i| 3 * i + n).sum(), |sum: i32, i| sum ^ (3 * (n - i)));
+        descended + (1..n).step_by(3).sum::<i32>() + 7 * n
+    };
+    assert_result(&EVERY_CARD, "k.cu", text, "--block 40 i32x40 i32x160=iota 3", &Vec::from_iter((0..40).map(sum)));
+    let column = "__global__ void k(int *p, int n, int w) { int s = 0; for (int i = 0; i < n; i++) s += p[i * w]; *p = s; }";
+    let code = listing(column, "-arch sm_90");
+    assert!(code.matches("LDG").count() > 8 && code.matches(" IMAD R").count() < 4, "{code}");
+}
+
+#[test]
 fn bounds_on_registers_hold() {
     let text = "__global__ void BOUNDS k(volatile int *p) { int v[80], sum = 0;
         _Pragma(\"unroll\") for (int i = 0; i < 80; i++) v[i] = p[i];

@@ -8,6 +8,7 @@ mod division;
 mod flow;
 mod guards;
 mod handles;
+mod strides;
 mod unroll;
 
 use gpuc_base::Options;

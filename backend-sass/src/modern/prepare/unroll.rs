@@ -8,6 +8,7 @@ use gpuc_middle::passes::ValueMap;
 use gpuc_middle::*;
 use rustc_hash::FxHashMap;
 
+use super::strides::{Counted, Strided};
 use crate::legalise::Writer;
 use crate::modern::select::spaces_of;
 
@@ -47,9 +48,21 @@ pub fn unroll_open_loops(function: &mut Function) -> bool {
     pass_results_by_edges(function, &cfg, &homes, &mut candidates);
     let mut copies = ValueMap::new(function);
     for candidate in &candidates {
-        add_stage(function, candidate, &mut copies);
+        let strided = strided_addresses(function, &homes, candidate);
+        add_stage(function, candidate, &strided, &mut copies);
     }
     true
+}
+
+/// Within a stage the counter stays between its start and the bound, in the order that the comparison uses.
+fn strided_addresses(function: &Function, homes: &[Block], candidate: &Candidate) -> Vec<Strided> {
+    let Candidate { block, repeats, factor, .. } = *candidate;
+    let counter = function[block].params[candidate.counter];
+    if factor < 3 || repeats == IntCond::Ne || function[counter].ty != Type::I32 {
+        return Vec::new();
+    }
+    let is_invariant = &|value: Value| homes.get(index(value)) != Some(&block);
+    Counted { block, counter, is_signed: repeats.signed() == repeats, is_invariant }.strided_addresses(function)
 }
 
 fn examine(function: &Function, cfg: &Cfg, homes: &[Block], block: Block) -> Option<Candidate> {
@@ -145,7 +158,7 @@ fn pass_results_by_edges(function: &mut Function, cfg: &Cfg, homes: &[Block], ca
     }
 }
 
-fn add_stage(function: &mut Function, candidate: &Candidate, copies: &mut ValueMap) {
+fn add_stage(function: &mut Function, candidate: &Candidate, strided: &[Strided], copies: &mut ValueMap) {
     let Candidate { block, entry, back, counter, factor, .. } = *candidate;
     let original = function[block].clone();
     let Terminator::Branch(condition, edges) = &original.end else { return };
@@ -169,13 +182,21 @@ fn add_stage(function: &mut Function, candidate: &Candidate, copies: &mut ValueM
     }
     writer.end(Terminator::Branch(enters, [stage, after].map(|to| Edge { to, args: state.clone() })));
     writer.block = stage;
-    for _ in 0..factor {
+    let mut firsts = Args::new();
+    for round in 0..factor {
         for (&param, &value) in original.params.iter().zip(&values) {
             copies.set(param, value);
         }
         for &inst in &original.insts {
-            let copy = copies.copy_inst(writer.function, inst);
-            writer.function[stage].insts.push(copy);
+            if let Some(at) = strided.iter().position(|it| it.address == inst).filter(|_| round > 0) {
+                copies.set(inst, writer.stepped(&strided[at], firsts[at], candidate.step, round));
+            } else {
+                let copy = copies.copy_inst(writer.function, inst);
+                writer.function[stage].insts.push(copy);
+            }
+        }
+        if round == 0 {
+            firsts.extend(strided.iter().map(|it| copies.get(it.address)));
         }
         values = edges[back].args.iter().map(|&arg| copies.get(arg)).collect();
     }
