@@ -206,7 +206,7 @@ impl Liveness {
 /// The time that this takes is proportional to the size of the result.
 fn find_live_in<F: Family>(body: &Body<F>, defining_blocks: &[usize], using_blocks: &Lists<usize>) -> Lists<Reg> {
     let mut pairs = Vec::with_capacity(8 * body.blocks.len());
-    let mut work = Vec::new();
+    let mut work = Vec::with_capacity(body.blocks.len() + 8);
     let mut last_visitor = vec![usize::MAX; body.blocks.len()];
     for (reg, &defining_block) in defining_blocks.iter().enumerate() {
         work.extend_from_slice(using_blocks.get(reg));

@@ -79,7 +79,7 @@ def links(gpuc: str, arch: str, work: Path) -> Iterator[tuple[str, bool]]:
 
 def contents(cubin: Path) -> set[str]:
     dump = call(vendor.toolkit("bin/cuobjdump"), "-elf", cubin)
-    rows = re.findall(r"^(?: +[0-9a-f]+){2} +([0-9a-f]+)(?: +[0-9a-f]+){2} +\w+(?: +[0-9a-f]+){3} +(\.\S+)$", dump, re.M)
+    rows = re.findall(r"^(?: +[0-9a-f]+){2} +([0-9a-f]+)(?: +\w+){6} +(\.\S+)$", dump, re.M)
     sections = [name for size, name in rows if size != "0" or not name.startswith(".rel")]
     records = re.findall(r"Attribute:\s+EIATTR_(\w+)", dump)
     return {

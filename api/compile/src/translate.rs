@@ -17,14 +17,17 @@ pub(crate) fn translate(job: &mut Job, module: Option<Module>, machine: &[&Sourc
             let target = job.prefers_cubin.then(|| job.options.arch.target());
             gpuc_middle::prepare_for_checking(&mut module, &job.sources, target);
         }
-        let module = job.optimise(module)?;
-        if job.prefers_cubin
-            && let Some(cubin) =
-                machine::unless_ptx_will_do(job, |job| machine::link(job, Some(module.clone()), Vec::new()))?
-        {
-            let sources = if job.options.line_info { job.sources.clone() } else { SourceMap::default() };
-            job.late_ptx = Some(LatePtx { module, sources, options: job.options });
-            return Some(cubin.write());
+        let mut module = job.optimise(module)?;
+        if job.prefers_cubin {
+            // The back end takes the original, whose lists have room to grow.
+            let copy = module.clone();
+            let original = std::mem::replace(&mut module, copy);
+            if let Some(cubin) = machine::unless_ptx_will_do(job, |job| machine::link(job, Some(original), Vec::new()))?
+            {
+                let sources = if job.options.line_info { job.sources.clone() } else { SourceMap::default() };
+                job.late_ptx = Some(LatePtx { module, sources, options: job.options });
+                return Some(cubin.write());
+            }
         }
         if emit.is_graph() {
             let graphs = if emit == Emit::Cfg { graphs::cfg(&module, &job.sources) } else { graphs::dfg(&module) };

@@ -21,6 +21,9 @@ type Blocks = IndexSet<Block, FxBuildHasher>;
 const MAX_NESTING: u32 = 1;
 
 pub fn make_reducible(function: &mut Function) {
+    if function[function.entry()].end.edges().is_empty() {
+        return;
+    }
     let cfg = Cfg::new(function);
     let has_long_cycle =
         |&block: &Block| cfg.predecessors(block).any(|from| from != block && cfg.goes_back(from, block));

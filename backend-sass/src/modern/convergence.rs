@@ -214,7 +214,8 @@ impl Planner<'_> {
         };
         let (start, end) = (graph.position(opener), graph.position(join));
         let weight = self.contents[end].weight;
-        let allowed = if self.function.is_kernel { abi::KERNEL_BARRIERS } else { abi::ROUTINE_BARRIERS | abi::SAVED_BARRIERS };
+        let allowed =
+            if self.function.is_kernel { abi::KERNEL_BARRIERS } else { abi::ROUTINE_BARRIERS | abi::SAVED_BARRIERS };
         let mut free =
             (0..16).filter(|&number| self.free_from[number] <= start).fold(0, |all, number| all | 1 << number)
                 & allowed;

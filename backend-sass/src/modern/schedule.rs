@@ -67,6 +67,7 @@ struct Scheduler<'a> {
     nodes: Vec<Node>,
     /// From a node to a later one, with the cycles between them.
     edges: Vec<(u32, (u32, u32))>,
+    frontier: Frontier,
 }
 
 /// The instructions that later ones may have to follow, because of memory or of a uniform register.
@@ -102,7 +103,8 @@ pub fn schedule(body: &mut Body, arch: Arch, limit: u32) {
         becomes,
         stamp: 0,
         nodes: Vec::with_capacity(64),
-        edges: Vec::with_capacity(body.regs.len()),
+        edges: Vec::with_capacity(2 * body.regs.len()),
+        frontier: Frontier { accesses: Vec::with_capacity(ACCESSES + 1), ..Frontier::default() },
     };
     for (number, block) in body.blocks.iter_mut().enumerate().filter(|(_, block)| block.insts.len() > 2) {
         let is_predicate = |reg: &&Reg| !body.regs[reg.index()].is_general();
@@ -152,12 +154,16 @@ impl Scheduler<'_> {
         self.edges.clear();
         self.nodes.clear();
         self.nodes.resize(insts.len(), Node::default());
-        let mut frontier = Frontier::default();
+        let mut frontier = std::mem::take(&mut self.frontier);
+        (frontier.wall, frontier.fence) = (None, None);
+        frontier.accesses.clear();
+        frontier.uniforms.clear();
         for node in 0..insts.len() as u32 {
             self.follow_registers(insts, node);
             self.follow_uniforms(insts, node, &mut frontier);
             self.follow_order(&insts[node as usize], node, &mut frontier);
         }
+        self.frontier = frontier;
         for &(from, (to, cycles)) in self.edges.iter().rev() {
             self.nodes[from as usize].height =
                 self.nodes[from as usize].height.max(self.nodes[to as usize].height + cycles);

@@ -1,7 +1,7 @@
 //! A shape is an instruction without its registers and numbers. The table is searched once for each, and the process
 //! keeps the answer with what the scheduler needs to know of it.
 
-use std::sync::{LazyLock, PoisonError, RwLock};
+use std::sync::{LazyLock, Mutex, OnceLock, PoisonError};
 
 use gpuc_base::Arch;
 use gpuc_isa_hazards::{self as hazards, Margin, Queue, Reader, Register, Touch, Unit};
@@ -126,18 +126,18 @@ pub struct Shape {
 
 /// No instruction has more operands and parts of a name than half of this.
 const KEY_WORDS: usize = 40;
+const KEPT_BITS: u32 = 12;
+/// How many places from its own a key may be kept.
+const PROBES: usize = 16;
 
 /// Equal texts may have several addresses, and then share a shape through this slower table.
 type Spelling = (Arch, String, Vec<Pattern>);
+type Kept = (Box<[u64]>, Option<&'static Shape>);
 
 /// The compiler asks for a bounded number of shapes, so they are never freed.
-#[derive(Default)]
-struct Shapes {
-    by_key: FxHashMap<Box<[u64]>, Option<&'static Shape>>,
-    by_spelling: FxHashMap<Spelling, Option<&'static Shape>>,
-}
-
-static SHAPES: LazyLock<RwLock<Shapes>> = LazyLock::new(Default::default);
+static BY_SPELLING: LazyLock<Mutex<FxHashMap<Spelling, Option<&'static Shape>>>> = LazyLock::new(Default::default);
+/// A hash table whose places are written once, so that reading takes no lock.
+static BY_KEY: [OnceLock<Kept>; 1 << KEPT_BITS] = [const { OnceLock::new() }; 1 << KEPT_BITS];
 
 /// Writes a request for a shape as numbers. A text stands for itself by its address, so no characters are compared.
 fn key_of<'k>(key: &'k mut [u64; KEY_WORDS], arch: Arch, name: Name, operands: &[Pattern]) -> &'k [u64] {
@@ -157,17 +157,22 @@ impl Shape {
     pub fn find(arch: Arch, name: Name, operands: &[Pattern]) -> Option<&'static Shape> {
         let mut words = [0; KEY_WORDS];
         let key = key_of(&mut words, arch, name, operands);
-        let known = SHAPES.read().unwrap_or_else(PoisonError::into_inner).by_key.get(key).copied();
-        known.unwrap_or_else(|| Shape::add(key, arch, name, operands))
+        let mix = |hash: u64, word: &u64| (hash.rotate_left(23) ^ word).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let first = (key.iter().fold(0, mix) >> (64 - KEPT_BITS)) as usize;
+        for place in BY_KEY[first..].iter().take(PROBES) {
+            let (known, shape) = place.get_or_init(|| (key.into(), Shape::spelled(arch, name, operands)));
+            if **known == *key {
+                return *shape;
+            }
+        }
+        Shape::spelled(arch, name, operands)
     }
 
     #[cold]
-    fn add(key: &[u64], arch: Arch, name: Name, operands: &[Pattern]) -> Option<&'static Shape> {
-        let mut shapes = SHAPES.write().unwrap_or_else(PoisonError::into_inner);
+    fn spelled(arch: Arch, name: Name, operands: &[Pattern]) -> Option<&'static Shape> {
+        let mut shapes = BY_SPELLING.lock().unwrap_or_else(PoisonError::into_inner);
         let make = || Shape::new(arch, name, operands).map(|shape| &*Box::leak(Box::new(shape)));
-        let shape = *shapes.by_spelling.entry((arch, name.join("."), operands.to_vec())).or_insert_with(make);
-        shapes.by_key.insert(key.into(), shape);
-        shape
+        *shapes.entry((arch, name.join("."), operands.to_vec())).or_insert_with(make)
     }
 
     fn new(arch: Arch, name: Name, patterns: &[Pattern]) -> Option<Shape> {

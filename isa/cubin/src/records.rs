@@ -65,7 +65,7 @@ pub fn says_architecture_specific(bytes: &[u8]) -> bool {
 }
 
 pub fn write(records: &[Record], number_of: &dyn Fn(&str) -> u32) -> Vec<u8> {
-    let mut out = Vec::new();
+    let mut out = Vec::with_capacity(16 * records.len());
     for record in records {
         out.extend([record.format, record.attribute]);
         if record.format == FOLLOWING {

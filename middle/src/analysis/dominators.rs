@@ -1,14 +1,10 @@
 //! Dominators and post-dominators, by the iterative algorithm of Cooper, Harvey and Kennedy.
 //!
-//! Post-dominators come from petgraph. Dominators are needed after every change to the graph, and petgraph's hash maps
-//! are too slow for that, so the same algorithm is written here on vectors. A test compares it with petgraph's.
-
-use fixedbitset::FixedBitSet;
-use petgraph::algo::dominators::simple_fast;
-use petgraph::visit;
+//! petgraph has the same algorithm, but its hash maps are too slow for analyses that follow every change to the graph.
+//! So it is written here on vectors, and tests compare it with petgraph's.
 
 use super::{Cfg, Lists};
-use crate::{Block, id, index};
+use crate::{Block, index};
 
 #[derive(Clone, Debug)]
 pub struct Dominators {
@@ -131,12 +127,31 @@ pub struct PostDominators {
 
 impl PostDominators {
     pub fn new(cfg: &Cfg) -> PostDominators {
-        let ends = cfg.order().iter().copied().filter(|&block| cfg.successors(block).is_empty());
-        let graph = Backwards { cfg, ends: ends.collect() };
-        let root = cfg.block_bound();
-        let found = simple_fast(&graph, root);
-        let parents = (0..root).map(|block| found.immediate_dominator(block).filter(|&at| at != root).map(id));
-        PostDominators { parents: parents.collect() }
+        // The search runs on the reversed graph, in which one extra node, the first, leads to every exit block.
+        let order = backwards_order(cfg);
+        let mut positions = vec![None; cfg.block_bound()];
+        for (position, &block) in (1..).zip(&order) {
+            positions[index(block)] = Some(position);
+        }
+        let mut above: Vec<Option<usize>> = vec![None; order.len() + 1];
+        above[0] = Some(0);
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (position, &block) in (1..).zip(&order) {
+                let meet = |mut a: usize, mut b: usize| {
+                    while a != b {
+                        let later = if a > b { &mut a } else { &mut b };
+                        *later = above[*later].unwrap_or(0);
+                    }
+                    a
+                };
+                let next = cfg.successors(block).iter().filter_map(|&next| positions[index(next)]);
+                let parent = Some(next.filter(|&next| above[next].is_some()).reduce(meet).unwrap_or(0));
+                changed |= std::mem::replace(&mut above[position], parent) != parent;
+            }
+        }
+        let parent_at = |position: Option<usize>| Some(order[above[position?]?.checked_sub(1)?]);
+        PostDominators { parents: positions.into_iter().map(parent_at).collect() }
     }
 
     /// The first block that every path from `block` passes, if there is one.
@@ -145,45 +160,33 @@ impl PostDominators {
     }
 }
 
-/// The reversed graph, with one extra node that has an edge to every exit block.
-struct Backwards<'a> {
-    cfg: &'a Cfg,
-    ends: Vec<Block>,
-}
-
-impl visit::GraphBase for Backwards<'_> {
-    type NodeId = usize;
-    type EdgeId = (usize, usize);
-}
-
-impl visit::Visitable for Backwards<'_> {
-    type Map = FixedBitSet;
-
-    fn visit_map(&self) -> FixedBitSet {
-        FixedBitSet::with_capacity(self.cfg.block_bound() + 1)
+/// The blocks from which an exit can be reached, in a reverse postorder of the reversed graph.
+fn backwards_order(cfg: &Cfg) -> Vec<Block> {
+    let mut order = Vec::with_capacity(cfg.order().len());
+    let mut seen = vec![false; cfg.block_bound()];
+    let mut stack = Vec::with_capacity(cfg.order().len());
+    for &end in cfg.order().iter().filter(|&&block| cfg.successors(block).is_empty()) {
+        stack.push((end, cfg.incoming(end).iter()));
+        while let Some((block, edges)) = stack.last_mut() {
+            if let Some(edge) = edges.find(|edge| !std::mem::replace(&mut seen[index(edge.from)], true)) {
+                stack.push((edge.from, cfg.incoming(edge.from).iter()));
+            } else {
+                order.push(*block);
+                stack.pop();
+            }
+        }
     }
-
-    fn reset_map(&self, map: &mut FixedBitSet) {
-        *map = self.visit_map();
-    }
-}
-
-impl visit::IntoNeighbors for &Backwards<'_> {
-    type Neighbors = smallvec::IntoIter<[usize; 4]>;
-
-    fn neighbors(self, node: usize) -> Self::Neighbors {
-        let before: smallvec::SmallVec<[usize; 4]> = if node == self.cfg.block_bound() {
-            self.ends.iter().copied().map(index).collect()
-        } else {
-            self.cfg.predecessors(id(node)).map(index).collect()
-        };
-        before.into_iter()
-    }
+    order.reverse();
+    order
 }
 
 #[cfg(test)]
 mod tests {
+    use petgraph::algo::dominators::simple_fast;
+    use petgraph::graph::{DiGraph, NodeIndex};
+
     use super::*;
+    use crate::id;
     use crate::testing::{Random, graph};
 
     #[test]
@@ -197,7 +200,15 @@ mod tests {
             let cfg = Cfg::new(&graph(&edges.iter().map(Vec::as_slice).collect::<Vec<_>>()));
             let ours = Dominators::new(&cfg);
             let theirs = simple_fast(&cfg, cfg.order()[0]);
+            let reversed = cfg.order().iter().flat_map(|&block| {
+                let exit = cfg.successors(block).is_empty().then_some(count);
+                cfg.successors(block).iter().map(|&to| index(to)).chain(exit).map(move |to| (to, index(block)))
+            });
+            let reversed: DiGraph<(), (), usize> = DiGraph::from_edges(reversed.chain([(count, count)]));
+            let (post, their_post) = (PostDominators::new(&cfg), simple_fast(&reversed, NodeIndex::new(count)));
             for &block in cfg.order() {
+                let after = their_post.immediate_dominator(NodeIndex::new(index(block))).map(NodeIndex::index);
+                assert_eq!(post.parent(block).map(index), after.filter(|&after| after != count), "{edges:?}");
                 assert_eq!(ours.parent(block), theirs.immediate_dominator(block), "{edges:?}");
                 for &by in cfg.order() {
                     assert_eq!(ours.dominates(by, block), theirs.dominators(block).unwrap().any(|found| found == by));

@@ -35,7 +35,7 @@ pub struct Loops {
 impl Loops {
     pub fn new(cfg: &Cfg, dominators: &Dominators) -> Loops {
         let mut loops = Loops { all: Arena::new(), irreducible: false, innermost: vec![None; cfg.block_bound()] };
-        let mut work = Vec::new();
+        let mut work = Vec::with_capacity(cfg.order().len());
         for &header in cfg.order().iter().rev().filter(|&&block| cfg.is_cycle_head(block)) {
             let back = cfg.incoming(header).iter().filter(|edge| cfg.goes_back(edge.from, header));
             let latches: SmallVec<[Incoming; 2]> =

@@ -374,3 +374,9 @@ fn cubins_share_what_several_files_may_define() {
     folder.ok("k.cu a.cubin b.cubin --emit cubin -o all.cubin");
     assert_eq!(folder.buffer::<i32>("all.cubin k i32x1", 0), [42]);
 }
+
+#[test]
+fn the_base_of_an_enumeration_may_start_at_the_global_scope() {
+    let text = "typedef short Base; enum Kind : ::Base { A }; __global__ void k(int *p) { *p = sizeof(Kind); }";
+    assert_result(ALL_ROUTES, "k.cu", text, "i32x1", &[2]);
+}

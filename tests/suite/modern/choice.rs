@@ -31,7 +31,11 @@ fn a_run_has_machine_code_only_when_asked() {
         [("", false), ("-arch sm_90", false), ("GPUC_NATIVE=1", true), ("GPUC_NATIVE=1 -arch sm_100f", true)]
     {
         folder.ok(&format!("run k.cu i32x1 --device cpu --stats stats.json {words}"));
-        assert_eq!(String::from_utf8(folder.bytes("stats.json")).unwrap().contains("warp_cycles"), is_native, "{words}");
+        assert_eq!(
+            String::from_utf8(folder.bytes("stats.json")).unwrap().contains("warp_cycles"),
+            is_native,
+            "{words}"
+        );
     }
     let outcome = folder.gpuc("run k.cu i32x1 GPUC_NATIVE=maybe");
     assert!(outcome.status == Some(2) && outcome.stderr.contains("expected 1, 0 or `try`"), "{}", outcome.stderr);

@@ -57,11 +57,13 @@ fn a_stepping_pointer_follows_its_index() {
         for (unsigned i = 0; i < n; i++) sum += in[i * 0x80000000u * (w - 1) + 7];
         out[n] = sum; }";
     let sum = |n: i32| {
-        let descended = (1..=n).rev().step_by(2).fold((0..n).map(|i| 3 * i + n).sum(), |sum: i32, i| sum ^ (3 * (n - i)));
+        let descended =
+            (1..=n).rev().step_by(2).fold((0..n).map(|i| 3 * i + n).sum(), |sum: i32, i| sum ^ (3 * (n - i)));
         descended + (1..n).step_by(3).sum::<i32>() + 7 * n
     };
     assert_result(&EVERY_CARD, "k.cu", text, "--block 40 i32x40 i32x160=iota 3", &Vec::from_iter((0..40).map(sum)));
-    let column = "__global__ void k(int *p, int n, int w) { int s = 0; for (int i = 0; i < n; i++) s += p[i * w]; *p = s; }";
+    let column =
+        "__global__ void k(int *p, int n, int w) { int s = 0; for (int i = 0; i < n; i++) s += p[i * w]; *p = s; }";
     let code = listing(column, "-arch sm_90");
     assert!(code.matches("LDG").count() > 8 && code.matches(" IMAD R").count() < 4, "{code}");
 }

@@ -38,8 +38,7 @@ impl Counted<'_> {
 
     fn strided(&self, function: &Function, address: Value) -> Option<Strided> {
         let (Op::PtrAdd, &[base, offset]) = (function[address].op, &function[address].args[..]) else { return None };
-        let (Op::MulWide { signed }, &[mut term, size]) = (function[offset].op, &function[offset].args[..])
-        else {
+        let (Op::MulWide { signed }, &[mut term, size]) = (function[offset].op, &function[offset].args[..]) else {
             return None;
         };
         let element_bytes = function.as_constant(size).filter(|&bytes| bytes < LARGEST_ELEMENT)?;

@@ -66,11 +66,12 @@ fn adapt_flags(layout: &mut Layout) {
 /// Returns the names of the new sections that need a symbol.
 fn adapt_sections(cubin: &Cubin, layout: &mut Layout) -> Vec<String> {
     let parts = parts::parts(cubin, layout);
+    let most = layout.sections.len() + parts.len();
     let is_made = |section: &SectionEntry| !matches!(section.body, Body::Bytes(_) | Body::Zeroed(_));
     let kept =
         layout.sections.drain(..).filter(|it| !is_made(it) || it.name == SYMBOL_TABLE || parts.contains_key(&it.name));
-    let mut sections: IndexMap<String, SectionEntry> =
-        kept.map(|it| (it.name.clone(), SectionEntry { gap: Vec::new(), ..it })).collect();
+    let mut sections: IndexMap<String, SectionEntry> = IndexMap::with_capacity_and_hasher(most, Default::default());
+    sections.extend(kept.map(|it| (it.name.clone(), SectionEntry { gap: Vec::new(), ..it })));
     if ![SECTION_NAMES, SYMBOL_NAMES, SYMBOL_TABLE].iter().all(|&name| sections.contains_key(name)) {
         for table in fresh::layout(cubin.arch).sections.into_iter().take(3) {
             sections.entry(table.name.clone()).or_insert(table);
@@ -90,6 +91,9 @@ fn adapt_sections(cubin: &Cubin, layout: &mut Layout) -> Vec<String> {
     for _ in 0..2 {
         let orphans: FxHashSet<usize> =
             sections.values().enumerate().filter(|it| is_orphan(it, &sections)).map(|it| it.0).collect();
+        if orphans.is_empty() {
+            break;
+        }
         let mut positions = 0..;
         sections.retain(|_, _| positions.next().is_some_and(|position| !orphans.contains(&position)));
     }
@@ -123,7 +127,8 @@ fn adapt_symbols(cubin: &Cubin, layout: &mut Layout, added_sections: &[String]) 
     let mut defined = parts::defined_symbols(cubin);
     let old_count = layout.symbols.len();
     // Each symbol with its old number, if it had one.
-    let mut symbols: Vec<(Option<usize>, SymbolEntry)> = Vec::new();
+    let mut symbols: Vec<(Option<usize>, SymbolEntry)> =
+        Vec::with_capacity(old_count + added_sections.len() + defined.len());
     for (number, symbol) in (1..).zip(layout.symbols.drain(..)) {
         let definition = defined.swap_remove(&(symbol.section.clone(), symbol.name.clone()));
         let stays = match symbol.section.as_deref().map(|name| (name, bodies.get(name))) {

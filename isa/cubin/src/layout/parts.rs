@@ -1,6 +1,7 @@
 //! The sections, symbols and records that stand for the contents of a cubin.
 
 use object::elf;
+use rustc_hash::FxHashSet;
 
 use super::{Body, Header, Layout, SectionEntry, SymbolEntry};
 use super::{IndexMap, IndexSet};
@@ -30,7 +31,7 @@ pub enum Part<'a> {
 pub type Parts<'a> = IndexMap<String, (SectionEntry, Part<'a>)>;
 
 pub fn text_name(function: &Function) -> String {
-    format!(".text.{}", function.name)
+    [".text.", &function.name].concat()
 }
 
 pub fn section(name: &str, kind: u32, align: u32) -> SectionEntry {
@@ -58,7 +59,7 @@ fn segments(cubin: &Cubin) -> impl Iterator<Item = (&Segment, Option<&Function>)
 
 /// Every section that the cubin's contents need, by name, with the header that a new one gets.
 pub fn parts<'a>(cubin: &'a Cubin, layout: &Layout) -> Parts<'a> {
-    let names: IndexSet<&str> = layout.sections.iter().map(|section| section.name.as_str()).collect();
+    let names: FxHashSet<&str> = layout.sections.iter().map(|section| section.name.as_str()).collect();
     let mut parts = Parts::with_capacity_and_hasher(4 + 3 * cubin.functions.len(), Default::default());
     let mut add = |section: SectionEntry, part: Part<'a>, relocations: &[Relocation]| {
         // Before sm_90, a relocation has room for an addend only if it needs one.
@@ -84,7 +85,7 @@ pub fn parts<'a>(cubin: &'a Cubin, layout: &Layout) -> Parts<'a> {
         add(owned_by(owner, segment.space.section_flags().0, entry), Part::Data(segment), &segment.relocations);
     }
     for function in &cubin.functions {
-        let name = format!(".nv.info.{}", function.name);
+        let name = [".nv.info.", &function.name].concat();
         if !function.records.is_empty()
             || names.contains(name.as_str())
             || !function_records(cubin, function, layout.header, &[], &|_| 0).is_empty()
@@ -117,7 +118,7 @@ pub fn symbol_info(binding: Binding, kind: elf::SymbolType) -> u8 {
 
 /// The functions, routines, variables and handles of the cubin.
 pub fn defined_symbols(cubin: &Cubin) -> IndexMap<SymbolKey, SymbolEntry> {
-    let mut symbols = IndexMap::default();
+    let mut symbols = IndexMap::with_capacity_and_hasher(cubin.functions.len(), Default::default());
     let mut add = |section: Option<String>, symbol: &Symbol, kind: elf::SymbolType, other: u8| {
         let Symbol { name, offset: value, size, binding } = symbol.clone();
         let entry = SymbolEntry { name, info: symbol_info(binding, kind), other, section, value, size };
@@ -164,7 +165,7 @@ pub fn function_records(
     number_of: &dyn Fn(&str) -> u32,
 ) -> Vec<Record> {
     let had = |attribute: u8| order.iter().any(|entry| entry.0 == attribute);
-    let mut list = Vec::new();
+    let mut list = Vec::with_capacity(function.params.len() + function.records.len() + 4);
     if function.param_bytes > 0 || had(PARAM_BANK) {
         let place = function.param_bytes << 16 | param_offset(cubin, function);
         list.push(Record::words(PARAM_BANK, Some(launch_bank_name(&function.name)), &[place]));

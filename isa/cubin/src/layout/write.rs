@@ -13,33 +13,34 @@ use crate::format::*;
 use crate::{Cubin, Function, Relocation, records};
 
 /// A string table that starts with given bytes, and grows by the names that those lack.
-struct Strings {
+struct Strings<'a> {
     bytes: Vec<u8>,
-    offsets: FxHashMap<Vec<u8>, u32>,
+    offsets: FxHashMap<&'a [u8], u32>,
 }
 
-impl Strings {
-    fn of(layout: &Layout, name: &str) -> Strings {
-        let mut bytes = match layout.sections.iter().find(|section| section.name == name) {
-            Some(SectionEntry { body: Body::Bytes(bytes), .. }) => bytes.clone(),
-            _ => Vec::new(),
+impl<'a> Strings<'a> {
+    fn of(layout: &'a Layout, name: &str, expected: usize) -> Strings<'a> {
+        let given: &[u8] = match layout.sections.iter().find(|section| section.name == name) {
+            Some(SectionEntry { body: Body::Bytes(bytes), .. }) if !bytes.is_empty() => bytes,
+            _ => &[0],
         };
-        if !bytes.ends_with(&[0]) {
-            bytes.push(0);
+        let mut strings = Strings {
+            bytes: Vec::with_capacity(given.len() + 32 * expected),
+            offsets: FxHashMap::with_capacity_and_hasher(expected + 1, Default::default()),
+        };
+        for string in given.strip_suffix(&[0]).unwrap_or(given).split(|&byte| byte == 0) {
+            strings.offsets.entry(string).or_insert(strings.bytes.len() as u32);
+            strings.bytes.extend_from_slice(string);
+            strings.bytes.push(0);
         }
-        let mut offsets = FxHashMap::default();
-        let mut offset = 0;
-        for string in bytes.split_inclusive(|&byte| byte == 0) {
-            offsets.entry(string[..string.len() - 1].to_vec()).or_insert(offset);
-            offset += string.len() as u32;
-        }
-        Strings { bytes, offsets }
+        strings
     }
 
-    fn offset(&mut self, name: &str) -> u32 {
-        *self.offsets.entry(name.into()).or_insert_with(|| {
+    fn offset(&mut self, name: &'a str) -> u32 {
+        *self.offsets.entry(name.as_bytes()).or_insert_with(|| {
             let offset = self.bytes.len() as u32;
-            self.bytes.extend(name.bytes().chain([0]));
+            self.bytes.extend_from_slice(name.as_bytes());
+            self.bytes.push(0);
             offset
         })
     }
@@ -55,7 +56,8 @@ struct Writer<'a> {
 }
 
 pub fn write(cubin: &Cubin, layout: &Layout) -> Vec<u8> {
-    let mut symbol_numbers = FxHashMap::from_iter([("", 0)]);
+    let mut symbol_numbers = FxHashMap::with_capacity_and_hasher(layout.symbols.len() + 1, Default::default());
+    symbol_numbers.insert("", 0);
     for (symbol, number) in layout.symbols.iter().zip(1..) {
         symbol_numbers.entry(symbol.referable_name()).or_insert(number);
     }
@@ -89,11 +91,11 @@ impl Writer<'_> {
 
     /// Returns the header of each section, without the null one.
     fn write_sections(&self, out: &mut Vec<u8>) -> Vec<SectionHeader> {
-        let mut section_names = Strings::of(self.layout, SECTION_NAMES);
-        let mut symbol_names = Strings::of(self.layout, SYMBOL_NAMES);
+        let mut section_names = Strings::of(self.layout, SECTION_NAMES, self.layout.sections.len());
+        let mut symbol_names = Strings::of(self.layout, SYMBOL_NAMES, self.layout.symbols.len());
         let name_offsets: Vec<u32> = self.layout.sections.iter().map(|it| section_names.offset(&it.name)).collect();
         let symbols = self.symbol_table(&mut symbol_names);
-        let mut headers: Vec<SectionHeader> = Vec::new();
+        let mut headers: Vec<SectionHeader> = Vec::with_capacity(name_offsets.len());
         for (section, sh_name) in self.layout.sections.iter().zip(name_offsets) {
             let mut header = SectionHeader {
                 sh_name,
@@ -168,6 +170,9 @@ impl Writer<'_> {
             Some(function) => parts::function_records(self.cubin, function, self.layout.header, order, &number_of),
             None => parts::module_records(self.cubin),
         };
+        if order.is_empty() {
+            return records::write(&list, &number_of);
+        }
         let mut ranks: FxHashMap<_, Vec<usize>> = FxHashMap::default();
         for (rank, (attribute, symbol)) in order.iter().enumerate().rev() {
             ranks.entry((*attribute, symbol.clone())).or_default().push(rank);
@@ -202,7 +207,7 @@ impl Writer<'_> {
         out
     }
 
-    fn symbol_table(&self, names: &mut Strings) -> Vec<u8> {
+    fn symbol_table<'s>(&'s self, names: &mut Strings<'s>) -> Vec<u8> {
         let defined = parts::defined_symbols(self.cubin);
         let mut out = vec![0; size_of::<elf::Sym64<LE>>()];
         for entry in &self.layout.symbols {
