@@ -73,8 +73,10 @@ def links(gpuc: str, arch: str, work: Path) -> Iterator[tuple[str, bool]]:
         linked.unlink(missing_ok=True)
         call(vendor.toolkit("bin/nvlink"), "-arch", arch, *objects, "-o", linked)
         yield f"nvlink on {mix}", "arg0" in wanted and call(gpuc, "run", linked, *LAUNCH) == wanted
-        linked.write_bytes(jit_link(arch, objects))
-        yield f"nvJitLink on {mix}", call(gpuc, "run", linked, *LAUNCH) == wanted
+        # From sm_100 on, nvJitLink takes only files with NVIDIA's second copy of the program.
+        if int(arch[3:]) < 100:
+            linked.write_bytes(jit_link(arch, objects))
+            yield f"nvJitLink on {mix}", call(gpuc, "run", linked, *LAUNCH) == wanted
 
 
 def contents(cubin: Path) -> set[str]:

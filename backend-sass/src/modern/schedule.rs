@@ -116,7 +116,8 @@ pub fn schedule(body: &mut Body, arch: Arch, limit: u32) {
         scheduler.find_edges(&block.insts);
         let order = scheduler.order(&block.insts, room);
         let mut insts: Vec<Option<Inst>> = std::mem::take(&mut block.insts).into_iter().map(Some).collect();
-        block.insts = order.into_iter().filter_map(|node| insts[node as usize].take()).collect();
+        block.insts.reserve_exact(insts.len());
+        block.insts.extend(order.into_iter().filter_map(|node| insts[node as usize].take()));
     }
 }
 
