@@ -201,7 +201,10 @@ impl Draft {
                 self.number(position, offset.into())
             }
             Arg::Literal(bits) => self.number(position, bits.into()),
-            Arg::Barrier(number) => Some(self.physical(number)),
+            Arg::Barrier(number) => {
+                self.physical(number);
+                Some(())
+            }
             Arg::Mask(_) | Arg::Name(_) | Arg::Target => Some(()),
         }
     }

@@ -21,7 +21,10 @@ pub type Source<'a> = &'a mut dyn FnMut(&str, &Options) -> Option<Module>;
 /// No routine gains from more registers, so all kernels that may have this many share its code.
 const MOST_REGISTERS: u32 = 40;
 
-static FINISHED: LazyLock<Mutex<FxHashMap<(Arch, u32, String), Arc<Code>>>> = LazyLock::new(Default::default);
+/// An architecture, a limit on registers, and a routine's name.
+type Key = (Arch, u32, String);
+
+static FINISHED: LazyLock<Mutex<FxHashMap<Key, Arc<Code>>>> = LazyLock::new(Default::default);
 
 pub fn is_routine(function: &Function) -> bool {
     !function.has_body() && function.name.starts_with(PREFIX)

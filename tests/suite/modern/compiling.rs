@@ -69,6 +69,16 @@ fn a_stepping_pointer_follows_its_index() {
 }
 
 #[test]
+fn a_cubin_says_that_it_may_synchronise_its_grid() {
+    for (call, is_said) in [("cooperative_groups::this_grid().sync()", true), ("__syncthreads()", false)] {
+        let folder =
+            Folder::with("k.cu", format!("#include <cooperative_groups.h>\n__global__ void k() {{ {call}; }}"));
+        folder.ok("k.cu --emit cubin -arch sm_90");
+        assert_eq!(Cubin::read(&folder.bytes("k.cubin")).unwrap().functions[0].synchronises_groups(), is_said);
+    }
+}
+
+#[test]
 fn bounds_on_registers_hold() {
     let text = "__global__ void BOUNDS k(volatile int *p) { int v[80], sum = 0;
         _Pragma(\"unroll\") for (int i = 0; i < 80; i++) v[i] = p[i];

@@ -61,7 +61,7 @@ export const CASES = [
       await ide.shows("#notice", ["Saved cube.c"]);
       const [download] = await Promise.all([page.waitForEvent("download"), ide.pick("Download", "cubin")]);
       assert.equal(download.suggestedFilename(), "cube.cubin");
-      const cubin = execFileSync(GPUC, ["cube.c", "--emit", "cubin", "-o", "-"], { cwd: ide.folder });
+      const cubin = execFileSync(GPUC, ["cube.c", "-arch", "sm_75", "--emit", "cubin", "-o", "-"], { cwd: ide.folder });
       assert.deepEqual(readFileSync(await download.path()), cubin);
     },
   },

@@ -195,6 +195,10 @@ impl Selector<'_, '_> {
             threads,
             reduces.then(|| as_predicate(ptx.last_word())),
         );
+        // A launcher learns from this record that the kernel may synchronise its grid.
+        if ptx.opcode.mnemonic == Mnemonic::Barrier && !ptx.has(Modifier::Aligned) {
+            self.last().machine.tag = Tag::Group;
+        }
         if !reduces {
             return Some(self.give(&[]));
         }
