@@ -86,9 +86,10 @@ fn space_of(global: &Global, banks: Banks) -> Option<cubin::Space> {
     }
 }
 
-fn symbol(global: &Global, name: &str, offset: u64) -> Symbol {
+fn symbol(global: &Global, name: &str, offset: u64, is_object: bool) -> Symbol {
     let binding = match global.linkage {
         Linkage::Internal => Binding::Local,
+        _ if is_object && global.is_file_local => Binding::Local,
         _ if global.is_merged => Binding::Weak,
         _ => Binding::Global,
     };
@@ -131,7 +132,7 @@ impl<'a> ModuleMemory<'a> {
         // Code that points into a packed struct may assume that its start is aligned, as an allocation's is.
         let align = if global.space == Space::Global { global.align.max(8) } else { global.align };
         let offset = segment.reserve(global.size.max(1), align);
-        segment.variables.push(symbol(global, &self.names.globals[index(id)], offset));
+        segment.variables.push(symbol(global, &self.names.globals[index(id)], offset, self.is_object));
         self.offsets[index(id)] = offset;
         let (most, what) = match space {
             cubin::Space::Global => (u32::MAX.into(), "global memory"),
@@ -205,7 +206,7 @@ impl<'a> ModuleMemory<'a> {
             let is_imported = global.linkage == Linkage::Imported;
             let space = space_of(global, self.banks).filter(|_| is_imported);
             let space = space.or((global.space == Space::Shared).then_some(cubin::Space::Shared))?;
-            let binding = (!is_imported).then(|| symbol(global, name, 0).binding);
+            let binding = (!is_imported).then(|| symbol(global, name, 0, true).binding);
             Some(Unplaced { name: name.clone(), space, size: global.size, align: global.align, binding })
         };
         self.module.globals.values().zip(&self.names.globals).filter_map(unplaced).collect()

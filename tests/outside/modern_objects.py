@@ -23,15 +23,16 @@ import vendor  # noqa: E402
 UNITS = {
     "caller": """extern __device__ int other, f(int, long, float); extern __constant__ int table[2];
         __device__ int own = 3, zeros[4], *third = &zeros[2]; __constant__ int steps[4] = {1, 2, 3, 4};
-        extern __shared__ int sized_later[];
+        extern __shared__ int sized_later[]; static __device__ volatile int hidden = 7;
         __device__ int g(int x) { __shared__ int t[32]; t[x] = x * 3; __syncthreads();
             return t[x ^ 1] + other + steps[x & 3] + table[x & 1]; }
         extern "C" __global__ void k(int *p) { int i = threadIdx.x; __shared__ int s[64];
-            s[i] = i + 100; sized_later[i] = i * 7; *third = 5; __syncthreads();
+            s[i] = i + 100; sized_later[i] = i * 7; *third = hidden; __syncthreads();
             p[i] = f(i, 1l << 40, 2.f) + own + zeros[2] + steps[1] + other + s[31 - i] + sized_later[i ^ 3];
             if (i == 0) printf("%d\\n", p[0]); }""",
     "callee": """__device__ int other = 1000; __constant__ int table[2] = {50, 60}; extern __device__ int g(int);
-        __device__ int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }
+        static __device__ volatile int hidden = 2;
+        __device__ int fib(int n) { return n < hidden ? n : fib(n - 1) + fib(n - 2); }
         __device__ int f(int a, long b, float c) { __shared__ int u[32]; u[a] = a; __syncthreads();
             return g(a) + (b >> 38) + int(7 / c) + u[31 - a] + fib(a % 7); }""",
 }

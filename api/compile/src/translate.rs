@@ -24,9 +24,14 @@ pub(crate) fn translate(job: &mut Job, module: Option<Module>, machine: &[&Sourc
             let original = std::mem::replace(&mut module, copy);
             if let Some(cubin) = machine::unless_ptx_will_do(job, |job| machine::link(job, Some(original), Vec::new()))?
             {
+                let bytes = if job.settings.relocatable {
+                    cubin.write_with_ptx(job.ptx(module.clone())?)
+                } else {
+                    cubin.write()
+                };
                 let sources = if job.options.line_info { job.sources.clone() } else { SourceMap::default() };
                 job.late_ptx = Some(LatePtx { module, sources, options: job.options });
-                return Some(cubin.write());
+                return Some(bytes);
             }
         }
         if emit.is_graph() {

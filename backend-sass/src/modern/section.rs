@@ -65,6 +65,7 @@ impl<'c> Section<'_, 'c> {
             is_kernel: function.is_kernel,
             binding: match function.linkage {
                 Linkage::Internal if !function.is_kernel => Binding::Local,
+                _ if self.is_object && function.is_file_local => Binding::Local,
                 _ if function.is_merged => Binding::Weak,
                 _ => Binding::Global,
             },

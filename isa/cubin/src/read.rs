@@ -121,6 +121,10 @@ fn read_class<Elf: FileHeader<Endian = LE>>(
             Symbol { name: name.into(), offset: raw.st_value(LE).into(), size: raw.st_size(LE).into(), binding };
         symbols.push(RawSymbol { symbol, kind, other: raw.st_other().0, section });
     }
+    let named = symbols.iter_mut().filter(|raw| raw.kind != elf::STT_SECTION);
+    rename_namesakes(named.filter_map(|raw| {
+        Some((sections.get(raw.section)?.name, raw.symbol.binding == Binding::Local, &mut raw.symbol.name))
+    }));
     let flags = header.e_flags(LE).0;
     let cubin = if header.e_ident().abi_version > ABI_VERSION {
         let compatibility = sections.iter().find(|section| section.name == COMPATIBILITY);
@@ -134,6 +138,22 @@ fn read_class<Elf: FileHeader<Endian = LE>>(
     };
     let parts = vec![Part::Other; sections.len()];
     Reader { extent, sections: &sections, symbols: &symbols, parts, functions: FxHashMap::default(), cubin }.read()
+}
+
+/// A linker may leave several files' static variables with one name, and a relocation here goes by name. So the later
+/// ones get a number. Each symbol comes as its section, whether it is local, and its name.
+pub(crate) fn rename_namesakes<'a>(symbols: impl Iterator<Item = (&'a str, bool, &'a mut String)>) {
+    let is_of_module = |section| matches!(parse_space(section), Some((space, None)) if space != Space::Shared);
+    let mut variables: Vec<_> = symbols.filter(|(section, ..)| is_of_module(section)).collect();
+    variables.sort_by_key(|&(_, is_local, _)| is_local);
+    let mut counts: FxHashMap<String, u32> = FxHashMap::default();
+    for (_, is_local, name) in variables {
+        let count = counts.entry(name.clone()).or_default();
+        *count += 1;
+        if is_local && *count > 1 {
+            *name = format!("{name}${count}");
+        }
+    }
 }
 
 fn read_relocations<Elf: FileHeader<Endian = LE>>(

@@ -35,7 +35,12 @@ impl Link {
         }
         let image = Image::from_bytes(bytes);
         let code = crate::modules::code_for(&image, &name, self.card, self.options)?;
-        let source = Source::new(name, if let Image::Ptx(_) = *code { Kind::Ptx } else { Kind::Cubin }, code.bytes());
+        let cubin = gpuc_isa_cubin::Cubin::read(code.bytes()).and_then(|cubin| cubin.with_layout(code.bytes())).ok();
+        let source = match (&*code, cubin.as_ref().and_then(|cubin| cubin.attached_ptx())) {
+            (Image::Ptx(_), _) => Source::new(name, Kind::Ptx, code.bytes()),
+            (_, Some(ptx)) => Source::new(name, Kind::Ptx, ptx),
+            _ => Source::new(name, Kind::Cubin, code.bytes()),
+        };
         if source.kind == Kind::Ptx {
             self.build(std::slice::from_ref(&source))?;
         }

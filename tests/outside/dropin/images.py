@@ -2,6 +2,7 @@
 """Gives every kind of image that gpuc writes to NVIDIA's cuobjdump, nvlink and nvJitLink."""
 
 import ctypes
+import os
 import re
 import sys
 import tempfile
@@ -13,7 +14,7 @@ from common import ROOT, arguments, from_nvidia, restart_under, run
 SOURCE = 'static __device__ int n; extern "C" __global__ void answer(int *p) { *p = 42 + n++; }'
 LIBRARY = "static __device__ int n; __device__ int next() { return ++n; }"
 TOOLS = from_nvidia("cu13/bin")
-JIT_LINK_FATBIN = 4
+JIT_LINK_CUBIN, JIT_LINK_FATBIN = 1, 4
 
 
 def nvrtc(text: str, output: str, *flags: str) -> bytes:
@@ -47,7 +48,8 @@ def jit_link(card: str, path: str) -> None:
     api, handle = ctypes.CDLL(str(from_nvidia("cu13/lib/libnvJitLink.so.13"))), ctypes.c_void_p()
     image, options, size = Path(path).read_bytes(), (ctypes.c_char_p * 1)(f"-arch={card}".encode()), ctypes.c_size_t()
     assert api.nvJitLinkCreate(ctypes.byref(handle), 1, options) == 0
-    assert api.nvJitLinkAddData(handle, JIT_LINK_FATBIN, image, ctypes.c_size_t(len(image)), b"ours") == 0
+    kind = JIT_LINK_CUBIN if path.endswith(".cubin") else JIT_LINK_FATBIN
+    assert api.nvJitLinkAddData(handle, kind, image, ctypes.c_size_t(len(image)), b"ours") == 0
     assert api.nvJitLinkComplete(handle) == 0
     assert api.nvJitLinkGetLinkedCubinSize(handle, ctypes.byref(size)) == 0
     cubin = ctypes.create_string_buffer(size.value)
@@ -72,6 +74,15 @@ def check_relocatable_code(work: Path) -> None:
         run(TOOLS / "nvlink", "-arch", "sm_75", "kernel.cubin", "library.cubin", "-o", "linked.cubin", folder=work)
 
 
+def check_machine_code(work: Path) -> None:
+    """When machine code is asked for, NVRTC's objects are ELF files that NVIDIA's linker takes."""
+    for name, text in ("kernel", SOURCE), ("library", LIBRARY):
+        (work / f"{name}.cubin").write_bytes(nvrtc(text, "CUBIN", "-arch=sm_90", "-rdc=true"))
+    run(TOOLS / "nvlink", "-arch", "sm_90", "kernel.cubin", "library.cubin", "-o", "linked.cubin", folder=work)
+    assert b".text.answer" in (work / "linked.cubin").read_bytes()
+    run(sys.executable, __file__, "--jit-link", "sm_90", work / "kernel.cubin")
+
+
 def main() -> None:
     if sys.argv[1:2] == ["--jit-link"]:
         return jit_link(*sys.argv[2:])
@@ -79,6 +90,8 @@ def main() -> None:
     restart_under(gpuc, "--nvrtc-only")
     with tempfile.TemporaryDirectory() as temporary:
         work = Path(temporary)
+        if os.environ.get("GPUC_NATIVE") == "1":
+            return check_machine_code(work)
         for maker, card, image in images(gpuc, work):
             print(f"images: {maker}", flush=True)
             check_fatbin(card, image, work)

@@ -58,7 +58,7 @@ fn ptxas_takes_the_command_lines_of_triton_and_clang() {
     folder.ok("k.cu -arch sm_80");
     for (words, arch, output) in [
         (
-            "-lineinfo -suppress-debug-info --fmad=false -v --opt-level 0 --gpu-name=sm_90a k.ptx -o k.o",
+            "-lineinfo -suppress-debug-info --fmad=false -v --opt-level 0 --regAllocOptLevel=2 --gpu-name=sm_90a k.ptx -o k.o",
             "sm_90a",
             "k.o",
         ),

@@ -18,7 +18,8 @@ const HINTS: &str = "suppress-debug-info dont-merge-basicblocks no-bb-merge retu
     warn-spills warn-on-local-memory-usage warn-lmem-usage warn-on-double-precision-use warn-double-usage \
     suppress-stack-size-warning suppress-double-demote-warning suppress-sparse-mma-advisory-info \
     suppress-async-bulk-multicast-advisory-warning suppress-position-independent-code-warning";
-const HINTS_WITH_VALUE: &str = "allow-expensive-optimizations register-usage-level regUsageLevel split-compile Ofast-compile Ofc enable-func-clone-sc";
+const HINTS_WITH_VALUE: &str = "allow-expensive-optimizations register-usage-level regUsageLevel regAllocOptLevel \
+    split-compile Ofast-compile Ofc enable-func-clone-sc";
 
 const HELP: &str = "Usage: gpuc ptxas [FLAG]... FILE...
 

@@ -24,6 +24,8 @@ type IndexSet<T> = indexmap::IndexSet<T, rustc_hash::FxBuildHasher>;
 
 /// The type of a variable's symbol in an object file.
 const VARIABLE_IN_OBJECT: u8 = 13;
+/// The section in which an object file from gpuc has its PTX.
+const OWN_PTX: &str = ".gpuc_ptx";
 
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Layout {
@@ -106,7 +108,7 @@ impl SectionEntry {
     /// the second copy of the program that ptxas adds for sm_100 and later.
     fn describes_code(&self) -> bool {
         let name = self.name.strip_prefix(".rela").or_else(|| self.name.strip_prefix(".rel")).unwrap_or(&self.name);
-        [".debug_", ".nv_debug_", ".nv.merc", ".nv.capmerc"].iter().any(|prefix| name.starts_with(prefix))
+        [".debug_", ".nv_debug_", ".nv.merc", ".nv.capmerc", OWN_PTX].iter().any(|prefix| name.starts_with(prefix))
     }
 }
 

@@ -3,7 +3,7 @@
 use object::elf;
 
 use super::parts::{self, SYMBOL_TABLE, symbol_info};
-use super::{Body, Layout, SectionEntry, SymbolEntry, VARIABLE_IN_OBJECT, adapt, fresh};
+use super::{Body, Layout, OWN_PTX, SectionEntry, SymbolEntry, VARIABLE_IN_OBJECT, adapt, fresh};
 use crate::format::{RESERVED_SHARED, SHARED_VARIABLE, SHT_RELOCATION_ACTIONS};
 use crate::{Binding, Cubin, Record, Space};
 
@@ -56,6 +56,21 @@ impl Cubin {
             }
         }
         self.layout = Some(Layout { checksum: self.checksum(), ..layout });
+    }
+
+    /// Writes an object file with its PTX inside, for gpuc's own driver, which links PTX and not objects.
+    pub fn write_with_ptx(&self, ptx: String) -> Vec<u8> {
+        let (mut layout, section) = (self.adapted_layout(), parts::section(OWN_PTX, elf::SHT_PROGBITS.0, 1));
+        layout.sections.push(SectionEntry { body: Body::Bytes(ptx.into()), ..section });
+        super::write::write(self, &layout)
+    }
+
+    pub fn attached_ptx(&self) -> Option<&[u8]> {
+        let sections = &self.layout.as_ref().filter(|_| self.is_object_file())?.sections;
+        match &sections.iter().find(|section| section.name == OWN_PTX)?.body {
+            Body::Bytes(ptx) => Some(ptx),
+            _ => None,
+        }
     }
 }
 

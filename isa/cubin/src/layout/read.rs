@@ -60,9 +60,17 @@ fn read(cubin: &Cubin, bytes: &[u8]) -> Result<Layout, ImageError> {
     for raw in symbols.iter().skip(1) {
         let name = text(symbols.symbol_name(LE, raw)?)?.to_owned();
         let section = name_of(raw.st_shndx(LE).0.into());
-        let is_defined = section.is_some() && defined.contains_key(&(section.clone(), name.clone()));
-        let (value, size) = if is_defined { (0, 0) } else { (raw.st_value(LE), raw.st_size(LE)) };
+        let (value, size) = (raw.st_value(LE), raw.st_size(LE));
         layout.symbols.push(SymbolEntry { name, info: raw.st_info().0, other: raw.st_other().0, section, value, size });
+    }
+    crate::read::rename_namesakes(layout.symbols.iter_mut().filter(|it| !it.is_section()).filter_map(|it| {
+        let is_local = it.is_local();
+        Some((it.section.as_deref()?, is_local, &mut it.name))
+    }));
+    for symbol in layout.symbols.iter_mut().filter(|it| it.section.is_some()) {
+        if defined.contains_key(&(symbol.section.clone(), symbol.name.clone())) {
+            (symbol.value, symbol.size) = (0, 0);
+        }
     }
     let mut places = Places { end: size_of::<FileHeader64<LE>>(), earlier: FxHashMap::default(), copied: 0 };
     for (raw, &name) in table.iter().zip(&names).skip(1) {
