@@ -39,8 +39,8 @@ from_packages() {
         tar -xf "$package" -C "$sources/$name" --strip-components 1
         [ "$name" = gpuc ] || patches+=(--config "patch.crates-io.$name.path='$sources/$name'")
     done
-    # With the workspace's versions of other crates, what is built already serves again.
-    cp Cargo.lock "$sources/gpuc"
+    # With the workspace's flags and its versions of other crates, what is built already serves again.
+    cp -r Cargo.lock .cargo "$sources/gpuc"
     cargo "${patches[@]}" metadata --quiet --format-version 1 --manifest-path "$sources/gpuc/Cargo.toml" >/dev/null
     "${install[@]}" --locked "${patches[@]}" --path "$sources/gpuc"
     # These two have no hash in their names, so the workspace's next build would take the packages' for its own.

@@ -34,7 +34,7 @@ export const CASES = [
       await ide.press("ArrowRight", "ArrowRight", "Delete", "e");
       await ide.shows("#problems .error", []);
       await ide.shows("#ptx .token-opcode", /^mul.lo.s32\nbfind.u32$/m);
-      await ide.shows("#sass .token-opcode", /^IMUL.*\nFLO.U32$/m);
+      await ide.shows("#sass .token-opcode", /^IMAD\nFLO.U32$/m);
 
       await page.locator("#block").fill("4");
       await page.getByLabel("p contents").selectOption("list");
@@ -54,6 +54,8 @@ export const CASES = [
     files: { "sum.c": LOOP },
     async use(ide) {
       const { page } = ide;
+      await ide.click("sm_20");
+      await ide.shows("#sass .token-opcode", /^ST.E$/m);
       await ide.line(3).hover();
       await ide.shows("#ptx .lit", /^\s*popc[^\n]*$/);
       await ide.shows("#sass .lit", /POPC/);
