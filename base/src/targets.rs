@@ -275,11 +275,6 @@ impl Arch {
         self.instruction_set() == Some(InstructionSet::Fermi)
     }
 
-    /// This architecture if gpuc has machine code for it, and otherwise the default one for machine code.
-    pub fn for_machine_code(self) -> Arch {
-        if self.instruction_set().is_some() { self } else { Arch::DEFAULT_FOR_MACHINE_CODE }
-    }
-
     /// The oldest PTX that can name this architecture as its target.
     pub fn first_ptx_version(self) -> Option<PtxVersion> {
         let [plain, specific, family] = TARGETS.iter().find(|target| target.number == self.number)?.ptx_versions;

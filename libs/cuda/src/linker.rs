@@ -35,7 +35,8 @@ impl Link {
         }
         let image = Image::from_bytes(bytes);
         let code = crate::modules::code_for(&image, &name, self.card, self.options)?;
-        let cubin = gpuc_isa_cubin::Cubin::read(code.bytes()).and_then(|cubin| cubin.with_layout(code.bytes())).ok();
+        let object = Some(code.bytes()).filter(|bytes| gpuc_isa_cubin::is_object_file(bytes));
+        let cubin = object.and_then(|bytes| gpuc_isa_cubin::Cubin::read(bytes).ok()?.with_layout(bytes).ok());
         let source = match (&*code, cubin.as_ref().and_then(|cubin| cubin.attached_ptx())) {
             (Image::Ptx(_), _) => Source::new(name, Kind::Ptx, code.bytes()),
             (_, Some(ptx)) => Source::new(name, Kind::Ptx, ptx),
@@ -54,7 +55,7 @@ impl Link {
         let is_ptx = inputs.iter().all(|source| source.kind == Kind::Ptx);
         let mut settings = Settings::default();
         let targets = inputs.iter().filter_map(|source| foreign::target_of(&String::from_utf8_lossy(&source.bytes)));
-        let cubins = inputs.iter().filter_map(|source| gpuc_isa_cubin::Cubin::read(&source.bytes).ok());
+        let cubins = inputs.iter().filter_map(|source| gpuc_isa_cubin::Cubin::read_metadata(&source.bytes).ok());
         settings.arch = if is_ptx { targets.max() } else { cubins.map(|cubin| cubin.arch).max() };
         let compilation = gpuc_api_compile::compile(inputs, if is_ptx { Emit::Ptx } else { Emit::Cubin }, &settings);
         compilation.output.ok_or_else(|| {
